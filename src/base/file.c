@@ -1,0 +1,84 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *err)
+{
+	struct stat status;
+	*contents = (struct bytes){0};
+	if (fstat(fd, &status))
+		return fail(err, "cannot read %s: %s", name, strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return fail(err, "%s is not a regular file", name);
+	if (!status.st_size)
+		return true;
+	void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return fail(err, "cannot map %s: %s", name, strerror(errno));
+	*contents = (struct bytes){data, (size_t)status.st_size};
+	return true;
+}
+
+bool file_map(const char *path, struct bytes *contents, struct error *err)
+{
+	/* Merely opening a device can have effects. */
+	struct stat status;
+	*contents = (struct bytes){0};
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return fail(err, "%s is not a regular file", path);
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0)
+		return fail(err, "cannot open %s: %s", path, strerror(errno));
+	bool mapped = file_map_descriptor(fd, path, contents, err);
+	close(fd);
+	return mapped;
+}
+
+void file_unmap(struct bytes contents)
+{
+	if (contents.size)
+		munmap((void *)contents.data, contents.size);
+}
+
+bool file_write(int fd, const char *name, const void *data, size_t size, struct error *err)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)data + done, size - done);
+		if (written >= 0) {
+			done += (size_t)written;
+		} else if (errno != EINTR) {
+			int cause = errno;
+			error_set(err, "cannot write %s: %s", name, strerror(cause));
+			errno = cause;
+			return false;
+		}
+	}
+	return true;
+}
+
+int file_temporary(struct error *err)
+{
+	const char *folder = getenv("TMPDIR");
+	if (!folder || !*folder)
+		folder = "/tmp";
+	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		return fd;
+
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s/etmdecode-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		error_set(err, "cannot make a temporary file in %s: %s: set TMPDIR", folder,
+			  strerror(errno));
+	else
+		unlink(path);
+	return fd;
+}

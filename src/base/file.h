@@ -1,0 +1,19 @@
+/* Whole files in, and bytes out. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+/* Maps a regular file read-only. A FIFO or a device is refused, without waiting on it. */
+bool file_map(const char *path, struct bytes *contents, struct error *);
+bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *);
+void file_unmap(struct bytes);
+
+/* Writes all of it. The name is for the message; errno is kept on failure. */
+bool file_write(int fd, const char *name, const void *, size_t size, struct error *);
+
+/* A nameless file in $TMPDIR that vanishes when closed and unmapped, or -1. */
+int file_temporary(struct error *);
+
+#endif

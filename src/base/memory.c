@@ -1,0 +1,30 @@
+#include "base/memory.h"
+
+#include <string.h>
+
+__attribute__((weak)) _Noreturn void memory_exhausted(void)
+{
+	abort();
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		memory_exhausted();
+	return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+	return checked(calloc(MAX(count, 1), size));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, MAX(count, 1), size));
+}
+
+char *memory_string(const char *string)
+{
+	return checked(strdup(string));
+}

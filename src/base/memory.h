@@ -1,0 +1,21 @@
+/* Allocation that never returns NULL. Release with free(). */
+#ifndef BASE_MEMORY_H
+#define BASE_MEMORY_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+void *memory_zeroed(size_t count, size_t size) NEVER_NULL;
+void *memory_resize(void *, size_t count, size_t size) NEVER_NULL;
+char *memory_string(const char *) NEVER_NULL;
+
+/* Called when allocation fails. The default aborts; the program defines one that explains. */
+_Noreturn void memory_exhausted(void);
+
+#endif

@@ -1,0 +1,28 @@
+/* Worker threads. The thread that makes the pool is one of them: it works while it waits. */
+#ifndef BASE_POOL_H
+#define BASE_POOL_H
+
+#include <stdbool.h>
+
+struct pool;
+
+/* Embed it in the work's own struct. */
+struct task {
+	/* worker is below pool_size, and is 0 on the pool's own thread. */
+	void (*run)(struct task *, unsigned worker);
+	bool urgent; /* goes ahead of tasks that are not */
+
+	_Atomic bool done;
+	struct task *next;
+};
+
+/* 0 threads means one for each core. There may be fewer than asked for. */
+struct pool *pool_new(unsigned threads);
+void pool_free(struct pool *);
+unsigned pool_size(const struct pool *);
+
+/* Only the pool's own thread submits and waits, and it waits for every task that it submits. */
+void pool_submit(struct pool *, struct task *);
+void pool_wait(struct pool *, struct task *);
+
+#endif

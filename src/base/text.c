@@ -1,0 +1,124 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+
+void text_grow(struct text *text, size_t more)
+{
+	text->capacity = MAX(text->size + more + 1, MAX(text->capacity * 2, 256));
+	text->data = memory_resize(text->data, text->capacity, 1);
+}
+
+void text_repeat(struct text *text, char c, size_t count)
+{
+	memset(text_reserve(text, count), c, count);
+	text->size += count;
+}
+
+/* Adds the padding and room for the digits, and returns the end of that room. */
+static char *add_field(struct text *text, size_t digits, size_t width)
+{
+	if (width > digits)
+		text_repeat(text, ' ', width - digits);
+	char *end = text_reserve(text, digits) + digits;
+	text->size += digits;
+	return end;
+}
+
+void text_hex(struct text *text, uint64_t value, size_t width)
+{
+	char *at = add_field(text, (size_t)(67 - __builtin_clzll(value | 1)) / 4, width);
+	do
+		*--at = "0123456789abcdef"[value & 15];
+	while (value >>= 4);
+}
+
+void text_decimal(struct text *text, uint64_t value, size_t width)
+{
+	size_t digits = 1;
+	for (uint64_t rest = value; rest >= 10; rest /= 10)
+		digits++;
+	char *at = add_field(text, digits, width);
+	do
+		*--at = (char)('0' + value % 10);
+	while (value /= 10);
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+	for (size_t room = 128;;) {
+		va_list arguments;
+		va_start(arguments, format);
+		int length = vsnprintf(text_reserve(text, room), room, format, arguments);
+		va_end(arguments);
+		if (length < 0)
+			return;
+		if ((size_t)length < room) {
+			text->size += (size_t)length;
+			return;
+		}
+		room = (size_t)length + 1;
+	}
+}
+
+/* The length of the well-formed, printable character at s, or 0. */
+static size_t printable_length(const unsigned char *s)
+{
+	if (s[0] < 0x80)
+		return s[0] >= 0x20 && s[0] != 0x7f;
+	if (s[0] < 0xc2 || s[0] > 0xf4)
+		return 0;
+	size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+	uint32_t code = s[0] & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (s[i] & 0x3f);
+	}
+	static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+	bool surrogate = code >= 0xd800 && code < 0xe000;
+	return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+void text_name(struct text *text, const char *name)
+{
+	const unsigned char *at = (const unsigned char *)name;
+	while (*at) {
+		const unsigned char *start = at;
+		for (size_t length; (length = printable_length(at));)
+			at += length;
+		text_add(text, start, (size_t)(at - start));
+		if (*at)
+			text_printf(text, "\\x%02x", *at++);
+	}
+}
+
+void text_json(struct text *text, const char *string)
+{
+	text_char(text, '"');
+	for (const unsigned char *at = (const unsigned char *)string; *at;) {
+		size_t length = printable_length(at);
+		if (*at == '"' || *at == '\\')
+			text_char(text, '\\');
+		if (length)
+			text_add(text, at, length);
+		else
+			text_printf(text, "\\u%04x", *at < 0x80 ? *at : 0xfffd);
+		at += MAX(length, 1);
+	}
+	text_char(text, '"');
+}
+
+const char *text_terminated(struct text *text)
+{
+	*text_reserve(text, 1) = '\0';
+	return text->data;
+}
+
+void text_free(struct text *text)
+{
+	free(text->data);
+	*text = (struct text){0};
+}

@@ -1,0 +1,43 @@
+/* A growable array. Zeroed is empty. The macros evaluate the vector more than once. */
+#ifndef BASE_VEC_H
+#define BASE_VEC_H
+
+#include "base/memory.h"
+
+#define VEC(type)                                                                                  \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count, capacity;                                                            \
+	}
+
+static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size_t size)
+{
+	if (items && needed <= *capacity)
+		return items;
+	*capacity = MAX(needed, MAX(*capacity * 2, 4));
+	return memory_resize(items, *capacity, size);
+}
+
+#define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
+
+/* Makes room for that many more items. */
+#define vec_reserve(vec, more)                                                                     \
+	((vec)->items =                                                                            \
+	     vec_grown((vec)->items, &(vec)->capacity, (vec)->count + (more), vec_item_size(vec)))
+
+#define vec_push(vec, ...) (vec_reserve(vec, 1), (vec)->items[(vec)->count++] = (__VA_ARGS__))
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+#define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+#define vec_sort(vec, compare)                                                                     \
+	((vec)->count ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
+
+/* Loops with `item` pointing at each in turn. */
+#define vec_each(item, vec)                                                                        \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
+	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+/* The three-way comparison of two numbers, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

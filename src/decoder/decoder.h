@@ -1,0 +1,60 @@
+/* Turns a recording's trace into runs, on all cores, and hands them over in order. */
+#ifndef DECODER_DECODER_H
+#define DECODER_DECODER_H
+
+#include "base/pool.h"
+#include "decoder/run.h"
+
+enum engine_choice {
+	ENGINE_AUTO, /* native, and OpenCSD for what native does not do */
+	ENGINE_NATIVE,
+	ENGINE_OPENCSD,
+	ENGINE_VERIFY, /* both; decoding stops at the first difference */
+};
+
+struct decoder_options {
+	enum engine_choice engine;
+	bool timeless;     /* --itrace=Z: ignore timestamps */
+	bool trust_stamps; /* --itrace=T: timestamps convert to kernel time */
+
+	/* If set, called now and then from decoder_next, with bytes of trace. */
+	void (*progress)(void *context, uint64_t done, uint64_t total);
+	void *progress_context;
+};
+
+enum decoder_outcome {
+	DECODER_OK,
+	DECODER_ENGINES_DIFFER,
+	DECODER_FAILED,
+};
+
+struct decoder;
+
+/* A recording with no trace gives a decoder with no runs. */
+struct decoder *decoder_new(const struct recording *, const struct history *,
+			    const struct decoder_options *, struct pool *, struct notes *,
+			    struct error *);
+void decoder_free(struct decoder *);
+
+/*
+ * The next run, or NULL at the end or on a failure. Streams are merged by time, and the runs are
+ * the same for any number of threads. Its ranges, and those of the stream's runs since the last
+ * that had ends_batch, stay valid until the next call.
+ */
+const struct run *decoder_next(struct decoder *);
+
+/* Why decoder_next gave NULL. The error is set unless the outcome is DECODER_OK. */
+enum decoder_outcome decoder_outcome(const struct decoder *, struct error *);
+
+/* Of the runs handed over so far. Valid until the next call to the decoder. */
+const struct ledger *decoder_ledger(struct decoder *);
+
+uint32_t decoder_stream_count(const struct decoder *);
+
+/* Whether runs have a time at all, and whether it is from the trace, not from AUX records. */
+bool decoder_has_time(const struct decoder *);
+bool decoder_has_trace_time(const struct decoder *);
+
+bool decoder_has_cycles(const struct decoder *);
+
+#endif

@@ -1,0 +1,120 @@
+/* The decoder's product: runs of ranges, each range one execution of a block. */
+#ifndef DECODER_RUN_H
+#define DECODER_RUN_H
+
+#include "addrspace/history.h"
+#include "arch-arm64/waypoint.h"
+#include "decoder/loss.h"
+
+/*
+ * Instructions in a row, of which only the last can be a waypoint. Processes that map the same
+ * code share its blocks, wherever they load it. A block lives as long as the decoder.
+ */
+struct block {
+	struct block *_Atomic next[2]; /* the native engine's links: not taken, taken */
+	uint64_t offset;               /* of the first instruction, in the image */
+	uint32_t instructions;
+	uint8_t kind;         /* enum waypoint_kind of the last instruction */
+	bool conditional;     /* the last instruction is */
+	uint8_t isa;          /* enum isa */
+	uint8_t last_size;    /* of the last instruction, in bytes */
+	uint32_t size;        /* in bytes */
+	uint32_t id;          /* counts from 0, in an order that varies from run to run */
+	struct image *image;  /* never NULL */
+	const uint8_t *code;  /* size bytes */
+	int32_t displacement; /* from the last instruction to its direct target; A64 only */
+};
+
+struct range {
+	const struct block *block;
+	uint64_t start_and_atom; /* use the functions below */
+};
+
+static inline uint64_t range_start(const struct range *range)
+{
+	return range->start_and_atom & ~(uint64_t)1;
+}
+
+/* The address after the last instruction. */
+static inline uint64_t range_end(const struct range *range)
+{
+	return range_start(range) + range->block->size;
+}
+
+/* Whether the last instruction is a branch that was taken. */
+static inline bool range_taken(const struct range *range)
+{
+	return range->start_and_atom & (range->block->kind >= WAYPOINT_JUMP);
+}
+
+/* The place that many bytes into the range. */
+static inline struct location range_location(const struct range *range, uint32_t distance)
+{
+	return (struct location){range_start(range) + distance, range->block->image,
+				 range->block->offset + distance};
+}
+
+static inline struct location range_last(const struct range *range)
+{
+	return range_location(range, range->block->size - range->block->last_size);
+}
+
+/* The size of the instruction that many bytes into the block. */
+static inline uint32_t block_instruction_size(const struct block *block, uint32_t distance)
+{
+	return isa_instruction_size(block->isa, (uint16_t)(block->code[distance + 1] << 8));
+}
+
+/* ETMv4's numbers for A-profile exceptions. Other protocols' are translated to them. */
+enum exception {
+	EXCEPTION_RESET = 0,
+	EXCEPTION_DEBUG_HALT = 1,
+	EXCEPTION_CALL = 2,
+	EXCEPTION_TRAP = 3,
+	EXCEPTION_SYSTEM_ERROR = 4,
+	EXCEPTION_INSTRUCTION_DEBUG = 6,
+	EXCEPTION_DATA_DEBUG = 7,
+	EXCEPTION_ALIGNMENT = 10,
+	EXCEPTION_INSTRUCTION_FAULT = 11,
+	EXCEPTION_DATA_FAULT = 12,
+	EXCEPTION_IRQ = 14,
+	EXCEPTION_FIQ = 15,
+};
+
+/* What happened after a run's last range. */
+enum run_end {
+	RUN_CONTINUES,        /* nothing: the stream's next range ran next */
+	RUN_EXCEPTION,        /* the stream's next range is the handler, unless a gap comes first */
+	RUN_EXCEPTION_RETURN, /* the trace says that the last range returned from one */
+	RUN_GAP,              /* tracing stopped, as it does for code that is filtered out */
+	RUN_LOSS,             /* a gap in which trace was lost */
+	RUN_FRAGMENT_END,     /* a gap: the sink stopped. Each stream's last run ends so. */
+};
+
+static inline bool run_end_is_gap(enum run_end end)
+{
+	return end >= RUN_GAP;
+}
+
+/*
+ * Ranges that ran one after another, in one thread and at one time. A run may hold none and only
+ * say how the stream went on. A taken branch's target is the start of the stream's next range,
+ * which may be in its next run, unless an exception or a gap comes first.
+ */
+struct run {
+	const struct range *ranges;
+	uint32_t count;
+	uint32_t instructions;
+	const struct phase *phase; /* the thread; never NULL */
+	uint64_t time;    /* nanoseconds; never falls within a stream; see decoder_has_time */
+	uint64_t address; /* RUN_EXCEPTION: where it returns to. RUN_LOSS: where, if known. Or 0. */
+	uint32_t cycles;  /* a cycle count that came at its end: since the stream's last one */
+	uint32_t stream;  /* a CPU or, in a per-thread recording, a thread: decoder_stream_count */
+	int32_t cpu;
+	uint8_t end;    /* enum run_end */
+	uint8_t detail; /* RUN_EXCEPTION: enum exception. RUN_LOSS: enum loss_cause. */
+	uint8_t exception_level;
+	bool ends_batch; /* else the stream's next run has its ranges right behind these */
+};
+
+#endif

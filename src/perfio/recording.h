@@ -1,0 +1,60 @@
+/* A whole recording, loaded before anything is decoded. Read-only, so threads share it. */
+#ifndef PERFIO_RECORDING_H
+#define PERFIO_RECORDING_H
+
+#include "base/notes.h"
+#include "perfio/event.h"
+#include "perfio/trace.h"
+
+struct recording {
+	const char *path;   /* as given; "-" for standard input */
+	const char *folder; /* the path if it is a directory, else NULL */
+
+	const struct event_source *sources; /* in file order */
+	size_t source_count;
+	const struct event_source *trace_source; /* cs_etm; NULL if there is no CoreSight trace */
+	const char *other_trace; /* names trace of another kind ("Intel PT"), else NULL */
+
+	const struct trace_unit *units;
+	size_t unit_count;
+	const struct fragment *fragments; /* by ring, then oldest first */
+	size_t fragment_count;
+	uint32_t ring_count;
+
+	size_t event_count;  /* see recording_event */
+	size_t sample_count; /* how many of them are samples */
+
+	bool timed;      /* records carry times, so moments are kernel time */
+	bool timestamps; /* the trace was set up to carry timestamps */
+	bool per_thread; /* each ring follows a thread, not a CPU */
+	bool cpu_wide;   /* each ring traces whatever runs on its CPU */
+	bool snapshot;   /* recorded with --snapshot */
+	bool cut_short;  /* the input ends early or is damaged; a note says where */
+	enum tid_source tid_source;
+	struct time_conversion clock;
+};
+
+/*
+ * Loads a file, a directory or, for "-", standard input. A recording with no CoreSight trace
+ * loads too. What is skipped or damaged but leaves the rest usable goes into the notes.
+ */
+struct recording *recording_load(const char *path, struct notes *, struct error *);
+void recording_free(struct recording *);
+
+/* Events are in order of moment, then of the file. */
+void recording_event(const struct recording *, size_t index, struct event *);
+enum event_kind recording_event_kind(const struct recording *, size_t index);
+uint64_t recording_event_moment(const struct recording *, size_t index);
+
+/* The unit that has that trace ID in the fragment's sink, or NULL. A raw fragment ignores the ID.
+ */
+const struct trace_unit *recording_unit(const struct recording *, const struct fragment *,
+					uint8_t trace_id);
+
+/*
+ * Without times, the file orders the records of two rings only to within a round. Widens the
+ * moments to cover any record of another ring that may have been written between them.
+ */
+void recording_widen(const struct recording *, uint64_t *since, uint64_t *until);
+
+#endif

@@ -1,0 +1,19 @@
+/* Which samples to make from the trace: perf's --itrace. */
+#ifndef REPORT_ITRACE_H
+#define REPORT_ITRACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct itrace {
+	bool branches;     /* b, c or r */
+	bool only_calls;   /* c; with only_returns, both kinds */
+	bool only_returns; /* r */
+	uint64_t period;   /* i: instructions between samples; 0 for no such samples */
+	bool errors;       /* e */
+	uint32_t branch_stack_size, callchain_size;             /* l and g; 0 for none */
+	uint32_t added_branch_stack_size, added_callchain_size; /* L and G, on recorded samples */
+	uint64_t skip;                                          /* s */
+};
+
+#endif

@@ -1,0 +1,21 @@
+/* Formats samples on all cores, and writes them in order. */
+#ifndef REPORT_PRINTER_H
+#define REPORT_PRINTER_H
+
+#include "report/filter.h"
+#include "report/format.h"
+#include "report/sampler.h"
+
+struct printing {
+	const struct format *format;
+	const struct filter *filter;
+	struct pool *pool;
+	int fd;
+	const char *name; /* of fd, for messages */
+};
+
+/* Prints every sample that the filter keeps, and counts them. Fails if it cannot write. */
+bool printer_run(const struct sampling *, const struct printing *, uint64_t *printed,
+		 struct error *);
+
+#endif

@@ -1,0 +1,34 @@
+/* Makes samples from the decoder's runs, and merges the recording's own events in by time. */
+#ifndef REPORT_SAMPLER_H
+#define REPORT_SAMPLER_H
+
+#include "decoder/decoder.h"
+#include "report/itrace.h"
+#include "report/sample.h"
+
+/* Where samples come from. */
+struct sampling {
+	const struct recording *recording;
+	const struct history *history;
+	struct decoder *decoder;
+	struct itrace itrace;
+	uint32_t event_kinds; /* the recording's events to pass on: 1 << enum event_kind */
+	bool ipc;             /* fill in ipc_instructions and ipc_cycles */
+};
+
+/* Returning false stops the sampler. Nothing passed outlives the call. */
+struct sample_sink {
+	bool (*sample)(struct sample_sink *, const struct sample *);
+
+	/*
+	 * Optional, and used only where a sample depends on nothing but its ranges. Stands for the
+	 * branches between the run's ranges, or for all its instructions: see sampler_branch and
+	 * sampler_instruction.
+	 */
+	bool (*whole_run)(struct sample_sink *, const struct run *, enum sample_kind);
+};
+
+/* Runs the decoder to its end. False if the sink stopped it. */
+bool sampler_run(const struct sampling *, struct sample_sink *);
+
+#endif
