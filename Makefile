@@ -7,31 +7,61 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc -pthread
 WARNINGS = -Wall -Wextra -Wconversion -Werror
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LDLIBS = -Wl,--as-needed -lopencsd_c_api -ldw -lelf -lcapstone -liberty -lzstd
+LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 # Debian's, which sees the modules that apt installs; the first on the PATH may not.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+export PYTHONPYCACHEPREFIX = $(CURDIR)/build/pycache
 
 MAKEFLAGS += --no-print-directory --no-builtin-rules
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# Goes in front of a command, to print one short line in its place unless V=1.
+show = $(if $(V),,@printf '  %-4s %s\n' $1 $@ && )
 
 SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 CLI_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
+DEMO = fixtures/recordings/demo
+
+.PHONY: all demo clean help FORCE
+
+all: $(PROGRAM) ## Build ./etmdecode; installs nothing (V=1 shows the commands)
+
+demo: setup-build ## Install what is missing, build, and decode a recording
+	@$(MAKE) $(PARALLEL) all
+	./$(PROGRAM) $(DEMO)/perf.data --symfs $(DEMO)/sysroot >$(BUILD)/demo.txt
+	@head -n 20 $(BUILD)/demo.txt
+	@echo "... all $$(wc -l <$(BUILD)/demo.txt) branches are in $(BUILD)/demo.txt"
 
 $(PROGRAM): $(CLI_OBJECTS) $(BUILD)/core.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(call show,LINK)$(LINK) $(LDLIBS)
 
-$(BUILD)/core.a: $(CORE_OBJECTS)
+$(BUILD)/core.a: $(CORE_OBJECTS) $(BUILD)/settings
 	@rm -f $@
-	$(AR) qcs $@ $^
+	$(call show,AR)$(AR) qcs $@ $(CORE_OBJECTS)
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/core.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
-
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call show,CC)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-include mk/lint.mk
+# These change only when their text does, so that new flags or a deleted source cause a rebuild.
+remember = @mkdir -p $(@D) && echo '$1' | cmp -s - $@ || echo '$1' >$@
 
-.SECONDARY:
--include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+$(BUILD)/flags: FORCE
+	$(call remember,$(CC) $(ALL_CFLAGS))
+
+$(BUILD)/settings: FORCE
+	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
+
+include mk/packages.mk mk/test.mk mk/lint.mk
+
+clean: ## Remove everything that was built
+	rm -rf build $(PROGRAM)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z][a-z -]*:.*## / { printf "  %-10s %s\n", $$1, $$2 }' \
+		$(filter-out %.d,$(MAKEFILE_LIST))
+
+.DELETE_ON_ERROR:
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -21,7 +21,8 @@ format: ## Format the C sources (FILES="..." for some files or folders)
 	$(if $(C_FILES),clang-format -i $(C_FILES))
 
 lint: ## Run clang-format, clang-tidy, flake8, mypy and shellcheck (FILES="..." for some)
-	@$(MAKE) --keep-going lint-c lint-python lint-shell
+	@scripts/packages require $(PACKAGES_lint)
+	@$(MAKE) --keep-going $(if $(FILES),,$(PARALLEL) --output-sync) lint-c lint-python lint-shell
 
 ifneq ($(filter lint-c,$(MAKECMDGOALS)),)
 lint-c: $(C_FILES:%=$(LINT)/%.format) $(TIDY_FILES:%=$(LINT)/%.tidy)

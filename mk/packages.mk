@@ -1,0 +1,51 @@
+# The Debian packages that the project needs, by purpose. They are listed nowhere else.
+
+# Each with a header that shows it to be there.
+LIBRARIES = \
+	libc6-dev:stdio.h \
+	libcapstone-dev:capstone/capstone.h \
+	libdw-dev:elfutils/libdw.h \
+	libelf-dev:libelf.h \
+	libiberty-dev:libiberty/demangle.h \
+	libopencsd-dev:opencsd/c_api/opencsd_c_api.h \
+	libzstd-dev:zstd.h
+
+PACKAGES_build = gcc binutils $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair))))
+
+# To make recordings with fixtures/, and to read them with perf.
+PACKAGES_record = \
+	binutils-aarch64-linux-gnu \
+	g++-aarch64-linux-gnu \
+	gcc-aarch64-linux-gnu \
+	libc6-dev-arm64-cross \
+	libstdc++6-arm64-cross \
+	linux-perf \
+	python3 \
+	qemu-user
+
+PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
+	libcmocka-dev \
+	libopencsd-bin
+
+PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
+
+PACKAGES_lint = $(PACKAGES_build) \
+	clang-format \
+	clang-tidy \
+	flake8 \
+	libcmocka-dev \
+	mypy \
+	shellcheck
+
+.PHONY: setup
+
+setup: ## Install the packages for building, testing, linting and benchmarks
+	@scripts/packages install $(sort $(PACKAGES_test) $(PACKAGES_lint) $(PACKAGES_bench))
+
+setup-%:
+	@scripts/packages install $(PACKAGES_$*)
+
+$(BUILD)/libraries-found: mk/packages.mk
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' scripts/packages headers $(LIBRARIES)
+	@mkdir -p $(@D)
+	@touch $@
