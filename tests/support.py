@@ -1,0 +1,131 @@
+"""What the end-to-end tests share: running etmdecode and perf, and making recordings.
+
+    class Branches(support.TestCase):
+        def test_call_is_printed(self):
+            fixture = self.fixture('''
+                code /bin/app
+                    main: bl leaf
+                    leaf: svc #0
+                process 100 /bin/app
+                trace 100
+                    start main; atoms E; exception call leaf+4
+                ''')
+            self.assertEqual(support.executed(fixture), ["main+0x0", "leaf+0x0"])
+
+docs/fixtures.md describes the notation. $ETMDECODE is the command under test, which may have a
+prefix such as an emulator, and $PERF the perf to compare with.
+"""
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from fixtures import notation  # noqa: E402
+
+SHARED = ROOT.parent / "shared"
+RECORDINGS = ROOT / "fixtures/recordings"
+ENGINES = ("native", "opencsd")
+TIMEOUT = 120
+
+
+def _command(variable, default):
+    """Its paths are made absolute, so that a test may run it in another folder."""
+    words = shlex.split(os.environ[variable]) if os.environ.get(variable) else [default]
+    return [os.path.abspath(word) if "/" in word and os.path.exists(word) else word
+            for word in words]
+
+
+ETMDECODE = _command("ETMDECODE", str(ROOT / "etmdecode"))
+PERF = _command("PERF", "perf")
+
+needs_shared = unittest.skipUnless((SHARED / "recordings").is_dir(), "../shared is absent")
+
+
+def needs(*programs):
+    """Skips a test unless these programs are installed."""
+    absent = [program for program in programs if not shutil.which(program)]
+    return unittest.skipIf(absent, f"{', '.join(absent)} is not installed")
+
+
+needs_perf = needs(PERF[0])
+
+
+def run(command, *, status=0, text=True, timeout=TIMEOUT, **options):
+    """Runs a command, captures its output, and checks its exit status unless that is None."""
+    command = [str(word) for word in command]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    if text:
+        options.update(encoding="utf-8", errors="backslashreplace")
+    done = subprocess.run(command, timeout=timeout, check=False, **options)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{shlex.join(command)} exited with {done.returncode}, "
+                             f"not {status}:\n{done.stderr}")
+    return done
+
+
+def etmdecode(*arguments, **options):
+    return run([*ETMDECODE, *arguments], **options)
+
+
+def perf(*arguments, **options):
+    """Runs perf with no user's configuration or build-id cache."""
+    with tempfile.TemporaryDirectory() as home:
+        environment = {**os.environ, "HOME": home, "PERF_CONFIG": os.devnull, "DEBUGINFOD_URLS": ""}
+        return run([*PERF, *arguments], **{"env": environment, **options})
+
+
+def inputs(fixture):
+    """The options that name a recording: anything with `data` and `sysroot`."""
+    return ["-i", fixture.data, "--symfs", fixture.sysroot]
+
+
+def lines(output):
+    """The lines that are not empty, with runs of spaces collapsed."""
+    return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
+
+
+def script(fixture, *arguments, **options):
+    """The lines of `etmdecode script`."""
+    return lines(etmdecode("script", *inputs(fixture), *arguments, **options).stdout)
+
+
+def perf_script(fixture, *arguments, **options):
+    """The lines of `perf script`."""
+    return lines(perf("script", "-f", *inputs(fixture), *arguments, **options).stdout)
+
+
+def executed(fixture, *arguments, by=script):
+    """Each instruction that ran, as `symbol+0xoffset`."""
+    printed = by(fixture, "--itrace=i1i", "-F", "ip,sym,symoff", *arguments)
+    return [re.sub(r"^\S+ ", "", line) for line in printed]
+
+
+class TestCase(unittest.TestCase):
+    maxDiff = 4000
+
+    def folder(self):
+        """A new empty folder, which is removed after the test."""
+        return Path(self.enterContext(tempfile.TemporaryDirectory(prefix="etmdecode-test-")))
+
+    def fixture(self, page):
+        """The recording that a page of notation states."""
+        return notation.build(page, self.folder())
+
+    def assert_same_lines(self, got, expected):
+        """As assertEqual, but quick on long lists: it shows only the first difference."""
+        if got != expected:
+            at = next((n for n, (a, b) in enumerate(zip(got, expected)) if a != b),
+                      min(len(got), len(expected)))
+            near = slice(max(0, at - 3), at + 3)
+            self.fail(f"{len(got)} lines for {len(expected)} expected; they differ at {at}:\n"
+                      f"     got {got[near]}\nexpected {expected[near]}")
