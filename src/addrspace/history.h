@@ -38,6 +38,12 @@ struct cpu_turns {
 	bool complete; /* from switch records, not only from ITRACE_START */
 };
 
+/* A recording with more mappings than this, JIT code and kernel patches included, is refused. */
+enum {
+	HISTORY_MAPPINGS_MAX = 1 << 24
+};
+
+/* The images take names from the history: once it is freed, they can only be freed too. */
 struct history *history_build(const struct recording *, struct image_set *, struct notes *,
 			      struct error *);
 void history_free(struct history *);
@@ -54,5 +60,12 @@ struct cpu_turns history_cpu_turns(const struct history *, int cpu);
 /* What a thread, or the kernel, had at that address. */
 struct location history_locate(const struct history *, const struct phase *, uint64_t address,
 			       uint64_t moment);
+
+/* Every phase that records tell of, by tid and then oldest first. */
+const struct phase *history_phases(const struct history *, size_t *count);
+
+/* Every space but the kernel's, oldest first. */
+size_t history_space_count(const struct history *);
+const struct space *history_space(const struct history *, size_t index);
 
 #endif

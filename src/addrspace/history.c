@@ -1,0 +1,97 @@
+/* Lookups in a built history. */
+#include "addrspace/history_parts.h"
+#include "addrspace/tasks.h"
+
+void history_free(struct history *history)
+{
+	if (!history)
+		return;
+	for (struct table_entry *entry = NULL; (entry = table_next(&history->cpus, entry));)
+		vec_free(&((struct cpu_history *)entry->pointer)->turns);
+	table_free(&history->cpus);
+	pthread_mutex_destroy(&history->strangers->lock);
+	table_free(&history->strangers->phases);
+	arena_free(&history->strangers->arena);
+	free(history->strangers);
+	free(history->phases);
+	space_set_free(&history->user);
+	space_set_free(&history->other);
+	free(history);
+}
+
+static const struct phase *stranger_phase(const struct history *history, int tid)
+{
+	struct strangers *strangers = history->strangers;
+	pthread_mutex_lock(&strangers->lock);
+	struct table_entry *entry = table_insert(&strangers->phases, (uint32_t)tid, 0);
+	if (!entry->pointer) {
+		struct phase phase = {.pid = tid ? -1 : 0,
+				      .tid = tid,
+				      .comm = tasks_default_name(&strangers->arena, tid),
+				      .space = history->empty,
+				      .thread = strangers->next_thread++};
+		entry->pointer = arena_copy(&strangers->arena, &phase, sizeof phase);
+	}
+	const struct phase *phase = entry->pointer;
+	pthread_mutex_unlock(&strangers->lock);
+	return phase;
+}
+
+const struct phase *history_phase(const struct history *history, int tid, uint64_t moment)
+{
+	size_t low = 0;
+	size_t high = history->phase_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct phase *phase = &history->phases[middle];
+		if (phase->tid < tid || (phase->tid == tid && phase->since <= moment))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low && history->phases[low - 1].tid == tid)
+		return &history->phases[low - 1];
+	return stranger_phase(history, tid);
+}
+
+const struct space *history_kernel(const struct history *history)
+{
+	return history->kernel;
+}
+
+struct cpu_turns history_cpu_turns(const struct history *history, int cpu)
+{
+	const struct table_entry *entry = table_find(&history->cpus, (uint32_t)cpu, 0);
+	if (!entry)
+		return (struct cpu_turns){0};
+	const struct cpu_history *known = entry->pointer;
+	return (struct cpu_turns){known->turns.items, known->turns.count, known->complete};
+}
+
+struct location history_locate(const struct history *history, const struct phase *phase,
+			       uint64_t address, uint64_t moment)
+{
+	struct region region;
+	if (!space_find_any(phase->space, address, moment, &region) &&
+	    !space_find(history->kernel, address, moment, &region))
+		return (struct location){.address = address};
+	const struct mapping *mapping = region.mapping;
+	return (struct location){address, mapping->image,
+				 address - mapping->start + mapping->file_offset};
+}
+
+const struct phase *history_phases(const struct history *history, size_t *count)
+{
+	*count = history->phase_count;
+	return history->phases;
+}
+
+size_t history_space_count(const struct history *history)
+{
+	return history->user.spaces.count;
+}
+
+const struct space *history_space(const struct history *history, size_t index)
+{
+	return history->user.spaces.items[index];
+}

@@ -1,0 +1,35 @@
+/* What a history is made of: history_build.c fills it in, and history.c answers from it. */
+#ifndef ADDRSPACE_HISTORY_PARTS_H
+#define ADDRSPACE_HISTORY_PARTS_H
+
+#include <pthread.h>
+
+#include "addrspace/history.h"
+#include "addrspace/space_set.h"
+#include "base/table.h"
+
+struct cpu_history {
+	VEC(struct cpu_turn) turns;
+	int pid; /* of the last turn */
+	bool complete;
+};
+
+/* The phases of tids that only the trace mentions, made as they are asked for. */
+struct strangers {
+	pthread_mutex_t lock;
+	struct table phases; /* by tid */
+	struct arena arena;
+	uint32_t next_thread;
+};
+
+struct history {
+	struct space_set user;
+	struct space_set other; /* the two below */
+	struct space *kernel, *empty;
+	struct phase *phases; /* by tid, then oldest first */
+	size_t phase_count;
+	struct table cpus; /* from a number to its struct cpu_history */
+	struct strangers *strangers;
+};
+
+#endif

@@ -1,0 +1,94 @@
+/* Lookups in an indexed space. */
+#include "addrspace/space_set.h"
+#include "base/search.h"
+
+/* One cell of a space, in one era. */
+struct probe {
+	const struct space_set *set;
+	const struct layer *layer;
+	uint32_t cell;
+	const struct era *era;
+};
+
+static const struct mapping *mapping_at(struct probe at)
+{
+	return space_set_mapping(
+	    at.set, paint_at(&at.set->paint, at.era->present, at.layer->width, at.cell));
+}
+
+/* The same cell when something else is next mapped there. Its era is NULL if nothing is. */
+static struct probe next_version(struct probe at)
+{
+	uint32_t colour = paint_at(&at.set->paint, at.era->future, at.layer->width, at.cell);
+	at.era = colour ? &at.set->eras.items[colour - 1] : NULL;
+	return at;
+}
+
+/* Eras before a space's own are those of its ancestors. */
+static bool is_own(struct probe at)
+{
+	return at.era && at.era >= at.set->eras.items + at.layer->first_era;
+}
+
+const struct era *space_era(const struct space *space, enum layer_kind kind, uint64_t moment)
+{
+	const struct era *eras = space->set->eras.items + space->layers[kind].first_era;
+	return &eras[search_up_to(eras, space->layers[kind].era_count, moment) - 1];
+}
+
+static bool find(const struct space *space, enum layer_kind kind, uint64_t address, uint64_t moment,
+		 struct region *region)
+{
+	const struct layer *layer = &space->layers[kind];
+	if (!layer->width || address < layer->edges[0] || address >= layer->edges[layer->width])
+		return false;
+	uint32_t cell = (uint32_t)search_up_to(layer->edges, layer->width, address) - 1;
+	struct probe at = {space->set, layer, cell, space_era(space, kind, moment)};
+
+	const struct mapping *mapping = mapping_at(at);
+	if (!mapping) {
+		at = next_version(at);
+		if (!at.era)
+			return false;
+		mapping = mapping_at(at);
+	}
+	struct probe next = next_version(at);
+	if (mapping->kind == MAPPING_ANONYMOUS && is_own(next)) {
+		const struct mapping *written = mapping_at(next);
+		if (written->kind == MAPPING_JIT) {
+			mapping = written;
+			next = next_version(next);
+		}
+	}
+	*region = (struct region){layer->edges[cell], layer->edges[cell + 1], mapping,
+				  is_own(next) ? next.era->since : MOMENT_LAST};
+	return true;
+}
+
+bool space_find(const struct space *space, uint64_t address, uint64_t moment, struct region *region)
+{
+	return find(space, LAYER_CODE, address, moment, region);
+}
+
+bool space_find_any(const struct space *space, uint64_t address, uint64_t moment,
+		    struct region *region)
+{
+	return find(space, space->set->has_data ? LAYER_ALL : LAYER_CODE, address, moment, region);
+}
+
+const struct change *space_next_change(const struct space *space, uint64_t moment)
+{
+	size_t past = search_up_to(space->changes.items, space->changes.count, moment);
+	return past < space->changes.count ? &space->changes.items[past] : NULL;
+}
+
+const struct space_life *space_life(const struct space *space)
+{
+	return &space->life;
+}
+
+const struct mapping *space_mappings(const struct space *space, size_t *count)
+{
+	*count = space->mappings.count;
+	return space->mappings.items;
+}
