@@ -13,6 +13,8 @@ struct image_options {
 	const char *kallsyms;
 	const char *recording_folder; /* may hold kcore_dir */
 	bool keep_mangled;
+	bool
+	    any_machine; /* there is no Arm trace, so a file for another machine may give symbols */
 };
 
 struct image_set;

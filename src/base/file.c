@@ -26,16 +26,31 @@ bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struc
 	return true;
 }
 
-bool file_map(const char *path, struct bytes *contents, struct error *err)
+int file_open(const char *path, struct error *err)
 {
 	/* Merely opening a device can have effects. */
 	struct stat status;
+	bool exists = !stat(path, &status);
+	if (exists && !S_ISREG(status.st_mode)) {
+		error_set(err, "%s is not a regular file", path);
+		errno = EINVAL;
+		return -1;
+	}
+	int fd = exists ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	if (fd < 0) {
+		int cause = errno;
+		error_set(err, "cannot open %s: %s", path, strerror(cause));
+		errno = cause;
+	}
+	return fd;
+}
+
+bool file_map(const char *path, struct bytes *contents, struct error *err)
+{
 	*contents = (struct bytes){0};
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
-		return fail(err, "%s is not a regular file", path);
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int fd = file_open(path, err);
 	if (fd < 0)
-		return fail(err, "cannot open %s: %s", path, strerror(errno));
+		return false;
 	bool mapped = file_map_descriptor(fd, path, contents, err);
 	close(fd);
 	return mapped;

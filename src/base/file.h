@@ -5,7 +5,10 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-/* Maps a regular file read-only. A FIFO or a device is refused, without waiting on it. */
+/* Opens a regular file to read, or gives -1 and errno. It never waits on a FIFO or a device. */
+int file_open(const char *path, struct error *);
+
+/* Maps a regular file read-only. */
 bool file_map(const char *path, struct bytes *contents, struct error *);
 bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *);
 void file_unmap(struct bytes);
