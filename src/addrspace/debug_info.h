@@ -1,0 +1,20 @@
+/* Source lines, and all else that takes libdw. One thread at a time may use each. */
+#ifndef ADDRSPACE_DEBUG_INFO_H
+#define ADDRSPACE_DEBUG_INFO_H
+
+#include "addrspace/elf_file.h"
+#include "addrspace/image.h"
+
+struct debug_info;
+
+/* NULL if the file has no DWARF. The file outlives it. */
+struct debug_info *debug_info_open(const struct elf_file *);
+void debug_info_free(struct debug_info *);
+
+/* The section is that of a span. The path lasts as long as the debug_info. */
+bool debug_info_line(struct debug_info *, size_t section, uint64_t address, struct source_line *);
+
+/* The ELF file within a gzip, xz or zstd file, or NULL. */
+Elf *debug_info_decompress(int fd);
+
+#endif

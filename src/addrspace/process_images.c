@@ -1,0 +1,88 @@
+#include "addrspace/process_images.h"
+
+#include "addrspace/listing.h"
+#include "addrspace/plt.h"
+
+static const char *remedy_for(const struct image *image, enum image_state state)
+{
+	if (!strncmp(image->path, "[vdso", strlen("[vdso")))
+		return "copy ~/.debug from the traced machine and pass --buildid-dir DIR";
+	if (state == IMAGE_NOT_FOUND)
+		return "pass --symfs DIR";
+	return "pass --symfs DIR with the file that ran";
+}
+
+static void open_file(struct image *image)
+{
+	struct search search = {
+	    .options = &image->context->options,
+	    .goal = SEARCH_BINARY,
+	    .path = image->path,
+	    .build_id = image->recorded_id,
+	};
+	struct search_failure failure;
+	image->file = search_code(&search, &failure);
+	if (image->file) {
+		elf_file_segments(image->file, &image->layout);
+		spans_sort(&image->layout);
+	}
+	if (failure.state != IMAGE_READY) {
+		image_fail(image, &failure, remedy_for(image, failure.state));
+		return;
+	}
+	image_use_file(image);
+	if (!image->recorded_id.size && search_is_deleted(image->path))
+		notes_add(
+		    image->context->notes,
+		    "%s stands in for %s, but may be another build: record with --buildid-mmap",
+		    image->code_path, image->path);
+}
+
+static void add_file_symbols(struct image *image)
+{
+	if (!image->file)
+		return;
+	image_add_elf_symbols(image);
+	plt_add_symbols(image->file, &image->layout, &image->symbols);
+}
+
+const struct image_kind process_images_file = {.open = open_file, .add_symbols = add_file_symbols};
+
+static void open_anonymous(struct image *image)
+{
+	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"it is anonymous memory"}};
+	image_fail(image, &failure, "have the JIT compiler write a jit-PID.dump");
+}
+
+static bool accept_perf_map(const char *path, void *context)
+{
+	struct image *image = context;
+	size_t size;
+	char *rest = listing_read(path, &image->arena, &size);
+	if (!rest)
+		return false;
+	for (char *line; (line = listing_next_line(&rest));) {
+		struct symbol_entry entry = {.rank = SYMBOL_LATEST};
+		if (listing_hex(&line, &entry.symbol.offset) &&
+		    listing_hex(&line, &entry.symbol.size) && entry.symbol.size && *line) {
+			entry.name = line;
+			symbols_add(&image->symbols, entry);
+		}
+	}
+	return true;
+}
+
+static void add_perf_map_symbols(struct image *image)
+{
+	struct search search = {
+	    .options = &image->context->options,
+	    .goal = SEARCH_SIDE_FILE,
+	    .path = image->path,
+	};
+	search_paths(&search, accept_perf_map, image);
+}
+
+const struct image_kind process_images_anonymous = {
+    .open = open_anonymous,
+    .add_symbols = add_perf_map_symbols,
+};

@@ -1,0 +1,12 @@
+/* The kinds of image that a process maps. */
+#ifndef ADDRSPACE_PROCESS_IMAGES_H
+#define ADDRSPACE_PROCESS_IMAGES_H
+
+#include "addrspace/image_internal.h"
+
+extern const struct image_kind process_images_file;
+
+/* Its path is that of the process's perf-PID.map. */
+extern const struct image_kind process_images_anonymous;
+
+#endif
