@@ -70,7 +70,7 @@ bool jitdump_next(struct jitdump *dump, struct jitdump_record *record)
 		uint64_t size = cursor_u32(&in);
 		*record =
 		    (struct jitdump_record){.moved = id == JIT_CODE_MOVE, .stamp = cursor_u64(&in)};
-		if (!id && !size && !record->stamp)
+		if (cursor_ok(&in) && !id && !size && !record->stamp)
 			return false; /* the zeros of a file that was grown ahead of its records */
 
 		/* A size below the header's wraps around, and so overruns too. */

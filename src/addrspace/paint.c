@@ -42,7 +42,6 @@ static uint32_t join(struct paint *paint, uint32_t old, uint32_t lower, uint32_t
 	return NODE | (lower & upper & PAINT_SEALED) | (uint32_t)number;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than DEPTH_MAX */
 static uint32_t fill(struct paint *paint, struct part part, const struct stroke *stroke)
 {
 	struct cells hit = overlap(part.cells, stroke->cells);

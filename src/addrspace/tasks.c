@@ -38,11 +38,6 @@ static struct draft *latest_draft(const struct tasks *tasks, int tid)
 	return entry ? &tasks->drafts.items[entry->number - 1] : NULL;
 }
 
-bool tasks_knows(const struct tasks *tasks, int tid)
-{
-	return latest_draft(tasks, tid);
-}
-
 /* The draft takes the space that its process has now. */
 static struct draft *add_draft(struct tasks *tasks, struct draft draft)
 {

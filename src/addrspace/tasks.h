@@ -30,8 +30,6 @@ void tasks_fork(struct tasks *, const struct event *);
 void tasks_comm(struct tasks *, const struct event *);
 void tasks_exit(struct tasks *, const struct event *);
 
-bool tasks_knows(const struct tasks *, int tid);
-
 /* The space that the process has now. */
 struct space *tasks_space(struct tasks *, int pid);
 
