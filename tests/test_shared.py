@@ -1,17 +1,13 @@
 """Checks against the recordings in ../shared, which are not part of the repository."""
 import itertools
-import os
 import subprocess
 import sys
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-ETMDECODE = os.environ.get("ETMDECODE", ROOT / "etmdecode")
-SHARED = ROOT.parent / "shared"
+import support
+from support import ETMDECODE, PERF, SHARED, needs_shared
+
 RECORDINGS = SHARED / "recordings"
-
-needs_shared = unittest.skipUnless(RECORDINGS.is_dir(), "there is no ../shared")
 
 
 class Simulated:
@@ -26,7 +22,7 @@ class Simulated:
     def assert_exact(self, folder, engine):
         done = subprocess.run(
             [sys.executable, SHARED / "check_truth.py", folder, "--",
-             ETMDECODE, "script", f"--engine={engine}"],
+             *ETMDECODE, "script", f"--engine={engine}"],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stdout)
 
@@ -50,8 +46,8 @@ class Juno(unittest.TestCase):
         folder = RECORDINGS / "juno-cc1"
         script = ["script", "-i", folder / "perf.data", "--symfs", folder / "sysroot", *options]
         count = 0
-        with (subprocess.Popen([ETMDECODE, *script], stdout=subprocess.PIPE) as ours,
-              subprocess.Popen(["perf", *script, "--force"], stdout=subprocess.PIPE) as perf):
+        with (subprocess.Popen([*ETMDECODE, *script], stdout=subprocess.PIPE) as ours,
+              subprocess.Popen([*PERF, *script, "--force"], stdout=subprocess.PIPE) as perf):
             for count, (got, expected) in enumerate(
                     itertools.zip_longest(ours.stdout, perf.stdout, fillvalue=b"(the end)"), 1):
                 if got.split() != expected.split():
@@ -86,8 +82,7 @@ class WithoutCoreSight(unittest.TestCase):
 
     def script(self, name):
         path = RECORDINGS / f"not-etm/perf.data.{name}"
-        return subprocess.run([ETMDECODE, "script", "-i", path, "-F", "ip"],
-                              capture_output=True, text=True, check=False)
+        return support.etmdecode("script", "-i", path, "-F", "ip", status=None)
 
     def test_prints_as_many_samples_as_perf(self):
         for name, samples in self.SAMPLES_IN_PERF.items():
