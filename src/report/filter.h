@@ -7,13 +7,28 @@
 /* Read-only once built, so threads share it. */
 struct filter;
 
-/* Who ran, where and when. */
+/* Each as the user wrote it, or NULL to keep all. A list of names may hold file://PATH. */
+struct filter_options {
+	const char *cpus;          /* "0,2-3" */
+	const char *pids, *tids;   /* "12,13" */
+	const char *comms;         /* "cc1,as" */
+	const char *dsos;          /* paths or base names */
+	const char *symbols;       /* names or hexadecimal addresses */
+	const char *address_range; /* how many bytes each such address stands for */
+	const char *time;          /* "START,STOP START,STOP", "10%/2" or "0%-10%,30%-40%" */
+};
+
+/* Percentages of time are of the recording's span. */
+struct filter *filter_new(const struct filter_options *, const struct recording *, struct error *);
+void filter_free(struct filter *);
+
+/* Who ran, where and when. A cpu of -1 and a time of 0 are unknown, and pass. */
 bool filter_keeps_context(const struct filter *, const struct phase *, int cpu, uint64_t time);
 
 /* Which code: by its binary and symbol. */
 bool filter_keeps_code(const struct filter *, const struct location *);
 
-/* The same for a sample, which may have two ends. */
+/* The same for a sample. A branch goes by its source; errors and side-band records pass. */
 bool filter_keeps_sample_code(const struct filter *, const struct sample *);
 
 #endif

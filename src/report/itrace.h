@@ -2,8 +2,9 @@
 #ifndef REPORT_ITRACE_H
 #define REPORT_ITRACE_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
 
 struct itrace {
 	bool branches;     /* b, c or r */
@@ -14,6 +15,17 @@ struct itrace {
 	uint32_t branch_stack_size, callchain_size;             /* l and g; 0 for none */
 	uint32_t added_branch_stack_size, added_callchain_size; /* L and G, on recorded samples */
 	uint64_t skip;                                          /* s */
+
+	bool timeless;       /* Z */
+	bool trust_stamps;   /* T */
+	bool period_is_time; /* the period had a unit of time, but counts instructions all the same
+			      */
 };
+
+/* Adds the letters to what is set. As in perf, several --itrace options add up. */
+bool itrace_parse(struct itrace *, const char *letters, struct error *);
+
+/* Whether any letter has said what to make. T, Z and s only say how. */
+bool itrace_chooses_samples(const struct itrace *);
 
 #endif

@@ -1,0 +1,22 @@
+#include "base/number.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+bool number_read(const char **at, int base, uint64_t *value)
+{
+	unsigned char first = (unsigned char)**at;
+	if (!(base == 16 ? isxdigit(first) : isdigit(first)))
+		return false;
+	char *end;
+	errno = 0;
+	*value = strtoull(*at, &end, base);
+	*at = end;
+	return !errno;
+}
+
+bool number_parse(const char *string, int base, uint64_t *value)
+{
+	return number_read(&string, base, value) && !*string;
+}

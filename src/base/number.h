@@ -1,0 +1,14 @@
+/* Numbers as people write them. Unlike strtoull, no sign, no blanks and no silent overflow. */
+#ifndef BASE_NUMBER_H
+#define BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reads digits and moves past them. Base 16 allows "0x". False if none or too many. */
+bool number_read(const char **at, int base, uint64_t *);
+
+/* The same for a whole string. */
+bool number_parse(const char *, int base, uint64_t *);
+
+#endif
