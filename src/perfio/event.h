@@ -10,8 +10,10 @@ struct event_source {
 	const char *name; /* as perf prints it: "cycles:u" */
 	uint32_t type;
 	uint64_t config, sample_type, branch_sample_type, period;
+	uint64_t read_format, user_registers, interrupt_registers; /* they shape its samples */
 	bool exclude_user, exclude_kernel, exclude_hv;
-	struct bytes attr; /* as recorded */
+	bool sample_id_all; /* its other records end in a sample's tid, time, id and CPU */
+	struct bytes attr;  /* as recorded */
 	const uint64_t *ids;
 	size_t id_count;
 };
@@ -45,6 +47,8 @@ struct sample_event {
 	uint64_t ip, address, period;
 	struct bytes callchain; /* 64-bit entries, context markers included */
 	struct bytes branches;  /* 24-byte entries: from, to, flags */
+	struct bytes counters;  /* PERF_SAMPLE_READ, laid out by the source's read_format */
+	struct bytes aux;       /* PERF_SAMPLE_AUX */
 };
 
 struct event {
@@ -54,6 +58,7 @@ struct event {
 	struct bytes record;               /* whole, with its header */
 	const struct event_source *source; /* NULL only for EVENT_ROUND */
 
+	uint64_t id; /* of the kernel's event that wrote it; 0 if not recorded */
 	uint64_t moment;
 	uint64_t time; /* 0 if not recorded */
 	int cpu;       /* -1 if not recorded */

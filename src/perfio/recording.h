@@ -39,6 +39,10 @@ struct recording {
  * loads too. What is skipped or damaged but leaves the rest usable goes into the notes.
  */
 struct recording *recording_load(const char *path, struct notes *, struct error *);
+
+/* The same for a perf.data in memory, which must outlive the recording. */
+struct recording *recording_parse(const char *name, struct bytes, struct notes *, struct error *);
+
 void recording_free(struct recording *);
 
 /* Events are in order of moment, then of the file. */

@@ -46,7 +46,10 @@ enum tid_source {
 	TID_IN_VMID,
 };
 
-/* What one run of a sink wrote. It decodes on its own, and no byte is in two fragments. */
+/*
+ * What one run of a sink wrote. It decodes on its own, and no byte is in two fragments. One with no
+ * bytes only stands for trace that is missing or truncated.
+ */
 struct fragment {
 	struct bytes bytes;
 	uint64_t file_offset; /* of bytes, in the input as it was given */
@@ -54,6 +57,7 @@ struct fragment {
 	uint32_t ring;        /* its AUX ring, below recording.ring_count */
 	int cpu;              /* of the ring; -1 for a thread's ring */
 	int tid;              /* of a thread's ring, else whose stop drained the sink; or -1 */
+	int stop_cpu;         /* on which the sink was stopped, in a thread's ring too; or -1 */
 
 	uint64_t until;        /* all of it ran before this moment, that of its AUX record */
 	uint64_t thread_since; /* the AUX record of tid before that, on any ring; or MOMENT_FIRST */
@@ -61,6 +65,7 @@ struct fragment {
 
 	bool raw;       /* one unit's bytes, with no formatter frames */
 	bool truncated; /* trace was lost because the sink wrapped or filled */
+	bool estimated; /* it has no AUX record: until and time are guessed from its place */
 };
 
 /* TIME_CONV: from the counter that stamps the trace to kernel time. */

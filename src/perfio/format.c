@@ -1,0 +1,90 @@
+#include "perfio/format.h"
+
+#define NAMED(prefix, name) [prefix##name] = #name
+
+static const char *const record_names[RECORD_TYPE_COUNT] = {
+    NAMED(PERF_RECORD_, MMAP),
+    NAMED(PERF_RECORD_, LOST),
+    NAMED(PERF_RECORD_, COMM),
+    NAMED(PERF_RECORD_, EXIT),
+    NAMED(PERF_RECORD_, THROTTLE),
+    NAMED(PERF_RECORD_, UNTHROTTLE),
+    NAMED(PERF_RECORD_, FORK),
+    NAMED(PERF_RECORD_, READ),
+    NAMED(PERF_RECORD_, SAMPLE),
+    NAMED(PERF_RECORD_, MMAP2),
+    NAMED(PERF_RECORD_, AUX),
+    NAMED(PERF_RECORD_, ITRACE_START),
+    NAMED(PERF_RECORD_, LOST_SAMPLES),
+    NAMED(PERF_RECORD_, SWITCH),
+    NAMED(PERF_RECORD_, SWITCH_CPU_WIDE),
+    NAMED(PERF_RECORD_, NAMESPACES),
+    NAMED(PERF_RECORD_, KSYMBOL),
+    NAMED(PERF_RECORD_, BPF_EVENT),
+    NAMED(PERF_RECORD_, CGROUP),
+    NAMED(PERF_RECORD_, TEXT_POKE),
+    NAMED(PERF_RECORD_, AUX_OUTPUT_HW_ID),
+    NAMED(RECORD_, ATTR),
+    NAMED(RECORD_, EVENT_TYPE),
+    NAMED(RECORD_, TRACING_DATA),
+    NAMED(RECORD_, BUILD_ID),
+    NAMED(RECORD_, FINISHED_ROUND),
+    NAMED(RECORD_, ID_INDEX),
+    NAMED(RECORD_, AUXTRACE_INFO),
+    NAMED(RECORD_, AUXTRACE),
+    NAMED(RECORD_, AUXTRACE_ERROR),
+    NAMED(RECORD_, THREAD_MAP),
+    NAMED(RECORD_, CPU_MAP),
+    NAMED(RECORD_, STAT_CONFIG),
+    NAMED(RECORD_, STAT),
+    NAMED(RECORD_, STAT_ROUND),
+    NAMED(RECORD_, EVENT_UPDATE),
+    NAMED(RECORD_, TIME_CONV),
+    NAMED(RECORD_, FEATURE),
+    NAMED(RECORD_, COMPRESSED),
+    NAMED(RECORD_, FINISHED_INIT),
+    NAMED(RECORD_, COMPRESSED2),
+    NAMED(RECORD_, BPF_METADATA),
+};
+
+static const char *const feature_names[FEATURE_KNOWN_COUNT] = {
+    NAMED(FEATURE_, TRACING_DATA),  NAMED(FEATURE_, BUILD_ID),
+    NAMED(FEATURE_, HOSTNAME),      NAMED(FEATURE_, OSRELEASE),
+    NAMED(FEATURE_, VERSION),       NAMED(FEATURE_, ARCH),
+    NAMED(FEATURE_, NRCPUS),        NAMED(FEATURE_, CPUDESC),
+    NAMED(FEATURE_, CPUID),         NAMED(FEATURE_, TOTAL_MEM),
+    NAMED(FEATURE_, CMDLINE),       NAMED(FEATURE_, EVENT_DESC),
+    NAMED(FEATURE_, CPU_TOPOLOGY),  NAMED(FEATURE_, NUMA_TOPOLOGY),
+    NAMED(FEATURE_, BRANCH_STACK),  NAMED(FEATURE_, PMU_MAPPINGS),
+    NAMED(FEATURE_, GROUP_DESC),    NAMED(FEATURE_, AUXTRACE),
+    NAMED(FEATURE_, STAT),          NAMED(FEATURE_, CACHE),
+    NAMED(FEATURE_, SAMPLE_TIME),   NAMED(FEATURE_, MEM_TOPOLOGY),
+    NAMED(FEATURE_, CLOCKID),       NAMED(FEATURE_, DIR_FORMAT),
+    NAMED(FEATURE_, BPF_PROG_INFO), NAMED(FEATURE_, BPF_BTF),
+    NAMED(FEATURE_, COMPRESSED),    NAMED(FEATURE_, CPU_PMU_CAPS),
+    NAMED(FEATURE_, CLOCK_DATA),    NAMED(FEATURE_, HYBRID_TOPOLOGY),
+    NAMED(FEATURE_, PMU_CAPS),
+};
+
+const char *format_record_name(uint32_t type)
+{
+	return type < RECORD_TYPE_COUNT ? record_names[type] : NULL;
+}
+
+const char *format_feature_name(uint32_t id)
+{
+	return id < FEATURE_KNOWN_COUNT ? feature_names[id] : NULL;
+}
+
+uint64_t format_attr_word(struct bytes attr, size_t offset)
+{
+	struct cursor in = cursor_over(attr, 0);
+	cursor_skip(&in, offset);
+	return cursor_u64(&in);
+}
+
+const char *format_string(struct cursor *in)
+{
+	struct cursor field = cursor_over(cursor_bytes(in, cursor_u32(in)), 0);
+	return cursor_string(&field);
+}

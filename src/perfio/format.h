@@ -1,0 +1,142 @@
+/* The numbers of the perf.data format that the kernel's own header does not give. */
+#ifndef PERFIO_FORMAT_H
+#define PERFIO_FORMAT_H
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+
+#define FORMAT_MAGIC "PERFILE2"
+
+enum {
+	FORMAT_MAGIC_SIZE = 8,
+	FORMAT_PIPE_HEADER_SIZE = 16,
+	FORMAT_FILE_HEADER_SIZE = 104,
+	FORMAT_SECTION_SIZE = 16,
+	FORMAT_RECORD_HEADER_SIZE = 8,
+	FORMAT_AUXTRACE_SIZE = 48,
+	FORMAT_ALIGNMENT = 8,
+	FORMAT_BRANCH_SIZE = 24,
+	FORMAT_FRAME_SIZE = 16, /* of the CoreSight formatter */
+};
+
+/* Records that perf writes itself. The kernel's are PERF_RECORD_*. */
+enum record_type {
+	RECORD_FIRST_OF_PERF = 64,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_AUXTRACE_ERROR = 72,
+	RECORD_THREAD_MAP = 73,
+	RECORD_CPU_MAP = 74,
+	RECORD_STAT_CONFIG = 75,
+	RECORD_STAT = 76,
+	RECORD_STAT_ROUND = 77,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_TIME_CONV = 79,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
+	RECORD_COMPRESSED2 = 83,
+	RECORD_BPF_METADATA = 84,
+	RECORD_TYPE_COUNT,
+};
+
+enum feature_id {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS = 7,
+	FEATURE_CPUDESC = 8,
+	FEATURE_CPUID = 9,
+	FEATURE_TOTAL_MEM = 10,
+	FEATURE_CMDLINE = 11,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_CPU_TOPOLOGY = 13,
+	FEATURE_NUMA_TOPOLOGY = 14,
+	FEATURE_BRANCH_STACK = 15,
+	FEATURE_PMU_MAPPINGS = 16,
+	FEATURE_GROUP_DESC = 17,
+	FEATURE_AUXTRACE = 18,
+	FEATURE_STAT = 19,
+	FEATURE_CACHE = 20,
+	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_MEM_TOPOLOGY = 22,
+	FEATURE_CLOCKID = 23,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_BPF_PROG_INFO = 25,
+	FEATURE_BPF_BTF = 26,
+	FEATURE_COMPRESSED = 27,
+	FEATURE_CPU_PMU_CAPS = 28,
+	FEATURE_CLOCK_DATA = 29,
+	FEATURE_HYBRID_TOPOLOGY = 30,
+	FEATURE_PMU_CAPS = 31,
+	FEATURE_KNOWN_COUNT,
+	FEATURE_COUNT = 256,
+};
+
+/* Bits of the word of flags in a perf_event_attr. */
+enum attr_flag {
+	ATTR_INHERIT = 1 << 1,
+	ATTR_EXCLUDE_USER = 1 << 4,
+	ATTR_EXCLUDE_KERNEL = 1 << 5,
+	ATTR_EXCLUDE_HV = 1 << 6,
+	ATTR_PRECISE_IP_ONE = 1 << 15,
+	ATTR_PRECISE_IP = 3 << 15,
+	ATTR_SAMPLE_ID_ALL = 1 << 18,
+	ATTR_EXCLUDE_HOST = 1 << 19,
+	ATTR_EXCLUDE_GUEST = 1 << 20,
+};
+
+struct record_header {
+	uint32_t type;
+	uint16_t misc, size;
+};
+
+static inline struct record_header format_record_header(struct cursor *in)
+{
+	struct record_header header;
+	header.type = cursor_u32(in);
+	header.misc = cursor_u16(in);
+	header.size = cursor_u16(in);
+	return header;
+}
+
+/* The next count items. A count too large for the product to hold overruns like any other. */
+static inline struct bytes format_array(struct cursor *in, uint64_t count, size_t item_size)
+{
+	return cursor_bytes(in, count > UINT64_MAX / item_size ? UINT64_MAX : count * item_size);
+}
+
+/* The word at that offset in a perf_event_attr; 0 if the attr is older than the field. */
+uint64_t format_attr_word(struct bytes attr, size_t offset);
+
+/* Its enum attr_flag bits. */
+static inline uint64_t format_attr_flags(struct bytes attr)
+{
+	return format_attr_word(attr,
+				offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t));
+}
+
+/* The size of a word for each bit that is set. */
+static inline size_t format_words_size(uint64_t bits)
+{
+	return (size_t)__builtin_popcountll(bits) * sizeof(uint64_t);
+}
+
+/* A feature's string: a length, then that many bytes. "" if it has no terminator. */
+const char *format_string(struct cursor *);
+
+/* As perf names them ("MMAP2", "CPU_TOPOLOGY"), or NULL for one that is newer than this reader. */
+const char *format_record_name(uint32_t type);
+const char *format_feature_name(uint32_t id);
+
+#endif

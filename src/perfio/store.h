@@ -1,0 +1,29 @@
+/* Everything behind a struct recording, and the steps that make it. Private to perfio. */
+#ifndef PERFIO_STORE_H
+#define PERFIO_STORE_H
+
+#include "base/arena.h"
+#include "perfio/build_ids.h"
+#include "perfio/event_index.h"
+#include "perfio/fragments.h"
+#include "perfio/sources.h"
+#include "perfio/units.h"
+
+struct store {
+	struct recording recording; /* first, so that a pointer to it is one to the store */
+	struct features features;
+	struct sources sources;
+	struct build_ids build_ids;
+	struct event_index events;
+	struct units units;
+	struct fragments fragments;
+	VEC(struct bytes) mappings;
+	struct arena arena;
+};
+
+static inline const struct store *store_of(const struct recording *recording)
+{
+	return (const struct store *)recording;
+}
+
+#endif
