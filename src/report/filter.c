@@ -3,16 +3,16 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "report/spans.h"
+#include "report/intervals.h"
 
 /* Sorted. */
 typedef VEC(const char *) name_list;
 
 /* An empty list keeps all. */
 struct filter {
-	span_list cpus, pids, tids, times;
+	interval_list cpus, pids, tids, times;
 	name_list comms, dsos, symbols;
-	span_list addresses; /* those of the symbols that read as numbers */
+	interval_list addresses; /* those of the symbols that read as numbers */
 	struct arena strings;
 };
 
@@ -63,9 +63,10 @@ static bool parse_names(struct filter *filter, name_list *names, const char *opt
 	return true;
 }
 
-static bool parse_numbers(span_list *spans, const char *option, const char *list, struct error *err)
+static bool parse_numbers(interval_list *intervals, const char *option, const char *list,
+			  struct error *err)
 {
-	return !list || spans_parse_numbers(spans, list) ||
+	return !list || intervals_parse_numbers(intervals, list) ||
 	       fail(err, "%s %s: write numbers or ranges, as in 0,2-3", option, list);
 }
 
@@ -77,7 +78,7 @@ static bool parse_addresses(struct filter *filter, const char *range, struct err
 	vec_each (name, &filter->symbols)
 		if (number_parse(*name, 16, &address))
 			vec_push(&filter->addresses,
-				 (struct span){address, address + MIN(size - 1, ~address)});
+				 (struct interval){address, address + MIN(size - 1, ~address)});
 	return !range || filter->addresses.count ||
 	       fail(err, "--addr-range needs an address in --symbols");
 }
@@ -93,7 +94,8 @@ struct filter *filter_new(const struct filter_options *options, const struct rec
 	    parse_names(filter, &filter->dsos, "--dsos", options->dsos, err) &&
 	    parse_names(filter, &filter->symbols, "--symbols", options->symbols, err) &&
 	    parse_addresses(filter, options->address_range, err) &&
-	    (!options->time || spans_parse_times(&filter->times, options->time, recording, err)))
+	    (!options->time ||
+	     intervals_parse_times(&filter->times, options->time, recording, err)))
 		return filter;
 	filter_free(filter);
 	return NULL;
@@ -115,9 +117,9 @@ void filter_free(struct filter *filter)
 	free(filter);
 }
 
-static bool keeps_number(const span_list *spans, uint64_t number)
+static bool keeps_number(const interval_list *intervals, uint64_t number)
 {
-	return !spans->count || spans_hold(spans, number);
+	return !intervals->count || intervals_hold(intervals, number);
 }
 
 bool filter_keeps_context(const struct filter *filter, const struct phase *phase, int cpu,
@@ -138,7 +140,7 @@ static bool keeps_binary(const struct filter *filter, const struct image *image)
 
 static bool keeps_symbol(const struct filter *filter, const struct location *at)
 {
-	if (spans_hold(&filter->addresses, at->address))
+	if (intervals_hold(&filter->addresses, at->address))
 		return true;
 	const struct symbol *symbol = at->image ? image_symbol(at->image, at->offset) : NULL;
 	return symbol && names_hold(&filter->symbols, image_symbol_name(at->image, symbol));

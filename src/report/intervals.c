@@ -1,4 +1,4 @@
-#include "report/spans.h"
+#include "report/intervals.h"
 
 #include <ctype.h>
 
@@ -14,16 +14,17 @@ static bool skip(const char **at, char expected)
 	return found;
 }
 
-bool spans_parse_numbers(span_list *spans, const char *at)
+bool intervals_parse_numbers(interval_list *intervals, const char *at)
 {
 	do {
-		struct span span;
-		if (!number_read(&at, 10, &span.first))
+		struct interval interval;
+		if (!number_read(&at, 10, &interval.first))
 			return false;
-		span.last = span.first;
-		if (skip(&at, '-') && (!number_read(&at, 10, &span.last) || span.last < span.first))
+		interval.last = interval.first;
+		if (skip(&at, '-') &&
+		    (!number_read(&at, 10, &interval.last) || interval.last < interval.first))
 			return false;
-		vec_push(spans, span);
+		vec_push(intervals, interval);
 	} while (skip(&at, ','));
 	return !*at;
 }
@@ -42,20 +43,20 @@ static bool read_billionths(const char **at, uint64_t *value)
 }
 
 /* "START,STOP", with either left out, and more after a space. */
-static bool parse_seconds(span_list *spans, const char *at)
+static bool parse_seconds(interval_list *intervals, const char *at)
 {
 	for (at += strspn(at, " "); *at; at += strspn(at, " ")) {
-		struct span span = {0};
-		if ((*at != ',' && !read_billionths(&at, &span.first)) || !skip(&at, ','))
+		struct interval interval = {0};
+		if ((*at != ',' && !read_billionths(&at, &interval.first)) || !skip(&at, ','))
 			return false;
-		if (*at && *at != ' ' && !read_billionths(&at, &span.last))
+		if (*at && *at != ' ' && !read_billionths(&at, &interval.last))
 			return false;
-		span.last = span.last ? span.last : UINT64_MAX;
-		if (span.last < span.first || (*at && *at != ' '))
+		interval.last = interval.last ? interval.last : UINT64_MAX;
+		if (interval.last < interval.first || (*at && *at != ' '))
 			return false;
-		vec_push(spans, span);
+		vec_push(intervals, interval);
 	}
-	return spans->count;
+	return intervals->count;
 }
 
 static bool read_percentage(const char **at, uint64_t *value)
@@ -64,7 +65,7 @@ static bool read_percentage(const char **at, uint64_t *value)
 }
 
 /* "10%-20%", "10%/2" for the second tenth, or "10%" for the first. */
-static bool read_share(const char **at, struct span *share)
+static bool read_share(const char **at, struct interval *share)
 {
 	uint64_t size, slice = 1;
 	if (!read_percentage(at, &size))
@@ -76,52 +77,53 @@ static bool read_share(const char **at, struct span *share)
 	if (!size || (skip(at, '/') && !number_read(at, 10, &slice)) || !slice ||
 	    slice > WHOLE / size)
 		return false;
-	*share = (struct span){size * (slice - 1), size * slice};
+	*share = (struct interval){size * (slice - 1), size * slice};
 	return true;
 }
 
-static uint64_t time_at(struct span whole, uint64_t share)
+static uint64_t time_at(struct interval whole, uint64_t share)
 {
 	return whole.first +
 	       (uint64_t)((__uint128_t)(whole.last - whole.first) * share / (__uint128_t)WHOLE);
 }
 
-static bool parse_shares(span_list *spans, const char *at, struct span whole)
+static bool parse_shares(interval_list *intervals, const char *at, struct interval whole)
 {
 	do {
-		struct span share;
+		struct interval share;
 		if (!read_share(&at, &share))
 			return false;
 		/* Neighbours do not overlap, and together they hold every sample. */
-		vec_push(spans, (struct span){share.first ? time_at(whole, share.first) : 0,
-					      share.last < WHOLE ? time_at(whole, share.last) - 1
-								 : UINT64_MAX});
+		vec_push(intervals,
+			 (struct interval){share.first ? time_at(whole, share.first) : 0,
+					   share.last < WHOLE ? time_at(whole, share.last) - 1
+							      : UINT64_MAX});
 	} while (skip(&at, ','));
 	return !*at;
 }
 
 /* Of the samples where there is no trace, as in perf. Records that perf made up have no time. */
-static struct span recorded_span(const struct recording *recording)
+static struct interval recorded_interval(const struct recording *recording)
 {
-	struct span span = {0};
+	struct interval interval = {0};
 	for (size_t i = 0; recording->timed && i < recording->event_count; i++) {
 		if (!recording->trace_source && recording_event_kind(recording, i) != EVENT_SAMPLE)
 			continue;
-		span.last = recording_event_moment(recording, i);
-		span.first = span.first ? span.first : span.last;
+		interval.last = recording_event_moment(recording, i);
+		interval.first = interval.first ? interval.first : interval.last;
 	}
-	return span;
+	return interval;
 }
 
-bool spans_parse_times(span_list *spans, const char *text, const struct recording *recording,
-		       struct error *err)
+bool intervals_parse_times(interval_list *intervals, const char *text,
+			   const struct recording *recording, struct error *err)
 {
 	if (!strchr(text, '%'))
-		return parse_seconds(spans, text) ||
+		return parse_seconds(intervals, text) ||
 		       fail(err, "--time %s: write START,STOP in seconds, with START first", text);
-	struct span whole = recorded_span(recording);
+	struct interval whole = recorded_interval(recording);
 	if (!whole.first)
 		return fail(err, "--time %s: the records have no times to take a share of", text);
-	return parse_shares(spans, text, whole) ||
+	return parse_shares(intervals, text, whole) ||
 	       fail(err, "--time %s: write shares as 10%%/2 or 10%%-20%%, within 100%%", text);
 }
