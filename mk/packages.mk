@@ -24,6 +24,7 @@ PACKAGES_record = \
 	qemu-user
 
 PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
+	binutils-arm-linux-gnueabihf \
 	libcmocka-dev \
 	libopencsd-bin
 

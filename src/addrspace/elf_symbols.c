@@ -49,7 +49,7 @@ static bool is_label(const struct reader *reader, const GElf_Sym *symbol, const 
 	unsigned visibility = GELF_ST_VISIBILITY(symbol->st_other);
 	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
 	       (reader->section.header.sh_flags & SHF_EXECINSTR) && visibility != STV_HIDDEN &&
-	       visibility != STV_INTERNAL && name[0] != '$';
+	       visibility != STV_INTERNAL && name[0] != '$' && strncmp(name, ".L", 2) != 0;
 }
 
 static enum symbol_rank rank_of(const GElf_Sym *symbol)

@@ -35,6 +35,8 @@ void image_fail(struct image *image, const struct search_failure *failure, const
 {
 	struct text text = {0};
 	text_string(&text, image->name);
+	if (image->path && image->path[0] == '/' && strcmp(image->path, image->name) != 0)
+		text_printf(&text, " at %s", image->path);
 	if (image->recorded_id.size)
 		text_printf(&text, " (build-id %s)", build_id_text(&image->recorded_id).hex);
 	if (failure->state == IMAGE_NOT_FOUND)

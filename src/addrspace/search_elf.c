@@ -5,6 +5,7 @@ struct code_hunt {
 	const struct search *search;
 	struct search_failure *failure;
 	struct elf_file *found;
+	size_t tried;
 };
 
 static enum image_state judge(const struct elf_file *file, const struct build_id *wanted,
@@ -33,6 +34,7 @@ static bool accept_code(const char *path, void *context)
 	struct search_failure miss;
 	bool absent;
 	struct elf_file *file = elf_file_open(path, &absent, &miss.cause);
+	bool first_choice = !hunt->tried++;
 	if (absent)
 		return false;
 	miss.state = file ? judge(file, &search->build_id, &miss.cause) : IMAGE_UNUSABLE;
@@ -41,10 +43,14 @@ static bool accept_code(const char *path, void *context)
 		hunt->found = file;
 		return true;
 	}
-	if (hunt->failure->state == IMAGE_NOT_FOUND)
+	bool gives_symbols = file && miss.state == IMAGE_UNUSABLE && elf_file_has_code(file) &&
+			     (search->build_id.size || search->options->any_machine);
+	bool other_build = miss.state == IMAGE_WRONG_BUILD_ID && elf_file_is_arm(file);
+	/* What else lies in the less likely places would only confuse. */
+	if (hunt->failure->state == IMAGE_NOT_FOUND &&
+	    (first_choice || other_build || gives_symbols))
 		*hunt->failure = miss;
-	if (file && miss.state == IMAGE_UNUSABLE && elf_file_has_code(file) &&
-	    (search->build_id.size || search->options->any_machine))
+	if (gives_symbols)
 		hunt->found = file;
 	else
 		elf_file_free(file);

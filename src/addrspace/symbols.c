@@ -76,7 +76,7 @@ static uint32_t merge(struct symbols *symbols, uint32_t earlier, uint32_t later)
 	return later;
 }
 
-/* Puts an entry behind those that start earlier, unless it is a mere label within one of them. */
+/* Puts an entry behind those that start earlier. A label within one of them ends with it. */
 static void append(struct symbols *symbols, uint32_t index)
 {
 	struct symbol_entry *entry = &symbols->entries.items[index];
@@ -88,8 +88,12 @@ static void append(struct symbols *symbols, uint32_t index)
 	while (outer && !covers(linked(symbols, outer), offset))
 		outer = linked(symbols, outer)->outer;
 	entry->outer = outer;
-	if (!outer || entry->rank != SYMBOL_LABEL)
-		symbols->order[symbols->order_count++] = index;
+	if (outer && entry->rank == SYMBOL_LABEL) {
+		const struct symbol *around = &linked(symbols, outer)->symbol;
+		entry->symbol.size =
+		    MIN(entry->symbol.size, around->size - (offset - around->offset));
+	}
+	symbols->order[symbols->order_count++] = index;
 }
 
 void symbols_finish(struct symbols *symbols)
