@@ -19,11 +19,8 @@ void format_free(struct format *format)
 {
 	if (!format)
 		return;
-	for (size_t i = 0; i < format->recording->source_count; i++)
-		free(format->recorded[i].event_name);
 	free(format->recorded);
-	free(format->branch.event_name);
-	free(format->instruction.event_name);
+	arena_free(&format->names);
 	free(format);
 }
 

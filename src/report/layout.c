@@ -2,7 +2,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/memory.h"
+#include "perfio/source_name.h"
 
 #define WHO_AND_WHEN                                                                               \
 	(FIELD_BIT(FIELD_COMM) | FIELD_BIT(FIELD_TID) | FIELD_BIT(FIELD_CPU) |                     \
@@ -95,40 +95,18 @@ static void choose_recorded(const struct format *format, const struct event_sour
 		usual |= FIELD_BIT(FIELD_ADDR);
 
 	layout->fields = requested(request, usual & ~fields_not_in(source->sample_type));
-	layout->event_name = memory_string(source->name);
+	layout->event_name = source->name;
 	layout->callchain = shows_callchain(format, layout, has_callchain);
 	layout->address_is_code = counts_page_faults(source);
 }
 
-/* perf names what it makes from a trace by the levels and worlds that the trace covers. */
-static void add_modifiers(const struct event_source *source, struct text *name)
+/* perf makes hardware events of the trace, with the trace's own modifiers. */
+static const char *synthesized_name(struct format *format, enum perf_hw_id event)
 {
-	struct perf_event_attr attr = {0};
-	if (source->attr.size)
-		memcpy(&attr, source->attr.data, MIN(source->attr.size, sizeof attr));
-	bool some_levels = source->exclude_kernel || source->exclude_user || source->exclude_hv;
-	bool some_worlds = attr.exclude_host || attr.exclude_guest == some_levels;
-	const bool shown[] = {
-	    some_levels && !source->exclude_kernel, some_levels && !source->exclude_user,
-	    some_levels && !source->exclude_hv,     some_worlds && !attr.exclude_host,
-	    some_worlds && !attr.exclude_guest,
-	};
-	size_t bare = name->size;
-	for (size_t i = 0; i < COUNT_OF(shown); i++) {
-		if (shown[i] && name->size == bare)
-			text_char(name, ':');
-		if (shown[i])
-			text_char(name, "kuhHG"[i]);
-	}
-}
-
-static char *synthesized_name(const char *name, const struct event_source *trace_source)
-{
-	struct text text = {0};
-	text_string(&text, name);
-	add_modifiers(trace_source, &text);
-	text_terminated(&text);
-	return text.data;
+	struct event_source source = *format->recording->trace_source;
+	source.type = PERF_TYPE_HARDWARE;
+	source.config = event;
+	return source_name(&source, &format->names);
 }
 
 static void choose_synthesized(struct format *format, const struct format_subject *subject)
@@ -144,7 +122,7 @@ static void choose_synthesized(struct format *format, const struct format_subjec
 	if (subject->itrace.period) {
 		struct layout *layout = &format->instruction;
 		layout->fields = requested(request, usual);
-		layout->event_name = synthesized_name("instructions", recording->trace_source);
+		layout->event_name = synthesized_name(format, PERF_COUNT_HW_INSTRUCTIONS);
 		layout->callchain = shows_callchain(format, layout, subject->itrace.callchain_size);
 	}
 	if (subject->itrace.branches) {
@@ -152,7 +130,8 @@ static void choose_synthesized(struct format *format, const struct format_subjec
 		if (is_default(request) || format->options.json)
 			usual |= FIELD_BIT(FIELD_ADDR);
 		format->branch.fields = requested(request, usual);
-		format->branch.event_name = synthesized_name("branches", recording->trace_source);
+		format->branch.event_name =
+		    synthesized_name(format, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
 		format->branch.address_is_code = true;
 	}
 }

@@ -3,12 +3,13 @@
 #define REPORT_LAYOUT_H
 
 #include "arch-arm64/disassembler.h"
+#include "base/arena.h"
 #include "report/format.h"
 
 /* How one event's samples look. With no fields they are hidden. */
 struct layout {
 	uint32_t fields;
-	char *event_name;
+	const char *event_name;
 	bool callchain;       /* it is shown, in place of ip */
 	bool address_is_code; /* or at least mapped, so that addr has a symbol and a binary */
 };
@@ -19,6 +20,7 @@ struct format {
 	struct layout branch, instruction;
 	struct layout *recorded; /* one for each of the recording's sources */
 	size_t event_width;      /* of the longest name */
+	struct arena names;
 };
 
 struct formatter {
