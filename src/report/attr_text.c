@@ -52,7 +52,7 @@ static void add_flags(struct text *out, uint64_t flags)
 {
 	for (unsigned bit = 0; bit < 64; bit++) {
 		bool two_bits = UINT64_C(1) << bit == ATTR_PRECISE_IP_ONE;
-		unsigned value = flags >> bit & (two_bits ? 3 : 1);
+		unsigned value = (unsigned)(flags >> bit) & (two_bits ? 3 : 1);
 		if (value && add_name(out, ", ", flag_bits, bit))
 			text_printf(out, " = %u", value);
 		bit += two_bits;
