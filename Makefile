@@ -54,7 +54,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include mk/packages.mk mk/test.mk mk/lint.mk
+include mk/packages.mk mk/test.mk mk/bench.mk mk/lint.mk
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)

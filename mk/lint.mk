@@ -3,14 +3,13 @@
 LINT = build/lint
 SOURCE_FOLDERS = $(wildcard src tests bench fixtures scripts .ci)
 
-# The programs that fixtures/ records are inputs, built for another machine: formatted, not linted.
-ALL_FILES = $(shell find $(SOURCE_FOLDERS) -type f -not -path '*/__pycache__/*' \
-	-not -path 'fixtures/recordings/*' | sort)
-CHOSEN_FILES = $(if $(FILES),$(patsubst ./%,%,$(shell find $(FILES) -type f)),$(ALL_FILES))
+# The sources of the checked-in recordings are data: to change a line is to make them again.
+CHOSEN_FILES = $(filter-out fixtures/recordings/%,$(patsubst ./%,%,$(sort \
+	$(shell find $(or $(FILES),$(SOURCE_FOLDERS)) -type f))))
 scripts_for = $(shell grep -lIE '^\#!.*\b($1)$$' /dev/null $(CHOSEN_FILES))
 
 C_FILES = $(filter %.c %.h,$(CHOSEN_FILES))
-TIDY_FILES = $(filter-out fixtures/%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter %.c,$(C_FILES))
 PYTHON_FILES = $(sort $(filter %.py,$(CHOSEN_FILES)) $(call scripts_for,python3))
 TYPED_FILES = $(filter-out tests/%.py,$(PYTHON_FILES))
 SHELL_FILES = $(call scripts_for,sh|bash)

@@ -1,0 +1,110 @@
+"""Times whole processes, and watches their memory."""
+import os
+import re
+import shlex
+import signal
+import statistics
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+ROUNDS = 5
+BURST = 0.2  # seconds that a command is repeated for in each round
+ENOUGH = 5.0  # seconds of samples after which a command sits out the rounds that are left
+
+
+class Failure(Exception):
+    """A measurement would mean nothing."""
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str, ...]
+    into_pipe: bool = False  # which `wc -l` reads; else output goes to /dev/null
+    piped_input: Path | None = None
+
+    def __str__(self) -> str:
+        return shlex.join(self.words)
+
+
+@dataclass
+class Run:
+    seconds: float = 0
+    lines: int = 0  # if it wrote into a pipe
+    heap: int = 0  # the most anonymous memory that was resident, in bytes, if it was watched
+    resident: int = 0  # the same, with mapped files
+
+
+def spawn(words: Sequence[str], *streams: int) -> int:
+    actions = [(os.POSIX_SPAWN_DUP2, stream, n) for n, stream in enumerate(streams)]
+    return os.posix_spawnp(words[0], list(words), os.environ, file_actions=actions,
+                           setsigdef=[signal.SIGPIPE])
+
+
+def watch(pid: int, result: Run) -> None:
+    """The kernel keeps no peak of anonymous memory, so this samples it some hundreds of times."""
+    start = time.perf_counter()
+    while found := re.search(rb"VmHWM:\s*(\d+).*RssAnon:\s*(\d+)",
+                             Path(f"/proc/{pid}/status").read_bytes(), re.DOTALL):
+        result.resident = int(found[1]) * 1024
+        result.heap = max(result.heap, int(found[2]) * 1024)
+        time.sleep(min((time.perf_counter() - start) / 500, 0.01))
+
+
+def run(command: Command, watched: bool = False) -> Run:
+    result = Run()
+    with ExitStack() as files:
+        source = sink = null = files.enter_context(open(os.devnull, "r+b")).fileno()
+        messages = files.enter_context(tempfile.TemporaryFile())
+        count = files.enter_context(tempfile.TemporaryFile())
+        neighbours = []
+        if command.piped_input:
+            source, end = os.pipe()
+            neighbours.append(spawn(["cat", str(command.piped_input)], null, end))
+            os.close(end)
+        if command.into_pipe:
+            end, sink = os.pipe()
+            neighbours.append(spawn(["wc", "-l"], end, count.fileno()))
+            os.close(end)
+
+        start = time.perf_counter()
+        pid = spawn(command.words, source, sink, messages.fileno())
+        for end in {source, sink} - {null}:
+            os.close(end)
+        if watched:
+            watch(pid, result)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        for neighbour in neighbours:
+            os.waitpid(neighbour, 0)
+        result.seconds = time.perf_counter() - start
+
+        if status:
+            messages.seek(0)
+            raise Failure(f"{command} ended with status {status}\n"
+                          + messages.read(2000).decode(errors="replace"))
+        result.lines = int(os.pread(count.fileno(), 64, 0) or 0)
+    return result
+
+
+def inspect(command: Command) -> Run:
+    """Counts its lines and finds its peak memory, which also warms the caches."""
+    piped = Command(command.words, True, command.piped_input)
+    runs = [run(piped, watched=True)]
+    while sum(each.seconds for each in runs) < BURST:
+        runs.append(run(piped, watched=True))
+    return Run(runs[0].seconds, runs[0].lines, max(each.heap for each in runs),
+               max(each.resident for each in runs))
+
+
+def median_seconds(*commands: Command) -> list[float]:
+    """The commands take turns, so that a change in the machine's load falls on them all."""
+    samples: list[list[float]] = [[] for _ in commands]
+    for _ in range(ROUNDS):
+        for command, seconds in zip(commands, samples):
+            enough = min(sum(seconds) + BURST, ENOUGH)
+            while sum(seconds) < enough:
+                seconds.append(run(command).seconds)
+    return [statistics.median(seconds) for seconds in samples]
