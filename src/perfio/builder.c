@@ -115,9 +115,9 @@ static void read_feature(struct builder *builder, struct cursor *in)
 {
 	uint64_t id = cursor_u64(in);
 
-	/* The features end with an empty one, whose number is one past the last that its perf knew.
+	/* An empty one is a flag, or marks the end with a number past the last that its perf knew.
 	 */
-	if (in->left || (id && id < FEATURE_BPF_PROG_INFO))
+	if (in->left || id == FEATURE_BRANCH_STACK || id == FEATURE_STAT)
 		builder_add_feature(builder, id, cursor_bytes(in, in->left));
 }
 
@@ -261,6 +261,12 @@ static bool finish(struct builder *builder, struct error *err)
 	recording->sample_count = store->events.sample_count;
 	recording->timed = store->events.timed;
 	recording->folder = store->features.storage.directory ? recording->path : NULL;
+
+	if (store->features.directory_version && !recording->folder)
+		notes_add(builder->notes,
+			  "%s is one file of a recording, and any data.N or kcore_dir beside "
+			  "it was not read: name the directory",
+			  builder->name);
 
 	if (recording->cut_short)
 		notes_add(builder->notes, "%s; what comes before was read", builder->cut.message);

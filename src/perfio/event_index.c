@@ -1,5 +1,6 @@
 #include "perfio/event_index.h"
 
+#include "base/search.h"
 #include "perfio/event_parse.h"
 #include "perfio/format.h"
 
@@ -74,7 +75,7 @@ static void order_by_moment(struct event_index *index)
 		else if (entry->kind == EVENT_ROUND)
 			entry->moment = index->latest;
 		if (entry->kind == EVENT_ROUND)
-			vec_push(&index->rounds, *entry);
+			vec_push(&index->rounds, (struct round_end){entry->number, entry->moment});
 		sorted &= entry->moment >= index->latest;
 		index->latest = MAX(index->latest, entry->moment);
 	}
@@ -175,15 +176,7 @@ void event_index_get(const struct event_index *index, const struct sources *sour
 
 size_t event_index_round(const struct event_index *index, uint64_t number)
 {
-	size_t low = 0;
-	for (size_t high = index->rounds.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (index->rounds.items[middle].number < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return number ? search_up_to(index->rounds.items, index->rounds.count, number - 1) : 0;
 }
 
 void event_index_free(struct event_index *index)

@@ -13,10 +13,15 @@ struct event_entry {
 	uint8_t kind;
 };
 
+/* A FINISHED_ROUND record. */
+struct round_end {
+	uint64_t number, moment;
+};
+
 /* Zeroed is empty. */
 struct event_index {
 	VEC(struct event_entry) entries;
-	VEC(struct event_entry) rounds; /* the FINISHED_ROUND records again, in file order */
+	VEC(struct round_end) rounds; /* in file order */
 	struct table periods; /* of samples that read counters: from a number and a source */
 	uint64_t latest;      /* of all moments */
 	size_t sample_count, aux_sample_count;

@@ -125,7 +125,7 @@ static bool add_record(struct walk *walk, struct record *record, uint64_t file_o
 	return true;
 }
 
-/* Adds the records that this compressed one completes. After damage it adds none. */
+/* Adds the records that this compressed one completes. */
 static bool add_inflated(struct walk *walk, uint64_t file_offset, struct error *err)
 {
 	if (!walk->compressed_seen && !inflate_all(walk, err))
@@ -168,7 +168,7 @@ static bool walk_records(struct walk *walk, struct error *err)
 {
 	const struct record_run *run = walk->run;
 	struct cursor in = cursor_over(run->bytes, 0);
-	while (in.left) {
+	while (in.left && walk->compressed_seen <= walk->inflated_ends.count) {
 		uint64_t offset = run->file_offset + (run->bytes.size - in.left);
 		struct record record;
 		enum record_state state = next_record(&in, &record);

@@ -3,6 +3,7 @@
 enum {
 	MOST_PADDING = FORMAT_ALIGNMENT - 1,
 	BYTES_TO_COMPARE = 64,
+	ETE_IGNORE = 0x70,
 };
 
 struct cutter {
@@ -94,12 +95,22 @@ static uint64_t distance_to_frame(const struct fragment *model, uint64_t anchor,
 	return model->raw ? 0 : (anchor - from) % FORMAT_FRAME_SIZE;
 }
 
+/* TRBE starts a run only at an aligned place, and fills the ring up to there with no record. */
+static uint64_t skip_filler(const struct ring_chunk *chunk, uint64_t from, uint64_t to)
+{
+	while (from < to && *byte_at(chunk, from) == ETE_IGNORE)
+		from++;
+	return from;
+}
+
 /* A chunk ends where a run of the sink did, so such bytes are never joined across chunks. */
 static void add_undescribed_part(struct cutter *cutter, const struct ring_chunk *chunk,
 				 uint64_t anchor, uint64_t to, uint64_t until)
 {
 	struct fragment model = cutter->ring->model;
 	uint64_t from = MAX(anchor, chunk->start);
+	if (model.raw)
+		from = skip_filler(chunk, from, to);
 	model.missing = distance_to_frame(&model, anchor, from);
 	if (chunk->held.overlong || is_padding(chunk, from) || model.missing >= to - from)
 		return;
