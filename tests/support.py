@@ -28,7 +28,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from fixtures import notation  # noqa: E402
+from fixtures import notation, recorder  # noqa: E402
+from fixtures.recorder import truth  # noqa: E402
 
 SHARED = ROOT.parent / "shared"
 RECORDINGS = ROOT / "fixtures/recordings"
@@ -110,6 +111,11 @@ def executed(fixture, *arguments, by=script):
     return [re.sub(r"^\S+ ", "", line) for line in printed]
 
 
+def checked_in(name):
+    """One of fixtures/recordings."""
+    return recorder.Recording(RECORDINGS / name)
+
+
 class TestCase(unittest.TestCase):
     maxDiff = 4000
 
@@ -120,6 +126,18 @@ class TestCase(unittest.TestCase):
     def fixture(self, page):
         """The recording that a page of notation states."""
         return notation.build(page, self.folder())
+
+    def record(self, *command, status=0, **settings):
+        """Runs an AArch64 program under the recorder, and checks how it ended."""
+        recording = recorder.record(command, self.folder(), recorder.Settings(**settings))
+        self.assertEqual(recording.status, status, recording.output)
+        return recording
+
+    def assert_truth(self, recording, *arguments):
+        """etmdecode prints exactly what ran: each thread's name, address, binary and symbol."""
+        printed = etmdecode("script", *inputs(recording), *truth.SCRIPT_OPTIONS, *arguments)
+        if difference := truth.first_difference(recording.rows(), printed.stdout.splitlines()):
+            self.fail(f"{difference}\n{printed.stderr}")
 
     def assert_same_lines(self, got, expected):
         """As assertEqual, but quick on long lists: it shows only the first difference."""
