@@ -1,5 +1,6 @@
 """The notation writes what it says: perf, and OpenCSD within it, read it back."""
 import re
+import shutil
 import unittest
 
 import support
@@ -45,6 +46,48 @@ class PerfReads(support.TestCase):
     def test_labels_follow_a_shared_object_to_where_it_is_mapped(self):
         page = APP.replace("app", "app shared") + "process 1 /bin/app at=0xffff12345000\ntrace 1"
         self.assertEqual(self.executed(page + RUN), RAN)
+
+    def test_kernel_code_at_a_random_base_from_vmlinux_and_from_kcore(self):
+        fixture = self.fixture("""
+            recording kernel directory
+            code /vmlinux at=0xffff800008010000
+                _text:    nop
+                schedule: nop
+                          b schedule
+            mmap-kernel /vmlinux at=0xffffa00000010000
+            kcore /vmlinux
+            comm 100 app
+            trace 100
+                start schedule el=1; atoms E; exception irq schedule+4
+            """)
+        for options in ([], ["--vmlinux", fixture.file("/vmlinux")]):
+            printed = support.perf("script", "-f", "-i", fixture.data, "--itrace=i1i",
+                                   "-F", "ip,sym", *options).stdout
+            self.assertEqual(support.lines(printed),
+                             [f"ffffa0000001000{n} schedule" for n in "484"])
+
+    def test_a_jitdump_gives_the_code_and_its_name(self):
+        folder = self.folder()
+        fixture = self.fixture(f"""
+            recording monotonic samples
+            code hot at=0x7000000
+                hot: nop
+                     ret
+            jitdump /jit-100.dump 100
+                lines hot hot.js 3 4 time=1000010000
+                load hot time=1000010000; close time=1000030000
+            comm 100 vm
+            mmap2 100 {folder}/jit-100.dump at=0x6000000
+            sample 100 hot+4 time=1000020000
+            """)
+        shutil.copy(fixture.file("/jit-100.dump"), folder)
+        support.perf("inject", "-f", "--jit", "-i", fixture.data, "-o", folder / "out")
+        printed = support.perf("script", "-f", "-i", folder / "out", "-F", "ip,sym").stdout
+        self.assertEqual(support.lines(printed), ["7000004 hot"])
+
+    def test_a_wrapped_sink_decodes_from_its_next_sync(self):
+        page = f"{APP}process 100 /bin/app\ntrace 100 wrapped=16\n start leaf; raw {'70' * 200}"
+        self.assertEqual(self.executed("recording ete" + page + RUN), RAN)
 
     def test_every_atom_packet(self):
         dump = self.dump("trace 1\n sync; atoms " + " ".join(ATOM_HEADERS))
