@@ -35,8 +35,7 @@ void event_index_add(struct event_index *, const uint8_t *record, uint32_t numbe
 void event_index_finish(struct event_index *, const struct sources *, const char *path,
 			struct notes *);
 
-void event_index_get(const struct event_index *, const struct sources *, size_t index,
-		     struct event *);
+void event_index_get(const struct event_index *, const struct sources *, size_t at, struct event *);
 
 /* How many rounds ended before the record with that number. */
 size_t event_index_round(const struct event_index *, uint64_t number);
