@@ -26,6 +26,7 @@ struct waypoint {
 	enum waypoint_kind kind;
 	bool conditional;
 	int32_t displacement; /* from the instruction to its target, for a jump or a call */
+	bool recent;          /* newer than OpenCSD 1.3, which walks past it */
 };
 
 /* waits_traced: the trace unit gives WFI and WFE an atom. */

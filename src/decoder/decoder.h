@@ -14,8 +14,9 @@ enum engine_choice {
 
 struct decoder_options {
 	enum engine_choice engine;
-	bool timeless;     /* --itrace=Z: ignore timestamps */
-	bool trust_stamps; /* --itrace=T: timestamps convert to kernel time */
+	bool timeless;        /* --itrace=Z: ignore timestamps */
+	bool follow_mismatch; /* walk on through code that the trace contradicts, as perf does */
+	bool trust_stamps;    /* --itrace=T: timestamps convert to kernel time */
 
 	/* If set, called now and then from decoder_next, with bytes of trace. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
@@ -48,6 +49,13 @@ enum decoder_outcome decoder_outcome(const struct decoder *, struct error *);
 
 /* Of the runs handed over so far. Valid until the next call to the decoder. */
 const struct ledger *decoder_ledger(struct decoder *);
+
+/* Keeps the last run's ranges valid until it is released, which must be before decoder_free. */
+struct job *decoder_hold(struct decoder *);
+void decoder_release(struct job *);
+
+/* The latest moment at which the last run can have begun. */
+uint64_t decoder_moment(const struct decoder *);
 
 uint32_t decoder_stream_count(const struct decoder *);
 

@@ -16,6 +16,7 @@ enum loss_cause {
 	LOSS_MALFORMED,
 	LOSS_UNKNOWN_TRACE_ID,
 	LOSS_UNSUPPORTED,
+	LOSS_PATH_NOT_TRACED,
 	LOSS_CAUSE_COUNT,
 };
 
@@ -35,11 +36,14 @@ struct loss {
 	uint64_t address;    /* the lowest at which it did, or 0 */
 };
 
+/* Adds the bytes and the count, and keeps the lower address. */
+void loss_add(struct loss *, const struct loss *more);
+
 /* Once decoding has ended, decoded, padding and the bytes of all losses sum to total. */
 struct ledger {
 	uint64_t total;
 	uint64_t decoded;
-	uint64_t padding;      /* frame overhead, sync packets and filler */
+	uint64_t padding;      /* frame overhead and filler */
 	uint64_t unsaved;      /* not in total: bytes that sinks wrote but the file does not hold */
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */
 	const struct loss *losses; /* most bytes first */

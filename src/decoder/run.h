@@ -2,6 +2,8 @@
 #ifndef DECODER_RUN_H
 #define DECODER_RUN_H
 
+#include <stdatomic.h>
+
 #include "addrspace/history.h"
 #include "arch-arm64/waypoint.h"
 #include "decoder/loss.h"
@@ -15,24 +17,26 @@ struct block {
 	uint64_t offset;               /* of the first instruction, in the image */
 	uint32_t instructions;
 	uint8_t kind;         /* enum waypoint_kind of the last instruction */
-	bool conditional;     /* the last instruction is */
 	uint8_t isa;          /* enum isa */
 	uint8_t last_size;    /* of the last instruction, in bytes */
+	bool conditional : 1; /* the last instruction is */
+	bool shaped : 1;      /* the trace gave its end; it may then pass branches not taken */
 	uint32_t size;        /* in bytes */
 	uint32_t id;          /* counts from 0, in an order that varies from run to run */
 	struct image *image;  /* never NULL */
 	const uint8_t *code;  /* size bytes */
 	int32_t displacement; /* from the last instruction to its direct target; A64 only */
+	uint32_t window;      /* see blocks.h */
 };
 
 struct range {
 	const struct block *block;
-	uint64_t start_and_atom; /* use the functions below */
+	uint64_t start_and_taken; /* use the functions below */
 };
 
 static inline uint64_t range_start(const struct range *range)
 {
-	return range->start_and_atom & ~(uint64_t)1;
+	return range->start_and_taken & ~(uint64_t)1;
 }
 
 /* The address after the last instruction. */
@@ -44,7 +48,7 @@ static inline uint64_t range_end(const struct range *range)
 /* Whether the last instruction is a branch that was taken. */
 static inline bool range_taken(const struct range *range)
 {
-	return range->start_and_atom & (range->block->kind >= WAYPOINT_JUMP);
+	return range->start_and_taken & 1;
 }
 
 /* The place that many bytes into the range. */
@@ -85,10 +89,11 @@ enum exception {
 enum run_end {
 	RUN_CONTINUES,        /* nothing: the stream's next range ran next */
 	RUN_EXCEPTION,        /* the stream's next range is the handler, unless a gap comes first */
-	RUN_EXCEPTION_RETURN, /* the trace says that the last range returned from one */
+	RUN_EXCEPTION_RETURN, /* AArch32: the last range returned from one. A64 blocks say so. */
 	RUN_GAP,              /* tracing stopped, as it does for code that is filtered out */
 	RUN_LOSS,             /* a gap in which trace was lost */
-	RUN_FRAGMENT_END,     /* a gap: the sink stopped. Each stream's last run ends so. */
+	RUN_FRAGMENT_END,     /* a gap: the sink stopped */
+	RUN_STREAM_END,       /* the same, for the last time */
 };
 
 static inline bool run_end_is_gap(enum run_end end)
@@ -114,6 +119,7 @@ struct run {
 	uint8_t end;    /* enum run_end */
 	uint8_t detail; /* RUN_EXCEPTION: enum exception. RUN_LOSS: enum loss_cause. */
 	uint8_t exception_level;
+	bool uncertain;  /* the evidence allows another thread or name */
 	bool ends_batch; /* else the stream's next run has its ranges right behind these */
 };
 

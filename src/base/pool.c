@@ -1,0 +1,171 @@
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "base/memory.h"
+#include "base/spin.h"
+
+enum {
+	MOST_THREADS = 256,
+	STACK_SIZE = 2 << 20, /* demanglers recurse; the default of 8 MiB trips ulimit -v */
+};
+
+struct queue {
+	struct task *head, **tail;
+};
+
+struct worker {
+	struct pool *pool;
+	pthread_t thread;
+};
+
+struct pool {
+	pthread_mutex_t lock;
+	pthread_cond_t work_came, work_done;
+	struct queue queues[2]; /* by urgency */
+	_Atomic unsigned queued;
+	unsigned asleep;
+	bool owner_asleep, closing;
+	unsigned size, started; /* workers start when there is work for them; 0 is the owner */
+	struct worker workers[];
+};
+
+static struct task *take_locked(struct pool *pool)
+{
+	struct queue *queue = &pool->queues[pool->queues[true].head != NULL];
+	struct task *task = queue->head;
+	if (!task)
+		return NULL;
+	queue->head = task->next;
+	if (!queue->head)
+		queue->tail = &queue->head;
+	pool->queued--;
+	return task;
+}
+
+static void run_locked(struct pool *pool, struct task *task, unsigned worker)
+{
+	pthread_mutex_unlock(&pool->lock);
+	task->run(task, worker);
+	pthread_mutex_lock(&pool->lock);
+	task->done = true;
+	if (pool->owner_asleep)
+		pthread_cond_signal(&pool->work_done);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct pool *pool = worker->pool;
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->closing) {
+		struct task *task = take_locked(pool);
+		if (task) {
+			run_locked(pool, task, (unsigned)(worker - pool->workers));
+			continue;
+		}
+		pthread_mutex_unlock(&pool->lock);
+		SPIN_UNTIL(pool->queued);
+		pthread_mutex_lock(&pool->lock);
+		if (!pool->queued && !pool->closing) {
+			pool->asleep++;
+			pthread_cond_wait(&pool->work_came, &pool->lock);
+			pool->asleep--;
+		}
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return NULL;
+}
+
+static void start_worker(struct pool *pool)
+{
+	struct worker *worker = &pool->workers[pool->started];
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	worker->pool = pool;
+	if (!pthread_create(&worker->thread, &attributes, work, worker))
+		pool->started++;
+	pthread_attr_destroy(&attributes);
+}
+
+static unsigned usable_cores(void)
+{
+	cpu_set_t cores;
+	return sched_getaffinity(0, sizeof cores, &cores) ? 1 : (unsigned)CPU_COUNT(&cores);
+}
+
+struct pool *pool_new(unsigned threads)
+{
+	threads = threads ? threads : usable_cores();
+	threads = MIN(threads, MOST_THREADS);
+	struct pool *pool = memory_zeroed(1, sizeof *pool + threads * sizeof(struct worker));
+	pthread_mutexattr_t brief;
+	pthread_mutexattr_init(&brief);
+	pthread_mutexattr_settype(&brief, PTHREAD_MUTEX_ADAPTIVE_NP);
+	pthread_mutex_init(&pool->lock, &brief);
+	pthread_mutexattr_destroy(&brief);
+	pthread_cond_init(&pool->work_came, NULL);
+	pthread_cond_init(&pool->work_done, NULL);
+	for (size_t i = 0; i < COUNT_OF(pool->queues); i++)
+		pool->queues[i].tail = &pool->queues[i].head;
+	pool->size = threads;
+	pool->started = 1;
+	return pool;
+}
+
+void pool_free(struct pool *pool)
+{
+	if (!pool)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	pool->closing = true;
+	pthread_cond_broadcast(&pool->work_came);
+	pthread_mutex_unlock(&pool->lock);
+	for (unsigned i = 1; i < pool->started; i++)
+		pthread_join(pool->workers[i].thread, NULL);
+	pthread_cond_destroy(&pool->work_came);
+	pthread_cond_destroy(&pool->work_done);
+	pthread_mutex_destroy(&pool->lock);
+	free(pool);
+}
+
+unsigned pool_size(const struct pool *pool)
+{
+	return pool->size;
+}
+
+void pool_submit(struct pool *pool, struct task *task)
+{
+	task->done = false;
+	task->next = NULL;
+	pthread_mutex_lock(&pool->lock);
+	struct queue *queue = &pool->queues[task->urgent];
+	*queue->tail = task;
+	queue->tail = &task->next;
+	bool backlog = ++pool->queued > 1;
+	bool wake = pool->asleep > 0;
+	pthread_mutex_unlock(&pool->lock);
+	if (wake)
+		pthread_cond_signal(&pool->work_came);
+	else if (backlog && pool->started < pool->size)
+		start_worker(pool);
+}
+
+void pool_wait(struct pool *pool, struct task *task)
+{
+	while (!task->done) {
+		SPIN_UNTIL(task->done || pool->queued);
+		pthread_mutex_lock(&pool->lock);
+		struct task *other = task->done ? NULL : take_locked(pool);
+		if (other) {
+			run_locked(pool, other, 0);
+		} else if (!task->done) {
+			pool->owner_asleep = true;
+			pthread_cond_wait(&pool->work_done, &pool->lock);
+			pool->owner_asleep = false;
+		}
+		pthread_mutex_unlock(&pool->lock);
+	}
+}

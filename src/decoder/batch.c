@@ -1,0 +1,181 @@
+#include "decoder/batch.h"
+
+void batch_free(struct batch *batch)
+{
+	vec_free(&batch->ranges);
+	vec_free(&batch->runs);
+	vec_free(&batch->losses);
+}
+
+static struct loss *loss_for(struct batch *batch, struct absence absence)
+{
+	vec_each (loss, &batch->losses)
+		if (loss->cause == absence.cause && loss->image == absence.image)
+			return loss;
+	vec_push(&batch->losses, (struct loss){.cause = absence.cause, .image = absence.image});
+	return vec_last(&batch->losses);
+}
+
+static void charge_loss(struct builder *builder, uint64_t position)
+{
+	if (builder->losing && position > builder->loss_position) {
+		loss_for(builder->batch, builder->loss)->bytes += position - builder->loss_position;
+		builder->loss_position = position;
+	}
+}
+
+void builder_open(struct builder *builder, struct batch *batch, uint64_t position)
+{
+	batch->ranges.count = batch->runs.count = batch->losses.count = 0;
+	batch->padding = batch->unattributed = 0;
+	builder->batch = batch;
+	builder->run_start = builder->first_unstamped = 0;
+	builder->run_instructions = 0;
+	builder->loss_position = position;
+	builder_confirm(builder, position);
+}
+
+static struct run *push_run(struct builder *builder)
+{
+	struct batch *batch = builder->batch;
+	vec_push(&batch->runs,
+		 (struct run){.count = (uint32_t)(batch->ranges.count - builder->run_start),
+			      .instructions = builder->run_instructions,
+			      .phase = builder->phase,
+			      .time = builder->stamp,
+			      .exception_level = builder->exception_level,
+			      .uncertain = builder->phase_uncertain});
+	builder->run_start = batch->ranges.count;
+	builder->run_instructions = 0;
+	return vec_last(&batch->runs);
+}
+
+void builder_end_run(struct builder *builder, enum run_end end, uint8_t detail, uint64_t address)
+{
+	if (end == RUN_CONTINUES && builder->run_start == builder->batch->ranges.count)
+		return;
+	struct run *run = push_run(builder);
+	run->end = (uint8_t)end;
+	run->detail = detail;
+	run->address = address;
+}
+
+static void await_stamp(struct builder *builder)
+{
+	builder->awaiting_stamp = true;
+	builder->first_unstamped = builder->batch->runs.count;
+}
+
+void builder_gap(struct builder *builder)
+{
+	builder_end_run(builder, RUN_GAP, 0, 0);
+	builder_timestamp_marker(builder);
+}
+
+void builder_timestamp(struct builder *builder, uint64_t stamp)
+{
+	struct batch *batch = builder->batch;
+	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	for (size_t i = builder->first_unstamped; builder->awaiting_stamp && i < batch->runs.count;
+	     i++)
+		batch->runs.items[i].time = stamp;
+	builder->awaiting_stamp = false;
+	builder->stamp = stamp;
+}
+
+void builder_timestamp_marker(struct builder *builder)
+{
+	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	if (!builder->awaiting_stamp)
+		await_stamp(builder);
+}
+
+void builder_cycles(struct builder *builder, uint32_t cycles)
+{
+	push_run(builder)->cycles = cycles;
+}
+
+void builder_set_thread(struct builder *builder, struct view view, uint8_t exception_level)
+{
+	const struct phase *phase = view.first.phase, *rival = view.last.phase;
+	bool uncertain =
+	    view.guessed ||
+	    (rival != phase && (rival->tid != phase->tid || strcmp(rival->comm, phase->comm) != 0));
+	if (phase == builder->phase && uncertain == builder->phase_uncertain &&
+	    exception_level == builder->exception_level)
+		return;
+	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	/* The last stamp was another thread's, and this one may since have run elsewhere. */
+	if (builder->phase && phase->tid != builder->phase->tid)
+		await_stamp(builder);
+	builder->phase = phase;
+	builder->phase_uncertain = uncertain;
+	builder->exception_level = exception_level;
+}
+
+void builder_count(struct builder *builder, struct absence absence, uint64_t address)
+{
+	loss_add(loss_for(builder->batch, absence), &(struct loss){.count = 1, .address = address});
+}
+
+void builder_lose(struct builder *builder, struct absence absence, uint64_t address,
+		  uint64_t position)
+{
+	charge_loss(builder, position);
+	if (builder->losing && builder->loss.cause == absence.cause &&
+	    builder->loss.image == absence.image)
+		return;
+	builder->losing = true;
+	builder->loss = absence;
+	builder->loss_position = MAX(position, builder->loss_position);
+	builder_count(builder, absence, address);
+	builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
+}
+
+void builder_resume(struct builder *builder, uint64_t position)
+{
+	charge_loss(builder, position);
+	builder->losing = false;
+	builder_confirm(builder, position);
+}
+
+void builder_retract(struct builder *builder, struct image *image, uint64_t address)
+{
+	struct batch *batch = builder->batch;
+	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	for (size_t i = batch->runs.count; batch->ranges.count > builder->unconfirmed;) {
+		struct run *run = &batch->runs.items[--i];
+		for (; run->count && batch->ranges.count > builder->unconfirmed; run->count--)
+			run->instructions -=
+			    batch->ranges.items[--batch->ranges.count].block->instructions;
+	}
+	builder->run_start = batch->ranges.count;
+	builder_lose(builder, (struct absence){LOSS_CODE_DISAGREES, image}, address,
+		     builder->unconfirmed_position);
+}
+
+void builder_padding(struct builder *builder, uint64_t position, uint64_t size)
+{
+	charge_loss(builder, position);
+	builder->loss_position = position + size;
+	builder->batch->padding += size;
+}
+
+void builder_close(struct builder *builder, uint64_t position, uint64_t next_stamp,
+		   enum run_end end)
+{
+	struct batch *batch = builder->batch;
+	charge_loss(builder, position);
+	push_run(builder)->end = (uint8_t)end;
+	if (next_stamp)
+		builder_timestamp(builder, next_stamp);
+	vec_last(&batch->runs)->ends_batch = true;
+
+	vec_reserve(&batch->ranges, 0);
+	const struct range *ranges = batch->ranges.items;
+	vec_each (run, &batch->runs) {
+		run->ranges = ranges;
+		ranges += run->count;
+		batch->unattributed += run->uncertain ? run->instructions : 0;
+	}
+}

@@ -1,0 +1,93 @@
+/* Where an engine puts what it decodes from one stretch of trace, and accounts for its bytes. */
+#ifndef DECODER_BATCH_H
+#define DECODER_BATCH_H
+
+#include "base/vec.h"
+#include "decoder/locator.h"
+
+/* A run holds about this many ranges at most, so that consumers can skip or share out runs. */
+enum {
+	BATCH_RUN_RANGES = 512
+};
+
+/* Until the runs are merged, their time is the trace's timestamp, or 0 for that of the run before.
+ */
+struct batch {
+	VEC(struct range) ranges;
+	VEC(struct run) runs;
+	VEC(struct loss) losses; /* one for each cause and image */
+	uint64_t padding;
+	uint64_t unattributed;
+};
+
+/* Positions count the bytes of one trace unit within a fragment. This carries across batches. */
+struct builder {
+	struct batch *batch;
+	size_t run_start;          /* the open run's first range */
+	uint32_t run_instructions; /* which the engine adds to */
+
+	/* Ranges from here on rest on the code alone; the trace has given no address since. */
+	size_t unconfirmed;
+	uint64_t unconfirmed_position;
+
+	const struct phase *phase;
+	bool phase_uncertain;
+	uint8_t exception_level;
+
+	uint64_t stamp;
+	bool awaiting_stamp; /* time has passed unseen, so runs take the next stamp, not the last */
+	size_t first_unstamped;
+
+	bool losing;
+	struct absence loss;
+	uint64_t loss_position;
+};
+
+void batch_free(struct batch *);
+
+void builder_open(struct builder *, struct batch *, uint64_t position);
+
+/* next_stamp is the first timestamp after the batch, or 0. The last run ends as given. */
+void builder_close(struct builder *, uint64_t position, uint64_t next_stamp, enum run_end);
+
+/* Ends the open run, unless it is empty and has nothing to say. */
+void builder_end_run(struct builder *, enum run_end, uint8_t detail, uint64_t address);
+
+static inline void builder_add_range(struct builder *builder, const struct block *block,
+				     uint64_t start, bool taken)
+{
+	vec_push(&builder->batch->ranges, (struct range){block, start | taken});
+	builder->run_instructions += block->instructions;
+	if (builder->batch->ranges.count - builder->run_start >= BATCH_RUN_RANGES)
+		builder_end_run(builder, RUN_CONTINUES, 0, 0);
+}
+
+static inline void builder_confirm(struct builder *builder, uint64_t position)
+{
+	builder->unconfirmed = builder->batch->ranges.count;
+	builder->unconfirmed_position = position;
+}
+
+void builder_gap(struct builder *);
+void builder_timestamp(struct builder *, uint64_t stamp);
+
+/* The next timestamp gives the time of this place. */
+void builder_timestamp_marker(struct builder *);
+
+void builder_cycles(struct builder *, uint32_t cycles);
+void builder_set_thread(struct builder *, struct view, uint8_t exception_level);
+
+/* The bytes from position on are lost, until builder_resume or the next loss. */
+void builder_lose(struct builder *, struct absence, uint64_t address, uint64_t position);
+void builder_resume(struct builder *, uint64_t position);
+
+/* Takes back the unconfirmed ranges, which the trace has just contradicted, and starts a loss. */
+void builder_retract(struct builder *, struct image *, uint64_t address);
+
+/* Counts a loss of no bytes. The runs do not show it. */
+void builder_count(struct builder *, struct absence, uint64_t address);
+
+/* Those bytes were filler, and belong to no loss. */
+void builder_padding(struct builder *, uint64_t position, uint64_t size);
+
+#endif

@@ -1,0 +1,49 @@
+/* Every block that has run, made once and shared by all threads. */
+#ifndef DECODER_BLOCKS_H
+#define DECODER_BLOCKS_H
+
+#include "decoder/run.h"
+
+/* Longer straight code is cut into several blocks, so that no lookup reads without bound. */
+enum {
+	BLOCK_LONGEST = 1 << 16
+};
+
+/*
+ * The part of an image that one region maps. Blocks and their links stay within a window, so they
+ * hold for every process and moment that has the window.
+ */
+struct window {
+	struct image *image;
+	uint64_t start, end; /* offsets */
+	bool waits_traced;
+	uint32_t id;
+};
+
+/* A block whose end the trace gives, not the code. */
+struct block_shape {
+	uint32_t size, instructions;
+	enum waypoint_kind kind;
+	bool conditional;
+	enum isa isa;
+	uint8_t last_size;
+};
+
+struct blocks;
+
+struct blocks *blocks_new(void);
+void blocks_free(struct blocks *);
+
+const struct window *blocks_window(struct blocks *, struct window);
+
+/* The window's code from the offset on. */
+struct bytes window_code(const struct window *, uint64_t offset);
+
+/* The A64 block that runs from the offset to the next waypoint; NULL if there is no code. */
+struct block *blocks_find(struct blocks *, const struct window *, uint64_t offset);
+
+/* NULL if the window does not hold that much code. */
+struct block *blocks_find_shaped(struct blocks *, const struct window *, uint64_t offset,
+				 struct block_shape);
+
+#endif

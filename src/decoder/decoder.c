@@ -1,0 +1,226 @@
+/* Merges the streams' runs by time. */
+#include "decoder/decoder.h"
+
+#include "decoder/accounts.h"
+#include "decoder/verifier.h"
+
+struct lane {
+	struct stream stream;
+	struct verifier *verifier; /* or NULL */
+	struct job *job;           /* whose runs are being handed over, or NULL */
+	struct run *run;           /* the next of them */
+	uint64_t key;              /* orders the next run among the lanes; never falls */
+	uint64_t time;
+};
+
+struct decoder {
+	struct plan plan;
+	struct crew crew;
+	struct accounts accounts;
+	struct lane *lanes;
+	struct lane **heap; /* the lanes that have runs left, earliest first */
+	size_t heap_count;
+	struct run *handed; /* the last run given out: heap[0]'s. NULL before the first. */
+	enum decoder_outcome outcome;
+	struct error error;
+};
+
+static bool load_job(struct decoder *decoder, struct lane *lane)
+{
+	lane->job = stream_take(&lane->stream);
+	lane->run = lane->job->batch.runs.items;
+	accounts_add(&decoder->accounts, lane->job);
+	const struct decoder_options *options = &decoder->plan.options;
+	if (options->progress)
+		options->progress(options->progress_context, decoder->accounts.done,
+				  decoder->plan.total);
+	if (lane->verifier && !verifier_check(lane->verifier, lane->job, &decoder->error))
+		decoder->outcome = DECODER_ENGINES_DIFFER;
+	return decoder->outcome == DECODER_OK;
+}
+
+/* Without timestamps, fragments go in the order of their records, or thread by thread. */
+static bool update_key(struct decoder *decoder, struct lane *lane)
+{
+	const struct recording *recording = decoder->plan.recording;
+	if (!decoder->plan.timeless) {
+		if (!lane->job && !load_job(decoder, lane))
+			return false;
+		lane->key = MAX(lane->key, lane->run->time);
+	} else if (!lane->job && (recording->timed || !recording->per_thread)) {
+		lane->key = stream_next_piece(&lane->stream)->until;
+	}
+	return true;
+}
+
+static bool goes_before(const struct lane *a, const struct lane *b)
+{
+	return a->key != b->key ? a->key < b->key : a < b;
+}
+
+static void sift_down(struct decoder *decoder, size_t at)
+{
+	struct lane **heap = decoder->heap, *lane = heap[at];
+	for (size_t child; (child = 2 * at + 1) < decoder->heap_count; at = child) {
+		child +=
+		    child + 1 < decoder->heap_count && goes_before(heap[child + 1], heap[child]);
+		if (!goes_before(heap[child], lane))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = lane;
+}
+
+static bool start_lanes(struct decoder *decoder)
+{
+	for (size_t i = 0; !decoder->plan.timeless && i < decoder->heap_count; i++)
+		stream_prefetch(&decoder->lanes[i].stream);
+	for (size_t i = 0; i < decoder->heap_count; i++)
+		if (!update_key(decoder, &decoder->lanes[i]))
+			return false;
+	for (size_t i = decoder->heap_count; i-- > 0;)
+		sift_down(decoder, i);
+	return true;
+}
+
+static bool pass_handed_run(struct decoder *decoder)
+{
+	struct lane *lane = decoder->heap[0];
+	bool ends_stream = decoder->handed->end == RUN_STREAM_END;
+	if (decoder->handed->ends_batch) {
+		job_release(lane->job);
+		lane->job = NULL;
+	}
+	if (ends_stream)
+		decoder->heap[0] = decoder->heap[--decoder->heap_count];
+	else if (!update_key(decoder, lane))
+		return false;
+	sift_down(decoder, 0);
+	return true;
+}
+
+const struct run *decoder_next(struct decoder *decoder)
+{
+	if (!decoder->heap_count || decoder->outcome != DECODER_OK ||
+	    !(decoder->handed ? pass_handed_run(decoder) : start_lanes(decoder)) ||
+	    !decoder->heap_count)
+		return NULL;
+	struct lane *lane = decoder->heap[0];
+	if (!lane->job && !load_job(decoder, lane))
+		return NULL;
+
+	const struct piece *piece = lane->job->piece;
+	uint64_t time = piece->fragment->time;
+	if (decoder->plan.trace_time)
+		time = lane->key ? time_convert(&decoder->plan.recording->clock, lane->key) : 0;
+	lane->time = MAX(lane->time, time);
+
+	struct run *run = decoder->handed = lane->run++;
+	run->time = lane->time;
+	run->stream = piece->stream;
+	run->cpu = piece->unit->cpu;
+	return run;
+}
+
+struct job *decoder_hold(struct decoder *decoder)
+{
+	struct job *job = decoder->heap[0]->job;
+	job->holders++;
+	return job;
+}
+
+void decoder_release(struct job *job)
+{
+	job_release(job);
+}
+
+uint64_t decoder_moment(const struct decoder *decoder)
+{
+	const struct lane *lane = decoder->heap[0];
+	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
+}
+
+struct decoder *decoder_new(const struct recording *recording, const struct history *history,
+			    const struct decoder_options *options, struct pool *pool,
+			    struct notes *notes, struct error *err)
+{
+	(void)err;
+	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+	struct plan *plan = &decoder->plan;
+	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
+	plan_make(plan, pool);
+	if (options->trust_stamps && plan->timeless && plan->pieces.count)
+		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
+	crew_open(&decoder->crew, plan, pool);
+	accounts_open(&decoder->accounts, plan);
+
+	decoder->heap_count = plan->streams.count;
+	decoder->lanes = memory_zeroed(decoder->heap_count, sizeof *decoder->lanes);
+	decoder->heap = memory_zeroed(decoder->heap_count, sizeof(struct lane *));
+	for (size_t i = 0; i < decoder->heap_count; i++) {
+		struct lane *lane = decoder->heap[i] = &decoder->lanes[i];
+		stream_open(&lane->stream, &decoder->crew, plan->streams.items[i], options->engine,
+			    true);
+		if (options->engine == ENGINE_VERIFY)
+			lane->verifier = verifier_new(&decoder->crew, plan->streams.items[i]);
+	}
+	return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
+		job_release(decoder->lanes[i].job);
+		verifier_free(decoder->lanes[i].verifier);
+		stream_close(&decoder->lanes[i].stream);
+	}
+	free(decoder->lanes);
+	free(decoder->heap);
+	accounts_close(&decoder->accounts);
+	crew_close(&decoder->crew);
+	plan_free(&decoder->plan);
+	free(decoder);
+}
+
+enum decoder_outcome decoder_outcome(const struct decoder *decoder, struct error *err)
+{
+	if (decoder->outcome != DECODER_OK)
+		*err = decoder->error;
+	return decoder->outcome;
+}
+
+const struct ledger *decoder_ledger(struct decoder *decoder)
+{
+	return accounts_ledger(&decoder->accounts);
+}
+
+uint32_t decoder_stream_count(const struct decoder *decoder)
+{
+	return (uint32_t)decoder->plan.streams.count;
+}
+
+bool decoder_has_time(const struct decoder *decoder)
+{
+	return !decoder->plan.timeless;
+}
+
+bool decoder_has_trace_time(const struct decoder *decoder)
+{
+	return decoder->plan.trace_time;
+}
+
+bool decoder_has_cycles(const struct decoder *decoder)
+{
+	enum {
+		TRCCONFIGR_CCI = 1 << 4,
+		ETMCR_CYCLE_ACCURATE = 1 << 12
+	};
+	vec_each (stream, &decoder->plan.streams) {
+		const struct trace_unit *unit = stream->items->unit;
+		if ((unit->configr & TRCCONFIGR_CCI) || (unit->etmcr & ETMCR_CYCLE_ACCURATE))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,45 @@
+/* CoreSight formatter frames, which interleave the bytes of several trace units. */
+#ifndef DECODER_FRAMES_H
+#define DECODER_FRAMES_H
+
+#include "base/cursor.h"
+
+enum {
+	FRAME_SIZE = 16,
+	FRAME_NO_ID = 0x80, /* before the first ID is given */
+	FRAME_ID_COUNT = FRAME_NO_ID + 1,
+};
+
+/* Whether the ID is one that a trace unit can have, not padding or a signal. */
+static inline bool frame_id_is_source(unsigned id)
+{
+	return id >= 0x01 && id <= 0x6f;
+}
+
+/* Picks one ID's bytes out of frames. */
+struct frame_reader {
+	struct bytes left;
+	uint8_t wanted, current;
+};
+
+static inline struct frame_reader frames_open(struct bytes frames, uint8_t id)
+{
+	return (struct frame_reader){frames, id, FRAME_NO_ID};
+}
+
+/* Gives at least `size` bytes, and less than FRAME_SIZE more, unless the frames end first. */
+size_t frames_read(struct frame_reader *, uint8_t *out, size_t size);
+
+struct frame_census {
+	size_t
+	    size; /* up to the next barrier, which marks lost trace, or to the last whole frame */
+	size_t start; /* after the barriers that came first */
+	uint64_t bytes[FRAME_ID_COUNT];
+	uint8_t ids[FRAME_ID_COUNT]; /* those with bytes, in order of first appearance */
+	size_t id_count;
+};
+
+/* Counts the data bytes of each ID. */
+void frames_census(struct bytes frames, struct frame_census *);
+
+#endif

@@ -1,0 +1,165 @@
+#include "decoder/locator.h"
+
+#include "base/memory.h"
+
+struct locator *locator_new(struct blocks *blocks, const struct history *history)
+{
+	struct locator *locator = memory_zeroed(1, sizeof *locator);
+	locator->blocks = blocks;
+	locator->kernel = history_kernel(history);
+	return locator;
+}
+
+void locator_free(struct locator *locator)
+{
+	if (locator)
+		table_free(&locator->view_ids);
+	free(locator);
+}
+
+static uint32_t fresh_view_id(struct locator *locator)
+{
+	if (locator->last_view_id == UINT32_MAX) {
+		memset(locator->cache, 0, sizeof locator->cache);
+		memset(locator->placements, 0, sizeof locator->placements);
+		table_free(&locator->view_ids);
+		locator->last_view_id = 0;
+	}
+	return ++locator->last_view_id;
+}
+
+static uint64_t next_change(const struct space *space, uint64_t moment)
+{
+	const struct change *change = space_next_change(space, moment);
+	return change ? change->moment : MOMENT_LAST;
+}
+
+void locator_look_through(struct locator *locator, struct view view, bool waits_traced)
+{
+	locator->view = view;
+	locator->waits_traced = waits_traced;
+	uint32_t fresh = fresh_view_id(locator);
+	const struct space *space = view.first.phase->space;
+	uint64_t user_until = next_change(space, view.first.moment);
+	uint64_t kernel_until = next_change(locator->kernel, view.first.moment);
+	uint64_t until = MIN(user_until, kernel_until);
+	if (view.last.phase->space != space ||
+	    (view.last.moment >= until && until != MOMENT_LAST)) {
+		locator->view_id = fresh;
+		return;
+	}
+	struct table_entry *known =
+	    table_insert(&locator->view_ids, (uintptr_t)space | waits_traced, until);
+	if (!known->number)
+		known->number = fresh;
+	locator->view_id = (uint32_t)known->number;
+}
+
+void locator_try(struct locator *locator, struct version version, bool waits_traced)
+{
+	locator->view = (struct view){version, version};
+	locator->waits_traced = waits_traced;
+	locator->view_id = fresh_view_id(locator);
+	locator->stable_until = MOMENT_LAST;
+}
+
+static bool find_region(const struct locator *locator, struct version version, uint64_t address,
+			struct region *region)
+{
+	return space_find(version.phase->space, address, version.moment, region) ||
+	       space_find(locator->kernel, address, version.moment, region);
+}
+
+static bool same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->image == b->image && a->file_offset - a->start == b->file_offset - b->start;
+}
+
+/* Where only one end of the view maps the address, the trace being there speaks for that end. */
+static bool find_in_view(struct locator *locator, uint64_t address, struct region *region,
+			 struct absence *absence)
+{
+	struct view view = locator->view;
+	*absence = (struct absence){.cause = LOSS_NO_MAPPING};
+	if (!find_region(locator, view.first, address, region))
+		return find_region(locator, view.last, address, region);
+
+	struct region rival;
+	if ((view.last.phase == view.first.phase && view.last.moment == view.first.moment) ||
+	    !find_region(locator, view.last, address, &rival))
+		return true;
+	region->start = MAX(region->start, rival.start);
+	region->end = MIN(region->end, rival.end);
+	*absence = (struct absence){LOSS_AMBIGUOUS, region->mapping->image};
+	return same_code(region->mapping, rival.mapping);
+}
+
+static struct absence why_no_code(struct image *image)
+{
+	static const enum loss_cause causes[] = {
+	    [IMAGE_READY] = LOSS_CODE_DISAGREES, /* the file has no code at that place */
+	    [IMAGE_NOT_FOUND] = LOSS_BINARY_NOT_FOUND,
+	    [IMAGE_WRONG_BUILD_ID] = LOSS_BUILD_ID_MISMATCH,
+	    [IMAGE_UNUSABLE] = LOSS_BINARY_NOT_FOUND,
+	    [IMAGE_ANONYMOUS] = LOSS_BINARY_NOT_FOUND,
+	};
+	return (struct absence){causes[image_state(image)], image};
+}
+
+const struct placement *locator_place(struct locator *locator, uint64_t address,
+				      struct absence *absence)
+{
+	for (size_t i = 0; i < LOCATOR_PLACEMENTS; i++) {
+		const struct placement *known = &locator->placements[i];
+		if (known->view_id == locator->view_id && known->start <= address &&
+		    address < known->end)
+			return known;
+	}
+	struct region region;
+	if (!find_in_view(locator, address, &region, absence))
+		return NULL;
+	locator->stable_until = MIN(locator->stable_until, region.until);
+
+	const struct mapping *mapping = region.mapping;
+	uint64_t offset = mapping->file_offset + (region.start - mapping->start);
+	struct window window = {.image = mapping->image,
+				.start = offset,
+				.end = offset + (region.end - region.start),
+				.waits_traced = locator->waits_traced};
+	struct placement *placement =
+	    &locator->placements[locator->next_placement++ % LOCATOR_PLACEMENTS];
+	*placement = (struct placement){region.start, region.end,
+					blocks_window(locator->blocks, window), locator->view_id};
+	return placement;
+}
+
+struct block *locator_block(struct locator *locator, uint64_t address, struct absence *absence)
+{
+	struct located *cached = locator_cache_slot(locator, address);
+	if (cached->address == address && cached->view_id == locator->view_id)
+		return cached->block;
+
+	const struct placement *placement = locator_place(locator, address, absence);
+	if (!placement)
+		return NULL;
+	struct block *block =
+	    blocks_find(locator->blocks, placement->window, placement_offset(placement, address));
+	if (block)
+		*cached = (struct located){address, block, locator->view_id};
+	else
+		*absence = why_no_code(placement->window->image);
+	return block;
+}
+
+struct block *locator_shaped_block(struct locator *locator, uint64_t address,
+				   struct block_shape shape, struct absence *absence)
+{
+	const struct placement *placement = locator_place(locator, address, absence);
+	if (!placement)
+		return NULL;
+	struct block *block = blocks_find_shaped(locator->blocks, placement->window,
+						 placement_offset(placement, address), shape);
+	if (!block)
+		*absence = why_no_code(placement->window->image);
+	return block;
+}

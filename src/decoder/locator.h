@@ -1,0 +1,85 @@
+/* From an address to the code that was there. One locator serves one thread, and caches. */
+#ifndef DECODER_LOCATOR_H
+#define DECODER_LOCATOR_H
+
+#include "base/table.h"
+#include "decoder/blocks.h"
+
+/* A thread and a moment: together they say which code was live. */
+struct version {
+	const struct phase *phase;
+	uint64_t moment;
+};
+
+/* The earliest and the latest version that the evidence allows. Mostly they are the same. */
+struct view {
+	struct version first, last;
+	bool guessed; /* no record says for sure that it was this thread */
+};
+
+/* Why an address has no code. */
+struct absence {
+	enum loss_cause cause;
+	struct image *image; /* or NULL */
+};
+
+/* A window, and the addresses at which the view has it. */
+struct placement {
+	uint64_t start, end;
+	const struct window *window;
+	uint32_t view_id;
+};
+
+struct located {
+	uint64_t address;
+	struct block *block;
+	uint32_t view_id;
+};
+
+enum {
+	LOCATOR_CACHE_BITS = 12,
+	LOCATOR_PLACEMENTS = 16,
+};
+
+struct locator {
+	uint32_t view_id; /* views that give the same code everywhere share one; never 0 */
+	struct view view;
+	bool waits_traced;
+	uint64_t stable_until; /* no region found since locator_try is replaced before this */
+
+	struct blocks *blocks;
+	const struct space *kernel;
+	struct table view_ids;
+	uint32_t last_view_id;
+	unsigned next_placement;
+	struct placement placements[LOCATOR_PLACEMENTS];
+	struct located cache[1 << LOCATOR_CACHE_BITS];
+};
+
+struct locator *locator_new(struct blocks *, const struct history *);
+void locator_free(struct locator *);
+
+void locator_look_through(struct locator *, struct view, bool waits_traced);
+
+/* The same, with nothing remembered, so that stable_until covers every lookup from here on. */
+void locator_try(struct locator *, struct version, bool waits_traced);
+
+/* NULL if there is no code at the address. Valid until the next lookup. */
+const struct placement *locator_place(struct locator *, uint64_t address, struct absence *);
+
+/* The A64 block that starts at the address, or NULL. */
+struct block *locator_block(struct locator *, uint64_t address, struct absence *);
+struct block *locator_shaped_block(struct locator *, uint64_t address, struct block_shape,
+				   struct absence *);
+
+static inline uint64_t placement_offset(const struct placement *placement, uint64_t address)
+{
+	return placement->window->start + (address - placement->start);
+}
+
+static inline struct located *locator_cache_slot(struct locator *locator, uint64_t address)
+{
+	return &locator->cache[address * 0x9e3779b97f4a7c15 >> (64 - LOCATOR_CACHE_BITS)];
+}
+
+#endif

@@ -1,0 +1,39 @@
+#include "decoder/loss.h"
+
+const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT] = {
+    [LOSS_BEFORE_SYNC] = {"before_sync", "trace before a buffer's first sync point",
+			  "record with a larger -m,SIZE"},
+    [LOSS_OVERFLOW] = {"overflow", "the trace unit overflowed",
+		       "trace less: use address filters, or leave out cycle counts and branch "
+		       "broadcast"},
+    [LOSS_TRUNCATED] = {"truncated", "the trace buffer wrapped or was cut",
+			"record with a larger -m,SIZE"},
+    [LOSS_NO_MAPPING] = {"no_mapping", "no mapping is recorded for the code",
+			 "record as root, so that perf can read the maps of the kernel and of "
+			 "running processes"},
+    [LOSS_BINARY_NOT_FOUND] = {"binary_not_found", "a binary was not found", "pass --symfs DIR"},
+    [LOSS_BUILD_ID_MISMATCH] = {"build_id_mismatch", "a binary is not the one that was recorded",
+				"pass --symfs DIR with the recorded build"},
+    [LOSS_CODE_DISAGREES] = {"code_disagrees", "the code disagrees with the trace",
+			     "supply the very code that ran; for a kernel, record with --kcore"},
+    [LOSS_AMBIGUOUS] = {"ambiguous", "several versions of the code fit the trace",
+			"record per CPU with timestamps, and pass --itrace=T if they are kernel "
+			"time"},
+    [LOSS_MALFORMED] = {"malformed", "a packet is malformed",
+			"check the trace sink and its driver"},
+    [LOSS_UNKNOWN_TRACE_ID] = {"unknown_trace_id", "the trace ID belongs to no recorded CPU",
+			       "stop other users of the sink, and record with a perf as new as "
+			       "the kernel"},
+    [LOSS_UNSUPPORTED] = {"unsupported", "this engine cannot decode that kind of trace",
+			  "use --engine=auto, or build with a newer OpenCSD"},
+    [LOSS_PATH_NOT_TRACED] = {"path_not_traced", "a Q packet counts instructions but gives no path",
+			      "turn Q elements off in the trace unit"},
+};
+
+void loss_add(struct loss *loss, const struct loss *more)
+{
+	loss->bytes += more->bytes;
+	loss->count += more->count;
+	if (more->address && (!loss->address || more->address < loss->address))
+		loss->address = more->address;
+}

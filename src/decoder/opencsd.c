@@ -1,0 +1,165 @@
+/* The reference engine: feeds slices to OpenCSD, and serves it the code of the current view. */
+#include "decoder/opencsd.h"
+
+/* The library lists its decode trees in globals that it does not guard. */
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Frames are undone before the library sees the bytes, so any valid ID will do. */
+enum {
+	TRACE_ID = 0x10
+};
+
+static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
+			  const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *out)
+{
+	(void)space;
+	const struct opencsd *opencsd = context;
+	struct absence absence;
+	const struct placement *placement =
+	    locator_place(opencsd->engine.locator, address, &absence);
+	if (!placement)
+		return 0;
+	struct bytes code = window_code(placement->window, placement_offset(placement, address));
+	size_t size = MIN(code.size, wanted);
+	if (size)
+		memcpy(out, code.data, size);
+	return (uint32_t)size;
+}
+
+static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_index_t index,
+					 const uint8_t trace_id,
+					 const ocsd_generic_trace_elem *element)
+{
+	(void)trace_id;
+	struct opencsd *opencsd = (struct opencsd *)context;
+	uint64_t position =
+	    opencsd->origin + (uint64_t)(int32_t)(index - (uint32_t)opencsd->origin);
+	return opencsd_take_element(opencsd, position, element) ? OCSD_RESP_CONT : OCSD_RESP_WAIT;
+}
+
+/* Attaching anew is the only way to make the library drop the code that it has cached. */
+static bool attach_code(struct opencsd *opencsd)
+{
+	ocsd_dt_remove_mem_acc(opencsd->tree, 0, OCSD_MEM_SPACE_ANY);
+	return ocsd_dt_add_callback_mem_acc(opencsd->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+					    read_code, opencsd) == OCSD_OK;
+}
+
+static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
+{
+	static const ocsd_core_profile_t profiles[] = {[PROFILE_A] = profile_CortexA,
+						       [PROFILE_R] = profile_CortexR,
+						       [PROFILE_M] = profile_CortexM};
+	ocsd_core_profile_t profile = profiles[unit->profile];
+	ocsd_etmv3_cfg etmv3 = {unit->idr, unit->etmcr, unit->ccer, TRACE_ID, ARCH_V7, profile};
+	ocsd_ptm_cfg ptm = {unit->idr, unit->etmcr, unit->ccer, TRACE_ID, ARCH_V7, profile};
+	ocsd_etmv4_cfg etmv4 = {.reg_idr0 = unit->idr0,
+				.reg_idr1 = unit->idr1,
+				.reg_idr2 = unit->idr2,
+				.reg_idr8 = unit->idr8,
+				.reg_configr = unit->configr,
+				.reg_traceidr = TRACE_ID,
+				.arch_ver = unit->profile == PROFILE_M ? ARCH_V8 : ARCH_AA64,
+				.core_prof = profile};
+	ocsd_ete_cfg ete = {unit->idr0,    unit->idr1, unit->idr2, unit->idr8, unit->devarch,
+			    unit->configr, TRACE_ID,   ARCH_AA64,  profile};
+	const struct {
+		const char *name;
+		const void *config;
+	} decoders[] = {[PROTOCOL_ETMV3] = {OCSD_BUILTIN_DCD_ETMV3, &etmv3},
+			[PROTOCOL_PTM] = {OCSD_BUILTIN_DCD_PTM, &ptm},
+			[PROTOCOL_ETMV4] = {OCSD_BUILTIN_DCD_ETMV4I, &etmv4},
+			[PROTOCOL_ETE] = {OCSD_BUILTIN_DCD_ETE, &ete}};
+	unsigned char id;
+	return ocsd_dt_create_decoder(tree, decoders[unit->protocol].name,
+				      OCSD_CREATE_FLG_FULL_DECODER, decoders[unit->protocol].config,
+				      &id);
+}
+
+static void opencsd_close(struct engine *engine)
+{
+	struct opencsd *opencsd = (struct opencsd *)engine;
+	pthread_mutex_lock(&library_lock);
+	ocsd_destroy_dcd_tree(opencsd->tree);
+	pthread_mutex_unlock(&library_lock);
+	free(opencsd);
+}
+
+static struct engine *opencsd_open(const struct trace_unit *unit)
+{
+	struct opencsd *opencsd = memory_zeroed(1, sizeof *opencsd);
+	opencsd->unit = unit;
+	pthread_mutex_lock(&library_lock);
+	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0); /* its log is shared, and unguarded too */
+	opencsd->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	bool ready = opencsd->tree && create_decoder(opencsd->tree, unit) == OCSD_OK &&
+		     ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd) == OCSD_OK;
+	pthread_mutex_unlock(&library_lock);
+	if (ready)
+		return &opencsd->engine;
+	opencsd_close(&opencsd->engine);
+	return NULL;
+}
+
+static void update_view(struct opencsd *opencsd, uint64_t position)
+{
+	engine_update_view(&opencsd->engine, position);
+	opencsd->view_is_stale = false;
+	if (!attach_code(opencsd))
+		memory_exhausted();
+}
+
+/* Runs one operation through any pauses. Gives how many bytes it took. */
+static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, struct bytes bytes,
+		      uint64_t position)
+{
+	uint32_t taken = 0;
+	opencsd->origin = position;
+	ocsd_datapath_resp_t response = ocsd_dt_process_data(
+	    opencsd->tree, operation, (uint32_t)position, (uint32_t)bytes.size, bytes.data, &taken);
+	while (OCSD_DATA_RESP_IS_WAIT(response)) {
+		if (opencsd->view_is_stale)
+			update_view(opencsd, position + taken - (position + taken > 0));
+		response = ocsd_dt_process_data(opencsd->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+	}
+	bool stuck = bytes.size && !taken;
+	if (OCSD_DATA_RESP_IS_FATAL(response) || stuck) {
+		uint64_t at = position + taken - (taken > 0);
+		if (at >= opencsd->first && at < opencsd->end)
+			engine_lose_sync(&opencsd->engine, LOSS_MALFORMED, at);
+		ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	}
+	return stuck ? 1 : taken;
+}
+
+static size_t opencsd_decode(struct engine *engine, const struct slice *slice)
+{
+	/* The library holds back what follows the last atom, and drops it at the end of trace. */
+	static const uint8_t one_more_atom[] = {0xf6};
+
+	struct opencsd *opencsd = (struct opencsd *)engine;
+	size_t at = 0, size = slice->bytes.size;
+	if (slice->overlap)
+		opencsd->first = slice->position + slice->overlap;
+	opencsd->end = slice->end == SLICE_AT_SEAM ? slice->position + size : UINT64_MAX;
+	update_view(opencsd, slice->position + slice->overlap);
+	while (at < size) {
+		if (!engine->synced)
+			at = engine_skip_to_sync(engine, slice, at);
+		if (!engine->synced)
+			break;
+		uint64_t position = slice->position + at;
+		if (position >= engine->view_until)
+			update_view(opencsd, position);
+		struct bytes bytes = {slice->bytes.data + at,
+				      MIN(size - at, engine->view_until - position)};
+		at += operate(opencsd, OCSD_OP_DATA, bytes, position);
+	}
+	if (slice->end == SLICE_AT_SEAM && engine->synced)
+		operate(opencsd, OCSD_OP_DATA, (struct bytes){one_more_atom, 1}, opencsd->end);
+	if (slice->end == SLICE_ENDS_PIECE)
+		operate(opencsd, OCSD_OP_EOT, (struct bytes){0}, slice->position + size);
+	return at;
+}
+
+const struct engine_kind opencsd_engine = {"OpenCSD", opencsd_open, opencsd_decode, opencsd_close};

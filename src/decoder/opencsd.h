@@ -1,0 +1,27 @@
+/* The OpenCSD engine's state, shared by the code that drives the library and that takes its output.
+ */
+#ifndef DECODER_OPENCSD_H
+#define DECODER_OPENCSD_H
+
+#include <opencsd/c_api/opencsd_c_api.h>
+
+#include "decoder/engine.h"
+
+struct opencsd {
+	struct engine engine;
+	dcd_tree_handle_t tree;
+	const struct trace_unit *unit;
+
+	uint64_t origin;     /* the position of the library's index 0; its indexes have 32 bits */
+	uint64_t first, end; /* elements from packets outside these positions are another slice's */
+	bool view_is_stale;
+
+	/* The library walks whatever code it is given, so its ranges are tested here. */
+	uint64_t expected; /* where the last range leads, or 0 if the trace will say */
+	bool astray;       /* on a path that the trace has contradicted */
+};
+
+/* Returns false if the library must pause for a change of view. */
+bool opencsd_take_element(struct opencsd *, uint64_t position, const ocsd_generic_trace_elem *);
+
+#endif

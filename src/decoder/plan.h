@@ -1,0 +1,60 @@
+/* Which unit's trace lies where: the recording's fragments, sorted into streams of pieces. */
+#ifndef DECODER_PLAN_H
+#define DECODER_PLAN_H
+
+#include <pthread.h>
+
+#include "base/vec.h"
+#include "decoder/decoder.h"
+#include "decoder/frames.h"
+
+/* One unit's bytes in one fragment. It decodes on its own. */
+struct piece {
+	const struct fragment *fragment;
+	const struct trace_unit *unit;
+	struct bytes source; /* frames, or the bytes themselves if the fragment is raw */
+	uint8_t trace_id;
+	bool after_wrap; /* trace was lost just before it */
+	uint32_t stream;
+	uint64_t since, until; /* it ran between these moments */
+
+	pthread_mutex_t lock;
+	struct schedule *schedule; /* made under the lock, when first needed */
+};
+
+struct piece_list {
+	struct piece *items; /* oldest first */
+	size_t count;
+};
+
+struct plan {
+	const struct recording *recording;
+	const struct history *history;
+	struct decoder_options options;
+	bool timeless;     /* there are no timestamps to use */
+	bool trace_time;   /* timestamps convert to kernel time */
+	bool shared_sinks; /* some CPU's trace lies in another's ring */
+
+	VEC(struct piece) pieces;
+	VEC(struct piece_list) streams; /* none is empty */
+
+	/* The bytes that are in no piece. */
+	uint64_t total, padding, unsaved;
+	struct loss losses[LOSS_CAUSE_COUNT];
+};
+
+/* Fills in the rest of a plan that has its recording, history and options. */
+void plan_make(struct plan *, struct pool *);
+void plan_free(struct plan *);
+
+struct piece_reader {
+	struct frame_reader frames;
+	bool raw;
+};
+
+struct piece_reader piece_open(const struct piece *);
+
+/* Gives at least `size` bytes, and less than FRAME_SIZE more, unless the piece ends first. */
+size_t piece_read(struct piece_reader *, uint8_t *out, size_t size);
+
+#endif
