@@ -57,7 +57,7 @@ void locator_look_through(struct locator *locator, struct view view, bool waits_
 
 void locator_try(struct locator *locator, struct version version, bool waits_traced)
 {
-	locator->view = (struct view){version, version};
+	locator->view = (struct view){.first = version, .last = version};
 	locator->waits_traced = waits_traced;
 	locator->view_id = fresh_view_id(locator);
 	locator->stable_until = MOMENT_LAST;

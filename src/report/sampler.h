@@ -16,14 +16,13 @@ struct sampling {
 	bool ipc;             /* fill in ipc_instructions and ipc_cycles */
 };
 
-/* Returning false stops the sampler. Nothing passed outlives the call. */
+/* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */
 struct sample_sink {
 	bool (*sample)(struct sample_sink *, const struct sample *);
 
 	/*
 	 * Optional, and used only where a sample depends on nothing but its ranges. Stands for the
-	 * branches between the run's ranges, or for all its instructions: see sampler_branch and
-	 * sampler_instruction.
+	 * branches between the run's ranges, or for all its instructions: see report/branch.h.
 	 */
 	bool (*whole_run)(struct sample_sink *, const struct run *, enum sample_kind);
 };

@@ -1,0 +1,32 @@
+/* The recording's own samples and side-band records, as samples in time order. */
+#ifndef REPORT_RECORDED_H
+#define REPORT_RECORDED_H
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "report/branch.h"
+#include "report/callstack.h"
+#include "report/sampler.h"
+
+struct recorded {
+	const struct sampling *sampling;
+	struct sample_sink *sink;
+	struct callstacks *callstacks; /* for --itrace=G, else unused */
+	size_t next;                   /* the next event to pass on */
+	uint64_t next_moment;          /* MOMENT_LAST at the end */
+	struct table branch_stacks;    /* for --itrace=L, by thread */
+	VEC(struct branch) branches;
+	VEC(struct location) callchain;
+};
+
+void recorded_open(struct recorded *, const struct sampling *, struct sample_sink *,
+		   struct callstacks *);
+void recorded_close(struct recorded *);
+
+/* Passes on the events up to and at that moment. False if the sink stopped it. */
+bool recorded_pass(struct recorded *, uint64_t moment);
+
+/* The stack that --itrace=L adds to that thread's samples. */
+struct branch_stack *recorded_branch_stack(struct recorded *, const struct phase *);
+
+#endif
