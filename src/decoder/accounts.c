@@ -44,6 +44,8 @@ void accounts_add(struct accounts *accounts, const struct job *job)
 		accounts->ledger.decoded -= loss->bytes;
 		add_loss(accounts, loss);
 	}
+	vec_each (run, &job->batch.runs)
+		accounts->ledger.instructions += run->instructions;
 }
 
 static size_t image_rank(const struct image *image)

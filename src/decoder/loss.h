@@ -45,6 +45,7 @@ struct ledger {
 	uint64_t decoded;
 	uint64_t padding;      /* frame overhead and filler */
 	uint64_t unsaved;      /* not in total: bytes that sinks wrote but the file does not hold */
+	uint64_t instructions; /* that were decoded */
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */
 	const struct loss *losses; /* most bytes first */
 	size_t loss_count;
