@@ -1,0 +1,35 @@
+#include "cli/command.h"
+
+#include "cli/help.h"
+
+extern const struct command script_command;
+
+const struct command *const command_table[] = {
+    &script_command,
+    NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *const *command = command_table; *command; command++)
+		if (!strcmp((*command)->name, name))
+			return *command;
+	return NULL;
+}
+
+enum status command_run(const struct command *command, int argc, char **argv)
+{
+	struct error err;
+	struct operands operands;
+	bool help;
+	enum status status;
+	void *settings = memory_zeroed(1, command->settings_size);
+	if (!option_parse(command->options, settings, argc, argv, &operands, &help, &err))
+		status = message_failure(&err);
+	else if (help)
+		status = help_show_command(command);
+	else
+		status = command->run(settings, operands);
+	free(settings);
+	return status;
+}

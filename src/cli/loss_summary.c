@@ -1,0 +1,102 @@
+#include "cli/loss_summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "cli/message.h"
+
+enum {
+	MOST_LINES = 6
+};
+
+struct share {
+	char text[sizeof ">99.9%"];
+};
+
+/* Never rounds a part to nothing or to the whole. */
+static struct share share_of(uint64_t part, uint64_t whole)
+{
+	if (!part)
+		return (struct share){"-"};
+	if (part >= whole)
+		return (struct share){"100%"};
+	double percent = 100.0 * (double)part / (double)whole;
+	if (percent < 0.1)
+		return (struct share){"<0.1%"};
+	if (percent > 99.9)
+		return (struct share){">99.9%"};
+	struct share share;
+	snprintf(share.text, sizeof share.text, "%.1f%%", percent);
+	return share;
+}
+
+static uint64_t bytes_from(const struct ledger *ledger, size_t first)
+{
+	uint64_t bytes = 0;
+	for (size_t i = first; i < ledger->loss_count; i++)
+		bytes += ledger->losses[i].bytes;
+	return bytes;
+}
+
+bool loss_summary_any(const struct ledger *ledger)
+{
+	return ledger->loss_count || ledger->unsaved;
+}
+
+void loss_summary_explain(const struct loss *loss, struct text *out)
+{
+	const struct loss_description *description = &loss_descriptions[loss->cause];
+	const char *problem = loss->image ? image_problem(loss->image) : NULL;
+	if (problem) {
+		text_string(out, problem);
+		return;
+	}
+	if (loss->image)
+		text_printf(out, "%s: ", image_name(loss->image));
+	text_printf(out, "%s: %s", description->cause, description->remedy);
+}
+
+static void say_loss(const struct loss *loss, uint64_t total)
+{
+	struct text words = {0};
+	loss_summary_explain(loss, &words);
+	if (loss->count == 1)
+		text_string(&words, " (once)");
+	else if (loss->count)
+		text_printf(&words, " (%" PRIu64 " times)", loss->count);
+	message_detail("%6s  %s", share_of(loss->bytes, total).text, text_terminated(&words));
+	text_free(&words);
+}
+
+static void say_losses(const struct ledger *ledger)
+{
+	size_t shown = ledger->loss_count > MOST_LINES ? MOST_LINES - 1 : ledger->loss_count;
+	for (size_t i = 0; i < shown; i++)
+		say_loss(&ledger->losses[i], ledger->total);
+	if (shown < ledger->loss_count)
+		message_detail("%6s  %zu more causes and binaries: " PROGRAM_NAME
+			       " info lists them",
+			       share_of(bytes_from(ledger, shown), ledger->total).text,
+			       ledger->loss_count - shown);
+	if (ledger->unsaved)
+		message_detail("%6s  %" PRIu64
+			       " more bytes were traced but not saved: record with a "
+			       "larger -m,SIZE",
+			       "-", ledger->unsaved);
+}
+
+void loss_summary_say(const struct ledger *ledger, const char *subject)
+{
+	uint64_t lost = bytes_from(ledger, 0);
+	if (lost)
+		message_say("%s of %s was not decoded", share_of(lost, ledger->total).text,
+			    subject);
+	else if (loss_summary_any(ledger))
+		message_say("%s has gaps", subject);
+	say_losses(ledger);
+	if (ledger->unattributed)
+		message_say("the thread of %" PRIu64 " instructions in %s is not certain: record "
+			    "with cs_etm/contextid,timestamp/ or --switch-events",
+			    ledger->unattributed, subject);
+}

@@ -1,0 +1,159 @@
+#include "cli/option.h"
+
+#include <getopt.h>
+#include <limits.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+bool option_set_true(void *boolean, const char *value, struct error *err)
+{
+	(void)value, (void)err;
+	*(bool *)boolean = true;
+	return true;
+}
+
+bool option_set_false(void *boolean, const char *value, struct error *err)
+{
+	(void)value, (void)err;
+	*(bool *)boolean = false;
+	return true;
+}
+
+bool option_set_string(void *string, const char *value, struct error *err)
+{
+	(void)err;
+	*(const char **)string = value;
+	return true;
+}
+
+bool option_set_count(void *uint32, const char *value, struct error *err)
+{
+	uint64_t count;
+	if (!number_parse(value, 10, &count) || !count || count > INT32_MAX)
+		return fail(err, "write a whole number from 1 to %d", INT32_MAX);
+	*(uint32_t *)uint32 = (uint32_t)count;
+	return true;
+}
+
+int option_choose(const char *value, const char *const *names, size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(value, names[i]))
+			return (int)i;
+	struct text list = {0};
+	for (size_t i = 0; i < count; i++)
+		text_printf(&list, "%s%s", i ? ", " : "", names[i]);
+	error_set(err, "choose one of %s", text_terminated(&list));
+	text_free(&list);
+	return -1;
+}
+
+const struct option_row option_help = {"help", 'h', NULL, "show this help", option_set_true, 0};
+
+struct binding {
+	const struct option_row *row;
+	void *target;
+	int code; /* what getopt_long returns for it */
+};
+
+/* A command's options, in the forms that getopt_long wants. */
+struct parser {
+	VEC(struct binding) bindings;
+	VEC(struct option) names;
+	struct text letters;
+};
+
+enum {
+	OPERAND = 1,
+	VALUE_MISSING = ':',
+};
+
+static void add_row(struct parser *parser, const struct option_row *row, void *base)
+{
+	int code = row->letter ? row->letter : UCHAR_MAX + 1 + (int)parser->bindings.count;
+	int argument = row->value ? required_argument : no_argument;
+	if (option_value_is_optional(row))
+		argument = optional_argument;
+	vec_push(&parser->bindings, (struct binding){row, (char *)base + row->offset, code});
+	vec_push(&parser->names, (struct option){row->name, argument, NULL, code});
+	if (row->letter) {
+		text_char(&parser->letters, row->letter);
+		text_repeat(&parser->letters, ':', (size_t)argument);
+	}
+}
+
+static const struct binding *find(const struct parser *parser, int code)
+{
+	vec_each (binding, &parser->bindings)
+		if (binding->code == code)
+			return binding;
+	return NULL;
+}
+
+static bool explain_refusal(const struct parser *parser, int code, const char *argument,
+			    struct error *err)
+{
+	const struct binding *known = find(parser, optopt);
+	if (known && code == VALUE_MISSING)
+		return fail(err, "--%s needs a value: %s", known->row->name, known->row->value);
+	if (known)
+		return fail(err, "--%s takes no value", known->row->name);
+	if (optopt)
+		return fail(err, "the option -%c is not supported: see --help", optopt);
+
+	int length = (int)strcspn(argument, "=");
+	vec_each (binding, &parser->bindings)
+		if (!strncmp(binding->row->name, argument + 2, (size_t)length - 2))
+			return fail(err, "%.*s may mean several options: spell it out", length,
+				    argument);
+	return fail(err, "the option %.*s is not supported: see --help", length, argument);
+}
+
+static bool apply(const struct binding *binding, const char *value, struct error *err)
+{
+	struct error cause;
+	return binding->row->set(binding->target, value, &cause) ||
+	       fail(err, "--%s%s%s: %s", binding->row->name, value ? "=" : "", value ? value : "",
+		    cause.message);
+}
+
+static bool read_arguments(struct parser *parser, int argc, char **argv, struct operands *operands,
+			   const bool *help, struct error *err)
+{
+	const char *letters = text_terminated(&parser->letters);
+	*operands = (struct operands){.items = argv + 1};
+	for (int code; !*help && (code = getopt_long(argc, argv, letters, parser->names.items,
+						     NULL)) != -1;) {
+		const struct binding *binding = find(parser, code);
+		if (code == OPERAND)
+			operands->items[operands->count++] = optarg;
+		else if (!binding)
+			return explain_refusal(parser, code, argv[optind - 1], err);
+		else if (!apply(binding, optarg, err))
+			return false;
+	}
+	while (optind < argc)
+		operands->items[operands->count++] = argv[optind++];
+	return true;
+}
+
+bool option_parse(const struct option_use *uses, void *settings, int argc, char **argv,
+		  struct operands *operands, bool *help, struct error *err)
+{
+	struct parser parser = {0};
+	*help = false;
+	text_string(&parser.letters, "-:"); /* operands in order, and no messages of getopt's */
+	for (; uses->group; uses++)
+		for (size_t i = 0; i < uses->group->count; i++)
+			add_row(&parser, &uses->group->rows[i], (char *)settings + uses->offset);
+	add_row(&parser, &option_help, help);
+	vec_push(&parser.names, (struct option){0});
+
+	bool parsed = read_arguments(&parser, argc, argv, operands, help, err);
+	vec_free(&parser.bindings);
+	vec_free(&parser.names);
+	text_free(&parser.letters);
+	return parsed;
+}

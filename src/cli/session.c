@@ -1,0 +1,172 @@
+#include "cli/session.h"
+
+#include "cli/loss_summary.h"
+
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
+/* Freeing takes a good part of a short run, so it is left to exit unless leaks are looked for. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define FREES_AT_EXIT true
+#else
+#define FREES_AT_EXIT false
+#endif
+
+bool session_open(struct session *session, const struct session_options *options, const char *path,
+		  struct error *err)
+{
+	*session = (struct session){
+	    .options = options,
+	    .name = strcmp(path, "-") != 0 ? path : "standard input",
+	    .notes = notes_new(),
+	};
+	session->recording = recording_load(path, session->notes, err);
+	if (!session->recording)
+		return false;
+	session->filter = filter_new(&options->filter, session->recording, err);
+	if (!session->filter)
+		return false;
+
+	struct image_options images = options->images;
+	images.recording_folder = session->recording->folder;
+	session->images = image_set_new(&images, session->notes, err);
+	if (!session->images)
+		return false;
+	session->history = history_build(session->recording, session->images, session->notes, err);
+	return session->history;
+}
+
+bool session_need_trace(const struct session *session, struct error *err)
+{
+	const struct recording *recording = session->recording;
+	if (recording->trace_source)
+		return true;
+	if (recording->other_trace)
+		return fail(err, "%s holds %s trace, not CoreSight trace: read it with perf script",
+			    session->name, recording->other_trace);
+	if (recording->sample_count)
+		return fail(err,
+			    "%s holds %zu samples but no CoreSight trace: read it with perf "
+			    "report, or record with -e cs_etm//",
+			    session->name, recording->sample_count);
+	return fail(err,
+		    "%s holds no CoreSight trace and no samples, only %zu side-band records, "
+		    "which perf script -D shows: record with -e cs_etm//",
+		    session->name, recording->event_count);
+}
+
+bool session_decode(struct session *session, struct error *err)
+{
+	const struct session_options *options = session->options;
+	struct decoder_options decoding = {
+	    .engine = options->engine,
+	    .timeless = options->itrace.timeless,
+	    .trust_stamps = options->itrace.trust_stamps,
+	    .progress = progress_update,
+	    .progress_context = &session->progress,
+	};
+	progress_start(&session->progress, session->streams_output);
+	session->pool = pool_new(options->threads);
+	session->decoder = decoder_new(session->recording, session->history, &decoding,
+				       session->pool, session->notes, err);
+	if (!session->decoder)
+		return false;
+	bool timed = decoder_has_time(session->decoder) ||
+		     (session->recording->timed && session->recording->sample_count);
+	return timed || !options->filter.time ||
+	       fail(err, "--time cannot be applied: the samples of %s have no times",
+		    session->name);
+}
+
+static void say_about(const struct session *session, const char *words)
+{
+	if (session->one_of_several && !strstr(words, session->name))
+		message_say("%s: %s", session->name, words);
+	else
+		message_say("%s", words);
+}
+
+static const char *why_no_instructions(const struct ledger *ledger)
+{
+	if (!ledger->total)
+		return "the file holds no trace bytes: check that the sink is enabled and that the "
+		       "event's filters match code that ran";
+	if (loss_summary_any(ledger))
+		return "all of the trace that could hold one was lost";
+	return "the trace holds only padding and packets with no code: check that the event's "
+	       "filters and its u and k modifiers match code that ran";
+}
+
+static void say_loss(const struct session *session, const struct ledger *ledger)
+{
+	struct text words = {0};
+	if (!ledger->instructions) {
+		text_printf(&words, "no instruction was decoded: %s", why_no_instructions(ledger));
+		say_about(session, text_terminated(&words));
+		words.size = 0;
+	}
+	text_string(&words, "the trace");
+	if (session->one_of_several)
+		text_printf(&words, " in %s", session->name);
+	loss_summary_say(ledger, text_terminated(&words));
+	text_free(&words);
+}
+
+static enum status report_decoding(const struct session *session)
+{
+	struct error err;
+	enum decoder_outcome outcome = decoder_outcome(session->decoder, &err);
+	if (outcome != DECODER_OK) {
+		say_about(session, err.message);
+		return outcome == DECODER_ENGINES_DIFFER ? STATUS_FOUND : STATUS_FAILED;
+	}
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	if (session->recording->trace_source && !session->hides_loss)
+		say_loss(session, ledger);
+	return session->options->strict && loss_summary_any(ledger) ? STATUS_FOUND : STATUS_DONE;
+}
+
+enum status session_report(struct session *session, const struct error *failure)
+{
+	progress_end(&session->progress);
+	size_t count;
+	const char *const *notes = notes_list(session->notes, &count);
+	for (size_t i = 0; i < count; i++)
+		say_about(session, notes[i]);
+	if (failure)
+		return message_failure(failure);
+	enum status status = session->decoder ? report_decoding(session) : STATUS_DONE;
+	return session->recording->cut_short ? STATUS_FAILED : status;
+}
+
+void session_free(struct session *session)
+{
+	if (session->decoder)
+		decoder_free(session->decoder);
+	if (session->pool)
+		pool_free(session->pool);
+	if (session->history)
+		history_free(session->history);
+	if (session->images)
+		image_set_free(session->images);
+	filter_free(session->filter);
+	if (session->recording)
+		recording_free(session->recording);
+	notes_free(session->notes);
+	*session = (struct session){0};
+}
+
+enum status session_end(struct session *session, const struct error *failure)
+{
+	/* Workers that are still decoding would add notes, and race with the libraries' exit. */
+	if (failure && session->decoder) {
+		decoder_free(session->decoder);
+		session->decoder = NULL;
+	}
+	enum status status = session_report(session, failure);
+	if (FREES_AT_EXIT || status != STATUS_DONE)
+		session_free(session);
+	return status;
+}
