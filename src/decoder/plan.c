@@ -137,7 +137,8 @@ static void bound_pieces(const struct plan *plan, struct piece_list stream,
 	const struct table_entry *start = table_find(starts, (uint32_t)owner, 0);
 	uint64_t since = start && start->number <= first->until ? start->number : MOMENT_FIRST;
 	for (size_t i = 0; i < stream.count; i++) {
-		if (i && stream.items[i - 1].until < stream.items[i].until)
+		if (i && stream.items[i - 1].until < stream.items[i].until &&
+		    !stream.items[i - 1].fragment->estimated)
 			since = stream.items[i - 1].until;
 		stream.items[i].since = since;
 	}
