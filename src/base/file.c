@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
+
 bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *err)
 {
 	struct stat status;
@@ -76,6 +78,22 @@ bool file_write(int fd, const char *name, const void *data, size_t size, struct 
 		}
 	}
 	return true;
+}
+
+bool file_copy(int from, int to, const char *name, struct error *err)
+{
+	char buffer[1 << 16];
+	for (off_t done = 0; !interrupt_pending();) {
+		ssize_t size = pread(from, buffer, sizeof buffer, done);
+		if (size <= 0)
+			return !size || fail(err, "cannot copy to %s: %s", name, strerror(errno));
+		if (!file_write(to, name, buffer, (size_t)size, err))
+			return false;
+		done += size;
+	}
+	error_set(err, "interrupted while writing %s", name);
+	errno = EINTR;
+	return false;
 }
 
 int file_temporary(struct error *err)

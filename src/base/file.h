@@ -16,6 +16,9 @@ void file_unmap(struct bytes);
 /* Writes all of it. The name is for the message; errno is kept on failure. */
 bool file_write(int fd, const char *name, const void *, size_t size, struct error *);
 
+/* Writes the whole of one file to another, whose name is given. A held interrupt stops it. */
+bool file_copy(int from, int to, const char *name, struct error *);
+
 /* A nameless file in $TMPDIR that vanishes when closed and unmapped, or -1. */
 int file_temporary(struct error *);
 
