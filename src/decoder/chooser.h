@@ -43,7 +43,8 @@ struct chooser {
 };
 
 enum {
-	COST_NO_CODE = 1, /* says little, but a version that fits is likelier */
+	COST_NO_CODE = 1,     /* says little, but a version that fits is likelier */
+	COST_WITHIN_TICK = 2, /* the segment would have had to fit into part of one tick */
 	COST_DISAGREEMENT = 1 << 12,
 };
 

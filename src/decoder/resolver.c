@@ -22,6 +22,7 @@ struct stretch {
 	struct packet_parser parser; /* at its start */
 	uint64_t start, first_p0, end;
 	uint64_t since, until;
+	uint64_t likely_since; /* the end of the tick that `since` stands for */
 	struct boundary before;
 };
 
@@ -40,6 +41,7 @@ struct resolver {
 	struct packet_parser parser;
 	struct packet exception; /* whose address is due, if its size is not 0 */
 	uint64_t time;           /* of the last timestamp */
+	uint64_t tick_end;       /* when the counter next moved */
 	struct table threads;
 	struct thread *last_thread;
 	struct stretch open;
@@ -102,7 +104,11 @@ static void judge(struct resolver *resolver, const struct stretch *stretch)
 		    version.moment >= resolver->locator->stable_until)
 			misfit = try_version(resolver, stretch, version);
 		tried = version.phase->space;
-		chooser_cell(chooser, segment, step)->misfit = misfit;
+		bool ends_at_once =
+		    step < segment->last &&
+		    chooser->steps.items[step + 1].version.moment <= stretch->likely_since;
+		chooser_cell(chooser, segment, step)->misfit =
+		    misfit + (ends_at_once ? COST_WITHIN_TICK : 0);
 	}
 	chooser_settle(chooser);
 }
@@ -169,6 +175,7 @@ static void note_p0(struct resolver *resolver)
 	open->thread = resolver->last_thread = thread;
 	open->first_p0 = resolver->position;
 	open->since = resolver->time;
+	open->likely_since = resolver->tick_end;
 	open->before = thread->boundary;
 	thread->boundary = (struct boundary){BOUNDARY_NONE, 0};
 }
@@ -177,8 +184,9 @@ static void note_timestamp(struct resolver *resolver)
 {
 	if (!resolver->kernel_time || !resolver->parser.timestamp)
 		return;
-	resolver->time =
-	    time_convert(&resolver->plan->recording->clock, resolver->parser.timestamp);
+	const struct time_conversion *clock = &resolver->plan->recording->clock;
+	resolver->time = time_convert(clock, resolver->parser.timestamp);
+	resolver->tick_end = time_convert(clock, resolver->parser.timestamp + 1);
 	judge_waiting(resolver, resolver->time);
 	if (resolver->open.thread)
 		resolver->open.until = MIN(resolver->open.until, resolver->time);
