@@ -3,9 +3,12 @@
 #include "cli/help.h"
 
 extern const struct command script_command;
+extern const struct command export_command, merge_command;
 
 const struct command *const command_table[] = {
     &script_command,
+    &export_command,
+    &merge_command,
     NULL,
 };
 
