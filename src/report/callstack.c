@@ -17,8 +17,10 @@ struct callstacks {
 	struct table by_thread;
 };
 
-struct callstacks *callstacks_new(void)
+struct callstacks *callstacks_new(struct call_sink *sink, const struct filter *filter,
+				  struct notes *notes)
 {
+	(void)sink, (void)filter, (void)notes;
 	return memory_zeroed(1, sizeof(struct callstacks));
 }
 

@@ -306,8 +306,9 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .itrace = *itrace,
 	    .sink = sink,
 	    .trails = memory_zeroed(streams, sizeof(struct trail)),
-	    .callstacks =
-		itrace->callchain_size || itrace->added_callchain_size ? callstacks_new() : NULL,
+	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
+			      ? callstacks_new(NULL, NULL, NULL)
+			      : NULL,
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),
 	    .wanted_flags = wanted_flags(itrace)};

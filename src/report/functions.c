@@ -1,0 +1,81 @@
+#include "report/functions.h"
+
+static enum function_role role_of(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum function_role role;
+	} roles[] = {
+	    {"setjmp", FUNCTION_SETJMP},
+	    {"sigsetjmp", FUNCTION_SETJMP},
+	    {"getcontext", FUNCTION_SETJMP},
+	    {"longjmp", FUNCTION_UNWINDER},
+	    {"siglongjmp", FUNCTION_UNWINDER},
+	    {"longjmp_chk", FUNCTION_UNWINDER},
+	    {"libc_siglongjmp", FUNCTION_UNWINDER},
+	    {"Unwind_RaiseException", FUNCTION_UNWINDER},
+	    {"Unwind_ForcedUnwind", FUNCTION_UNWINDER},
+	    {"Unwind_Resume_or_Rethrow", FUNCTION_UNWINDER},
+	    {"Unwind_Resume", FUNCTION_RESUMER},
+	};
+	name += strspn(name, "_");
+	size_t length = strcspn(name, "@");
+	for (size_t i = 0; i < COUNT_OF(roles); i++)
+		if (!strncmp(name, roles[i].name, length) && !roles[i].name[length])
+			return roles[i].role;
+	return FUNCTION_ORDINARY;
+}
+
+const struct function *functions_at(struct functions *functions, struct location at)
+{
+	const struct symbol *symbol = at.image ? image_symbol(at.image, at.offset) : NULL;
+	struct table_entry *entry =
+	    table_insert(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)symbol);
+	if (!entry->pointer) {
+		struct function function = {
+		    .image = at.image,
+		    .symbol = symbol,
+		    .id = (uint32_t)functions->by_symbol.count - 1,
+		    .role =
+			symbol ? role_of(image_symbol_name(at.image, symbol)) : FUNCTION_ORDINARY,
+		    .address = at.address - at.offset + (symbol ? symbol->offset : 0),
+		};
+		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
+	}
+	return entry->pointer;
+}
+
+struct block_place functions_add_block(struct functions *functions, const struct range *range)
+{
+	while (functions->by_block.count <= range->block->id)
+		vec_push(&functions->by_block, (struct block_place){0});
+	const struct function *first = functions_at(functions, range_location(range, 0));
+	const struct function *last = functions_at(functions, range_last(range));
+	return functions->by_block.items[range->block->id] =
+		   (struct block_place){first, first != last};
+}
+
+void functions_free(struct functions *functions)
+{
+	vec_free(&functions->by_block);
+	table_free(&functions->by_symbol);
+	arena_free(&functions->arena);
+}
+
+void function_name(const struct function *function, struct text *out)
+{
+	if (function->symbol) {
+		text_string(out, image_symbol_name(function->image, function->symbol));
+		return;
+	}
+	const char *path = function->image ? image_name(function->image) : "untraced";
+	const char *slash = strrchr(path, '/');
+	text_printf(out, path[0] == '[' ? "%s" : "[%s]",
+		    slash && path[0] != '[' ? slash + 1 : path);
+}
+
+struct location function_location(const struct function *function)
+{
+	return (struct location){function->address, function->image,
+				 function->symbol ? function->symbol->offset : 0};
+}
