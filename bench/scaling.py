@@ -30,8 +30,8 @@ class Scaling:
                             small_run.lines * growth, tolerance=0.05)
 
         small_time, large_time = median_seconds(small, large)
-        limit = ALLOWANCE * self.sizes[1] / self.sizes[0]
-        targets = {f"time at most {limit:.0f}x": large_time / small_time <= limit}
+        limit = ALLOWANCE * growth
+        targets = {f"time at most {times(limit)}": large_time / small_time <= limit}
         if self.heap_mib:
             targets[f"heap under {self.heap_mib} MiB"] = large_run.heap < self.heap_mib << 20
         return Row({
