@@ -1,5 +1,7 @@
 #include "report/format.h"
 
+#include <linux/perf_event.h>
+
 #include "base/memory.h"
 #include "report/layout.h"
 
@@ -71,6 +73,8 @@ static const struct layout *layout_of(const struct format *format, const struct 
 	const struct layout *layout;
 	if (sample->kind == SAMPLE_ERROR)
 		return &error;
+	if (sample->event && sample->event->type == PERF_RECORD_LOST_SAMPLES)
+		return NULL; /* perf's --show-lost-events is of LOST records only */
 	if (sample->kind == SAMPLE_BRANCH)
 		layout = &format->branch;
 	else if (sample->kind == SAMPLE_INSTRUCTION)

@@ -115,7 +115,6 @@ static const struct record_style {
     [PERF_RECORD_SWITCH] = {"SWITCH", switch_text, switch_json},
     [PERF_RECORD_SWITCH_CPU_WIDE] = {"SWITCH_CPU_WIDE", switch_text, switch_json},
     [PERF_RECORD_LOST] = {"LOST", lost_text, lost_json},
-    [PERF_RECORD_LOST_SAMPLES] = {"LOST_SAMPLES", lost_text, lost_json},
 };
 
 static struct record_style style_of(const struct event *event)
