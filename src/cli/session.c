@@ -110,7 +110,11 @@ static void say_loss(const struct session *session, const struct ledger *ledger)
 	text_string(&words, "the trace");
 	if (session->one_of_several)
 		text_printf(&words, " in %s", session->name);
-	loss_summary_say(ledger, text_terminated(&words));
+	/* A note has said that the file is cut, and a larger buffer is no remedy for that. */
+	struct ledger shown = *ledger;
+	if (session->recording->cut_short)
+		shown.unsaved = 0;
+	loss_summary_say(&shown, text_terminated(&words));
 	text_free(&words);
 }
 

@@ -73,12 +73,12 @@ static const struct layout *layout_of(const struct format *format, const struct 
 	const struct layout *layout;
 	if (sample->kind == SAMPLE_ERROR)
 		return &error;
-	if (sample->event && sample->event->type == PERF_RECORD_LOST_SAMPLES)
-		return NULL; /* perf's --show-lost-events is of LOST records only */
 	if (sample->kind == SAMPLE_BRANCH)
 		layout = &format->branch;
 	else if (sample->kind == SAMPLE_INSTRUCTION)
 		layout = &format->instruction;
+	else if (sample->event->type == PERF_RECORD_LOST_SAMPLES)
+		return NULL; /* perf's --show-lost-events is of LOST records only */
 	else if (sample->event->source)
 		layout = &format->recorded[sample->event->source - format->recording->sources];
 	else
