@@ -4,14 +4,7 @@
 #include "addrspace/jitdump.h"
 #include "addrspace/kernel_code.h"
 #include "addrspace/tasks.h"
-
-/* In a record's misc field. */
-enum {
-	MISC_CPUMODE_MASK = 7,
-	MISC_GUEST_KERNEL = 4,
-	MISC_GUEST_USER = 5,
-	MISC_FORK_EXEC = 1 << 13,
-};
+#include "perfio/format.h"
 
 struct builder {
 	const struct recording *recording;
@@ -76,8 +69,8 @@ static void map_into_process(struct builder *builder, const struct event *event)
 
 static void on_mmap(struct builder *builder, const struct event *event)
 {
-	unsigned mode = event->misc & MISC_CPUMODE_MASK;
-	if (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)
+	unsigned mode = event->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 	if (event->mmap.kernel)
 		kernel_code_mmap(&builder->kernel, event);
@@ -138,7 +131,8 @@ static void on_comm(struct builder *builder, const struct event *event)
 /* perf makes up a fork for each thread that was there when it started. */
 static void on_fork(struct builder *builder, const struct event *event)
 {
-	if ((event->misc & MISC_FORK_EXEC) || event->moment == MOMENT_FIRST || event->tid <= 0)
+	if ((event->misc & PERF_RECORD_MISC_FORK_EXEC) || event->moment == MOMENT_FIRST ||
+	    event->tid <= 0)
 		tasks_mention(&builder->tasks, event->pid, event->tid, event->moment);
 	else
 		tasks_fork(&builder->tasks, event);

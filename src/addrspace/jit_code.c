@@ -5,12 +5,10 @@
 
 #include "addrspace/jitdump.h"
 #include "base/text.h"
+#include "perfio/format.h"
 
-/* Where perf_event_attr says which clock stamps its records. */
 enum {
-	ATTR_FLAGS_OFFSET = 40,
-	ATTR_CLOCKID_OFFSET = 92,
-	ATTR_USE_CLOCKID = 1 << 25,
+	ATTR_USE_CLOCKID = 1 << 25, /* beside those of enum attr_flag */
 };
 
 struct loader {
@@ -38,13 +36,13 @@ void jit_code_announce(struct jit_files *files, const char *path, struct space *
 	}
 }
 
+/* clockid is the upper half of the word that sample_stack_user begins. */
 static bool uses_monotonic_clock(const struct event_source *source)
 {
-	struct cursor in = cursor_over(source->attr, 0);
-	cursor_skip(&in, ATTR_FLAGS_OFFSET);
-	uint64_t flags = cursor_u64(&in);
-	cursor_skip(&in, ATTR_CLOCKID_OFFSET - ATTR_FLAGS_OFFSET - sizeof flags);
-	return (flags & ATTR_USE_CLOCKID) && cursor_i32(&in) == CLOCK_MONOTONIC;
+	uint64_t clock =
+	    format_attr_word(source->attr, offsetof(struct perf_event_attr, sample_stack_user)) >>
+	    32;
+	return (format_attr_flags(source->attr) & ATTR_USE_CLOCKID) && clock == CLOCK_MONOTONIC;
 }
 
 /* Why the file's stamps are not moments of the recording, or NULL if they are. */

@@ -33,7 +33,8 @@ static bool is_own(struct probe at)
 const struct era *space_era(const struct space *space, enum layer_kind kind, uint64_t moment)
 {
 	const struct era *eras = space->set->eras.items + space->layers[kind].first_era;
-	return &eras[search_up_to(eras, space->layers[kind].era_count, moment) - 1];
+	/* The first era holds from MOMENT_FIRST. */
+	return &eras[search_up_to(eras + 1, space->layers[kind].era_count - 1, moment)];
 }
 
 static bool find(const struct space *space, enum layer_kind kind, uint64_t address, uint64_t moment,
@@ -91,4 +92,33 @@ const struct mapping *space_mappings(const struct space *space, size_t *count)
 {
 	*count = space->mappings.count;
 	return space->mappings.items;
+}
+
+struct mapping *space_inheritance(const struct space *space, size_t *count)
+{
+	VEC(struct mapping) pieces = {0};
+	const struct layer *layer = &space->layers[LAYER_CODE];
+	const struct space *parent = space->life.parent;
+	struct probe at = {.set = space->set, .layer = layer};
+	at.era = parent ? space_era(parent, LAYER_CODE, space->life.since) : NULL;
+	const struct mapping *previous = NULL;
+	for (; parent && at.cell < layer->width; at.cell++) {
+		const struct mapping *mapping = mapping_at(at);
+		struct region region;
+		if (mapping && space_find(space, layer->edges[at.cell], MOMENT_FIRST, &region)) {
+			if (mapping != previous) {
+				struct mapping piece = *mapping;
+				piece.file_offset += region.start - piece.start;
+				piece.start = region.start;
+				piece.since = piece.until = space->life.since;
+				vec_push(&pieces, piece);
+			}
+			struct mapping *piece = vec_last(&pieces);
+			piece->end = region.end;
+			piece->until = MAX(piece->until, region.until);
+		}
+		previous = mapping;
+	}
+	*count = pieces.count;
+	return pieces.items;
 }

@@ -84,4 +84,10 @@ const struct space_life *space_life(const struct space *);
 /* The mappings made in this space, oldest first, without those that it has from its parent. */
 const struct mapping *space_mappings(const struct space *, size_t *count);
 
+/*
+ * The code that it has from its parent, by address, for the caller to free. Each holds from the
+ * fork, and is cut to the addresses that it still had then.
+ */
+struct mapping *space_inheritance(const struct space *, size_t *count);
+
 #endif

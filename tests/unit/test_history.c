@@ -4,12 +4,12 @@
 
 #include "addrspace/history.h"
 #include "base/vec.h"
+#include "perfio/format.h"
 
 #define KERNEL UINT64_C(0xffff800080000000)
 
 enum {
 	TEXT = 0x400000,
-	MISC_FORK_EXEC = 1 << 13,
 };
 
 /* A recording that is a list of parsed events, and the history built from it. */
@@ -241,7 +241,7 @@ static void a_fork_that_perf_made_up_copies_nothing(void **state)
 {
 	named(*state, 0, 1, 1, "init");
 	mapped(*state, 0, 1, TEXT, "/init");
-	forked(*state, 1, 1, 2, 2)->misc = MISC_FORK_EXEC;
+	forked(*state, 1, 1, 2, 2)->misc = PERF_RECORD_MISC_FORK_EXEC;
 	named(*state, 2, 2, 2, "kworker");
 	expect(build(*state), 2, MOMENT_FIRST, "kworker", "");
 }

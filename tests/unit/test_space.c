@@ -112,6 +112,29 @@ static void a_hole_in_a_child_takes_its_own_next_mapping_else_its_parents(void *
 	assert_null(space_next_change(child, 0));
 }
 
+static void a_child_inherits_what_was_left_of_each_mapping(void **state)
+{
+	struct space *parent = space_set_add(*state, 1, 0, NULL);
+	struct space *child = space_set_add(*state, 2, 20, parent);
+	space_set_map(parent, pages(10, 1, 5, MAPPING_FILE, RED));
+	space_set_map(parent, pages(11, 1, 2, MAPPING_FILE, BLUE));
+	space_set_map(parent, pages(30, 4, 9, MAPPING_FILE, BLUE));
+	space_set_map(child, pages(40, 1, 3, MAPPING_FILE, GREEN));
+	index_all(*state);
+
+	size_t count;
+	struct mapping *pieces = space_inheritance(child, &count);
+	assert_int_equal(count, 2);
+	assert_ptr_equal(pieces[0].image, IMAGE(BLUE));
+	assert_int_equal(pieces[0].since, 20);
+	assert_int_equal(pieces[0].until, 40);
+	assert_int_equal(pieces[1].start, 2 * PAGE);
+	assert_int_equal(pieces[1].file_offset, 2 * PAGE);
+	assert_int_equal(pieces[1].end, 5 * PAGE);
+	assert_int_equal(pieces[1].until, MOMENT_LAST);
+	free(pieces);
+}
+
 static void anonymous_memory_gives_way_to_jit_code(void **state)
 {
 	struct space *space = space_set_add(*state, 1, 0, NULL);
@@ -359,6 +382,7 @@ int main(void)
 	    TEST(a_new_mapping_covers_what_it_overlaps),
 	    TEST(a_mapping_lasts_until_the_last_of_it_is_covered),
 	    TEST(a_hole_in_a_child_takes_its_own_next_mapping_else_its_parents),
+	    TEST(a_child_inherits_what_was_left_of_each_mapping),
 	    TEST(anonymous_memory_gives_way_to_jit_code),
 	    TEST(data_is_not_code),
 	    TEST(mappings_past_the_limit_are_refused),
