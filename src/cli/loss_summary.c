@@ -10,12 +10,7 @@ enum {
 	MOST_LINES = 6
 };
 
-struct share {
-	char text[sizeof ">99.9%"];
-};
-
-/* Never rounds a part to nothing or to the whole. */
-static struct share share_of(uint64_t part, uint64_t whole)
+struct share loss_summary_share(uint64_t part, uint64_t whole)
 {
 	if (!part)
 		return (struct share){"-"};
@@ -65,7 +60,8 @@ static void say_loss(const struct loss *loss, uint64_t total)
 		text_string(&words, " (once)");
 	else if (loss->count)
 		text_printf(&words, " (%" PRIu64 " times)", loss->count);
-	message_detail("%6s  %s", share_of(loss->bytes, total).text, text_terminated(&words));
+	message_detail("%6s  %s", loss_summary_share(loss->bytes, total).text,
+		       text_terminated(&words));
 	text_free(&words);
 }
 
@@ -77,7 +73,7 @@ static void say_losses(const struct ledger *ledger)
 	if (shown < ledger->loss_count)
 		message_detail("%6s  %zu more causes and binaries: " PROGRAM_NAME
 			       " info lists them",
-			       share_of(bytes_from(ledger, shown), ledger->total).text,
+			       loss_summary_share(bytes_from(ledger, shown), ledger->total).text,
 			       ledger->loss_count - shown);
 	if (ledger->unsaved)
 		message_detail("%6s  %" PRIu64
@@ -90,8 +86,8 @@ void loss_summary_say(const struct ledger *ledger, const char *subject)
 {
 	uint64_t lost = bytes_from(ledger, 0);
 	if (lost)
-		message_say("%s of %s was not decoded", share_of(lost, ledger->total).text,
-			    subject);
+		message_say("%s of %s was not decoded",
+			    loss_summary_share(lost, ledger->total).text, subject);
 	else if (loss_summary_any(ledger))
 		message_say("%s has gaps", subject);
 	say_losses(ledger);

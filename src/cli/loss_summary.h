@@ -5,6 +5,13 @@
 #include "base/text.h"
 #include "decoder/loss.h"
 
+struct share {
+	char text[sizeof ">99.9%"];
+};
+
+/* A percentage. It never rounds a part to nothing or to the whole. */
+struct share loss_summary_share(uint64_t part, uint64_t whole);
+
 /* Whether --strict would object. */
 bool loss_summary_any(const struct ledger *);
 
