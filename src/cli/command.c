@@ -2,14 +2,11 @@
 
 #include "cli/help.h"
 
-extern const struct command script_command;
+extern const struct command script_command, info_command, maps_command;
 extern const struct command export_command, merge_command;
 
 const struct command *const command_table[] = {
-    &script_command,
-    &export_command,
-    &merge_command,
-    NULL,
+    &script_command, &info_command, &maps_command, &export_command, &merge_command, NULL,
 };
 
 const struct command *command_find(const char *name)
