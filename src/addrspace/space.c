@@ -30,6 +30,11 @@ static bool is_own(struct probe at)
 	return at.era && at.era >= at.set->eras.items + at.layer->first_era;
 }
 
+static uint64_t replaced_at(struct probe next)
+{
+	return is_own(next) ? next.era->since : MOMENT_LAST;
+}
+
 const struct era *space_era(const struct space *space, enum layer_kind kind, uint64_t moment)
 {
 	const struct era *eras = space->set->eras.items + space->layers[kind].first_era;
@@ -61,8 +66,8 @@ static bool find(const struct space *space, enum layer_kind kind, uint64_t addre
 			next = next_version(next);
 		}
 	}
-	*region = (struct region){layer->edges[cell], layer->edges[cell + 1], mapping,
-				  is_own(next) ? next.era->since : MOMENT_LAST};
+	*region =
+	    (struct region){layer->edges[cell], layer->edges[cell + 1], mapping, replaced_at(next)};
 	return true;
 }
 
@@ -96,26 +101,30 @@ const struct mapping *space_mappings(const struct space *space, size_t *count)
 
 struct mapping *space_inheritance(const struct space *space, size_t *count)
 {
+	const struct space *parent = space->life.parent;
+	*count = 0;
+	if (!parent)
+		return NULL;
 	VEC(struct mapping) pieces = {0};
 	const struct layer *layer = &space->layers[LAYER_CODE];
-	const struct space *parent = space->life.parent;
-	struct probe at = {.set = space->set, .layer = layer};
-	at.era = parent ? space_era(parent, LAYER_CODE, space->life.since) : NULL;
+	struct probe forked = {space->set, layer, 0,
+			       space_era(parent, LAYER_CODE, space->life.since)};
+	struct probe own = {space->set, layer, 0, space_era(space, LAYER_CODE, MOMENT_FIRST)};
 	const struct mapping *previous = NULL;
-	for (; parent && at.cell < layer->width; at.cell++) {
-		const struct mapping *mapping = mapping_at(at);
-		struct region region;
-		if (mapping && space_find(space, layer->edges[at.cell], MOMENT_FIRST, &region)) {
-			if (mapping != previous) {
-				struct mapping piece = *mapping;
-				piece.file_offset += region.start - piece.start;
-				piece.start = region.start;
-				piece.since = piece.until = space->life.since;
-				vec_push(&pieces, piece);
-			}
+	for (uint32_t cell = 0; cell < layer->width; cell++) {
+		forked.cell = own.cell = cell;
+		const struct mapping *mapping = mapping_at(forked);
+		if (mapping && mapping != previous) {
+			struct mapping piece = *mapping;
+			piece.file_offset += layer->edges[cell] - piece.start;
+			piece.start = layer->edges[cell];
+			piece.since = piece.until = space->life.since;
+			vec_push(&pieces, piece);
+		}
+		if (mapping) {
 			struct mapping *piece = vec_last(&pieces);
-			piece->end = region.end;
-			piece->until = MAX(piece->until, region.until);
+			piece->end = layer->edges[cell + 1];
+			piece->until = MAX(piece->until, replaced_at(next_version(own)));
 		}
 		previous = mapping;
 	}

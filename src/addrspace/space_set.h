@@ -79,7 +79,7 @@ static inline uint64_t space_end_of(uint64_t start, uint64_t size)
 }
 
 /* The era of a layer that a moment lies in. */
-const struct era *space_era(const struct space *, enum layer_kind, uint64_t moment) NEVER_NULL;
+const struct era *space_era(const struct space *, enum layer_kind, uint64_t moment);
 
 static inline const struct mapping *space_set_mapping(const struct space_set *set, uint32_t colour)
 {
