@@ -171,6 +171,9 @@ struct segment *chooser_add(struct chooser *chooser, uint64_t position, struct b
 	    chooser->undecided.count ? vec_last(&chooser->undecided) : NULL;
 	uint32_t first = step_at(chooser, since, before ? before->first : chooser->decided);
 	uint32_t last = step_at(chooser, until, before ? MAX(before->last, first) : first);
+	if (last + 1 < chooser->steps.count &&
+	    chooser->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
+		last = (uint32_t)chooser->steps.count - 1;
 	last = MIN(last, first + MOST_CANDIDATES);
 	vec_push(&chooser->undecided,
 		 (struct segment){position, boundary, first, last, chooser->cells.count});

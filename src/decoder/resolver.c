@@ -197,8 +197,7 @@ static bool wants_cut_at_address(const struct resolver *resolver)
 	const struct stretch *open = &resolver->open;
 	if (!open->thread || resolver->position - open->start > USUAL_SEGMENT)
 		return true;
-	return resolver->kernel_time ? resolver->time != open->since
-				     : open->thread->changes_anywhere;
+	return open->thread->changes_anywhere || resolver->time != open->since;
 }
 
 /* `before` is the parser as it was before this packet. */

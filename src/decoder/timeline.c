@@ -1,5 +1,7 @@
 #include "decoder/timeline.h"
 
+#include "base/search.h"
+
 static void consider(struct step *next, uint64_t moment, enum step_cause cause)
 {
 	if (moment < next->version.moment) {
@@ -25,22 +27,15 @@ static bool is_own(enum step_cause cause)
 /* Drops the turns that began by the moment, and gives the thread of the last. */
 static int pass_turns(struct cpu_turns *turns, uint64_t moment, int tid)
 {
-	size_t low = 0, high = turns->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (turns->items[middle].since <= moment)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	size_t passed = search_up_to(turns->items, turns->count, moment);
+	if (!passed)
 		return tid;
-	turns->items += low;
-	turns->count -= low;
+	turns->items += passed;
+	turns->count -= passed;
 	return turns->items[-1].tid;
 }
 
-bool timeline_advance(struct timeline *timeline)
+static bool advance_in_time(struct timeline *timeline)
 {
 	static const enum step_cause causes[] = {[PHASE_FIRST] = STEP_SWITCH,
 						 [PHASE_FORK] = STEP_SWITCH,
@@ -56,13 +51,30 @@ bool timeline_advance(struct timeline *timeline)
 	consider_space(&next, history_kernel(timeline->history), now);
 
 	uint64_t moment = next.version.moment;
-	if (moment == MOMENT_LAST ||
+	if (moment >= MOMENT_UNPLACED ||
 	    moment > (is_own(next.cause) ? timeline->until : timeline->wide_until))
 		return false;
 	int tid = pass_turns(&timeline->turns, moment, now.phase->tid);
 	next.version.phase = history_phase(timeline->history, tid, moment);
 	timeline->now = next;
 	return true;
+}
+
+/* JIT code that has no place in time may have changed during any piece. */
+static bool advance_unplaced(struct timeline *timeline)
+{
+	struct version now = timeline->now.version;
+	const struct change *change =
+	    space_next_change(now.phase->space, MAX(now.moment, MOMENT_UNPLACED - 1));
+	if (change)
+		timeline->now = (struct step){{now.phase, change->moment}, STEP_ANYWHERE};
+	return change;
+}
+
+bool timeline_advance(struct timeline *timeline)
+{
+	return (timeline->now.version.moment < MOMENT_UNPLACED && advance_in_time(timeline)) ||
+	       advance_unplaced(timeline);
 }
 
 /* Whether each fragment is one stay of one thread on one CPU. */

@@ -87,7 +87,7 @@ static bool same_item(const struct item *a, const struct item *b)
 
 static void describe(struct text *text, const char *engine, const struct item *item)
 {
-	text_printf(text, "\n  %-8s", engine);
+	text_printf(text, "; %s has ", engine);
 	if (item->exception >= 0)
 		text_printf(text, "exception %d, ", item->exception);
 	if (item->cycles)
@@ -119,7 +119,7 @@ static bool compare(struct verifier *verifier, const struct item *ours, struct e
 	describe(&both, "OpenCSD", &theirs);
 	error_set(err,
 		  "the engines differ on CPU %d after %" PRIu64
-		  " ranges, in the fragment at offset %#" PRIx64 ":%s",
+		  " ranges, in the fragment at offset %#" PRIx64 "%s",
 		  piece->unit->cpu, verifier->matched, piece->fragment->file_offset,
 		  text_terminated(&both));
 	text_free(&both);

@@ -56,7 +56,7 @@ static const char *const branch_types[] = {
 static const char *const new_branch_types[] = {
     "FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5",
 };
-static const char *const speculations[] = {"-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+static const char *const speculations[] = {NULL, "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
 					   "SPEC_CORRECT_PATH"};
 
 struct branch_flags flag_names_of_branch(uint64_t flags)

@@ -9,7 +9,7 @@ struct branch_flags {
 	bool mispredicted, predicted, in_transaction, aborted;
 	uint16_t cycles;
 	const char *type;        /* "COND", "RET"...; "" if not recorded */
-	const char *speculation; /* "-" if not recorded */
+	const char *speculation; /* NULL if not recorded */
 };
 
 struct branch_flags flag_names_of_branch(uint64_t flags);

@@ -223,8 +223,10 @@ static void add_branch_flags(uint64_t word, struct text *out)
 	text_decimal(out, flags.cycles, 0);
 	text_char(out, '/');
 	text_string(out, flags.type);
-	text_char(out, '/');
-	text_string(out, flags.speculation);
+	if (flags.speculation) {
+		text_char(out, '/');
+		text_string(out, flags.speculation);
+	}
 	text_char(out, ' ');
 }
 

@@ -115,7 +115,8 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 		struct event event;
 		recording_event(recording, recorded->next++, &event);
 		find_next(recorded);
-		int tid = event.kind == EVENT_SAMPLE ? event.tid : event.running_tid;
+		int tid = event.kind == EVENT_SAMPLE || event.running_tid <= 0 ? event.tid
+									       : event.running_tid;
 		struct sample sample = {
 		    .kind = SAMPLE_SIDEBAND,
 		    .phase = history_phase(recorded->sampling->history, tid, event.moment),

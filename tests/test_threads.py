@@ -1,0 +1,144 @@
+"""Trace goes to the thread, the CPU and the time at which it ran."""
+import unittest
+from textwrap import dedent
+
+import support
+
+CODE = """
+code /bin/app
+    one:   svc #0
+    two:   svc #0
+    three: svc #0
+    name:  mov x8, #167
+           svc #0
+    end:   ret
+"""
+
+
+class Threads(support.TestCase):
+    def assert_lines(self, recording, page, fields, expected, *arguments):
+        fixture = self.fixture(f"recording {recording}\n{CODE}{dedent(page)}")
+        for engine in support.ENGINES:
+            with self.subTest(recording, engine=engine):
+                printed = support.script(fixture, "--itrace=i1i", "-F", f"{fields},ip,sym",
+                                         "--strict", f"--engine={engine}", *arguments)
+                words = [line.split() for line in printed]
+                self.assertEqual([" ".join(w[:-2] + w[-1:]) for w in words], expected)
+
+    MIGRATION = """
+        process 100 /bin/app
+        fork 100 100/101
+        switch-in 100 cpu=1 time=1000009000
+        switch-out 100 cpu=1 time=1000015000
+        switch-in 100/101 cpu=1 time=1000019000
+        switch-in 100 cpu=0 time=1000029000
+        trace 100 cpu=0 no-start time=1000050000
+            start three; timestamp 1000030000; exception call name
+        trace 100/101 cpu=1 no-start time=1000060000
+            start one tid=100; timestamp 1000010000; exception call two
+            resume two tid=101; timestamp 1000020000; exception call three
+        """
+
+    def test_migrating_thread_is_named_by_context_vmid_or_switch_records(self):
+        for source in "contextidr", "vmid", "none":
+            self.assert_lines(f"system-wide cpus=2 kernel-clock switches tid-in={source}",
+                              self.MIGRATION, "tid,cpu,time",
+                              ["100 [001] 1.000010: one", "101 [001] 1.000020: two",
+                               "100 [000] 1.000030: three"])
+
+    def test_foreign_clock_orders_the_cpus_and_gives_the_aux_records_time(self):
+        self.assert_lines("system-wide cpus=2 timestamps", self.MIGRATION, "tid,time",
+                          ["100 1.000060: one", "101 1.000060: two", "100 1.000050: three"])
+
+    def test_itrace_t_takes_timestamps_as_kernel_time(self):
+        self.assert_lines("system-wide cpus=2 timestamps", self.MIGRATION, "time",
+                          ["1.000010: one", "1.000020: two", "1.000030: three"], "--itrace=T")
+
+    def test_itrace_z_ignores_timestamps(self):
+        self.assert_lines("system-wide cpus=2 kernel-clock", self.MIGRATION, "tid",
+                          ["100 three", "100 one", "101 two"], "--itrace=Z")
+
+    def test_time_never_runs_backwards_on_a_cpu(self):
+        self.assert_lines("per-cpu kernel-clock", """
+            process 100 /bin/app
+            trace 100 time=1000050000
+                start one; timestamp 1000020000; exception call two
+                resume two; timestamp 1000010000; exception call three
+            """, "time", ["1.000020: one", "1.000020: two"])
+
+    def test_stamp_in_the_tick_of_a_switch_goes_to_the_new_thread(self):
+        self.assert_lines(
+            "system-wide kernel-clock switches tid-in=none time-shift=0 time-mult=40 time-zero=0",
+            """
+            process 100 /bin/app
+            fork 100 100/101
+            switch-in 100 time=1000009000
+            switch-in 100/101 time=1000020017
+            trace 100/101 no-start time=1000060000
+                start one; timestamp 25000250; exception call two; timestamp 25000251
+                resume two; timestamp 25000500; exception call three; timestamp 25000550
+                resume three; timestamp 25000600; exception call name
+            """, "tid", ["100 one", "101 two", "101 three"])
+
+    def test_reused_pid_has_its_own_name_and_code(self):
+        self.assert_lines("system-wide kernel-clock", """
+            code /bin/other
+                other: svc #0
+            process 100 /bin/app
+            process 1 /bin/other
+            itrace-start 100
+            exit 100 time=1000015000
+            fork 1 100 time=1000016000
+            trace 100 no-start time=1000050000
+                start one; timestamp 1000010000; exception call two; timestamp 1000011000
+                resume other; timestamp 1000020000; exception call other+4
+            """, "comm,tid", ["app 100 one", "other 100 other"])
+
+    def test_new_name_holds_from_the_prctl_call(self):
+        self.assert_lines("", """
+            process 100 /bin/app
+            itrace-start 100
+            comm 100 worker
+            trace 100 no-start
+                start one; exception call two
+                resume name; exception call end
+                resume two; exception call three
+            """, "comm", ["app one", "app name", "app name", "worker two"])
+
+    def test_trace_before_the_first_comm_has_that_name(self):
+        self.assert_lines("per-cpu timestamps", """
+            mmap2 15328 /bin/app
+            trace 15328
+                start one; timestamp 5; exception call two
+            comm 15328 late
+            """, "comm", ["late one"])
+
+    def test_thread_that_nothing_names_for_sure_is_reported(self):
+        fixture = self.fixture("recording system-wide timestamps tid-in=none\n" + CODE + dedent("""
+            process 100 /bin/app
+            trace 100
+                start one; timestamp 5; exception call two
+            """))
+        self.assertIn("not certain", support.etmdecode(*support.inputs(fixture)).stderr)
+
+    def test_cycle_counts_give_ipc(self):
+        fixture = self.fixture("""
+            recording cycles
+            code /bin/app
+                main: nop
+                      nop
+                      b next
+                next: b last
+                last: ret
+            process 100 /bin/app
+            trace 100
+                start main threshold=4; atoms E; cycles 6; atoms E; cycles 8; atoms E
+            """)
+        for engine in support.ENGINES:
+            lines = support.script(fixture, "-F", "ip,ipc", f"--engine={engine}")
+            self.assertEqual([line.partition("IPC: ")[2] for line in lines],
+                             ["", "0.50 (3/6)", "0.12 (1/8)"])
+
+
+if __name__ == "__main__":
+    unittest.main()
