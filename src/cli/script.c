@@ -148,6 +148,7 @@ static bool print_samples(const struct script *script, struct session *session, 
 	    .itrace = script->session.itrace,
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
+	    .notes = session->notes,
 	};
 	if (sampling.ipc && !decoder_has_cycles(session->decoder))
 		notes_add(session->notes,

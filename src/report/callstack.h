@@ -82,7 +82,7 @@ void callstacks_end_run(struct callstacks *, const struct run *);
 void callstacks_finish(struct callstacks *);
 
 /* Where the thread's open calls return to, innermost first. Gives how many. */
-uint32_t callstacks_chain(struct callstacks *, const struct phase *, struct location *out,
+uint32_t callstacks_chain(struct callstacks *, const struct phase *, int cpu, struct location *out,
 			  uint32_t most);
 
 #endif

@@ -86,8 +86,9 @@ static void add_callchain(struct recorded *recorded, struct sample *sample)
 	if (most && !recorded->callchain.count) {
 		vec_reserve(&recorded->callchain, most);
 		vec_push(&recorded->callchain, sample->ip);
-		recorded->callchain.count += callstacks_chain(
-		    recorded->callstacks, sample->phase, recorded->callchain.items + 1, most - 1);
+		recorded->callchain.count +=
+		    callstacks_chain(recorded->callstacks, sample->phase, sample->cpu,
+				     recorded->callchain.items + 1, most - 1);
 	}
 	sample->callchain = recorded->callchain.items;
 	sample->callchain_depth = (uint32_t)recorded->callchain.count;

@@ -97,8 +97,9 @@ static void emit_instruction(struct sampler *sampler, struct trail *trail, struc
 	if (depth) {
 		sampler->callchain[0] = sample->ip;
 		sample->callchain = sampler->callchain;
-		sample->callchain_depth = 1 + callstacks_chain(sampler->callstacks, trail->phase,
-							       sampler->callchain + 1, depth - 1);
+		sample->callchain_depth =
+		    1 + callstacks_chain(sampler->callstacks, trail->phase, trail->cpu,
+					 sampler->callchain + 1, depth - 1);
 	}
 	emit(sampler, trail, sample);
 }
@@ -307,7 +308,7 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .sink = sink,
 	    .trails = memory_zeroed(streams, sizeof(struct trail)),
 	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
-			      ? callstacks_new(NULL, NULL, NULL)
+			      ? callstacks_new(NULL, NULL, sampling->notes)
 			      : NULL,
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),

@@ -14,6 +14,7 @@ struct sampling {
 	struct itrace itrace;
 	uint32_t event_kinds; /* the recording's events to pass on: 1 << enum event_kind */
 	bool ipc;             /* fill in ipc_instructions and ipc_cycles */
+	struct notes *notes;  /* may be NULL */
 };
 
 /* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */

@@ -1,0 +1,16 @@
+/* What a step from one range to the next does to a thread's frames. */
+#ifndef REPORT_CALLS_FLOW_H
+#define REPORT_CALLS_FLOW_H
+
+#include "report/calls/frames.h"
+
+/* The thread has come here from its departure. `losses` counts the recording's so far. */
+void flow_arrive(struct frames *, const struct arrival *, uint32_t losses);
+
+/* The thread took an exception that returns to this address. */
+void flow_interrupt(struct frames *, uint64_t address);
+
+/* Tracing of the thread stopped. `unseen`: because its code could not be read. */
+void flow_pause(struct frames *, bool unseen);
+
+#endif
