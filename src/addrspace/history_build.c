@@ -1,10 +1,12 @@
 /* Hands each of a recording's events to the part of the history that it concerns. */
+#include "addrspace/core_memory.h"
 #include "addrspace/history_parts.h"
 #include "addrspace/jit_code.h"
 #include "addrspace/jitdump.h"
 #include "addrspace/kernel_code.h"
 #include "addrspace/tasks.h"
 #include "perfio/format.h"
+#include "perfio/snapshot/snapshot.h"
 
 struct builder {
 	const struct recording *recording;
@@ -179,6 +181,22 @@ static void read_events(struct builder *builder)
 	}
 }
 
+/* Each core of a snapshot runs one thread, which has the core's name. */
+static bool add_cores(struct builder *builder, struct error *err)
+{
+	const struct snapshot *snapshot = builder->recording->arm_snapshot;
+	for (int cpu = 0; snapshot && cpu < (int)snapshot->cores.count; cpu++) {
+		struct event event = {.kind = EVENT_COMM,
+				      .cpu = cpu,
+				      .pid = snapshot_tid(cpu),
+				      .tid = snapshot_tid(cpu),
+				      .comm.name = snapshot->cores.items[cpu].name};
+		tasks_comm(&builder->tasks, &event);
+		on_switch_or_start(builder, &event);
+	}
+	return core_memory_map(snapshot, &builder->tasks, builder->images, err);
+}
+
 static struct history *new_history(void)
 {
 	struct history *history = memory_zeroed(1, sizeof *history);
@@ -202,12 +220,14 @@ struct history *history_build(const struct recording *recording, struct image_se
 				  .tasks = {.spaces = &history->user},
 				  .kernel = {.space = history->kernel, .images = images}};
 	read_events(&builder);
+	bool has_cores = add_cores(&builder, err);
 	table_free(&builder.anonymous);
 	jit_code_load(&builder.jit_files, recording, images, notes);
 	history->phases = tasks_finish(&builder.tasks, &history->phase_count);
 	history->strangers->next_thread = builder.tasks.thread_count;
 
-	if (kernel_code_finish(&builder.kernel, err) && space_set_index(&history->user, err))
+	if (kernel_code_finish(&builder.kernel, err) && has_cores &&
+	    space_set_index(&history->user, err))
 		return history;
 	history_free(history);
 	return NULL;

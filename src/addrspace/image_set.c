@@ -86,6 +86,11 @@ void image_set_free(struct image_set *set)
 	free(set);
 }
 
+const struct image_options *image_set_options(const struct image_set *set)
+{
+	return &set->context.options;
+}
+
 size_t image_set_count(const struct image_set *set)
 {
 	return set->images.count;
@@ -135,6 +140,11 @@ static struct image *add_once(struct image_set *set, const struct image_kind *ki
 struct image *image_set_add_file(struct image_set *set, const char *path, const struct build_id *id)
 {
 	return add_once(set, &process_images_file, path, id, 0);
+}
+
+struct image *image_set_add_given(struct image_set *set, const char *path)
+{
+	return add_once(set, &process_images_given, path, NULL, 0);
 }
 
 struct image *image_set_add_kernel(struct image_set *set, const char *anchor,

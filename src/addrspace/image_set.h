@@ -5,6 +5,22 @@
 #include "addrspace/image.h"
 #include "base/notes.h"
 
+/* An ELF file that the user says was loaded. */
+struct given_image {
+	const char *path;
+	bool has_address;
+	uint64_t address; /* of its lowest segment */
+};
+
+enum {
+	GIVEN_IMAGES_MAX = 256
+};
+
+struct given_images {
+	struct given_image items[GIVEN_IMAGES_MAX];
+	size_t count;
+};
+
 /* Each path may be NULL. The strings outlive the set. */
 struct image_options {
 	const char *symfs;
@@ -12,6 +28,7 @@ struct image_options {
 	const char *vmlinux;
 	const char *kallsyms;
 	const char *recording_folder; /* may hold kcore_dir */
+	struct given_images given;
 	bool keep_mangled;
 	bool
 	    any_machine; /* there is no Arm trace, so a file for another machine may give symbols */
@@ -23,6 +40,8 @@ struct image_set;
 struct image_set *image_set_new(const struct image_options *, struct notes *, struct error *);
 void image_set_free(struct image_set *);
 
+const struct image_options *image_set_options(const struct image_set *);
+
 size_t image_set_count(const struct image_set *);
 struct image *image_set_at(const struct image_set *, size_t index);
 
@@ -30,6 +49,9 @@ struct image *image_set_at(const struct image_set *, size_t index);
 
 /* A mapped file or "[vdso]". The same path and build-id give the same image. */
 struct image *image_set_add_file(struct image_set *, const char *path, const struct build_id *);
+
+/* The ELF file at exactly that path. */
+struct image *image_set_add_given(struct image_set *, const char *path);
 
 /* The kernel, whose symbol `anchor` ("_text") ran at that address. Offsets are run addresses. */
 struct image *image_set_add_kernel(struct image_set *, const char *anchor, uint64_t anchor_address,

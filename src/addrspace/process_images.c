@@ -48,6 +48,26 @@ static void add_file_symbols(struct image *image)
 
 const struct image_kind process_images_file = {.open = open_file, .add_symbols = add_file_symbols};
 
+static void open_given(struct image *image)
+{
+	struct search_failure failure = {.state = IMAGE_UNUSABLE};
+	bool absent;
+	image->file = elf_file_open(image->path, &absent, &failure.cause);
+	if (image->file) {
+		elf_file_segments(image->file, &image->layout);
+		spans_sort(&image->layout);
+		error_set(&failure.cause, "it %s",
+			  image->layout.list.count ? "is not for Arm" : "has no loadable segment");
+	}
+	if (image->layout.list.count && elf_file_is_arm(image->file))
+		image_use_file(image);
+	else
+		image_fail(image, &failure, "name the linked program that ran");
+}
+
+const struct image_kind process_images_given = {.open = open_given,
+						.add_symbols = add_file_symbols};
+
 static void open_anonymous(struct image *image)
 {
 	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"it is anonymous memory"}};

@@ -9,4 +9,7 @@ extern const struct image_kind process_images_file;
 /* Its path is that of the process's perf-PID.map. */
 extern const struct image_kind process_images_anonymous;
 
+/* A file that the user names, and that is not searched for. */
+extern const struct image_kind process_images_given;
+
 #endif

@@ -41,7 +41,7 @@ bool loss_summary_any(const struct ledger *ledger)
 
 void loss_summary_explain(const struct loss *loss, struct text *out)
 {
-	const struct loss_description *description = &loss_descriptions[loss->cause];
+	struct loss_description description = loss_describe(loss);
 	const char *problem = loss->image ? image_problem(loss->image) : NULL;
 	if (problem) {
 		text_string(out, problem);
@@ -49,7 +49,7 @@ void loss_summary_explain(const struct loss *loss, struct text *out)
 	}
 	if (loss->image)
 		text_printf(out, "%s: ", image_name(loss->image));
-	text_printf(out, "%s: %s", description->cause, description->remedy);
+	text_printf(out, "%s: %s", description.cause, description.remedy);
 }
 
 static void say_loss(const struct loss *loss, uint64_t total)

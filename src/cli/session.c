@@ -23,7 +23,7 @@ bool session_open(struct session *session, const struct session_options *options
 	    .notes = notes_new(),
 	};
 	session->recording = recording_load(path, session->notes, err);
-	if (!session->recording)
+	if (!session->recording || !selection_apply(session->recording, &options->selection, err))
 		return false;
 	session->filter = filter_new(&options->filter, session->recording, err);
 	if (!session->filter)
@@ -62,6 +62,9 @@ bool session_decode(struct session *session, struct error *err)
 	const struct session_options *options = session->options;
 	struct decoder_options decoding = {
 	    .engine = options->engine,
+	    .follow_mismatch = options->mismatch == MISMATCH_BY_INPUT
+				   ? session->recording->arm_snapshot != NULL
+				   : options->mismatch == MISMATCH_FOLLOW,
 	    .timeless = options->itrace.timeless,
 	    .trust_stamps = options->itrace.trust_stamps,
 	    .progress = progress_update,
@@ -88,8 +91,15 @@ static void say_about(const struct session *session, const char *words)
 		message_say("%s", words);
 }
 
-static const char *why_no_instructions(const struct ledger *ledger)
+static const char *why_no_instructions(const struct recording *recording,
+				       const struct ledger *ledger)
 {
+	if (recording->arm_snapshot && !loss_summary_any(ledger))
+		return !recording->unit_count
+			   ? "no ETM, PTM or ETE source writes to a buffer of the snapshot"
+		       : ledger->total ? "the trace holds only padding and packets with no code: "
+					 "check the trace unit's filters"
+				       : "the snapshot's buffers are empty";
 	if (!ledger->total)
 		return "the file holds no trace bytes: check that the sink is enabled and that the "
 		       "event's filters match code that ran";
@@ -103,7 +113,8 @@ static void say_loss(const struct session *session, const struct ledger *ledger)
 {
 	struct text words = {0};
 	if (!ledger->instructions) {
-		text_printf(&words, "no instruction was decoded: %s", why_no_instructions(ledger));
+		text_printf(&words, "no instruction was decoded: %s",
+			    why_no_instructions(session->recording, ledger));
 		say_about(session, text_terminated(&words));
 		words.size = 0;
 	}

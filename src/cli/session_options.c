@@ -1,5 +1,9 @@
 #include "cli/session_options.h"
 
+#include <unistd.h>
+
+#include "base/number.h"
+
 #define AT(member) offsetof(struct session_options, member)
 
 static bool set_input(void *path, const char *value, struct error *err)
@@ -15,6 +19,35 @@ static bool set_nothing(void *target, const char *value, struct error *err)
 	return true;
 }
 
+/* The path stays in the argument, which is cut at the @. */
+static bool add_image(void *target, const char *value, struct error *err)
+{
+	struct given_images *images = target;
+	if (images->count == GIVEN_IMAGES_MAX)
+		return fail(err, "the limit is %d images", GIVEN_IMAGES_MAX);
+	struct given_image *image = &images->items[images->count++];
+	char *mark = strrchr(value, '@');
+	image->path = value;
+	image->has_address = mark && access(value, F_OK);
+	if (!image->has_address)
+		return true;
+	if (!number_parse(mark + 1, 16, &image->address))
+		return fail(err, "'%s' is not a hexadecimal address", mark + 1);
+	*mark = '\0';
+	return true;
+}
+
+static bool set_trace_id(void *target, const char *value, struct error *err)
+{
+	struct selection *selection = target;
+	uint64_t id;
+	if (!number_parse(value, strpbrk(value, "xX") ? 16 : 10, &id) || id > INT8_MAX)
+		return fail(err, "'%s' is not a trace ID, such as 0x10 or 16", value);
+	selection->has_trace_id = true;
+	selection->trace_id = (uint8_t)id;
+	return true;
+}
+
 static const struct option_row input_rows[] = {
     {"input", 'i', "FILE", "the recording, or - for standard input (default: perf.data)", set_input,
      AT(input)},
@@ -24,6 +57,11 @@ static const struct option_row input_rows[] = {
     {"vmlinux", 'k', "FILE", "the kernel's code and symbols", option_set_string,
      AT(images.vmlinux)},
     {"kallsyms", 0, "FILE", "the kernel's symbols", option_set_string, AT(images.kallsyms)},
+    {"image", 0, "ELF[@ADDRESS]", "symbols and code for an Arm snapshot; may be repeated",
+     add_image, AT(images.given)},
+    {"buffer", 0, "NAME", "read only this buffer of an Arm snapshot", option_set_string,
+     AT(selection.buffer)},
+    {"trace-id", 0, "ID", "read only the trace with this ID", set_trace_id, AT(selection)},
     {"demangle", 0, NULL, "demangle C++ and Rust names (the default)", option_set_false,
      AT(images.keep_mangled)},
     {"no-demangle", 0, NULL, "show names as the binaries have them", option_set_true,
@@ -45,10 +83,22 @@ static bool set_engine(void *engine, const char *value, struct error *err)
 	return chosen >= 0;
 }
 
+static bool set_mismatch(void *mismatch, const char *value, struct error *err)
+{
+	static const char *const names[] = {"stop", "follow"};
+	int chosen = option_choose(value, names, COUNT_OF(names), err);
+	*(enum mismatch_choice *)mismatch = chosen ? MISMATCH_FOLLOW : MISMATCH_STOP;
+	return chosen >= 0;
+}
+
 static const struct option_row decoding_rows[] = {
     {"engine", 0, "ENGINE",
      "auto (the default), native, opencsd, or verify, which runs both and stops at a difference",
      set_engine, AT(engine)},
+    {"mismatch", 0, "WHAT",
+     "stop at code that the trace contradicts, or follow it (default: follow only in Arm "
+     "snapshots)",
+     set_mismatch, AT(mismatch)},
     {"jobs", 'j', "N", "use N threads (default: one for each core)", option_set_count, AT(threads)},
     {"strict", 0, NULL, "exit with 1 if any trace was lost", option_set_true, AT(strict)},
 };

@@ -4,14 +4,24 @@
 
 #include "cli/option.h"
 #include "decoder/decoder.h"
+#include "perfio/selection.h"
 #include "report/filter.h"
 #include "report/itrace.h"
+
+/* What to do where the trace contradicts the code. */
+enum mismatch_choice {
+	MISMATCH_BY_INPUT, /* follow in an Arm snapshot, else stop */
+	MISMATCH_STOP,
+	MISMATCH_FOLLOW,
+};
 
 /* Zeroed is the default. */
 struct session_options {
 	const char *input; /* -i; see session_options_inputs */
 	struct image_options images;
+	struct selection selection;
 	enum engine_choice engine;
+	enum mismatch_choice mismatch;
 	uint32_t threads;
 	struct itrace itrace;
 	bool strict;

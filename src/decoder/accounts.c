@@ -6,7 +6,10 @@ static void add_loss(struct accounts *accounts, const struct loss *loss)
 	    table_insert(&accounts->places, (uintptr_t)loss->image, loss->cause);
 	if (!place->number) {
 		vec_push(&accounts->losses,
-			 (struct loss){.cause = loss->cause, .image = loss->image});
+			 (struct loss){.cause = loss->cause,
+				       .image = loss->image,
+				       .in_snapshot = accounts->plan->recording->arm_snapshot,
+				       .followed = accounts->plan->options.follow_mismatch});
 		place->number = accounts->losses.count;
 	}
 	loss_add(&accounts->losses.items[place->number - 1], loss);
@@ -15,6 +18,7 @@ static void add_loss(struct accounts *accounts, const struct loss *loss)
 void accounts_open(struct accounts *accounts, const struct plan *plan)
 {
 	*accounts = (struct accounts){
+	    .plan = plan,
 	    .ledger = {.total = plan->total, .padding = plan->padding, .unsaved = plan->unsaved},
 	    .done = plan->padding};
 	for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {

@@ -5,6 +5,7 @@
 #include "decoder/job.h"
 
 struct accounts {
+	const struct plan *plan;
 	struct ledger ledger;
 	uint64_t done; /* of ledger.total */
 	VEC(struct loss) losses, sorted;

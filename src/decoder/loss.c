@@ -30,6 +30,34 @@ const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT] = {
 			      "turn Q elements off in the trace unit"},
 };
 
+/* What is left out is as for a perf.data. */
+static const struct loss_description in_snapshots[LOSS_CAUSE_COUNT] = {
+    [LOSS_BEFORE_SYNC] = {.remedy = "capture into a larger buffer, or sync more often"},
+    [LOSS_TRUNCATED] = {.remedy = "flush the trace sink before it is stopped and read"},
+    [LOSS_NO_MAPPING] = {.cause = "no dump holds the code",
+			 .remedy = "add a [dump] to the core's ini file, or pass --image ELF"},
+    [LOSS_CODE_DISAGREES] = {.remedy = "dump the very code that ran, and check its address"},
+    [LOSS_MALFORMED] = {.remedy = "check the buffer's format and the trace unit's registers"},
+    [LOSS_UNKNOWN_TRACE_ID] = {.cause = "the trace ID belongs to no source of its buffer",
+			       .remedy = "check [source_buffers] and each source's trace ID"},
+};
+
+struct loss_description loss_describe(const struct loss *loss)
+{
+	struct loss_description words = loss_descriptions[loss->cause];
+	const struct loss_description *other = &in_snapshots[loss->cause];
+	if (loss->in_snapshot && other->cause)
+		words.cause = other->cause;
+	if (loss->in_snapshot && other->remedy)
+		words.remedy = other->remedy;
+	if (loss->followed && loss->cause == LOSS_CODE_DISAGREES) {
+		words.cause = "the code disagrees with the trace and was followed all the same, so "
+			      "some instructions shown may not have run";
+		words.remedy = "pass --mismatch=stop to leave them out";
+	}
+	return words;
+}
+
 void loss_add(struct loss *loss, const struct loss *more)
 {
 	loss->bytes += more->bytes;

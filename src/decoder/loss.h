@@ -34,7 +34,12 @@ struct loss {
 	uint64_t bytes;      /* of the trace in the file; 0 if the trace never reached it */
 	uint64_t count;      /* how often it happened */
 	uint64_t address;    /* the lowest at which it did, or 0 */
+	bool in_snapshot;    /* an Arm snapshot, for which the remedies differ */
+	bool followed;       /* code that disagrees was walked on regardless */
 };
+
+/* The words for a loss in the ledger. */
+struct loss_description loss_describe(const struct loss *);
 
 /* Adds the bytes and the count, and keeps the lower address. */
 void loss_add(struct loss *, const struct loss *more);
@@ -43,7 +48,7 @@ void loss_add(struct loss *, const struct loss *more);
 struct ledger {
 	uint64_t total;
 	uint64_t decoded;
-	uint64_t padding;      /* frame overhead and filler */
+	uint64_t padding;      /* frame overhead, filler, and trace that selection_skips */
 	uint64_t unsaved;      /* not in total: bytes that sinks wrote but the file does not hold */
 	uint64_t instructions; /* that were decoded */
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */

@@ -1,7 +1,9 @@
 #include "decoder/plan.h"
 
 #include "base/table.h"
+#include "decoder/alignment.h"
 #include "decoder/schedule.h"
+#include "perfio/selection.h"
 
 /* The census of some fragments. Only the plan's pieces and byte counts are filled in. */
 struct survey {
@@ -19,7 +21,9 @@ static void add_piece(struct plan *plan, struct piece piece, uint64_t size)
 {
 	piece.unit = recording_unit(plan->recording, piece.fragment, piece.trace_id);
 	piece.until = piece.fragment->until;
-	if (piece.unit)
+	if (selection_skips(plan->recording, piece.fragment, piece.trace_id))
+		plan->padding += size;
+	else if (piece.unit)
 		vec_push(&plan->pieces, piece);
 	else
 		lose(plan, LOSS_UNKNOWN_TRACE_ID, size);
@@ -27,7 +31,12 @@ static void add_piece(struct plan *plan, struct piece piece, uint64_t size)
 
 static void survey_frames(struct plan *plan, const struct fragment *fragment)
 {
+	size_t lead = fragment->seek_alignment ? alignment_find(plan->recording, fragment) : 0;
 	struct bytes left = fragment->bytes;
+	if (lead)
+		left = (struct bytes){left.data + lead, left.size - lead};
+	if (lead + fragment->unframed)
+		lose(plan, LOSS_BEFORE_SYNC, lead + fragment->unframed);
 	for (bool wrapped = fragment->truncated; left.size >= FRAME_SIZE; wrapped = true) {
 		struct frame_census census;
 		frames_census(left, &census);
@@ -62,7 +71,8 @@ static void survey_fragments(struct task *task, unsigned worker)
 	struct plan *plan = &survey->found;
 	for (size_t i = survey->first; i < survey->end; i++) {
 		const struct fragment *fragment = &plan->recording->fragments[i];
-		plan->total += fragment->bytes.size;
+		plan->total += fragment->bytes.size + fragment->stripped + fragment->unframed;
+		plan->padding += fragment->stripped;
 		plan->unsaved += fragment->missing;
 		if (fragment->truncated || fragment->missing)
 			lose(plan, LOSS_TRUNCATED, 0);

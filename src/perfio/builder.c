@@ -65,6 +65,11 @@ struct storage *builder_storage(struct builder *builder)
 	return &builder->store->features.storage;
 }
 
+struct snapshot *builder_snapshot(struct builder *builder)
+{
+	return builder->store->snapshot = memory_zeroed(1, sizeof(struct snapshot));
+}
+
 void builder_cut_short(struct builder *builder, const char *format, ...)
 {
 	if (builder->store->recording.cut_short)
@@ -270,6 +275,10 @@ static bool finish(struct builder *builder, struct error *err)
 
 	if (recording->cut_short)
 		notes_add(builder->notes, "%s; what comes before was read", builder->cut.message);
+	if (store->snapshot) {
+		store->sources.all.items->name = "cs_etm//";
+		snapshot_publish(store->snapshot, recording);
+	}
 	return trace_setup(store, builder->metadata, builder->notes, err) ||
 	       blame_input(builder, err);
 }

@@ -33,6 +33,9 @@ void builder_keep(struct builder *, struct bytes mapping);
 /* For the reader to fill in. */
 struct storage *builder_storage(struct builder *);
 
+/* Makes the recording that of an Arm snapshot. The reader puts its units and fragments in this. */
+struct snapshot *builder_snapshot(struct builder *);
+
 /* Notes that the input ends early or is damaged. Only the first of these is kept. */
 void builder_cut_short(struct builder *, const char *format, ...) PRINTF_LIKE(2);
 

@@ -16,7 +16,9 @@ static struct recording *finish_if(bool read, struct builder *builder, struct er
 struct recording *recording_load(const char *path, struct notes *notes, struct error *err)
 {
 	struct builder *builder = builder_new(path, notes);
-	return finish_if(input_read(builder, path, notes, err), builder, err);
+	bool read = snapshot_is_at(path) ? snapshot_read(builder, path, notes, err)
+					 : input_read(builder, path, notes, err);
+	return finish_if(read, builder, err);
 }
 
 struct recording *recording_parse(const char *name, struct bytes file, struct notes *notes,
@@ -37,6 +39,7 @@ void recording_free(struct recording *recording)
 	event_index_free(&store->events);
 	units_free(&store->units);
 	fragments_free(&store->fragments);
+	snapshot_free(store->snapshot);
 	vec_each (mapping, &store->mappings)
 		file_unmap(*mapping);
 	vec_free(&store->mappings);
@@ -70,7 +73,11 @@ uint64_t recording_event_moment(const struct recording *recording, size_t index)
 const struct trace_unit *recording_unit(const struct recording *recording,
 					const struct fragment *fragment, uint8_t trace_id)
 {
-	return units_find(&store_of(recording)->units, fragment, trace_id);
+	if (!recording->arm_snapshot)
+		return units_find(&store_of(recording)->units, fragment, trace_id);
+	const struct snapshot_source *source =
+	    snapshot_source_of(recording->arm_snapshot, fragment, trace_id);
+	return source && source->unit >= 0 ? &recording->units[source->unit] : NULL;
 }
 
 /*

@@ -6,9 +6,12 @@
 #include "perfio/event.h"
 #include "perfio/trace.h"
 
+struct snapshot;
+
 struct recording {
-	const char *path;   /* as given; "-" for standard input */
-	const char *folder; /* the path if it is a directory, else NULL */
+	const char *path;                    /* as given; "-" for standard input */
+	const char *folder;                  /* the path if it is a directory, else NULL */
+	const struct snapshot *arm_snapshot; /* see snapshot/snapshot.h; NULL for a perf.data */
 
 	const struct event_source *sources; /* in file order */
 	size_t source_count;

@@ -6,6 +6,8 @@
 #include "perfio/build_ids.h"
 #include "perfio/event_index.h"
 #include "perfio/fragments.h"
+#include "perfio/selection.h"
+#include "perfio/snapshot/snapshot.h"
 #include "perfio/sources.h"
 #include "perfio/units.h"
 
@@ -17,6 +19,8 @@ struct store {
 	struct event_index events;
 	struct units units;
 	struct fragments fragments;
+	struct snapshot *snapshot; /* or NULL */
+	struct selection selection;
 	VEC(struct bytes) mappings;
 	struct arena arena;
 };

@@ -63,6 +63,12 @@ struct fragment {
 	uint64_t thread_since; /* the AUX record of tid before that, on any ring; or MOMENT_FIRST */
 	uint64_t time;         /* of its AUX record, in nanoseconds; 0 if records carry none */
 
+	/* Only in an Arm snapshot: what the input has beside `bytes`, and whether they are aligned.
+	 */
+	uint64_t stripped;   /* a trace port's syncs and a probe's own words */
+	uint64_t unframed;   /* bytes that lie in no whole frame */
+	bool seek_alignment; /* its first frame may begin at any byte */
+
 	bool raw;       /* one unit's bytes, with no formatter frames */
 	bool truncated; /* trace was lost because the sink wrapped or filled */
 	bool estimated; /* it has no AUX record: until and time are guessed from its place */

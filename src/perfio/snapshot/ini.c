@@ -1,0 +1,225 @@
+#include "perfio/snapshot/ini.h"
+
+#include <strings.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	LONGEST_FILE = 4 << 20,
+	MOST_SECTIONS = 8192,
+};
+
+static const char blanks[] = " \t\v\f\x1a";
+
+struct parser {
+	struct arena *arena;
+	struct ini_section *section;
+	const struct ini_entry **link; /* where the next entry goes */
+	unsigned line, section_count;
+};
+
+static bool starts_with(struct bytes bytes, const char *mark)
+{
+	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
+}
+
+static void add_utf8(struct text *text, unsigned code)
+{
+	if (code >= 0x800)
+		text_char(text, (char)(0xe0 | code >> 12));
+	if (code >= 0x80)
+		text_char(text,
+			  (char)(code >= 0x800 ? 0x80 | (code >> 6 & 0x3f) : 0xc0 | code >> 6));
+	text_char(text, (char)(code >= 0x80 ? 0x80 | (code & 0x3f) : code));
+}
+
+/* Windows tools save UTF-16. A no-break space, as pasted from a page, becomes a plain one. */
+static void decode(struct bytes bytes, struct text *text)
+{
+	bool big_endian = starts_with(bytes, "\xfe\xff");
+	bool wide = big_endian || starts_with(bytes, "\xff\xfe");
+	struct cursor in = cursor_over(bytes, 0);
+	cursor_skip(&in, wide ? 2 : starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+	while (in.left) {
+		if (wide) {
+			uint16_t code = cursor_u16(&in);
+			add_utf8(text, big_endian ? __builtin_bswap16(code) : code);
+		} else {
+			text_char(text, (char)cursor_u8(&in));
+		}
+		if (text->size >= 2 && !memcmp(text->data + text->size - 2, "\xc2\xa0", 2))
+			text->data[--text->size - 1] = ' ';
+	}
+}
+
+static char *trim(char *string)
+{
+	string += strspn(string, blanks);
+	for (size_t end = strlen(string); end && strchr(blanks, string[end - 1]);)
+		string[--end] = '\0';
+	return string;
+}
+
+static bool starts_comment(const char *at)
+{
+	return *at == ';' || *at == '#' || !strncmp(at, "//", 2);
+}
+
+static char *clean_value(char *value)
+{
+	value = trim(value);
+	char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+	if (quote) {
+		*quote = '\0';
+		return value + 1;
+	}
+	for (char *at = value; *at; at++)
+		if (*at == ';' || (starts_comment(at) && (at == value || strchr(blanks, at[-1])))) {
+			*at = '\0';
+			break;
+		}
+	return trim(value);
+}
+
+static bool parse_heading(struct parser *parser, char *line, struct error *err)
+{
+	const char *file = parser->section->file;
+	char *end = strchr(line, ']');
+	if (!end)
+		return fail(err, "%s:%u: the heading has no closing ]", file, parser->line);
+	if (++parser->section_count > MOST_SECTIONS)
+		return fail(err, "%s has more than the limit of %d sections", file, MOST_SECTIONS);
+	*end = '\0';
+	struct ini_section *section = arena_alloc(parser->arena, sizeof *section);
+	*section = (struct ini_section){.file = file, .name = trim(line + 1)};
+	parser->section->next = section;
+	parser->section = section;
+	parser->link = &section->entries;
+	return true;
+}
+
+/* A key's suffix may itself hold a separator: "PC(size:64)". */
+static char *find_separator(char *line)
+{
+	char *equals = strchr(line, '=');
+	char *bracket = strrchr(line, ')');
+	return equals ? equals : strchr(bracket ? bracket : line, ':');
+}
+
+static bool parse_line(struct parser *parser, char *line, struct error *err)
+{
+	if (!*line || starts_comment(line))
+		return true;
+	if (*line == '[')
+		return parse_heading(parser, line, err);
+	char *separator = find_separator(line);
+	if (!separator)
+		return !parser->section_count || /* a title */
+		       fail(err, "%s:%u: expected KEY=VALUE, a [heading] or a ; comment",
+			    parser->section->file, parser->line);
+	*separator = '\0';
+	struct ini_entry *entry = arena_alloc(parser->arena, sizeof *entry);
+	*entry = (struct ini_entry){trim(line), clean_value(separator + 1), parser->line, NULL};
+	*parser->link = entry;
+	parser->link = &entry->next;
+	return true;
+}
+
+static char *text_of(const char *file, struct bytes bytes, struct arena *arena, struct error *err)
+{
+	if (bytes.size > LONGEST_FILE) {
+		error_set(err, "%s is past the limit of %d bytes for an ini file", file,
+			  LONGEST_FILE);
+		return NULL;
+	}
+	struct text text = {0};
+	decode(bytes, &text);
+	const char *decoded = text_terminated(&text);
+	char *copy = strlen(decoded) == text.size ? arena_string(arena, decoded, text.size) : NULL;
+	if (!copy)
+		error_set(err, "%s is not a text file: save it as UTF-8", file);
+	text_free(&text);
+	return copy;
+}
+
+const struct ini_section *ini_parse(const char *file, struct bytes bytes, struct arena *arena,
+				    struct error *err)
+{
+	char *rest = text_of(file, bytes, arena, err);
+	if (!rest)
+		return NULL;
+	struct ini_section *first = arena_alloc(arena, sizeof *first);
+	*first = (struct ini_section){.file = arena_string(arena, file, strlen(file)), .name = ""};
+	struct parser parser = {.arena = arena, .section = first, .link = &first->entries};
+	while (*rest) {
+		char *line = rest;
+		char *end = line + strcspn(line, "\r\n");
+		rest = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
+		*end = '\0';
+		parser.line++;
+		if (!parse_line(&parser, trim(line), err))
+			return NULL;
+	}
+	return first;
+}
+
+struct ini_section ini_section(const struct ini_section *first, const char *name)
+{
+	for (const struct ini_section *section = first; section; section = section->next)
+		if (!strcasecmp(section->name, name))
+			return *section;
+	return (struct ini_section){.file = first ? first->file : "", .name = name};
+}
+
+const struct ini_entry *ini_find(const struct ini_section *section, const char *key)
+{
+	size_t length = strlen(key);
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
+		if (strncasecmp(entry->key, key, length) != 0 || !*entry->value)
+			continue;
+		const char *suffix = entry->key + length + strspn(entry->key + length, blanks);
+		if (!*suffix || *suffix == '(')
+			return entry;
+	}
+	return NULL;
+}
+
+const char *ini_value(const struct ini_section *section, const char *key)
+{
+	const struct ini_entry *entry = ini_find(section, key);
+	return entry ? entry->value : NULL;
+}
+
+const char *ini_required(const struct ini_section *section, const char *key, struct error *err)
+{
+	const char *value = ini_value(section, key);
+	if (!value)
+		error_set(err, "%s: [%s] has no %s: add it", section->file, section->name, key);
+	return value;
+}
+
+bool ini_number(const struct ini_section *section, const char *key, uint64_t *number,
+		struct error *err)
+{
+	const struct ini_entry *entry = ini_find(section, key);
+	if (!entry)
+		return true;
+	const char *value = entry->value;
+	bool hexadecimal = !strncasecmp(value, "0x", 2);
+	/* With zeros in front, some tools read it as octal, and its writer may have meant hex. */
+	if (number_parse(hexadecimal ? value + 2 : value, hexadecimal ? 16 : 10, number) &&
+	    (hexadecimal || *value != '0' || *number < 8))
+		return true;
+	return fail(err, "%s:%u: %s=%s is not a clear number: write it in decimal, or with 0x",
+		    section->file, entry->line, entry->key, value);
+}
+
+const char *ini_next_item(const char **list, struct arena *arena)
+{
+	*list += strspn(*list, ", \t");
+	size_t length = strcspn(*list, ",");
+	char *item = length ? trim(arena_string(arena, *list, length)) : NULL;
+	*list += length;
+	return item;
+}
