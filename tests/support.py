@@ -36,6 +36,8 @@ RECORDINGS = ROOT / "fixtures/recordings"
 ENGINES = ("native", "opencsd")
 TIMEOUT = 120
 
+os.environ.pop("DEBUGINFOD_URLS", None)  # no test may reach the network
+
 
 def _command(variable, default):
     """Its paths are made absolute, so that a test may run it in another folder."""
@@ -132,6 +134,17 @@ class TestCase(unittest.TestCase):
         recording = recorder.record(command, self.folder(), recorder.Settings(**settings))
         self.assertEqual(recording.status, status, recording.output)
         return recording
+
+    def run_manual(self, page, recording):
+        """Runs the `sh` blocks of a page of docs/ beside `perf.data` and `sysroot`."""
+        folder = self.folder()
+        (folder / "perf.data").symlink_to(recording.data)
+        (folder / "sysroot").symlink_to(recording.sysroot)
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+        tools = [f'{name}() {{ command {shlex.join(words)} "$@"; }}'
+                 for name, words in (("etmdecode", ETMDECODE), ("perf", PERF))]
+        return run(["bash", "-e", "-o", "pipefail", "-c", "\n".join(tools + blocks)], cwd=folder,
+                   env={**os.environ, "HOME": str(folder)}).stdout
 
     def assert_truth(self, recording, *arguments):
         """etmdecode prints exactly what ran: each thread's name, address, binary and symbol."""

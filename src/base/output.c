@@ -57,6 +57,17 @@ static bool lies_inside(const char *path, const struct stat *folder)
 	return inside;
 }
 
+bool output_lies_inside(const char *path, const char *folder)
+{
+	struct stat outer, own;
+	char *copy = memory_string(path);
+	const char *parent = dirname(copy);
+	bool inside = !stat(folder, &outer) && !stat(parent, &own) &&
+		      (same_file(&own, &outer) || lies_inside(parent, &outer));
+	free(copy);
+	return inside;
+}
+
 bool output_spares_input(const char *path, const char *input, struct error *err)
 {
 	struct stat written, source;

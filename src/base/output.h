@@ -15,6 +15,9 @@ struct output;
 /* Fails if writing the path would replace the input, or a file inside it. Either may be "-". */
 bool output_spares_input(const char *path, const char *input, struct error *);
 
+/* Whether the path's folder exists and, past all links, is that folder or lies under it. */
+bool output_lies_inside(const char *path, const char *folder);
+
 /* Standard output if the path is "-" or NULL. End it with output_commit or output_discard. */
 struct output *output_open(const char *path, struct error *);
 

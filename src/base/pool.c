@@ -1,4 +1,5 @@
 #include "base/pool.h"
+#include "base/interrupt.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -85,8 +86,11 @@ static void start_worker(struct pool *pool)
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	worker->pool = pool;
+	struct interrupt_hold hold =
+	    interrupt_hold(); /* so that the main thread's hold is enough */
 	if (!pthread_create(&worker->thread, &attributes, work, worker))
 		pool->started++;
+	interrupt_release(&hold);
 	pthread_attr_destroy(&attributes);
 }
 

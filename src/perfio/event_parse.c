@@ -11,15 +11,6 @@ enum {
 	BRANCH_COUNTERS = 1 << 19,
 };
 
-enum {
-	MMAP2_BUILD_ID_RESERVED = 3,
-};
-
-/* What ends every record but a sample. */
-static const uint64_t trailer_fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-				       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-				       PERF_SAMPLE_IDENTIFIER;
-
 static uint64_t word_if(struct cursor *in, uint64_t present, uint64_t otherwise)
 {
 	return present ? cursor_u64(in) : otherwise;
@@ -53,7 +44,7 @@ static void parse_id_and_cpu(struct cursor *in, uint64_t fields, struct event *e
 /* Takes it off the end of the body. */
 static void parse_trailer(struct cursor *body, struct event *event)
 {
-	uint64_t fields = event->source->sample_type & trailer_fields;
+	uint64_t fields = event->source->sample_type & FORMAT_TRAILER_FIELDS;
 	struct cursor in = *body;
 	*body = cursor_over(cursor_bytes(&in, in.left - format_words_size(fields)), 0);
 	parse_thread_and_time(&in, fields, event);
@@ -153,7 +144,7 @@ static void parse_file_identity(struct cursor *in, uint16_t misc, struct mmap_ev
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		uint8_t size = cursor_u8(in);
-		cursor_skip(in, MMAP2_BUILD_ID_RESERVED);
+		cursor_skip(in, BUILD_ID_RESERVED);
 		struct bytes id = cursor_bytes(in, BUILD_ID_MAX);
 		mmap->build_id.size = (uint8_t)MIN(size, id.size);
 		if (mmap->build_id.size)

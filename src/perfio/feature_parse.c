@@ -1,10 +1,5 @@
 #include "perfio/feature_parse.h"
 
-enum {
-	BUILD_ID_HAS_SIZE = 1 << 15, /* in misc */
-	BUILD_ID_RESERVED = 3,
-};
-
 void feature_parse_build_id(struct features *features, struct cursor *in)
 {
 	struct record_header header = format_record_header(in);

@@ -83,6 +83,18 @@ enum feature_id {
 	FEATURE_COUNT = 256,
 };
 
+/* Inside records. */
+enum {
+	BUILD_ID_HAS_SIZE = 1 << 15, /* in the misc of a BUILD_ID */
+	BUILD_ID_RESERVED = 3,       /* bytes after a build-id's size, there and in an MMAP2 */
+	UPDATE_NAME = 2,             /* the kind of EVENT_UPDATE */
+};
+
+/* What ends every kernel record but a sample. */
+#define FORMAT_TRAILER_FIELDS                                                                      \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 /* Bits of the word of flags in a perf_event_attr. */
 enum attr_flag {
 	ATTR_INHERIT = 1 << 1,

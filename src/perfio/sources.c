@@ -6,10 +6,6 @@
 
 #define ATTR_WORD(attr, field) format_attr_word(attr, offsetof(struct perf_event_attr, field))
 
-enum {
-	UPDATE_NAME = 2, /* the kind of EVENT_UPDATE */
-};
-
 static struct event_source parse_attr(struct bytes attr)
 {
 	uint64_t flags = format_attr_flags(attr);
