@@ -41,7 +41,7 @@ class Recordings(support.TestCase):
         self.assert_exact(self.record(stock_program("signals.c"), cpus=2, return_stack=True))
 
     def test_cxx_exception_with_broadcast_and_cycle_counts(self):
-        program = stock_program("throws.cc", "-static")
+        program = stock_program("throws.cc", "-static-libstdc++", "-static-libgcc")
         self.assert_exact(self.record(program, broadcast=True, cycles=True, **KERNEL_TIME))
 
     def test_plugins_at_one_address(self):
