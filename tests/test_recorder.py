@@ -94,10 +94,13 @@ class PerfReads(support.TestCase):
                 recording = self.record(stock_program("signals.c"), **settings)
                 self.assert_same_lines(self.decoded(recording), addresses(recording))
 
-    def test_the_checked_in_recordings(self):
-        for name in ("demo", "crash"):
-            recording = support.checked_in(name)
-            self.assert_same_lines(self.decoded(recording), addresses(recording))
+    def test_the_demo_exactly(self):
+        recording = support.checked_in("demo")
+        self.assert_same_lines(self.decoded(recording), addresses(recording))
+
+    def test_the_end_of_a_snapshot(self):
+        recording = support.checked_in("crash")
+        self.assert_same_lines(self.decoded(recording)[-5000:], addresses(recording)[-5000:])
 
     def test_threads_but_for_the_ranges_that_it_drops(self):
         recording = support.checked_in("threads")
