@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc -pthread
 WARNINGS = -Wall -Wextra -Wconversion -Werror
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LDLIBS = -Wl,--as-needed -lopencsd_c_api -ldw -lelf -lcapstone -liberty -lzstd
+LDLIBS = -Wl,--as-needed -ldw -lelf -liberty -lzstd
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 # Debian's, which sees the modules that apt installs; the first on the PATH may not.

@@ -2,7 +2,10 @@
 
 #include <capstone/capstone.h>
 
+#include "base/library.h"
 #include "base/memory.h"
+
+#define FUNCTIONS(each) each(cs_open) each(cs_close) each(cs_strerror) each(cs_disasm) each(cs_free)
 
 static const struct {
 	cs_arch arch;
@@ -14,18 +17,26 @@ static const struct {
 };
 
 struct disassembler {
+	struct {
+		FUNCTIONS(LIBRARY_POINTER)
+	} capstone;
 	csh handles[COUNT_OF(targets)];
 };
 
 struct disassembler *disassembler_new(struct error *err)
 {
 	struct disassembler *disassembler = memory_zeroed(1, sizeof *disassembler);
+	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+	if (!library_load(LIBRARY_SONAME("capstone", CS_API_MAJOR), names, &disassembler->capstone, err)) {
+		free(disassembler);
+		return NULL;
+	}
 	for (size_t isa = 0; isa < COUNT_OF(targets); isa++) {
 		cs_err status =
-		    cs_open(targets[isa].arch, targets[isa].mode, &disassembler->handles[isa]);
+		    disassembler->capstone.cs_open(targets[isa].arch, targets[isa].mode, &disassembler->handles[isa]);
 		if (status != CS_ERR_OK) {
 			error_set(err, "capstone cannot disassemble Arm code: %s",
-				  cs_strerror(status));
+				  disassembler->capstone.cs_strerror(status));
 			disassembler_free(disassembler);
 			return NULL;
 		}
@@ -39,7 +50,7 @@ void disassembler_free(struct disassembler *disassembler)
 		return;
 	for (size_t isa = 0; isa < COUNT_OF(targets); isa++)
 		if (disassembler->handles[isa])
-			cs_close(&disassembler->handles[isa]);
+			disassembler->capstone.cs_close(&disassembler->handles[isa]);
 	free(disassembler);
 }
 
@@ -59,7 +70,7 @@ void disassembler_print(struct disassembler *disassembler, enum isa isa, struct 
 			uint64_t address, struct text *text)
 {
 	cs_insn *instruction;
-	if (!cs_disasm(disassembler->handles[isa], code.data, MIN(code.size, 4), address, 1,
+	if (!disassembler->capstone.cs_disasm(disassembler->handles[isa], code.data, MIN(code.size, 4), address, 1,
 		       &instruction)) {
 		print_unknown(isa, code, text);
 		return;
@@ -69,5 +80,5 @@ void disassembler_print(struct disassembler *disassembler, enum isa isa, struct 
 		text_char(text, ' ');
 		text_string(text, instruction->op_str);
 	}
-	cs_free(instruction, 1);
+	disassembler->capstone.cs_free(instruction, 1);
 }

@@ -105,11 +105,7 @@ struct pool *pool_new(unsigned threads)
 	threads = threads ? threads : usable_cores();
 	threads = MIN(threads, MOST_THREADS);
 	struct pool *pool = memory_zeroed(1, sizeof *pool + threads * sizeof(struct worker));
-	pthread_mutexattr_t brief;
-	pthread_mutexattr_init(&brief);
-	pthread_mutexattr_settype(&brief, PTHREAD_MUTEX_ADAPTIVE_NP);
-	pthread_mutex_init(&pool->lock, &brief);
-	pthread_mutexattr_destroy(&brief);
+	spin_lock_init(&pool->lock);
 	pthread_cond_init(&pool->work_came, NULL);
 	pthread_cond_init(&pool->work_done, NULL);
 	for (size_t i = 0; i < COUNT_OF(pool->queues); i++)

@@ -2,6 +2,8 @@
 #ifndef BASE_SPIN_H
 #define BASE_SPIN_H
 
+#include <pthread.h>
+
 enum {
 	SPIN_ROUNDS = 4000
 };
@@ -13,6 +15,16 @@ static inline void spin_pause(void)
 #elif defined(__aarch64__)
 	__asm__ volatile("isb");
 #endif
+}
+
+/* A mutex that is held so briefly that a thread does best to spin for it before it sleeps. */
+static inline void spin_lock_init(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t adaptive;
+	pthread_mutexattr_init(&adaptive);
+	pthread_mutexattr_settype(&adaptive, PTHREAD_MUTEX_ADAPTIVE_NP);
+	pthread_mutex_init(lock, &adaptive);
+	pthread_mutexattr_destroy(&adaptive);
 }
 
 /* May give up with the condition still false. */

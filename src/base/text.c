@@ -87,6 +87,8 @@ void text_name(struct text *text, const char *name)
 	const unsigned char *at = (const unsigned char *)name;
 	while (*at) {
 		const unsigned char *start = at;
+		while (*at >= 0x20 && *at < 0x7f)
+			at++;
 		for (size_t length; (length = printable_length(at));)
 			at += length;
 		text_add(text, start, (size_t)(at - start));

@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "cli/command.h"
+#include "cli/heap.h"
 #include "cli/help.h"
 #include "cli/version.h"
 
@@ -43,6 +44,7 @@ static enum status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	heap_set_up();
 	set_up_signals();
 	return (int)dispatch(argc, argv);
 }

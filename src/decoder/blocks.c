@@ -3,25 +3,29 @@
 #include <pthread.h>
 
 #include "base/arena.h"
+#include "base/spin.h"
 #include "base/table.h"
 
 enum {
-	FIRST_INDEX_BITS = 13,
+	FIRST_INDEX_BITS = 15,
 	BLOCKS_PER_SLAB = 256,
 	CACHE_LINE = 64,
 };
 
-/* Read without the lock. A full index is replaced, and stays readable until the end. */
+/*
+ * Read without the lock. A full index is replaced, and stays readable until the end. A slot holds
+ * a block's number from 1, under the top half of its hash, so that a probe reads no other block.
+ */
 struct index {
 	unsigned bits;
-	struct block *_Atomic slots[];
+	struct block **slabs;
+	_Atomic uint64_t slots[];
 };
 
 struct blocks {
 	struct index *_Atomic index;
 	pthread_mutex_t lock; /* for adding, and for all below */
 	uint32_t count;
-	struct block *slab;
 	struct table windows;
 	struct arena arena;
 };
@@ -39,60 +43,82 @@ static struct key key_of(const struct block *block)
 			    block->isa, block->shaped ? block->kind : 0};
 }
 
-static struct block *_Atomic *slot_for(struct index *index, struct key key, struct block **found)
+static uint64_t tag_of(struct key key)
 {
-	uint64_t hash = (key.offset + ((uint64_t)key.window << 32) + ((uint64_t)key.size << 44)) *
-			0x9e3779b97f4a7c15;
-	for (size_t at = hash >> (64 - index->bits);; at++) {
-		struct block *_Atomic *slot = &index->slots[at & (((size_t)1 << index->bits) - 1)];
-		*found = *slot;
-		if (!*found)
-			return slot;
-		struct key other = key_of(*found);
+	uint64_t mixed = key.offset + ((uint64_t)key.window << 32) + ((uint64_t)key.size << 44);
+	return mixed * 0x9e3779b97f4a7c15 & ~(uint64_t)UINT32_MAX;
+}
+
+static size_t capacity(const struct index *index)
+{
+	return (size_t)1 << index->bits;
+}
+
+static struct block *block_at(const struct index *index, uint32_t id)
+{
+	return &index->slabs[id / BLOCKS_PER_SLAB][id % BLOCKS_PER_SLAB];
+}
+
+static struct block *look_up(const struct index *index, struct key key)
+{
+	uint64_t tag = tag_of(key), slot;
+	for (size_t at = tag >> (64 - index->bits); (slot = index->slots[at % capacity(index)]); at++) {
+		if ((slot ^ tag) >> 32)
+			continue;
+		struct block *block = block_at(index, (uint32_t)slot - 1);
+		struct key other = key_of(block);
 		if (other.offset == key.offset && other.window == key.window &&
 		    other.size == key.size && other.isa == key.isa && other.kind == key.kind)
-			return slot;
+			return block;
 	}
+	return NULL;
+}
+
+static void fill_slot(struct index *index, uint64_t slot)
+{
+	size_t at = slot >> (64 - index->bits);
+	while (atomic_load_explicit(&index->slots[at % capacity(index)], memory_order_relaxed))
+		at++;
+	atomic_store_explicit(&index->slots[at % capacity(index)], slot, memory_order_release);
 }
 
 static void replace_index(struct blocks *blocks, unsigned bits)
 {
 	struct index *old = blocks->index;
-	struct index *index =
-	    arena_alloc(&blocks->arena, sizeof *index + (sizeof index->slots[0] << bits));
+	struct index *index = arena_alloc(&blocks->arena, sizeof *index + (sizeof index->slots[0] << bits));
 	index->bits = bits;
-	for (size_t i = 0; old && i < (size_t)1 << old->bits; i++) {
-		struct block *block = old->slots[i], *found;
-		if (block)
-			atomic_store_explicit(slot_for(index, key_of(block), &found), block,
-					      memory_order_relaxed);
+	index->slabs = arena_alloc(&blocks->arena, capacity(index) / BLOCKS_PER_SLAB * sizeof(struct block *));
+	for (size_t i = 0; old && i < capacity(old); i++) {
+		uint64_t slot = atomic_load_explicit(&old->slots[i], memory_order_relaxed);
+		if (slot)
+			fill_slot(index, slot);
 	}
+	if (old)
+		memcpy(index->slabs, old->slabs, capacity(old) / BLOCKS_PER_SLAB * sizeof(struct block *));
 	blocks->index = index;
 }
 
 /* Blocks are a cache line each, and are aligned to one. */
-static struct block *allocate(struct blocks *blocks)
+static struct block *new_slab(struct arena *arena)
 {
-	if (blocks->count % BLOCKS_PER_SLAB == 0) {
-		char *slab =
-		    arena_alloc(&blocks->arena, (BLOCKS_PER_SLAB + 1) * sizeof(struct block));
-		blocks->slab = (void *)(slab + (-(uintptr_t)slab & (CACHE_LINE - 1)));
-	}
-	return &blocks->slab[blocks->count % BLOCKS_PER_SLAB];
+	char *slab = arena_alloc(arena, (BLOCKS_PER_SLAB + 1) * sizeof(struct block));
+	return (void *)(slab + (-(uintptr_t)slab & (CACHE_LINE - 1)));
 }
 
 static struct block *add(struct blocks *blocks, const struct block *model)
 {
-	struct block *block;
 	pthread_mutex_lock(&blocks->lock);
 	struct index *index = blocks->index;
-	struct block *_Atomic *slot = slot_for(index, key_of(model), &block);
+	struct block *block = look_up(index, key_of(model));
 	if (!block) {
-		block = memcpy(allocate(blocks), model, sizeof *model);
-		block->id = blocks->count++;
-		atomic_store_explicit(slot, block, memory_order_release);
-		if (blocks->count > (size_t)1 << (index->bits - 1))
-			replace_index(blocks, index->bits + 2);
+		uint32_t id = blocks->count++;
+		if (id % BLOCKS_PER_SLAB == 0)
+			index->slabs[id / BLOCKS_PER_SLAB] = new_slab(&blocks->arena);
+		block = memcpy(block_at(index, id), model, sizeof *model);
+		block->id = id;
+		fill_slot(index, tag_of(key_of(model)) | (id + 1));
+		if (blocks->count > capacity(index) / 8 * 5)
+			replace_index(blocks, index->bits + 1);
 	}
 	pthread_mutex_unlock(&blocks->lock);
 	return block;
@@ -107,8 +133,7 @@ struct bytes window_code(const struct window *window, uint64_t offset)
 
 struct block *blocks_find(struct blocks *blocks, const struct window *window, uint64_t offset)
 {
-	struct block *found;
-	slot_for(blocks->index, (struct key){.offset = offset, .window = window->id}, &found);
+	struct block *found = look_up(blocks->index, (struct key){.offset = offset, .window = window->id});
 	if (found)
 		return found;
 
@@ -149,8 +174,7 @@ struct block *blocks_find_shaped(struct blocks *blocks, const struct window *win
 			      .size = shape.size,
 			      .image = window->image,
 			      .window = window->id};
-	struct block *found;
-	slot_for(blocks->index, key_of(&model), &found);
+	struct block *found = look_up(blocks->index, key_of(&model));
 	if (found)
 		return found;
 
@@ -191,7 +215,7 @@ const struct window *blocks_window(struct blocks *blocks, struct window wanted)
 struct blocks *blocks_new(void)
 {
 	struct blocks *blocks = memory_zeroed(1, sizeof *blocks);
-	pthread_mutex_init(&blocks->lock, NULL);
+	spin_lock_init(&blocks->lock);
 	replace_index(blocks, FIRST_INDEX_BITS);
 	return blocks;
 }

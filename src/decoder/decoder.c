@@ -144,7 +144,8 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 			    const struct decoder_options *options, struct pool *pool,
 			    struct notes *notes, struct error *err)
 {
-	(void)err;
+	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
+		return NULL;
 	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};

@@ -13,103 +13,107 @@ enum {
 };
 
 struct frame {
-	uint64_t halves[2]; /* with bit 0 of each even byte restored, as if it were data */
-	unsigned id_pairs;  /* bit n: byte 2n holds an ID */
-};
-
-static uint64_t spread_flags(unsigned four_bits)
-{
-	return four_bits * UINT64_C(0x0000200040008001) & EVEN_BYTE_BIT_0;
-}
-
-static unsigned gather_flags(uint64_t half)
-{
-	return (unsigned)((half & EVEN_BYTE_BIT_0) * UINT64_C(0x0001000200040008) >> 48);
-}
-
-static struct frame frame_at(const uint8_t *at)
-{
 	uint64_t low, high;
-	memcpy(&low, at, sizeof low);
-	memcpy(&high, at + sizeof low, sizeof high);
-	return (struct frame){{(low & ~EVEN_BYTE_BIT_0) | spread_flags(at[FRAME_DATA] & 15),
-			       (high & ~EVEN_BYTE_BIT_0) | spread_flags(at[FRAME_DATA] >> 4)},
-			      gather_flags(low) | gather_flags(high) << 4};
-}
-
-static bool is_full_sync(const uint8_t *at)
-{
-	uint32_t word;
-	memcpy(&word, at, sizeof word);
-	return word == FULL_SYNC;
-}
-
-static bool is_barrier(const uint8_t *at)
-{
-	return is_full_sync(at) && is_full_sync(at + 4) && is_full_sync(at + 8) &&
-	       is_full_sync(at + 12);
-}
-
-/* The data bytes of a frame that belong to one ID, as a mask, and where the next ID takes over. */
-struct share {
-	unsigned mask;
-	uint8_t id;
 };
 
-/* Takes the first ID's share out of `left`, and moves on to the next ID. */
-static struct share next_share(const uint8_t *at, unsigned *id_pairs, unsigned *left, uint8_t *id)
+static inline struct frame frame_at(const uint8_t *at)
 {
-	struct share share = {*left, *id};
-	if (*id_pairs) {
-		unsigned pair = (unsigned)__builtin_ctz(*id_pairs);
-		unsigned delayed = at[FRAME_DATA] >> pair & 1;
-		*id_pairs &= *id_pairs - 1;
-		*left &= ~(1U << 2 * pair);
-		share.mask = *left & ((2U << (2 * pair + delayed)) - 1);
-		*id = at[(size_t)2 * pair] >> 1;
-	}
-	*left &= ~share.mask;
-	return share;
+	struct frame frame;
+	memcpy(&frame, at, sizeof frame);
+	return frame;
 }
 
-static uint8_t *copy_share(const struct frame *frame, unsigned mask, uint8_t *out)
+static inline bool is_full_sync(struct frame frame)
 {
-	const uint8_t *data = (const uint8_t *)frame->halves;
-	for (; mask; mask &= mask - 1)
-		*out++ = data[__builtin_ctz(mask)];
+	return (uint32_t)frame.low == FULL_SYNC;
+}
+
+static bool is_barrier(struct frame frame)
+{
+	return frame.low == frame.high && frame.low == FULL_SYNC * UINT64_C(0x100000001);
+}
+
+/* Bit 0 of each pair of bytes, as eight bits. */
+static inline unsigned gather(struct frame frame)
+{
+	uint64_t both = (frame.low & EVEN_BYTE_BIT_0) | (frame.high & EVEN_BYTE_BIT_0) << 4;
+	return (unsigned)(both * UINT64_C(0x0001000200040008) >> 48) & 0xff;
+}
+
+/* Bit 0 of a pair is set where its even byte is not the one given. */
+static inline uint64_t differing(uint64_t half, uint64_t even_bytes)
+{
+	uint64_t mask = 0xff * EVEN_BYTE_BIT_0;
+	return (((half ^ even_bytes) & mask) + mask) >> 8;
+}
+
+/* The frame with bit 0 of each even byte restored, as if all were data. */
+static inline struct frame restored(struct frame frame)
+{
+	uint64_t spread = UINT64_C(0x0000200040008001), flags = frame.high >> 56;
+	return (struct frame){(frame.low & ~EVEN_BYTE_BIT_0) | ((flags & 15) * spread & EVEN_BYTE_BIT_0),
+			      (frame.high & ~EVEN_BYTE_BIT_0) | ((flags >> 4) * spread & EVEN_BYTE_BIT_0)};
+}
+
+/* From bit n to bit 2n. */
+static inline unsigned interleave(unsigned bits)
+{
+	bits = (bits | bits << 4) & 0x0f0f;
+	bits = (bits | bits << 2) & 0x3333;
+	return (bits | bits << 1) & 0x5555;
+}
+
+/*
+ * Which bytes are the wanted ID's, given the pairs that switch to it. Being selected runs through
+ * the pairs as a carry runs through a sum: switching to the ID makes one, and data passes it on.
+ */
+static inline unsigned select_bytes(struct frame frame, unsigned to_wanted, bool *selected)
+{
+	unsigned ids = gather(frame), data = ~ids & 0xff, delayed = ids & (unsigned)(frame.high >> 56);
+	unsigned before = ((to_wanted | data) + to_wanted + *selected) ^ data, after = before >> 1;
+	*selected = before >> 8;
+	unsigned odd = ((before & delayed) | (after & ~delayed)) & 0x7f;
+	return interleave(before & data) | interleave(odd) << 1;
+}
+
+/* May write FRAME_SIZE bytes past what it gives. */
+static inline uint8_t *copy_selected(struct frame frame, unsigned mask, uint8_t *out)
+{
+	struct frame padded[2] = {restored(frame)};
+	while (mask) {
+		unsigned start = (unsigned)__builtin_ctz(mask), past = mask + (1U << start);
+		memcpy(out, (const uint8_t *)padded + start, FRAME_SIZE);
+		out += (unsigned)__builtin_ctz(past) - start;
+		mask &= past;
+	}
 	return out;
 }
 
 size_t frames_read(struct frame_reader *reader, uint8_t *start, size_t size)
 {
-	const uint8_t *at = reader->left.data;
-	size_t left = reader->left.size;
-	uint8_t *out = start, id = reader->current, wanted = reader->wanted;
-	while (left >= FRAME_SIZE && out < start + size) {
-		size_t step = FRAME_SIZE;
+	const uint8_t *at = reader->left.data, *end = at + reader->left.size;
+	uint64_t wanted = (reader->wanted * 2U + 1) * EVEN_BYTE_BIT_0;
+	uint8_t *out = start;
+	bool selected = reader->selected;
+	for (; end - at >= FRAME_SIZE && out < start + size; at += FRAME_SIZE) {
 		struct frame frame = frame_at(at);
-		if (!frame.id_pairs) {
-			memcpy(out, frame.halves, FRAME_SIZE);
-			out += id == wanted ? FRAME_DATA : 0;
-		} else if (is_full_sync(at)) {
-			step = FULL_SYNC_SIZE;
-		} else {
-			unsigned mine = 0;
-			for (unsigned bytes = (1U << FRAME_DATA) - 1; bytes || frame.id_pairs;) {
-				struct share share = next_share(at, &frame.id_pairs, &bytes, &id);
-				mine |= share.id == wanted ? share.mask : 0;
-			}
-			out = copy_share(&frame, mine, out);
+		struct frame others = {differing(frame.low, wanted), differing(frame.high, wanted)};
+		if (is_full_sync(frame)) {
+			at -= FRAME_SIZE - FULL_SYNC_SIZE;
+		} else if (selected && !((frame.low | frame.high) & EVEN_BYTE_BIT_0)) {
+			frame = restored(frame);
+			memcpy(out, &frame, FRAME_SIZE);
+			out += FRAME_DATA;
+		} else if (selected || (~(others.low & others.high) & EVEN_BYTE_BIT_0)) {
+			out = copy_selected(frame, select_bytes(frame, ~gather(others) & 0xff, &selected), out);
 		}
-		at += step;
-		left -= step;
 	}
-	reader->left = (struct bytes){at, left};
-	reader->current = id;
+	reader->left = (struct bytes){at, (size_t)(end - at)};
+	reader->selected = selected;
 	return (size_t)(out - start);
 }
 
-static void count(struct frame_census *census, uint8_t id, unsigned bytes)
+static void count(struct frame_census *census, uint8_t id, uint64_t bytes)
 {
 	if (!census->bytes[id] && bytes)
 		census->ids[census->id_count++] = id;
@@ -120,28 +124,31 @@ void frames_census(struct bytes frames, struct frame_census *census)
 {
 	*census = (struct frame_census){0};
 	size_t at = 0;
-	while (frames.size - at >= FRAME_SIZE && is_barrier(frames.data + at))
+	while (frames.size - at >= FRAME_SIZE && is_barrier(frame_at(frames.data + at)))
 		at += FRAME_SIZE;
 	census->start = at;
 
+	/* Slots are the bytes of frames, less the flags. */
+	uint64_t slots = 0, id_since = 0;
 	uint8_t id = FRAME_NO_ID;
 	while (frames.size - at >= FRAME_SIZE) {
-		const uint8_t *bytes = frames.data + at;
-		unsigned id_pairs = frame_at(bytes).id_pairs;
-		if (!id_pairs) {
-			count(census, id, FRAME_DATA);
-		} else if (is_barrier(bytes)) {
-			break;
-		} else if (is_full_sync(bytes)) {
+		struct frame frame = frame_at(frames.data + at);
+		if (is_full_sync(frame)) {
+			if (is_barrier(frame))
+				break;
 			at += FULL_SYNC_SIZE;
 			continue;
-		} else {
-			for (unsigned left = (1U << FRAME_DATA) - 1; left || id_pairs;) {
-				struct share share = next_share(bytes, &id_pairs, &left, &id);
-				count(census, share.id, (unsigned)__builtin_popcount(share.mask));
-			}
 		}
+		for (unsigned ids = gather(frame); ids; ids &= ids - 1) {
+			size_t pair = (size_t)__builtin_ctz(ids);
+			uint64_t delayed = (frame.high >> 56 & 0x7f) >> pair & 1;
+			count(census, id, slots + 2 * pair + delayed - id_since);
+			id = frames.data[at + 2 * pair] >> 1;
+			id_since = slots + 2 * pair + 1 + delayed;
+		}
+		slots += FRAME_DATA;
 		at += FRAME_SIZE;
 	}
+	count(census, id, slots - id_since);
 	census->size = at;
 }

@@ -19,15 +19,16 @@ static inline bool frame_id_is_source(unsigned id)
 /* Picks one ID's bytes out of frames. */
 struct frame_reader {
 	struct bytes left;
-	uint8_t wanted, current;
+	uint8_t wanted;
+	bool selected; /* the next byte is the wanted ID's */
 };
 
 static inline struct frame_reader frames_open(struct bytes frames, uint8_t id)
 {
-	return (struct frame_reader){frames, id, FRAME_NO_ID};
+	return (struct frame_reader){frames, id, false};
 }
 
-/* Gives at least `size` bytes, and less than FRAME_SIZE more, unless the frames end first. */
+/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the frames end first. */
 size_t frames_read(struct frame_reader *, uint8_t *out, size_t size);
 
 struct frame_census {

@@ -1,8 +1,47 @@
 /* The reference engine: feeds slices to OpenCSD, and serves it the code of the current view. */
 #include "decoder/opencsd.h"
 
-/* The library lists its decode trees in globals that it does not guard. */
+#include "base/library.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
+/* OCSD_VER_MAJOR is in hexadecimal, so it cannot name the file. */
+#define OPENCSD_MAJOR 1
+_Static_assert(OCSD_VER_MAJOR == OPENCSD_MAJOR, "OpenCSD 1.x is needed");
+
+/* clang-format off */
+#define FUNCTIONS(each) \
+	each(ocsd_create_dcd_tree) \
+	each(ocsd_def_errlog_init) \
+	each(ocsd_destroy_dcd_tree) \
+	each(ocsd_dt_add_callback_mem_acc) \
+	each(ocsd_dt_create_decoder) \
+	each(ocsd_dt_process_data) \
+	each(ocsd_dt_remove_mem_acc) \
+	each(ocsd_dt_set_gen_elem_outfn)
+/* clang-format on */
+
+/* OpenCSD is global itself: it lists its decode trees in variables that it does not guard. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool library_loaded;
+static struct {
+	FUNCTIONS(LIBRARY_POINTER)
+} library;
+
+bool opencsd_load(struct error *err)
+{
+	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+	pthread_mutex_lock(&library_lock);
+	if (!library_loaded && library_load(LIBRARY_SONAME("opencsd_c_api", OPENCSD_MAJOR), names, &library, err)) {
+		library_loaded = true;
+		library.ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0); /* its log is unguarded too */
+	}
+	bool loaded = library_loaded;
+	pthread_mutex_unlock(&library_lock);
+	return loaded;
+}
 
 /* Frames are undone before the library sees the bytes, so any valid ID will do. */
 enum {
@@ -40,9 +79,22 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 /* Attaching anew is the only way to make the library drop the code that it has cached. */
 static bool attach_code(struct opencsd *opencsd)
 {
-	ocsd_dt_remove_mem_acc(opencsd->tree, 0, OCSD_MEM_SPACE_ANY);
-	return ocsd_dt_add_callback_mem_acc(opencsd->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+	library.ocsd_dt_remove_mem_acc(opencsd->tree, 0, OCSD_MEM_SPACE_ANY);
+	return library.ocsd_dt_add_callback_mem_acc(opencsd->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
 					    read_code, opencsd) == OCSD_OK;
+}
+
+/* OpenCSD 1.3 never frees the 32 bytes that this allocates. */
+static bool attach_output(struct opencsd *opencsd)
+{
+#ifdef __SANITIZE_ADDRESS__
+	__lsan_disable();
+#endif
+	ocsd_err_t status = library.ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd);
+#ifdef __SANITIZE_ADDRESS__
+	__lsan_enable();
+#endif
+	return status == OCSD_OK;
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
@@ -71,7 +123,7 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 			[PROTOCOL_ETMV4] = {OCSD_BUILTIN_DCD_ETMV4I, &etmv4},
 			[PROTOCOL_ETE] = {OCSD_BUILTIN_DCD_ETE, &ete}};
 	unsigned char id;
-	return ocsd_dt_create_decoder(tree, decoders[unit->protocol].name,
+	return library.ocsd_dt_create_decoder(tree, decoders[unit->protocol].name,
 				      OCSD_CREATE_FLG_FULL_DECODER, decoders[unit->protocol].config,
 				      &id);
 }
@@ -80,20 +132,22 @@ static void opencsd_close(struct engine *engine)
 {
 	struct opencsd *opencsd = (struct opencsd *)engine;
 	pthread_mutex_lock(&library_lock);
-	ocsd_destroy_dcd_tree(opencsd->tree);
+	library.ocsd_destroy_dcd_tree(opencsd->tree);
 	pthread_mutex_unlock(&library_lock);
 	free(opencsd);
 }
 
 static struct engine *opencsd_open(const struct trace_unit *unit)
 {
+	struct error ignored; /* the bytes are counted as unsupported */
+	if (!opencsd_load(&ignored))
+		return NULL;
 	struct opencsd *opencsd = memory_zeroed(1, sizeof *opencsd);
 	opencsd->unit = unit;
 	pthread_mutex_lock(&library_lock);
-	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0); /* its log is shared, and unguarded too */
-	opencsd->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	opencsd->tree = library.ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	bool ready = opencsd->tree && create_decoder(opencsd->tree, unit) == OCSD_OK &&
-		     ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd) == OCSD_OK;
+		     attach_output(opencsd);
 	pthread_mutex_unlock(&library_lock);
 	if (ready)
 		return &opencsd->engine;
@@ -115,19 +169,19 @@ static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, str
 {
 	uint32_t taken = 0;
 	opencsd->origin = position;
-	ocsd_datapath_resp_t response = ocsd_dt_process_data(
+	ocsd_datapath_resp_t response = library.ocsd_dt_process_data(
 	    opencsd->tree, operation, (uint32_t)position, (uint32_t)bytes.size, bytes.data, &taken);
 	while (OCSD_DATA_RESP_IS_WAIT(response)) {
 		if (opencsd->view_is_stale)
 			update_view(opencsd, position + taken - (position + taken > 0));
-		response = ocsd_dt_process_data(opencsd->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+		response = library.ocsd_dt_process_data(opencsd->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
 	}
 	bool stuck = bytes.size && !taken;
 	if (OCSD_DATA_RESP_IS_FATAL(response) || stuck) {
 		uint64_t at = position + taken - (taken > 0);
 		if (at >= opencsd->first && at < opencsd->end)
 			engine_lose_sync(&opencsd->engine, LOSS_MALFORMED, at);
-		ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+		library.ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	}
 	return stuck ? 1 : taken;
 }
