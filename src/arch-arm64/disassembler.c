@@ -27,13 +27,14 @@ struct disassembler *disassembler_new(struct error *err)
 {
 	struct disassembler *disassembler = memory_zeroed(1, sizeof *disassembler);
 	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
-	if (!library_load(LIBRARY_SONAME("capstone", CS_API_MAJOR), names, &disassembler->capstone, err)) {
+	if (!library_load(LIBRARY_SONAME("capstone", CS_API_MAJOR), names, &disassembler->capstone,
+			  err)) {
 		free(disassembler);
 		return NULL;
 	}
 	for (size_t isa = 0; isa < COUNT_OF(targets); isa++) {
-		cs_err status =
-		    disassembler->capstone.cs_open(targets[isa].arch, targets[isa].mode, &disassembler->handles[isa]);
+		cs_err status = disassembler->capstone.cs_open(targets[isa].arch, targets[isa].mode,
+							       &disassembler->handles[isa]);
 		if (status != CS_ERR_OK) {
 			error_set(err, "capstone cannot disassemble Arm code: %s",
 				  disassembler->capstone.cs_strerror(status));
@@ -70,8 +71,8 @@ void disassembler_print(struct disassembler *disassembler, enum isa isa, struct 
 			uint64_t address, struct text *text)
 {
 	cs_insn *instruction;
-	if (!disassembler->capstone.cs_disasm(disassembler->handles[isa], code.data, MIN(code.size, 4), address, 1,
-		       &instruction)) {
+	if (!disassembler->capstone.cs_disasm(disassembler->handles[isa], code.data,
+					      MIN(code.size, 4), address, 1, &instruction)) {
 		print_unknown(isa, code, text);
 		return;
 	}

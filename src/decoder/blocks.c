@@ -62,7 +62,8 @@ static struct block *block_at(const struct index *index, uint32_t id)
 static struct block *look_up(const struct index *index, struct key key)
 {
 	uint64_t tag = tag_of(key), slot;
-	for (size_t at = tag >> (64 - index->bits); (slot = index->slots[at % capacity(index)]); at++) {
+	for (size_t at = tag >> (64 - index->bits); (slot = index->slots[at % capacity(index)]);
+	     at++) {
 		if ((slot ^ tag) >> 32)
 			continue;
 		struct block *block = block_at(index, (uint32_t)slot - 1);
@@ -85,16 +86,19 @@ static void fill_slot(struct index *index, uint64_t slot)
 static void replace_index(struct blocks *blocks, unsigned bits)
 {
 	struct index *old = blocks->index;
-	struct index *index = arena_alloc(&blocks->arena, sizeof *index + (sizeof index->slots[0] << bits));
+	struct index *index =
+	    arena_alloc(&blocks->arena, sizeof *index + (sizeof index->slots[0] << bits));
 	index->bits = bits;
-	index->slabs = arena_alloc(&blocks->arena, capacity(index) / BLOCKS_PER_SLAB * sizeof(struct block *));
+	index->slabs =
+	    arena_alloc(&blocks->arena, capacity(index) / BLOCKS_PER_SLAB * sizeof(struct block *));
 	for (size_t i = 0; old && i < capacity(old); i++) {
 		uint64_t slot = atomic_load_explicit(&old->slots[i], memory_order_relaxed);
 		if (slot)
 			fill_slot(index, slot);
 	}
 	if (old)
-		memcpy(index->slabs, old->slabs, capacity(old) / BLOCKS_PER_SLAB * sizeof(struct block *));
+		memcpy(index->slabs, old->slabs,
+		       capacity(old) / BLOCKS_PER_SLAB * sizeof(struct block *));
 	blocks->index = index;
 }
 
@@ -133,7 +137,8 @@ struct bytes window_code(const struct window *window, uint64_t offset)
 
 struct block *blocks_find(struct blocks *blocks, const struct window *window, uint64_t offset)
 {
-	struct block *found = look_up(blocks->index, (struct key){.offset = offset, .window = window->id});
+	struct block *found =
+	    look_up(blocks->index, (struct key){.offset = offset, .window = window->id});
 	if (found)
 		return found;
 

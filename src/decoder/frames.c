@@ -51,8 +51,9 @@ static inline uint64_t differing(uint64_t half, uint64_t even_bytes)
 static inline struct frame restored(struct frame frame)
 {
 	uint64_t spread = UINT64_C(0x0000200040008001), flags = frame.high >> 56;
-	return (struct frame){(frame.low & ~EVEN_BYTE_BIT_0) | ((flags & 15) * spread & EVEN_BYTE_BIT_0),
-			      (frame.high & ~EVEN_BYTE_BIT_0) | ((flags >> 4) * spread & EVEN_BYTE_BIT_0)};
+	return (struct frame){
+	    (frame.low & ~EVEN_BYTE_BIT_0) | ((flags & 15) * spread & EVEN_BYTE_BIT_0),
+	    (frame.high & ~EVEN_BYTE_BIT_0) | ((flags >> 4) * spread & EVEN_BYTE_BIT_0)};
 }
 
 /* From bit n to bit 2n. */
@@ -69,7 +70,8 @@ static inline unsigned interleave(unsigned bits)
  */
 static inline unsigned select_bytes(struct frame frame, unsigned to_wanted, bool *selected)
 {
-	unsigned ids = gather(frame), data = ~ids & 0xff, delayed = ids & (unsigned)(frame.high >> 56);
+	unsigned ids = gather(frame), data = ~ids & 0xff,
+		 delayed = ids & (unsigned)(frame.high >> 56);
 	unsigned before = ((to_wanted | data) + to_wanted + *selected) ^ data, after = before >> 1;
 	*selected = before >> 8;
 	unsigned odd = ((before & delayed) | (after & ~delayed)) & 0x7f;
@@ -105,7 +107,8 @@ size_t frames_read(struct frame_reader *reader, uint8_t *start, size_t size)
 			memcpy(out, &frame, FRAME_SIZE);
 			out += FRAME_DATA;
 		} else if (selected || (~(others.low & others.high) & EVEN_BYTE_BIT_0)) {
-			out = copy_selected(frame, select_bytes(frame, ~gather(others) & 0xff, &selected), out);
+			out = copy_selected(
+			    frame, select_bytes(frame, ~gather(others) & 0xff, &selected), out);
 		}
 	}
 	reader->left = (struct bytes){at, (size_t)(end - at)};

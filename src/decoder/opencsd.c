@@ -34,7 +34,8 @@ bool opencsd_load(struct error *err)
 {
 	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
 	pthread_mutex_lock(&library_lock);
-	if (!library_loaded && library_load(LIBRARY_SONAME("opencsd_c_api", OPENCSD_MAJOR), names, &library, err)) {
+	if (!library_loaded &&
+	    library_load(LIBRARY_SONAME("opencsd_c_api", OPENCSD_MAJOR), names, &library, err)) {
 		library_loaded = true;
 		library.ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0); /* its log is unguarded too */
 	}
@@ -80,8 +81,8 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 static bool attach_code(struct opencsd *opencsd)
 {
 	library.ocsd_dt_remove_mem_acc(opencsd->tree, 0, OCSD_MEM_SPACE_ANY);
-	return library.ocsd_dt_add_callback_mem_acc(opencsd->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
-					    read_code, opencsd) == OCSD_OK;
+	return library.ocsd_dt_add_callback_mem_acc(
+		   opencsd->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code, opencsd) == OCSD_OK;
 }
 
 /* OpenCSD 1.3 never frees the 32 bytes that this allocates. */
@@ -90,7 +91,8 @@ static bool attach_output(struct opencsd *opencsd)
 #ifdef __SANITIZE_ADDRESS__
 	__lsan_disable();
 #endif
-	ocsd_err_t status = library.ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd);
+	ocsd_err_t status =
+	    library.ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd);
 #ifdef __SANITIZE_ADDRESS__
 	__lsan_enable();
 #endif
@@ -124,8 +126,8 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 			[PROTOCOL_ETE] = {OCSD_BUILTIN_DCD_ETE, &ete}};
 	unsigned char id;
 	return library.ocsd_dt_create_decoder(tree, decoders[unit->protocol].name,
-				      OCSD_CREATE_FLG_FULL_DECODER, decoders[unit->protocol].config,
-				      &id);
+					      OCSD_CREATE_FLG_FULL_DECODER,
+					      decoders[unit->protocol].config, &id);
 }
 
 static void opencsd_close(struct engine *engine)
@@ -174,7 +176,8 @@ static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, str
 	while (OCSD_DATA_RESP_IS_WAIT(response)) {
 		if (opencsd->view_is_stale)
 			update_view(opencsd, position + taken - (position + taken > 0));
-		response = library.ocsd_dt_process_data(opencsd->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+		response =
+		    library.ocsd_dt_process_data(opencsd->tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
 	}
 	bool stuck = bytes.size && !taken;
 	if (OCSD_DATA_RESP_IS_FATAL(response) || stuck) {

@@ -54,7 +54,8 @@ struct piece_reader {
 
 struct piece_reader piece_open(const struct piece *);
 
-/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the piece ends first. */
+/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the piece ends
+ * first. */
 size_t piece_read(struct piece_reader *, uint8_t *out, size_t size);
 
 #endif

@@ -1,25 +1,26 @@
 /*
  * Formatting a line takes some hundred nanoseconds and copying it a few, so each branch edge and
- * each block is formatted once. Copies go in whole chunks and overshoot, since a copy of the exact
- * length costs a mispredicted branch.
+ * each block is formatted once. What then costs most is mispredicted branches, so ranges go through
+ * in groups, one simple loop at a time.
  */
 #include "report/line_cache.h"
 
-#include "base/memory.h"
+#include "base/vec.h"
 #include "report/branch.h"
+#include "report/line_copy.h"
 
 enum {
-	CHUNK = 64,
 	FIRST_SLOT_BITS = 14,
 	MOST_BYTES = 8 << 20, /* then it starts afresh */
 	HEADS = 8,
-	GROUP = 256,
+	GROUP = 128,
+	USUAL_LINES = 8, /* of a block */
 };
 
-/* In the store, each is followed by its bodies: a 32-bit size, then the text. */
 struct entry {
 	struct range from, to; /* for instructions, `to` is zero */
-	uint32_t lines, size;
+	uint32_t lines, size;  /* of all bodies */
+	struct body bodies[];
 };
 
 struct head {
@@ -36,7 +37,8 @@ struct line_cache {
 	uint32_t *slots; /* offsets into the store; 0 for none */
 	unsigned slot_bits;
 	size_t count;
-	struct text store;
+	struct text store;        /* entries, each followed by the text of its bodies */
+	VEC(struct body) bodies;  /* of the group at hand */
 	struct head heads[HEADS]; /* by CPU */
 };
 
@@ -66,6 +68,7 @@ void line_cache_free(struct line_cache *cache)
 	for (size_t i = 0; i < HEADS; i++)
 		text_free(&cache->heads[i].text);
 	text_free(&cache->store);
+	vec_free(&cache->bodies);
 	free(cache->slots);
 	free(cache);
 }
@@ -101,46 +104,40 @@ static void grow_slots(struct line_cache *cache)
 	free(old);
 }
 
-static uint32_t add_body(struct line_cache *cache, const struct sample *sample)
+static void add_body(struct line_cache *cache, size_t entry_offset, const struct sample *sample)
 {
 	if (!filter_keeps_sample_code(cache->filter, sample))
-		return 0;
-	uint32_t size = 0;
-	text_add(&cache->store, &size, sizeof size);
-	size_t start = cache->store.size;
+		return;
+	struct body body = {.offset = (uint32_t)cache->store.size};
 	formatter_body(cache->formatter, sample, &cache->store);
-	size = (uint32_t)(cache->store.size - start);
-	memcpy(cache->store.data + start - sizeof size, &size, sizeof size);
-	return 1;
+	body.size = (uint32_t)cache->store.size - body.offset;
+	struct entry *entry = entry_at(cache, entry_offset);
+	entry->bodies[entry->lines++] = body;
+	entry->size += body.size;
 }
 
-static __attribute__((noinline)) const struct entry *add_entry(struct line_cache *cache,
-							       const struct passage *passage,
-							       struct range from, struct range to)
+static __attribute__((noinline)) uint32_t
+add_entry(struct line_cache *cache, const struct phase *phase, struct range from, struct range to)
 {
-	if (cache->store.size > MOST_BYTES)
-		start_afresh(cache, cache->slot_bits);
 	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
 		grow_slots(cache);
+	bool branch = cache->kind == SAMPLE_BRANCH;
+	size_t offset = cache->store.size, most_lines = branch ? 1 : from.block->instructions;
+	text_add(&cache->store, &(struct entry){.from = from, .to = to}, sizeof(struct entry));
+	text_repeat(&cache->store, 0, most_lines * sizeof(struct body));
 
-	struct entry entry = {.from = from, .to = to};
-	size_t offset = cache->store.size;
-	text_add(&cache->store, &entry, sizeof entry);
-	struct sample sample = {.kind = cache->kind, .phase = passage->phase, .period = 1};
-	if (cache->kind == SAMPLE_BRANCH) {
-		branch_describe(&sample, &from, &to);
-		entry.lines = add_body(cache, &sample);
+	struct sample sample = {.kind = cache->kind, .phase = phase, .period = 1};
+	for (uint32_t line = 0, at = 0; line < most_lines && at < from.block->size; line++) {
+		if (branch)
+			branch_describe(&sample, &from, &to);
+		else
+			branch_describe_instruction(&sample, &from, at);
+		add_body(cache, offset, &sample);
+		at += (uint32_t)sample.instruction.size;
 	}
-	for (uint32_t at = 0; cache->kind == SAMPLE_INSTRUCTION && at < from.block->size;
-	     at += (uint32_t)sample.instruction.size) {
-		branch_describe_instruction(&sample, &from, at);
-		entry.lines += add_body(cache, &sample);
-	}
-	entry.size = (uint32_t)(cache->store.size - offset);
 	text_repeat(&cache->store, 0, -cache->store.size % _Alignof(struct entry));
-	text_reserve(&cache->store, (size_t)2 * CHUNK);
-	*slot_for(cache, from, to) = (uint32_t)offset;
-	return memcpy(entry_at(cache, offset), &entry, sizeof entry);
+	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
+	return *slot_for(cache, from, to) = (uint32_t)offset;
 }
 
 static const struct text *head_for(struct line_cache *cache, const struct passage *passage)
@@ -157,39 +154,9 @@ static const struct text *head_for(struct line_cache *cache, const struct passag
 						.time = head->time,
 						.period = 1},
 			       &head->text);
-		text_reserve(&head->text, (size_t)2 * CHUNK);
+		text_reserve(&head->text, LINE_COPY_OVERSHOOT);
 	}
 	return &head->text;
-}
-
-static inline __attribute__((always_inline)) char *copy(char *out, const char *from, size_t size,
-							size_t usual)
-{
-	memcpy(out, from, usual);
-	for (size_t done = usual; done < size; done += CHUNK)
-		memcpy(out + done, from + done, CHUNK);
-	return out + size;
-}
-
-static inline __attribute__((always_inline)) uint32_t
-print(struct line_cache *cache, const struct passage *passage, struct range from, struct range to,
-      struct text head, struct text *text, size_t usual_body)
-{
-	uint32_t offset = *slot_for(cache, from, to);
-	const struct entry *entry =
-	    offset ? entry_at(cache, offset) : add_entry(cache, passage, from, to);
-	uint32_t lines = entry->lines;
-	char *out = text_reserve(text, entry->size + lines * head.size + (size_t)2 * CHUNK);
-	const char *body = (const char *)(entry + 1);
-	for (uint32_t line = 0; line < lines; line++) {
-		uint32_t size;
-		memcpy(&size, body, sizeof size);
-		out = copy(out, head.data, head.size, CHUNK);
-		out = copy(out, body + sizeof size, size, usual_body);
-		body += sizeof size + size;
-	}
-	text->size = (size_t)(out - text->data);
-	return lines;
 }
 
 static inline struct range untaken(struct range range)
@@ -197,27 +164,73 @@ static inline struct range untaken(struct range range)
 	return (struct range){range.block, range_start(&range)};
 }
 
+static inline uint32_t find_entry(struct line_cache *cache, const struct phase *phase,
+				  struct range from, struct range to)
+{
+	uint32_t offset = *slot_for(cache, from, to);
+	return offset ? offset : add_entry(cache, phase, from, to);
+}
+
+/* Gives how many entries the ranges have. A branch also reads the range after them. */
+static size_t find_entries(struct line_cache *cache, const struct phase *phase,
+			   const struct range *ranges, size_t count, uint32_t *entries)
+{
+	if (cache->kind == SAMPLE_INSTRUCTION) {
+		for (size_t i = 0; i < count; i++)
+			entries[i] =
+			    find_entry(cache, phase, untaken(ranges[i]), (struct range){0});
+		return count;
+	}
+	size_t taken = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		entries[taken] = i;
+		taken += range_taken(&ranges[i]);
+	}
+	for (size_t i = 0; i < taken; i++)
+		entries[i] =
+		    find_entry(cache, phase, ranges[entries[i]], untaken(ranges[entries[i] + 1]));
+	return taken;
+}
+
+/* Gives the size of their text. */
+static size_t list_bodies(struct line_cache *cache, const uint32_t *entries, size_t count)
+{
+	size_t lines = 0, size = 0;
+	for (size_t i = 0; i < count; i++) {
+		lines += entry_at(cache, entries[i])->lines;
+		size += entry_at(cache, entries[i])->size;
+	}
+	cache->bodies.count = 0;
+	struct body *out = vec_reserve(&cache->bodies, lines + USUAL_LINES);
+	for (size_t i = 0; i < count; i++) {
+		const struct entry *entry = entry_at(cache, entries[i]);
+		memcpy(out, entry->bodies, USUAL_LINES * sizeof *out);
+		if (entry->lines > USUAL_LINES)
+			memcpy(out, entry->bodies, entry->lines * sizeof *out);
+		out += entry->lines;
+	}
+	cache->bodies.count = lines;
+	return size;
+}
+
 uint64_t line_cache_print(struct line_cache *cache, const struct passage *passage,
 			  struct text *text)
 {
-	struct text head = *head_for(cache, passage);
-	const struct range *range = passage->ranges, *end = range + passage->count;
+	const struct text *head = head_for(cache, passage);
+	size_t count = passage->count - (cache->kind == SAMPLE_BRANCH);
 	uint64_t lines = 0;
-	for (; cache->kind == SAMPLE_INSTRUCTION && range < end; range++)
-		lines +=
-		    print(cache, passage, untaken(*range), (struct range){0}, head, text, CHUNK);
-	while (end - range > 1) {
-		const struct range
-		    *taken[GROUP]; /* picked without branching: atoms do not predict */
-		size_t count = 0;
-		for (const struct range *stop = range + MIN(end - range - 1, GROUP); range < stop;
-		     range++) {
-			taken[count] = range;
-			count += range_taken(range);
-		}
-		for (size_t i = 0; i < count; i++)
-			lines += print(cache, passage, taken[i][0], untaken(taken[i][1]), head,
-				       text, (size_t)2 * CHUNK);
+	for (size_t done = 0; done < count; done += GROUP) {
+		if (cache->store.size > MOST_BYTES)
+			start_afresh(cache, cache->slot_bits);
+		uint32_t entries[GROUP];
+		size_t found = find_entries(cache, passage->phase, passage->ranges + done,
+					    MIN(count - done, GROUP), entries);
+		size_t size = list_bodies(cache, entries, found);
+		size += cache->bodies.count * head->size;
+		line_copy(text_reserve(text, size + LINE_COPY_OVERSHOOT), head, cache->store.data,
+			  cache->bodies.items, cache->bodies.count);
+		text->size += size;
+		lines += cache->bodies.count;
 	}
 	return lines;
 }
