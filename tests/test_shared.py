@@ -15,6 +15,7 @@ class Simulated:
     release_only = True
 
     def __init_subclass__(cls, engine):
+        super().__init_subclass__()
         for scenario in RECORDINGS.glob("simulated/*/scenario.json"):
             setattr(cls, "test_" + scenario.parent.name.replace("-", "_"),
                     lambda self, folder=scenario.parent: self.assert_exact(folder, engine))
@@ -37,6 +38,12 @@ class OpenCSD(Simulated, unittest.TestCase, engine="opencsd"):
     pass
 
 
+def first_difference(got, expected):
+    pairs = itertools.zip_longest(got.split(), expected.split())
+    ours, perf = next(pair for pair in pairs if pair[0] != pair[1])
+    return f"{ours} where perf has {perf}, in:\n{expected[:200]}"
+
+
 @needs_shared
 class Juno(unittest.TestCase):
     """Hardware trace gives the lines that perf prints, but for runs of spaces."""
@@ -51,7 +58,7 @@ class Juno(unittest.TestCase):
             for count, (got, expected) in enumerate(
                     itertools.zip_longest(ours.stdout, perf.stdout, fillvalue=b"(the end)"), 1):
                 if got.split() != expected.split():
-                    self.fail(f"line {count}:\netmdecode: {got!r}\nperf:      {expected!r}")
+                    self.fail(f"line {count}, {first_difference(got, expected)}")
         self.assertEqual((ours.returncode, perf.returncode), (0, 0))
         return count
 
