@@ -3,8 +3,8 @@
 LINT = build/lint
 SOURCE_FOLDERS = $(wildcard src tests bench fixtures scripts .ci)
 
-# The sources of the checked-in recordings are data: to change a line is to make them again.
-CHOSEN_FILES = $(filter-out fixtures/recordings/%,$(patsubst ./%,%,$(sort \
+# The programs that fixtures/ records are data: some fault on purpose, and line numbers matter.
+CHOSEN_FILES = $(filter-out fixtures/programs/% fixtures/recordings/%,$(patsubst ./%,%,$(sort \
 	$(shell find $(or $(FILES),$(SOURCE_FOLDERS)) -type f))))
 scripts_for = $(shell grep -lIE '^\#!.*\b($1)$$' /dev/null $(CHOSEN_FILES))
 
