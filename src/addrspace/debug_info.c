@@ -154,6 +154,73 @@ bool debug_info_line(struct debug_info *info, size_t section, uint64_t address,
 	return true;
 }
 
+/* The linker leaves the lines of code that it discarded at an address where there is no code. */
+static bool find_code(struct debug_info *info, uint64_t address, const struct spans *layout,
+		      uint64_t *offset)
+{
+	Elf *elf = info->linked ? info->linked : dwarf_getelf(info->dwarf);
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+		    address - header.sh_addr >= header.sh_size)
+			continue;
+		return info->linked ? spans_offset_of(layout, elf_ndxscn(section),
+						      address - header.sh_addr, offset)
+				    : spans_offset_of(layout, 0, address, offset);
+	}
+	return false;
+}
+
+static uint64_t row_address(Dwarf_Lines *rows, size_t index)
+{
+	Dwarf_Addr address = 0;
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+	return address;
+}
+
+static size_t first_row_from(Dwarf_Lines *rows, size_t count, uint64_t address)
+{
+	size_t first = 0;
+	for (size_t step = count; step; step /= 2)
+		while (first + step <= count && row_address(rows, first + step - 1) < address)
+			first += step;
+	return first;
+}
+
+bool debug_info_part(struct debug_info *info, size_t part, const struct spans *layout,
+		     line_span_list *spans)
+{
+	if (part >= info->ranges.count)
+		return false;
+	struct unit_range *range = &info->ranges.items[part];
+	Dwarf_Lines *rows;
+	size_t count;
+	uint64_t offset;
+	/* An inline function's one copy is described by every unit that had it. */
+	bool repeats = part + 1 < info->ranges.count && range[1].start == range->start;
+	if (repeats || !find_code(info, range->start, layout, &offset) ||
+	    dwarf_getsrclines(&range->unit, &rows, &count))
+		return true;
+	for (size_t i = first_row_from(rows, count, range->start); i + 1 < count; i++) {
+		uint64_t start = row_address(rows, i),
+			 end = MIN(row_address(rows, i + 1), range->end);
+		if (start >= range->end)
+			break;
+		Dwarf_Line *row = dwarf_onesrcline(rows, i);
+		const char *path = dwarf_linesrc(row, NULL, NULL);
+		bool ends_sequence;
+		int number;
+		if (path && !dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
+		    !dwarf_lineno(row, &number) && number > 0)
+			vec_push(spans, (struct line_span){
+					    offset + (start - range->start),
+					    end - start,
+					    {full_path(info, &range->unit, path), (unsigned)number},
+					});
+	}
+	return true;
+}
+
 Elf *debug_info_decompress(int fd)
 {
 	return dwelf_elf_begin(fd);

@@ -177,6 +177,37 @@ bool image_source_line(struct image *image, uint64_t offset, struct source_line 
 	return found;
 }
 
+bool image_has_lines(struct image *image)
+{
+	image = opened(original(image));
+	if (image->file)
+		once(image, &image->lines_loaded, load_lines);
+	return image->lines;
+}
+
+void image_each_line(struct image *image, void (*visit)(void *context, const struct line_span *),
+		     void *context)
+{
+	image = original(image);
+	line_span_list spans = {0};
+	for (size_t part = 0; image_has_lines(image); part++) {
+		spans.count = 0;
+		pthread_mutex_lock(&image->lock);
+		bool more = debug_info_part(image->lines, part, &image->layout, &spans);
+		pthread_mutex_unlock(&image->lock);
+		if (!more)
+			break;
+		vec_each (span, &spans)
+			visit(context, span);
+	}
+	vec_free(&spans);
+}
+
+const char *image_symbol_linkage_name(struct image *image, const struct symbol *symbol)
+{
+	return symbols_linkage_name(&original(image)->symbols, symbol);
+}
+
 void image_release(struct image *image)
 {
 	debug_info_free(image->lines);

@@ -70,4 +70,21 @@ const char *image_symbol_name(struct image *, const struct symbol *);
 
 bool image_source_line(struct image *, uint64_t offset, struct source_line *);
 
+/* Whether it, or its separate debug file, has line information. */
+bool image_has_lines(struct image *);
+
+/* Instructions in a row that are of one line. Empty where the next line starts at the same place.
+ */
+struct line_span {
+	uint64_t offset, size;
+	struct source_line line;
+};
+
+/* Visits all code that has a line, function by function. The visitor may call on the image. */
+void image_each_line(struct image *, void (*visit)(void *context, const struct line_span *),
+		     void *context);
+
+/* The name in the symbol table, whatever the set's options say. NULL for a PLT stub. */
+const char *image_symbol_linkage_name(struct image *, const struct symbol *);
+
 #endif

@@ -188,6 +188,12 @@ const char *symbols_name(struct symbols *symbols, const struct symbol *symbol, b
 	return entry->shown;
 }
 
+const char *symbols_linkage_name(struct symbols *symbols, const struct symbol *symbol)
+{
+	const struct symbol_entry *entry = (const struct symbol_entry *)symbol;
+	return entry->form == SYMBOL_PLAIN ? best_alias(symbols, entry, true) : NULL;
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	vec_free(&symbols->entries);

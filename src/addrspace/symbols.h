@@ -62,6 +62,9 @@ const char *symbols_known_name(const struct symbol *);
 /* For one thread at a time. */
 const char *symbols_name(struct symbols *, const struct symbol *, bool keep_mangled);
 
+/* As the file has it. NULL for a stub. Thread-safe. */
+const char *symbols_linkage_name(struct symbols *, const struct symbol *);
+
 void symbols_free(struct symbols *);
 
 #endif

@@ -152,6 +152,16 @@ bool filter_keeps_code(const struct filter *filter, const struct location *at)
 	       (!filter->symbols.count || keeps_symbol(filter, at));
 }
 
+bool filter_selects_code(const struct filter *filter)
+{
+	return filter->dsos.count || filter->symbols.count;
+}
+
+bool filter_selects_addresses(const struct filter *filter)
+{
+	return filter->addresses.count;
+}
+
 bool filter_keeps_sample_code(const struct filter *filter, const struct sample *sample)
 {
 	return sample->kind == SAMPLE_ERROR || sample->kind == SAMPLE_SIDEBAND ||

@@ -28,7 +28,11 @@ bool filter_keeps_context(const struct filter *, const struct phase *, int cpu, 
 /* Which code: by its binary and symbol. */
 bool filter_keeps_code(const struct filter *, const struct location *);
 
-/* The same for a sample. A branch goes by its source; errors and side-band records pass. */
+/* Whether filter_keeps_code can be false, and whether it can depend on where code was loaded. */
+bool filter_selects_code(const struct filter *);
+bool filter_selects_addresses(const struct filter *);
+
+/* As filter_keeps_code, for a sample. A branch goes by its source; errors and side-band records pass. */
 bool filter_keeps_sample_code(const struct filter *, const struct sample *);
 
 #endif

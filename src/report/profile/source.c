@@ -38,3 +38,54 @@ bool source_binary_matches(const struct binary_choice *choice, const char *path,
 	bool by_base_name = is_base_name || !build_id[0];
 	return by_base_name ? !strcmp(basename(words), basename(path)) : !strcmp(words, path);
 }
+
+void source_binary_identity(struct text *out, const char *path, const char *build_id)
+{
+	size_t length = strlen(build_id);
+	while (length && build_id[length - 1] == '0')
+		length--;
+	text_add(out, build_id, length);
+	if (!length)
+		text_printf(out, " %s", path);
+}
+
+void source_image_identity(struct text *out, struct image *image)
+{
+	struct build_id id = image_build_id(image);
+	source_binary_identity(out, image_name(image), build_id_text(&id).hex);
+	if (!image_file(image))
+		text_printf(out, " %zu", image_index(image));
+}
+
+void source_note_no_lines(const struct source *source, struct names *binaries, const char *reader)
+{
+	if (!binaries->list.count)
+		return;
+	struct text list = {0};
+	names_sort(binaries);
+	notes_add(source->notes,
+		  "%s %s no line information, which %s needs: compile with -g, and keep a copy "
+		  "that is not stripped",
+		  names_in_brief(&list, binaries), binaries->list.count > 1 ? "have" : "has",
+		  reader);
+	text_free(&list);
+}
+
+bool source_explain_nothing(const struct binary_choice *choice, struct names *passed_over,
+			    struct error *err)
+{
+	if (!passed_over->list.count)
+		return fail(err,
+			    "no profile was written: no instruction was counted in any binary; "
+			    "check --symfs and the filters");
+	struct text list = {0};
+	names_sort(passed_over);
+	const char *id = choice->file_id.hex;
+	error_set(err,
+		  "no profile was written: --binary %s%s%s%s matches no binary that was counted; "
+		  "there %s %s",
+		  choice->words, *id ? " (build-id " : "", id, *id ? ")" : "",
+		  passed_over->list.count > 1 ? "are" : "is", names_in_brief(&list, passed_over));
+	text_free(&list);
+	return false;
+}

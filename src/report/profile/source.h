@@ -4,6 +4,7 @@
 
 #include "decoder/decoder.h"
 #include "report/filter.h"
+#include "report/profile/names.h"
 
 struct source {
 	const char *name; /* for messages */
@@ -25,5 +26,18 @@ struct binary_choice source_binary_choice(const char *words);
 
 /* The build-id is in hexadecimal, and may be empty. */
 bool source_binary_matches(const struct binary_choice *, const char *path, const char *build_id);
+
+/* Adds what is the same for a binary in every recording: its build-id or, without one, its path. */
+void source_binary_identity(struct text *, const char *path, const char *build_id);
+
+/* The same for an image. One that no file holds is the same only within its recording. */
+void source_image_identity(struct text *, struct image *);
+
+/* Warns, if there are any, of binaries that lack the line information that the reader needs. */
+void source_note_no_lines(const struct source *, struct names *binaries, const char *reader);
+
+/* Says why there is no profile, given the binaries that the choice did not match. Is false. */
+bool source_explain_nothing(const struct binary_choice *, struct names *passed_over,
+			    struct error *);
 
 #endif

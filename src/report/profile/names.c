@@ -1,0 +1,58 @@
+#include "report/profile/names.h"
+
+uint32_t names_number(struct names *names, const char *name)
+{
+	size_t length = strlen(name);
+	uint64_t hash = table_hash(name, length);
+	for (uint64_t attempt = 0;; attempt++) {
+		struct table_entry *entry = table_insert(&names->by_hash, hash, attempt);
+		if (!entry->number) {
+			vec_push(&names->list, arena_string(&names->strings, name, length));
+			entry->number = names->list.count;
+		}
+		if (!strcmp(names->list.items[entry->number - 1], name))
+			return (uint32_t)entry->number - 1;
+	}
+}
+
+void names_free(struct names *names)
+{
+	vec_free(&names->list);
+	table_free(&names->by_hash);
+	arena_free(&names->strings);
+}
+
+const char *names_for_line(struct text *buffer, const char *name)
+{
+	buffer->size = 0;
+	text_name(buffer, *name ? name : "[unknown]");
+	if (buffer->data[buffer->size - 1] == ' ') {
+		buffer->size--;
+		text_string(buffer, "\\x20");
+	}
+	return text_terminated(buffer);
+}
+
+const char *names_in_brief(struct text *buffer, const struct names *names)
+{
+	enum {
+		MOST_SHOWN = 4
+	};
+	size_t shown = MIN(names->list.count, MOST_SHOWN);
+	buffer->size = 0;
+	for (size_t i = 0; i < shown; i++)
+		text_printf(buffer, "%s%s", i ? ", " : "", names->list.items[i]);
+	if (shown < names->list.count)
+		text_printf(buffer, " and %zu more", names->list.count - shown);
+	return text_terminated(buffer);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void names_sort(struct names *names)
+{
+	vec_sort(&names->list, compare_strings);
+}
