@@ -1,7 +1,9 @@
 #include "report/profile/export.h"
 
+extern const struct export_format autofdo_format, llvm_format, bolt_format, lcov_format;
+
 const struct export_format *const export_formats[] = {
-    NULL,
+    &autofdo_format, &llvm_format, &bolt_format, &lcov_format, NULL,
 };
 
 const struct export_format *export_find(const char *name, struct error *err)
