@@ -291,7 +291,7 @@ struct packet packet_parse(struct packet_parser *parser, struct bytes bytes)
 				.has_address = header->address != NO_ADDRESS,
 				.has_context = header->context,
 				.has_count = header->count};
-	if (header->ete_only && !parser->ete)
+	if (parser->ete ? packet.kind == PACKET_EXCEPTION_RETURN : header->ete_only)
 		return (struct packet){.kind = PACKET_MALFORMED, .size = 1};
 
 	struct packet_parser before = *parser;
