@@ -2,6 +2,7 @@
 
 #include "cli/loss_summary.h"
 #include "perfio/features.h"
+#include "perfio/snapshot/snapshot.h"
 
 enum {
 	LABEL_WIDTH = 10,
@@ -166,6 +167,31 @@ static void add_threads(const struct tally *tally, struct text *out)
 	add_rest(out, tally->threads.count, rest, tally->instructions);
 }
 
+/* A snapshot's threads are its cores, so this takes their place. It is never cut. */
+static void add_sources(const struct info *info, struct text *out)
+{
+	const struct snapshot *snapshot = info->recording->arm_snapshot;
+	text_printf(out, "\n%*s   share  %*s    ID  buffer: source (type), core\n", NUMBER_WIDTH,
+		    "instructions", NUMBER_WIDTH, "ranges");
+	vec_each (source, &snapshot->sources) {
+		struct tally_unit counts =
+		    source->unit < 0 ? (struct tally_unit){0} : info->tally.units[source->unit];
+		begin_row(out, counts.instructions, info->tally.instructions);
+		text_printf(out, "%*s  0x%02x  ", NUMBER_WIDTH, grouped(counts.ranges).text,
+			    source->trace_id);
+		struct text names = {0};
+		text_printf(
+		    &names, "%s: %s (%s), %s", snapshot->buffers.items[source->buffer].name,
+		    source->name, source->type,
+		    source->unit < 0
+			? "skipped"
+			: snapshot->cores.items[snapshot->units.items[source->unit].cpu].name);
+		text_name(out, text_terminated(&names));
+		text_char(out, '\n');
+		text_free(&names);
+	}
+}
+
 static void add_binaries(const struct tally *tally, struct text *out)
 {
 	add_heading(out, "instructions", "binary");
@@ -228,9 +254,11 @@ void info_screen(const struct info *info, struct text *out)
 		text_printf(out, "; the thread of %s is not certain: record with --switch-events",
 			    grouped(info->ledger->unattributed).text);
 	text_char(out, '\n');
-	if (info->tally.instructions) {
+	if (info->recording->arm_snapshot)
+		add_sources(info, out);
+	else if (info->tally.instructions)
 		add_threads(&info->tally, out);
+	if (info->tally.instructions)
 		add_binaries(&info->tally, out);
-	}
 	add_ledger(info->ledger, out);
 }

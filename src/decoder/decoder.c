@@ -2,6 +2,7 @@
 #include "decoder/decoder.h"
 
 #include "decoder/accounts.h"
+#include "decoder/shortfall.h"
 #include "decoder/verifier.h"
 
 struct lane {
@@ -140,6 +141,11 @@ uint64_t decoder_moment(const struct decoder *decoder)
 	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
 }
 
+const struct trace_unit *decoder_unit(const struct decoder *decoder)
+{
+	return decoder->heap[0]->job->piece->unit;
+}
+
 struct decoder *decoder_new(const struct recording *recording, const struct history *history,
 			    const struct decoder_options *options, struct pool *pool,
 			    struct notes *notes, struct error *err)
@@ -150,6 +156,7 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
 	plan_make(plan, pool);
+	shortfall_report(plan, notes);
 	if (options->trust_stamps && plan->timeless && plan->pieces.count)
 		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
 	crew_open(&decoder->crew, plan, pool);
@@ -204,7 +211,8 @@ uint32_t decoder_stream_count(const struct decoder *decoder)
 
 bool decoder_has_time(const struct decoder *decoder)
 {
-	return !decoder->plan.timeless;
+	const struct plan *plan = &decoder->plan;
+	return plan->recording->arm_snapshot ? plan->trace_time : !plan->timeless;
 }
 
 bool decoder_has_trace_time(const struct decoder *decoder)

@@ -57,6 +57,9 @@ void decoder_release(struct job *);
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);
 
+/* Who traced the last run. */
+const struct trace_unit *decoder_unit(const struct decoder *);
+
 uint32_t decoder_stream_count(const struct decoder *);
 
 /* Whether runs have a time at all, and whether it is from the trace, not from AUX records. */

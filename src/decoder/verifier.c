@@ -27,6 +27,14 @@ struct verifier {
 	uint64_t matched;
 };
 
+/* Astray in the wrong code, the library drops atoms that it has no address for, with no word. */
+static bool is_shared_gap(const struct job *job, const struct run *run)
+{
+	return run_end_is_gap(run->end) &&
+	       !(job->crew->plan->options.follow_mismatch && run->end == RUN_LOSS &&
+		 run->detail == LOSS_CODE_DISAGREES);
+}
+
 /* False at the end of the job. */
 static bool read_item(struct reader *reader, struct item *item)
 {
@@ -43,7 +51,7 @@ static bool read_item(struct reader *reader, struct item *item)
 		}
 		if (run->end == RUN_EXCEPTION && !reader->next.after_gap)
 			reader->next.exception = run->detail;
-		reader->next.after_gap |= run_end_is_gap(run->end);
+		reader->next.after_gap |= is_shared_gap(reader->job, run);
 		reader->next.cycles += run->cycles;
 	}
 	return false;

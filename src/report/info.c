@@ -23,6 +23,9 @@ static const struct info_term *mode_of(const struct recording *recording)
 	static const struct info_term per_thread = {"per_thread", "per thread"};
 	static const struct info_term per_cpu = {"per_cpu", "per CPU"};
 	static const struct info_term system_wide = {"system_wide", "system-wide"};
+	static const struct info_term arm_snapshot = {"arm_snapshot", "as an Arm snapshot"};
+	if (recording->arm_snapshot)
+		return &arm_snapshot;
 	if (recording->per_thread)
 		return &per_thread;
 	return recording->cpu_wide ? &system_wide : &per_cpu;
@@ -46,6 +49,9 @@ static const struct info_term *thread_source_of(const struct recording *recordin
 	    [TID_IN_VMID] = {"vmid", "threads from VMID"},
 	};
 	static const struct info_term switched = {"switches", "threads from switch records"};
+	static const struct info_term cores = {"cores", "one thread for each core"};
+	if (recording->arm_snapshot)
+		return &cores;
 	bool by_switch =
 	    switches && recording->tid_source == TID_NOT_TRACED && !recording->per_thread;
 	return by_switch ? &switched : &traced[recording->tid_source];
@@ -66,8 +72,8 @@ static void list_options(struct info *info)
 	const struct event_source *source = recording->trace_source;
 	const bool on[COUNT_OF(terms)] = {
 	    recording->snapshot,
-	    !source->exclude_user,
-	    !source->exclude_kernel,
+	    !source->exclude_user && !recording->arm_snapshot,
+	    !source->exclude_kernel && !recording->arm_snapshot,
 	    recording->timestamps,
 	    source->config & CONFIG_CYCLE_COUNTS,
 	    source->config & CONFIG_RETURN_STACK,
@@ -82,7 +88,7 @@ struct info info_gather(const char *name, const struct recording *recording,
 			const struct image_set *images, struct decoder *decoder)
 {
 	struct info info = {.name = name, .recording = recording};
-	info.tally = tally_runs(decoder, images);
+	info.tally = tally_runs(decoder, recording, images);
 	bool switches = false;
 	for (size_t i = 0; i < recording->event_count; i++) {
 		enum event_kind kind = recording_event_kind(recording, i);

@@ -1,4 +1,5 @@
 #include "perfio/features.h"
+#include "perfio/snapshot/snapshot.h"
 #include "report/info.h"
 #include "report/json_member.h"
 
@@ -48,6 +49,32 @@ static void add_origin(const struct info *info, struct text *out)
 	json_member_boolean(out, "cut_short", info->recording->cut_short);
 }
 
+static void add_counts(struct tally_unit counts, struct text *out)
+{
+	json_member_number(out, "ranges", counts.ranges);
+	json_member_number(out, "instructions", counts.instructions);
+}
+
+static void add_sources(const struct info *info, struct text *out)
+{
+	const struct snapshot *snapshot = info->recording->arm_snapshot;
+	begin_list(out, "sources");
+	for (size_t i = 0; snapshot && i < snapshot->sources.count; i++) {
+		const struct snapshot_source *source = &snapshot->sources.items[i];
+		int cpu = source->unit < 0 ? -1 : snapshot->units.items[source->unit].cpu;
+		begin_item(out, "name");
+		text_json(out, source->name);
+		json_member_string(out, "type", source->type);
+		json_member_string(out, "buffer", snapshot->buffers.items[source->buffer].name);
+		json_member_number(out, "trace_id", source->trace_id);
+		json_member_string(out, "core", cpu < 0 ? NULL : snapshot->cores.items[cpu].name);
+		json_member_id(out, "cpu", cpu);
+		add_counts(cpu < 0 ? (struct tally_unit){0} : info->tally.units[source->unit], out);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+}
+
 static void add_setup(const struct info *info, struct text *out)
 {
 	const struct recording *recording = info->recording;
@@ -75,6 +102,7 @@ static void add_setup(const struct info *info, struct text *out)
 		json_member_id(out, "cpu", unit->cpu);
 		json_member_id(out, "trace_id", unit->trace_id ? unit->trace_id : -1);
 		json_member_number(out, "sink", unit->sink);
+		add_counts(info->tally.units[i], out);
 		text_char(out, '}');
 	}
 	text_char(out, ']');
@@ -122,11 +150,11 @@ static void begin_bucket(struct text *out, const char *name, uint64_t bytes, boo
 
 static void add_loss(const struct loss *loss, struct text *out)
 {
-	const struct loss_description *description = &loss_descriptions[loss->cause];
-	begin_bucket(out, description->name, loss->bytes, true);
+	struct loss_description description = loss_describe(loss);
+	begin_bucket(out, description.name, loss->bytes, true);
 	json_member_number(out, "count", loss->count);
-	json_member_string(out, "cause", description->cause);
-	json_member_string(out, "remedy", description->remedy);
+	json_member_string(out, "cause", description.cause);
+	json_member_string(out, "remedy", description.remedy);
 	add_image(loss->image, out);
 	json_member_string(out, "problem", loss->image ? image_problem(loss->image) : NULL);
 	if (loss->address)
@@ -158,6 +186,7 @@ void info_json(const struct info *info, struct text *out)
 	json_member_string(out, "input", info->recording->path);
 	add_origin(info, out);
 	add_setup(info, out);
+	add_sources(info, out);
 	add_tally(info, out);
 	add_ledger(info, out);
 	text_string(out, "}\n");

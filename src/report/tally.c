@@ -14,6 +14,16 @@ static void count_ranges(const struct run *run, uint64_t *by_image)
 	}
 }
 
+/* A range that runs on into another mapping comes in parts, but counts once. */
+static uint32_t count_splits(const struct run *run)
+{
+	uint32_t splits = 0;
+	for (const struct range *range = run->ranges; range + 1 < run->ranges + run->count; range++)
+		splits += range->block->kind == WAYPOINT_NONE &&
+			  range->block->window != range[1].block->window;
+	return splits;
+}
+
 static int thread_order(const void *left, const void *right)
 {
 	const struct phase *a = ((const struct tally_thread *)left)->phase;
@@ -80,9 +90,10 @@ static void rank_binaries(struct tally *tally)
 	vec_sort(&tally->binaries, binary_rank);
 }
 
-struct tally tally_runs(struct decoder *decoder, const struct image_set *images)
+struct tally tally_runs(struct decoder *decoder, const struct recording *recording,
+			const struct image_set *images)
 {
-	struct tally tally = {0};
+	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_phase = {0};
 	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
 	for (const struct run *run; (run = decoder_next(decoder));)
@@ -94,6 +105,10 @@ struct tally tally_runs(struct decoder *decoder, const struct image_set *images)
 				vec_push(&tally.threads, (struct tally_thread){run->phase, 0});
 			entry->number += run->instructions;
 			count_ranges(run, by_image);
+			struct tally_unit *unit =
+			    &tally.units[decoder_unit(decoder) - recording->units];
+			unit->ranges += run->count - count_splits(run);
+			unit->instructions += run->instructions;
 		}
 	for (size_t i = 0; i < image_set_count(images); i++)
 		if (by_image[i])
@@ -112,4 +127,5 @@ void tally_free(struct tally *tally)
 {
 	vec_free(&tally->threads);
 	vec_free(&tally->binaries);
+	free(tally->units);
 }

@@ -17,15 +17,20 @@ struct tally_binary {
 	uint64_t instructions;
 };
 
-/* Both lists have the most instructions first. */
+struct tally_unit {
+	uint64_t ranges, instructions;
+};
+
+/* Threads and binaries have the most instructions first. */
 struct tally {
 	uint64_t instructions;
 	VEC(struct tally_thread) threads;
 	VEC(struct tally_binary) binaries;
+	struct tally_unit *units; /* one for each of the recording's */
 };
 
 /* Takes all of the decoder's runs. */
-struct tally tally_runs(struct decoder *, const struct image_set *);
+struct tally tally_runs(struct decoder *, const struct recording *, const struct image_set *);
 void tally_free(struct tally *);
 
 #endif

@@ -87,6 +87,7 @@ static bool add_event(struct builder *builder, struct arena *arena, struct error
 	    .size = sizeof attr,
 	    .sample_period = 1,
 	    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU,
+	    .exclude_guest = true, /* as perf has it, so that names have no modifiers */
 	};
 	struct bytes bytes = {arena_copy(arena, &attr, sizeof attr), sizeof attr};
 	return builder_add_source(builder, bytes, (struct bytes){0}, err);
