@@ -3,12 +3,12 @@
 #include "cli/help.h"
 
 extern const struct command script_command, info_command, maps_command;
-extern const struct command export_command, merge_command;
+extern const struct command report_command, export_command, merge_command;
 extern const struct command inject_command;
 
 const struct command *const command_table[] = {
-    &script_command, &info_command,   &maps_command, &export_command,
-    &merge_command,  &inject_command, NULL,
+    &script_command, &info_command,  &maps_command,   &report_command,
+    &export_command, &merge_command, &inject_command, NULL,
 };
 
 const struct command *command_find(const char *name)

@@ -19,7 +19,7 @@ struct reading {
 static struct binary_counts *counts_of(struct reading *reading, struct image *image)
 {
 	uint32_t *slot = &reading->binary_of[image_index(image)];
-	if (*slot == UNSEEN && !reading->wanted(reading->context, image))
+	if (*slot == UNSEEN && reading->wanted && !reading->wanted(reading->context, image))
 		*slot = UNWANTED;
 	if (*slot == UNSEEN) {
 		struct text identity = {0};

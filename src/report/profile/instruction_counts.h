@@ -17,7 +17,7 @@ struct instruction_counts {
 	VEC(struct binary_counts) binaries; /* in no order */
 };
 
-/* Reads the source to its end. `wanted` is asked once of each image that ran. */
+/* Reads the source to its end. `wanted`, unless NULL, is asked once of each image that ran. */
 struct instruction_counts instruction_counts_read(const struct source *,
 						  bool (*wanted)(void *context, struct image *),
 						  void *context);

@@ -15,6 +15,14 @@ uint32_t names_number(struct names *names, const char *name)
 	}
 }
 
+const char *names_keep(struct names *names, const char *name)
+{
+	if (!name)
+		return NULL;
+	uint32_t number = names_number(names, name);
+	return names->list.items[number];
+}
+
 void names_free(struct names *names)
 {
 	vec_free(&names->list);

@@ -14,6 +14,10 @@ struct names {
 };
 
 uint32_t names_number(struct names *, const char *);
+
+/* A copy that lasts as long as the names; equal strings give the same one. NULL gives NULL. */
+const char *names_keep(struct names *, const char *);
+
 void names_free(struct names *);
 
 /* The name as a line of a saved profile holds it, so that it is read back unchanged. */
