@@ -103,6 +103,38 @@ class Processes(LiveCode):
         shell = "shell shell (/bin/shell)"
         self.assert_functions(fixture, [shell, *self.TOP, shell])
 
+    def test_return_with_no_call_before_it_rules_a_version_out(self):
+        fixture = self.page("recording system-wide timestamps return-stack", """
+            code /bin/old
+                old:  ret
+            code /bin/new
+                new:  b .Lend
+                .Lend: b done
+                done: svc #0
+            process 100 /bin/old
+            itrace-start 100
+            process 100 /bin/new
+            trace 100 no-start
+                start new; timestamp 10; atoms EE; exception irq done
+            """)
+        self.assert_functions(fixture, ["new new (/bin/new)"])
+
+    def test_switch_records_bound_a_thread_when_the_clock_is_foreign(self):
+        fixture = self.page("recording system-wide cpus=2 timestamps switches", """
+            code /bin/old
+                old: nop
+            code /bin/new
+                new: nop
+            process 100 /bin/old cpu=1
+            switch-in 7
+            itrace-start 7
+            process 100 /bin/new cpu=1
+            switch-in 100 7
+            trace 100 no-start
+                start new; timestamp 10; exception irq new+4
+            """)
+        self.assert_functions(fixture, ["new new (/bin/new)"])
+
 
 class Plugins(LiveCode):
     HOST = "host {} (/bin/host)".format

@@ -65,7 +65,7 @@ class Recovery(support.TestCase):
     def test_sink_that_wrapped(self):
         self.assert_loss(f"""
             trace 100 truncated wrapped=16
-                start work; {"atoms EE; address work;" * 80}
+                start work; raw {"db 90 " * 80}
                 start back; atoms EN
             """, "truncated", AROUND_A_GAP[2:])
 

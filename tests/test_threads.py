@@ -121,6 +121,10 @@ class Threads(support.TestCase):
             """))
         self.assertIn("not certain", support.etmdecode(*support.inputs(fixture)).stderr)
 
+    def test_order_across_cpus_without_timestamps_is_said_to_be_unknown(self):
+        fixture = self.fixture("recording system-wide cpus=2\n" + CODE + dedent(self.MIGRATION))
+        self.assertIn("order of a thread's", support.etmdecode(*support.inputs(fixture)).stderr)
+
     def test_cycle_counts_give_ipc(self):
         fixture = self.fixture("""
             recording cycles

@@ -183,12 +183,13 @@ void plan_make(struct plan *plan, struct pool *pool)
 	find_pieces(plan, pool);
 	make_streams(plan);
 
+	plan->fragments_are_turns = !recording->cpu_wide && !recording->snapshot;
 	bool kernel_clock = recording->clock.known;
 	vec_each (piece, &plan->pieces) {
 		pthread_mutex_init(&piece->lock, NULL);
 		kernel_clock = kernel_clock && piece->unit->stamps_kernel_clock;
 		if (!recording->per_thread && piece->unit->cpu != piece->fragment->cpu)
-			plan->shared_sinks = true;
+			plan->fragments_are_turns = false; /* the sink is shared */
 	}
 	plan->timeless = !recording->timestamps || plan->options.timeless;
 	plan->trace_time = !plan->timeless && (kernel_clock || plan->options.trust_stamps);

@@ -31,9 +31,9 @@ struct plan {
 	const struct recording *recording;
 	const struct history *history;
 	struct decoder_options options;
-	bool timeless;     /* there are no timestamps to use */
-	bool trace_time;   /* timestamps convert to kernel time */
-	bool shared_sinks; /* some CPU's trace lies in another's ring */
+	bool timeless;            /* there are no timestamps to use */
+	bool trace_time;          /* timestamps convert to kernel time */
+	bool fragments_are_turns; /* each is one stay of one thread on one CPU */
 
 	VEC(struct piece) pieces;
 	VEC(struct piece_list) streams; /* none is empty */

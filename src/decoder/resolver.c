@@ -1,5 +1,6 @@
 #include "decoder/resolver.h"
 
+#include "base/search.h"
 #include "decoder/chooser.h"
 #include "decoder/native.h"
 
@@ -10,7 +11,13 @@ enum {
 	LONGEST_WAIT = 256 << 10, /* for the timestamp that bounds a segment */
 };
 
+enum stay_end {
+	FIRST_ARRIVAL,
+	LAST_DEPARTURE,
+};
+
 struct thread {
+	uint64_t since, until; /* it was on this CPU only between these moments */
 	struct chooser chooser;
 	struct boundary boundary; /* since its last segment */
 	bool changes_anywhere;    /* so segments are as short as addresses allow */
@@ -43,6 +50,7 @@ struct resolver {
 	uint64_t time;           /* of the last timestamp */
 	uint64_t tick_end;       /* when the counter next moved */
 	struct table threads;
+	struct table stays; /* by tid and enum stay_end, from switch records */
 	struct thread *last_thread;
 	struct stretch open;
 	VEC(struct stretch) waiting;
@@ -94,7 +102,8 @@ static void judge(struct resolver *resolver, const struct stretch *stretch)
 {
 	struct chooser *chooser = &stretch->thread->chooser;
 	const struct segment *segment = chooser_add(chooser, stretch->first_p0, stretch->before,
-						    stretch->since, stretch->until);
+						    MAX(stretch->since, stretch->thread->since),
+						    MIN(stretch->until, stretch->thread->until));
 	const struct space *tried = NULL;
 	uint64_t misfit = 0;
 	for (uint32_t step = segment->first;
@@ -144,11 +153,37 @@ static void enter_kernel(struct resolver *resolver, uint64_t system_call_return)
 		thread->boundary = (struct boundary){BOUNDARY_KERNEL, system_call_return};
 }
 
+static void find_stays(struct resolver *resolver)
+{
+	const struct piece *piece = resolver->piece;
+	struct cpu_turns turns = history_cpu_turns(resolver->plan->history, piece->unit->cpu);
+	size_t begun = search_up_to(turns.items, turns.count, piece->since);
+	for (size_t i = begun - (begun > 0);
+	     turns.complete && i < turns.count && turns.items[i].since <= piece->until; i++) {
+		uint32_t tid = (uint32_t)turns.items[i].tid;
+		if (!table_find(&resolver->stays, tid, FIRST_ARRIVAL))
+			table_insert(&resolver->stays, tid, FIRST_ARRIVAL)->number =
+			    i ? turns.items[i].since : MOMENT_FIRST;
+		table_insert(&resolver->stays, tid, LAST_DEPARTURE)->number =
+		    i + 1 < turns.count ? turns.items[i + 1].since : MOMENT_LAST;
+	}
+}
+
+static uint64_t stay(const struct resolver *resolver, int tid, enum stay_end end,
+		     uint64_t otherwise)
+{
+	const struct table_entry *entry =
+	    tid < 0 ? NULL : table_find(&resolver->stays, (uint32_t)tid, end);
+	return entry ? entry->number : otherwise;
+}
+
 static struct thread *thread_for(struct resolver *resolver, int tid)
 {
 	struct table_entry *entry = table_insert(&resolver->threads, (uint32_t)tid, 0);
 	if (!entry->pointer) {
 		struct thread *thread = entry->pointer = memory_zeroed(1, sizeof *thread);
+		thread->since = stay(resolver, tid, FIRST_ARRIVAL, MOMENT_FIRST);
+		thread->until = stay(resolver, tid, LAST_DEPARTURE, MOMENT_LAST);
 		chooser_open(&thread->chooser, timeline_start(resolver->plan, resolver->piece, tid),
 			     tid, resolver->schedule, resolver->locator);
 		for (size_t i = 1; i < thread->chooser.steps.count; i++)
@@ -195,8 +230,10 @@ static void note_timestamp(struct resolver *resolver)
 static bool wants_cut_at_address(const struct resolver *resolver)
 {
 	const struct stretch *open = &resolver->open;
-	if (!open->thread || resolver->position - open->start > USUAL_SEGMENT)
+	if (resolver->position - open->start > USUAL_SEGMENT)
 		return true;
+	if (!open->thread) /* a Trace On before it says that the return stack is empty */
+		return false;
 	return open->thread->changes_anywhere || resolver->time != open->since;
 }
 
@@ -223,7 +260,7 @@ static void take(struct resolver *resolver, struct packet packet,
 		cut(resolver, resolver->position, before);
 		enter_kernel(resolver, 0);
 		resolver->exception.size = 0;
-	} else if (packet.has_context &&
+	} else if (packet.has_context && resolver->open.thread &&
 		   tid_of(resolver, before) != tid_of(resolver, &resolver->parser)) {
 		cut(resolver, resolver->position, before);
 	} else if (packet.kind == PACKET_ADDRESS && wants_cut_at_address(resolver)) {
@@ -275,6 +312,8 @@ void resolver_run(const struct plan *plan, const struct piece *piece, struct loc
 				    .kernel_time = plan->trace_time && plan->recording->timed,
 				    .reader = piece_open(piece),
 				    .parser = packet_parser_for(piece->unit)};
+	if (!resolver.kernel_time && plan->recording->timed)
+		find_stays(&resolver);
 	scan(&resolver);
 	for (struct table_entry *entry = NULL; (entry = table_next(&resolver.threads, entry));) {
 		struct thread *thread = entry->pointer;
@@ -283,6 +322,7 @@ void resolver_run(const struct plan *plan, const struct piece *piece, struct loc
 		free(thread);
 	}
 	table_free(&resolver.threads);
+	table_free(&resolver.stays);
 	vec_free(&resolver.buffer);
 	vec_free(&resolver.waiting);
 	batch_free(&resolver.scratch);

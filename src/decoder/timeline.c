@@ -77,20 +77,13 @@ bool timeline_advance(struct timeline *timeline)
 	       advance_unplaced(timeline);
 }
 
-/* Whether each fragment is one stay of one thread on one CPU. */
-static bool fragments_are_turns(const struct plan *plan)
-{
-	const struct recording *recording = plan->recording;
-	return !recording->cpu_wide && !recording->snapshot && !plan->shared_sinks;
-}
-
 /* For trace that names no thread. */
 static int find_thread(struct timeline *timeline, const struct plan *plan,
 		       const struct piece *piece)
 {
 	int tid = piece->fragment->tid;
 	struct cpu_turns turns = history_cpu_turns(plan->history, piece->unit->cpu);
-	if (plan->recording->per_thread || (tid >= 0 && fragments_are_turns(plan)))
+	if (plan->recording->per_thread || (tid >= 0 && plan->fragments_are_turns))
 		return tid;
 	timeline->guessed = !turns.complete && (turns.count > 1 || plan->recording->cpu_wide);
 	timeline->turns = turns;
@@ -114,7 +107,7 @@ struct timeline timeline_start(const struct plan *plan, const struct piece *piec
 		tid = find_thread(&timeline, plan, piece);
 
 	uint64_t since = piece->since;
-	if (tid == piece->fragment->tid && !timeline.turns.count && fragments_are_turns(plan) &&
+	if (tid == piece->fragment->tid && !timeline.turns.count && plan->fragments_are_turns &&
 	    piece->fragment->thread_since < piece->until)
 		since = MAX(since, piece->fragment->thread_since);
 
