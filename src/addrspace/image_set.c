@@ -8,6 +8,7 @@
 #include "addrspace/kernel.h"
 #include "addrspace/module.h"
 #include "addrspace/process_images.h"
+#include "addrspace/symdir.h"
 #include "base/file.h"
 #include "base/table.h"
 
@@ -67,7 +68,11 @@ struct image_set *image_set_new(const struct image_options *options, struct note
 		return NULL;
 	struct image_set *set = memory_zeroed(1, sizeof *set);
 	set->context = (struct image_context){*options, notes, kernel_new(&set->context)};
-	return set;
+	set->context.options.symdir = symdir_new(&options->symdirs, err);
+	if (set->context.options.symdir)
+		return set;
+	image_set_free(set);
+	return NULL;
 }
 
 void image_set_free(struct image_set *set)
@@ -78,6 +83,7 @@ void image_set_free(struct image_set *set)
 		image_release(*image);
 	vec_each (contents, &set->side_files)
 		file_unmap(*contents);
+	symdir_free(set->context.options.symdir);
 	kernel_free(set->context.kernel);
 	vec_free(&set->images);
 	vec_free(&set->side_files);

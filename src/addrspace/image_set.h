@@ -21,6 +21,11 @@ struct given_images {
 	size_t count;
 };
 
+struct symdir_folders {
+	const char *items[GIVEN_IMAGES_MAX];
+	size_t count;
+};
+
 /* Each path may be NULL. The strings outlive the set. */
 struct image_options {
 	const char *symfs;
@@ -29,6 +34,9 @@ struct image_options {
 	const char *kallsyms;
 	const char *recording_folder; /* may hold kcore_dir */
 	struct given_images given;
+	struct symdir_folders symdirs;
+	struct symdir *symdir;               /* what is in them; the set fills it in */
+	const struct simpleperf *simpleperf; /* the recording's */
 	bool keep_mangled;
 	bool
 	    any_machine; /* there is no Arm trace, so a file for another machine may give symbols */

@@ -21,16 +21,26 @@ static bool parse_line(char *line, struct kallsyms_entry *entry)
 	return strchr("TtWw", type) && name[0] && name[0] != '$';
 }
 
-bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
+static bool parse_lines(struct kallsyms *kallsyms, char *rest)
 {
-	size_t size;
-	char *rest = listing_read(path, &kallsyms->text, &size);
 	for (char *line; rest && (line = listing_next_line(&rest));) {
 		struct kallsyms_entry entry;
 		if (parse_line(line, &entry))
 			vec_push(&kallsyms->entries, entry);
 	}
 	return kallsyms->entries.count;
+}
+
+bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
+{
+	size_t size;
+	return parse_lines(kallsyms, listing_read(path, &kallsyms->text, &size));
+}
+
+bool kallsyms_parse(struct kallsyms *kallsyms, struct bytes text)
+{
+	return text.size && parse_lines(kallsyms, arena_string(&kallsyms->text,
+							       (const char *)text.data, text.size));
 }
 
 static bool is_in(const struct kallsyms_entry *entry, const char *module)

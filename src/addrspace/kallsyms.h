@@ -19,6 +19,9 @@ struct kallsyms {
 /* False if the file cannot be read, or shows no address. */
 bool kallsyms_read(struct kallsyms *, const char *path);
 
+/* The same from its text. */
+bool kallsyms_parse(struct kallsyms *, struct bytes);
+
 /* The first symbol of that name in a module or, for NULL, in the kernel itself. */
 bool kallsyms_address(const struct kallsyms *, const char *module, const char *name,
 		      uint64_t *address);

@@ -2,7 +2,9 @@
 
 #include "addrspace/elf_symbols.h"
 #include "addrspace/listing.h"
+#include "addrspace/recorded_symbols.h"
 #include "base/table.h"
+#include "perfio/simpleperf.h"
 
 /* Locks are taken in this order: a module's, exports_lock, the kernel image's, files_lock. */
 struct kernel {
@@ -116,7 +118,10 @@ static void seek_kallsyms(struct kernel *kernel)
 	struct search search = {.options = &kernel->context->options, .goal = SEARCH_KALLSYMS};
 	if (image)
 		search.build_id = image->recorded_id;
-	if (!search_paths(&search, accept_kallsyms, kernel) && search.build_id.size &&
+	const struct simpleperf *simpleperf = search.options->simpleperf;
+	bool recorded = simpleperf && !search.options->kallsyms &&
+			kallsyms_parse(&kernel->kallsyms, simpleperf->kallsyms);
+	if (!recorded && !search_paths(&search, accept_kallsyms, kernel) && search.build_id.size &&
 	    is_running_here(&search.build_id))
 		kallsyms_read(&kernel->kallsyms, "/proc/kallsyms");
 
@@ -202,6 +207,8 @@ static void add_kernel_symbols(struct image *image)
 		const struct kallsyms *kallsyms = kallsyms_of(kernel);
 		kallsyms_add_symbols(kallsyms, NULL, kernel->kallsyms_slide, &image->symbols);
 	}
+	if (!image->symbols.entries.count)
+		recorded_symbols_add(image);
 }
 
 const struct image_kind kernel_itself = {

@@ -23,7 +23,9 @@ static struct mapping kernel_mapping(uint64_t start, uint64_t size, struct image
 
 static struct mapping map_kernel(struct image_set *images, const struct mmap_event *mmap)
 {
-	uint64_t anchor = mmap->file_offset;
+	/* simpleperf gives the anchor's address only as the start. */
+	bool names_anchor = mmap->path[strlen(KERNEL_NAME)];
+	uint64_t anchor = mmap->file_offset || !names_anchor ? mmap->file_offset : mmap->start;
 	struct image *image =
 	    image_set_add_kernel(images, mmap->path + strlen(KERNEL_NAME), anchor, &mmap->build_id);
 	/* With kptr_restrict, perf knows no addresses. */
@@ -47,6 +49,9 @@ void kernel_code_mmap(struct kernel_code *kernel, const struct event *event)
 		: kernel_mapping(mmap->start, mmap->size,
 				 image_set_add_module(kernel->images, mmap->path, mmap->start,
 						      &mmap->build_id));
+	/* simpleperf maps all addresses where it knows no better, as for BPF code. */
+	if (!mapping.start && mapping.end == UINT64_MAX)
+		mapping.start = mapping.file_offset = UPPER_HALF;
 	/* perf writes these records itself, without a time, for what was there when it started. */
 	mapping.since = event->time ? event->moment : MOMENT_FIRST;
 	space_set_map(kernel->space, mapping);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "addrspace/kernel.h"
+#include "addrspace/recorded_symbols.h"
 
 const char *module_name(const char *path, struct arena *arena)
 {
@@ -61,7 +62,8 @@ static void lay_out(struct image *image)
 		    !strncmp(name, ".init", strlen(".init")))
 			continue;
 		next += -next & (MAX(header->sh_addralign, 1) - 1);
-		next_known = next_known || find_listed(image, section.index, &next);
+		next_known = next_known || find_listed(image, section.index, &next) ||
+			     (!strcmp(name, ".text") && recorded_symbols_text_start(image, &next));
 		if (next_known)
 			spans_add(&image->layout, (struct span){.offset = next,
 								.section = section.index,
@@ -234,6 +236,8 @@ static void add_module_symbols(struct image *image)
 	if (!image->symbols.entries.count)
 		kallsyms_add_symbols(kernel_module_kallsyms(image->context->kernel), image->name, 0,
 				     &image->symbols);
+	if (!image->symbols.entries.count)
+		recorded_symbols_add(image);
 }
 
 const struct image_kind module_kind = {

@@ -2,9 +2,12 @@
 
 #include "addrspace/listing.h"
 #include "addrspace/plt.h"
+#include "addrspace/recorded_symbols.h"
 
 static const char *remedy_for(const struct image *image, enum image_state state)
 {
+	if (image->context->options.simpleperf)
+		return "pass --symdir DIR with the file that ran";
 	if (!strncmp(image->path, "[vdso", strlen("[vdso")))
 		return "copy ~/.debug from the traced machine and pass --buildid-dir DIR";
 	if (state == IMAGE_NOT_FOUND)
@@ -40,10 +43,14 @@ static void open_file(struct image *image)
 
 static void add_file_symbols(struct image *image)
 {
-	if (!image->file)
-		return;
-	image_add_elf_symbols(image);
-	plt_add_symbols(image->file, &image->layout, &image->symbols);
+	struct elf_section table;
+	if (image->file) {
+		image_add_elf_symbols(image);
+		plt_add_symbols(image->file, &image->layout, &image->symbols);
+	}
+	if (!image->file ||
+	    !(image->symbol_file || elf_file_section_of_type(image->file, SHT_SYMTAB, &table)))
+		recorded_symbols_add(image);
 }
 
 const struct image_kind process_images_file = {.open = open_file, .add_symbols = add_file_symbols};

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 
+#include "addrspace/symdir.h"
 #include "base/arena.h"
 #include "base/text.h"
 
@@ -11,9 +12,11 @@
  *   %c  each build-id cache        %d  its folder           %I  the build-id
  *   %f  the recording's folder     %n  its last part        %l  the debug link
  *   %v  --vmlinux                  %k  --kallsyms           %+  nothing; needs a build-id
+ * The place "%S" stands for the files under --symdir.
  */
 static const char *const binary_places[] = {
     "%r%p",
+    "%S",
     "%c/.build-id/%i/elf",
     "%c/.build-id/%i/vdso",
     "%c/.build-id/%i",
@@ -26,6 +29,7 @@ static const char *const binary_places[] = {
 
 static const char *const vmlinux_places[] = {
     "%v",
+    "%S",
     "%c/.build-id/%i/elf",
     "%f/vmlinux",
     "%r/vmlinux",
@@ -49,6 +53,7 @@ static const char *const kallsyms_places[] = {
 };
 
 static const char *const debug_file_places[] = {
+    "%S",
     "%r/usr/lib/debug/.build-id/%i.debug",
     "%r%d/%l",
     "%r%d/.debug/%l",
@@ -180,7 +185,10 @@ bool search_paths(const struct search *search, bool (*accept)(const char *path, 
 		size_t turns = strstr(*place, "%c") ? COUNT_OF(walk.caches) : 1;
 		for (size_t i = 0; i < turns && !accepted; i++) {
 			walk.values['c'] = walk.caches[i];
-			accepted = offer(&walk, *place);
+			accepted = strcmp(*place, "%S") != 0
+				       ? offer(&walk, *place)
+				       : symdir_offer(search->options->symdir, &search->build_id,
+						      search->path, accept, context);
 		}
 	}
 	arena_free(&walk.arena);

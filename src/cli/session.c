@@ -30,6 +30,7 @@ bool session_open(struct session *session, const struct session_options *options
 		return false;
 
 	struct image_options images = options->images;
+	images.simpleperf = session->recording->simpleperf;
 	images.recording_folder = session->recording->folder;
 	session->images = image_set_new(&images, session->notes, err);
 	if (!session->images)

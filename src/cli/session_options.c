@@ -37,6 +37,15 @@ static bool add_image(void *target, const char *value, struct error *err)
 	return true;
 }
 
+static bool add_symdir(void *target, const char *value, struct error *err)
+{
+	struct symdir_folders *folders = target;
+	if (folders->count == COUNT_OF(folders->items))
+		return fail(err, "the limit is %zu folders", folders->count);
+	folders->items[folders->count++] = value;
+	return true;
+}
+
 static bool set_trace_id(void *target, const char *value, struct error *err)
 {
 	struct selection *selection = target;
@@ -52,6 +61,9 @@ static const struct option_row input_rows[] = {
     {"input", 'i', "FILE", "the recording, or - for standard input (default: perf.data)", set_input,
      AT(input)},
     {"symfs", 0, "DIR", "look for binaries under this folder", option_set_string, AT(images.symfs)},
+    {"symdir", 0, "DIR",
+     "look for binaries by build-id anywhere under this folder; may be repeated", add_symdir,
+     AT(images.symdirs)},
     {"buildid-dir", 0, "DIR", "the build-id cache (default: ~/.debug)", option_set_string,
      AT(images.buildid_dir)},
     {"vmlinux", 'k', "FILE", "the kernel's code and symbols", option_set_string,

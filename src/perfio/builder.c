@@ -6,6 +6,7 @@
 
 #include "perfio/feature_parse.h"
 #include "perfio/limits.h"
+#include "perfio/records.h"
 #include "perfio/store.h"
 #include "perfio/trace_setup.h"
 
@@ -188,6 +189,9 @@ bool builder_add_record(struct builder *builder, struct bytes record, struct err
 	if (builder->record_count++ == LIMIT_RECORDS)
 		return fail(err, "%s has more than the limit of %d records", builder->name,
 			    LIMIT_RECORDS);
+	struct store *store = builder->store;
+	if (simpleperf_read_record(&store->simpleperf, record, &store->sources, &store->arena))
+		return true;
 	if (!format_record_name(type)) {
 		table_insert(&builder->unknown_counts, type, 0)->number++;
 		return true;
@@ -195,7 +199,7 @@ bool builder_add_record(struct builder *builder, struct bytes record, struct err
 	builder->known_counts[type]++;
 	if (type >= RECORD_FIRST_OF_PERF && type != RECORD_FINISHED_ROUND)
 		return read_own_record(builder, record, err);
-	event_index_add(&builder->store->events, record.data, builder->record_count);
+	event_index_add(&store->events, record.data, builder->record_count);
 	return true;
 }
 
@@ -246,6 +250,22 @@ static void finish_sources(struct builder *builder)
 	store->recording.source_count = store->sources.all.count;
 }
 
+static bool read_simpleperf(struct builder *builder, struct error *err)
+{
+	struct store *store = builder->store;
+	simpleperf_read_features(&store->simpleperf, &store->features, &store->sources,
+				 &store->arena, builder->notes);
+	if (!store->simpleperf.present)
+		return true;
+	store->recording.simpleperf = &store->simpleperf;
+	store->fragments.cpu_wide |= store->simpleperf.system_wide;
+	struct record_run first_maps = {.name = builder->name,
+					.bytes =
+					    store->features.sections[SIMPLEPERF_INIT_MAP].bytes,
+					.whole = true};
+	return records_read(builder, &first_maps, err);
+}
+
 static bool finish(struct builder *builder, struct error *err)
 {
 	struct store *store = builder->store;
@@ -257,8 +277,10 @@ static bool finish(struct builder *builder, struct error *err)
 		return fail(err, "%s describes no events: the recording never began",
 			    builder->name);
 
+	if (!read_simpleperf(builder, err))
+		return false;
 	count_records(builder);
-	feature_parse_all(&store->features, builder->name, builder->notes);
+	feature_parse_all(&store->features, recording->simpleperf, builder->name, builder->notes);
 	build_ids_index(&store->build_ids, &store->features, builder->notes);
 	finish_sources(builder);
 	event_index_finish(&store->events, &store->sources, builder->name, builder->notes);

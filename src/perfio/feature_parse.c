@@ -1,5 +1,7 @@
 #include "perfio/feature_parse.h"
 
+#include "perfio/simpleperf.h"
+
 void feature_parse_build_id(struct features *features, struct cursor *in)
 {
 	struct record_header header = format_record_header(in);
@@ -135,14 +137,17 @@ static void parse_sections(struct features *features, const char *path, struct n
 	}
 }
 
-void feature_parse_all(struct features *features, const char *path, struct notes *notes)
+void feature_parse_all(struct features *features, bool by_simpleperf, const char *path,
+		       struct notes *notes)
 {
 	parse_sections(features, path, notes);
 
 	unsigned unknown = 0;
 	unsigned lowest = 0;
 	for (unsigned id = FEATURE_KNOWN_COUNT; id < FEATURE_COUNT; id++)
-		if (features->sections[id].present && !unknown++)
+		if (features->sections[id].present &&
+		    !(by_simpleperf && id >= SIMPLEPERF_FILE && id <= SIMPLEPERF_INIT_MAP) &&
+		    !unknown++)
 			lowest = id;
 	if (unknown)
 		notes_add(notes, "%s: skipped %u unknown header feature%s (number %u%s)", path,

@@ -5,7 +5,7 @@
 #include "perfio/features.h"
 
 /* A section that is damaged or unknown gets a note. */
-void feature_parse_all(struct features *, const char *path, struct notes *);
+void feature_parse_all(struct features *, bool by_simpleperf, const char *path, struct notes *);
 
 /* One BUILD_ID record or row, from its header on. */
 void feature_parse_build_id(struct features *, struct cursor *);

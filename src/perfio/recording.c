@@ -39,6 +39,7 @@ void recording_free(struct recording *recording)
 	event_index_free(&store->events);
 	units_free(&store->units);
 	fragments_free(&store->fragments);
+	simpleperf_free(&store->simpleperf);
 	snapshot_free(store->snapshot);
 	vec_each (mapping, &store->mappings)
 		file_unmap(*mapping);

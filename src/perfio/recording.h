@@ -6,12 +6,14 @@
 #include "perfio/event.h"
 #include "perfio/trace.h"
 
+struct simpleperf;
 struct snapshot;
 
 struct recording {
 	const char *path;                    /* as given; "-" for standard input */
 	const char *folder;                  /* the path if it is a directory, else NULL */
 	const struct snapshot *arm_snapshot; /* see snapshot/snapshot.h; NULL for a perf.data */
+	const struct simpleperf *simpleperf; /* NULL unless simpleperf wrote it */
 
 	const struct event_source *sources; /* in file order */
 	size_t source_count;

@@ -28,6 +28,11 @@ struct walk {
 	struct error inflate_damage; /* why the one after those gave nothing */
 	size_t compressed_seen;
 	size_t inflated_read;
+
+	/* simpleperf compresses each chunk of trace too. */
+	struct cursor trace;
+	VEC(uint64_t) trace_sizes;
+	size_t chunks_seen;
 };
 
 static uint64_t payload_size(const struct record *record)
@@ -75,6 +80,54 @@ static enum inflate_result inflate_record(struct inflater *inflater, struct reco
 	return INFLATE_DAMAGED;
 }
 
+static bool is_compressed_trace(const struct record *record)
+{
+	static const char zstd_magic[] = "\x28\xb5\x2f\xfd";
+	return record->type == RECORD_AUXTRACE && record->payload.size >= strlen(zstd_magic) &&
+	       !memcmp(record->payload.data, zstd_magic, strlen(zstd_magic));
+}
+
+/* The chunks from a damaged one on are left out, and so count as trace that was not saved. */
+static bool inflate_trace(struct walk *walk, struct error *err)
+{
+	struct cursor in = cursor_over(walk->run->bytes, 0);
+	struct inflater *inflater = inflate_new();
+	struct spill spill = {0};
+	struct error cause;
+	enum inflate_result result = INFLATE_OK;
+	struct record record;
+	while (result == INFLATE_OK && next_record(&in, &record) == RECORD_WHOLE)
+		if (is_compressed_trace(&record)) {
+			uint64_t start = spill.size;
+			result = inflate_piece(inflater, record.payload, &spill, &cause);
+			vec_push(&walk->trace_sizes, spill.size - start);
+		}
+	if (result == INFLATE_DAMAGED)
+		builder_cut_short(walk->builder,
+				  "%s is damaged: its compressed trace cannot be read (%s)",
+				  walk->run->name, cause.message);
+	struct bytes trace = {0};
+	bool ok = result == INFLATE_FAILED ? fail(err, "%s: %s", walk->run->name, cause.message)
+					   : spill_map(&spill, &trace, err);
+	builder_keep(walk->builder, trace);
+	walk->trace = cursor_over(trace, 0);
+	spill_close(&spill);
+	inflate_free(inflater);
+	return ok;
+}
+
+static bool take_inflated_trace(struct walk *walk, struct record *record, struct error *err)
+{
+	if (!walk->compressed_seen || !is_compressed_trace(record))
+		return true;
+	if (!walk->chunks_seen && !inflate_trace(walk, err))
+		return false;
+	size_t number = walk->chunks_seen++;
+	record->payload = cursor_bytes(
+	    &walk->trace, number < walk->trace_sizes.count ? walk->trace_sizes.items[number] : 0);
+	return true;
+}
+
 /* All at once, so that records which straddle compressed ones lie whole in one mapping. */
 static bool inflate_all(struct walk *walk, struct error *err)
 {
@@ -109,6 +162,8 @@ static bool add_record(struct walk *walk, struct record *record, uint64_t file_o
 		builder_add_feature(walk->builder, FEATURE_TRACING_DATA, record->payload);
 	if (record->type != RECORD_AUXTRACE)
 		return true;
+	if (!take_inflated_trace(walk, record, err))
+		return false;
 
 	struct cursor *in = &record->body;
 	struct trace_chunk chunk = {
@@ -194,5 +249,6 @@ bool records_read(struct builder *builder, const struct record_run *run, struct 
 	struct walk walk = {.builder = builder, .run = run};
 	bool ok = walk_records(&walk, err);
 	vec_free(&walk.inflated_ends);
+	vec_free(&walk.trace_sizes);
 	return ok;
 }

@@ -7,6 +7,7 @@
 #include "perfio/event_index.h"
 #include "perfio/fragments.h"
 #include "perfio/selection.h"
+#include "perfio/simpleperf.h"
 #include "perfio/snapshot/snapshot.h"
 #include "perfio/sources.h"
 #include "perfio/units.h"
@@ -19,6 +20,7 @@ struct store {
 	struct event_index events;
 	struct units units;
 	struct fragments fragments;
+	struct simpleperf simpleperf;
 	struct snapshot *snapshot; /* or NULL */
 	struct selection selection;
 	VEC(struct bytes) mappings;
