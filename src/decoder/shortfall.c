@@ -46,7 +46,7 @@ static const struct shortfall {
 void shortfall_report(struct plan *plan, struct notes *notes)
 {
 	enum engine_choice engine = plan->options.engine;
-	if (engine == ENGINE_NATIVE || ocsd_get_version() >= VERSION_KNOWN_GOOD)
+	if (engine == ENGINE_NATIVE || OCSD_VER_NUM >= VERSION_KNOWN_GOOD)
 		return;
 	vec_each (stream, &plan->streams) {
 		const struct trace_unit *unit = stream->items->unit;
@@ -59,7 +59,7 @@ void shortfall_report(struct plan *plan, struct notes *notes)
 			notes_add(notes,
 				  "OpenCSD %s cannot be relied on for %s, so instructions may be "
 				  "missing or wrong: this needs a newer OpenCSD (1.8 will do)%s",
-				  ocsd_get_version_str(), shortfalls[i].feature,
+				  OCSD_VER_STRING, shortfalls[i].feature,
 				  native ? ", or --engine=auto" : "");
 			if (shortfalls[i].is_loss && !(native && engine == ENGINE_VERIFY))
 				plan->losses[LOSS_UNSUPPORTED].count++;
