@@ -9,6 +9,7 @@ struct binary_choice source_binary_choice(const char *words)
 	struct binary_choice choice = {.words = words};
 	struct error ignored;
 	bool absent;
+	elf_version(EV_CURRENT);
 	struct elf_file *file = words ? elf_file_open(words, &absent, &ignored) : NULL;
 	if (file)
 		choice.file_id = build_id_text(&file->build_id);
