@@ -37,6 +37,9 @@ struct decoder *decoder_new(const struct recording *, const struct history *,
 			    struct error *);
 void decoder_free(struct decoder *);
 
+/* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */
+struct decoder *decoder_twin(const struct decoder *, struct notes *, struct error *);
+
 /*
  * The next run, or NULL at the end or on a failure. Streams are merged by time, and the runs are
  * the same for any number of threads. Its ranges, and those of the stream's runs since the last
