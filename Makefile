@@ -45,6 +45,8 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/src/report/calls/flame_page.o: $(addprefix src/report/calls/flame_page.,html js)
+
 # These change only when their text does, so that new flags or a deleted source cause a rebuild.
 remember = @mkdir -p $(@D) && echo '$1' | cmp -s - $@ || echo '$1' >$@
 

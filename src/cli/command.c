@@ -4,10 +4,10 @@
 
 extern const struct command script_command, info_command, maps_command;
 extern const struct command report_command, export_command, merge_command;
-extern const struct command inject_command;
+extern const struct command inject_command, calls_command;
 
 const struct command *const command_table[] = {
-    &script_command, &info_command,  &maps_command,   &report_command,
+    &script_command, &info_command,  &maps_command,   &calls_command, &report_command,
     &export_command, &merge_command, &inject_command, NULL,
 };
 

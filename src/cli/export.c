@@ -96,7 +96,7 @@ static bool settle_format(struct export_settings *settings, const char *path, st
 	const struct export_format *found = export_recognise(saved);
 	if (!settings->format)
 		settings->format = found;
-	if (found && settings->format != found)
+	if (found && settings->format->add_saved != found->add_saved)
 		return fail(err, "%s is in the format %s, not %s: merge one format at a time", path,
 			    found->name, settings->format->name);
 	if (settings->format)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/calls.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "report/header_lines.h"
@@ -12,7 +13,8 @@
 struct script {
 	struct session_options session;
 	struct format_options format;
-	bool no_itrace;
+	struct calls_options calls;
+	bool no_itrace, call_trace;
 	bool header, header_only;
 	bool mmaps, tasks, switches, losses, rounds;
 };
@@ -38,6 +40,8 @@ static bool set_instruction_trace(void *settings, const char *value, struct erro
 static const struct option_row sample_rows[] = {
     {"insn-trace", 0, "[raw|disasm]", "show every instruction, as bytes or disassembled",
      set_instruction_trace, 0},
+    {"call-trace", 0, NULL, "show calls, indented, as the calls command does", option_set_true,
+     AT(call_trace)},
     {"no-itrace", 0, NULL, "make no samples from the trace", option_set_true, AT(no_itrace)},
 };
 
@@ -74,6 +78,18 @@ static uint32_t sideband_kinds(const struct script *script)
 	       (script->losses ? 1U << EVENT_LOST : 0) | (script->rounds ? 1U << EVENT_ROUND : 0);
 }
 
+static bool shapes_samples(const struct script *script)
+{
+	const struct itrace *itrace = &script->session.itrace;
+	bool fields = false;
+	for (size_t i = 0; i < SCOPE_COUNT; i++) {
+		const struct field_request *request = &script->format.fields.scopes[i];
+		fields |= request->replaces || request->added || request->removed;
+	}
+	return fields || script->format.json || script->no_itrace ||
+	       itrace_chooses_samples(itrace) || itrace->skip || sideband_kinds(script);
+}
+
 /* Fills in the defaults, and refuses options that would have no effect. */
 static bool settle(struct script *script, struct error *err)
 {
@@ -83,6 +99,11 @@ static bool settle(struct script *script, struct error *err)
 	struct itrace *itrace = &script->session.itrace;
 	if (script->format.json && (script->header || script->header_only))
 		return fail(err, "--header has no JSON form: use " PROGRAM_NAME " info --json");
+	if (script->call_trace && shapes_samples(script))
+		return fail(err, "--call-trace has its own lines: it takes no -F, --json, "
+				 "--show-*-events or choice of samples");
+	if (script->calls.depth && !script->call_trace)
+		return fail(err, "--depth needs --call-trace");
 	if (script->no_itrace && itrace_chooses_samples(itrace))
 		return fail(err, "--no-itrace and --itrace contradict each other");
 	if ((itrace->branch_stack_size || itrace->callchain_size) && !itrace->period &&
@@ -148,15 +169,19 @@ static bool print_samples(const struct script *script, struct session *session, 
 	    .itrace = script->session.itrace,
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
+	    .landmark = calls_landmark(&script->calls, session),
 	    .notes = session->notes,
 	};
 	if (sampling.ipc && !decoder_has_cycles(session->decoder))
 		notes_add(session->notes,
 			  "ipc is not shown, for lack of cycle counts: record with cs_etm/cycacc/");
-	struct printing printing = {format, session->filter, session->pool, STDOUT_FILENO,
-				    OUTPUT_NAME};
+	struct printing printing = {format,        session->filter,
+				    session->pool, STDOUT_FILENO,
+				    OUTPUT_NAME,   calls_window_size(&script->calls)};
 	uint64_t printed;
-	bool ok = printer_run(&sampling, &printing, &printed, err);
+	bool ok = printer_run(&sampling, &printing, &printed, err) &&
+		  landmark_check(sampling.landmark, session->decoder, err);
+	landmark_free(sampling.landmark);
 	format_free(format);
 	return ok;
 }
@@ -167,8 +192,11 @@ static bool print(const struct script *script, struct session *session, struct e
 		return print_header(session->recording, err);
 	session->streams_output = true;
 	session->hides_loss = script->no_itrace;
-	return (!script->header || print_header(session->recording, err)) &&
-	       check_contents(script, session, err) && session_decode(session, err) &&
+	if (script->header && !print_header(session->recording, err))
+		return false;
+	if (script->call_trace)
+		return calls_print(&script->calls, session, err);
+	return check_contents(script, session, err) && session_decode(session, err) &&
 	       print_samples(script, session, err);
 }
 
@@ -209,6 +237,8 @@ const struct command script_command = {
 	    {&sample_options, 0},
 	    {&session_options_decoding, AT(session)},
 	    {&output_options, 0},
+	    {&calls_options_window, AT(calls)},
+	    {&calls_options_depth, AT(calls)},
 	    {&session_options_filters, AT(session)},
 	    {0},
 	},

@@ -1,11 +1,8 @@
 #include "cli/sources.h"
 
-static bool consume(const struct sources *sources, struct session *session, struct error *err)
+struct source sources_of_session(const struct session *session)
 {
-	session->one_of_several = sources->count > 1;
-	if (!session_need_trace(session, err) || !session_decode(session, err))
-		return false;
-	struct source source = {
+	return (struct source){
 	    .name = session->name,
 	    .recording = session->recording,
 	    .history = session->history,
@@ -14,6 +11,14 @@ static bool consume(const struct sources *sources, struct session *session, stru
 	    .decoder = session->decoder,
 	    .notes = session->notes,
 	};
+}
+
+static bool consume(const struct sources *sources, struct session *session, struct error *err)
+{
+	session->one_of_several = sources->count > 1;
+	if (!session_need_trace(session, err) || !session_decode(session, err))
+		return false;
+	struct source source = sources_of_session(session);
 	return sources->consume(sources->context, &source, err);
 }
 

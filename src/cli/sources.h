@@ -20,6 +20,9 @@ struct sources {
  */
 bool sources_read(const struct sources *, enum status *);
 
+/* Of a session that decodes. */
+struct source sources_of_session(const struct session *);
+
 /* Says the notes, and frees them. */
 void sources_say_notes(struct notes *);
 

@@ -182,8 +182,8 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
 {
 	const struct plan *plan = &decoder->plan;
-	return decoder_new(plan->recording, plan->history, &plan->options, decoder->crew.pool, notes,
-			   err);
+	return decoder_new(plan->recording, plan->history, &plan->options, decoder->crew.pool,
+			   notes, err);
 }
 
 void decoder_free(struct decoder *decoder)

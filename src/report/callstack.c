@@ -109,6 +109,8 @@ static struct callstack *begin(struct callstacks *stacks, const struct run *run)
 	thread->time = MAX(thread->time, run->time);
 	thread->kept = !stacks->filter ||
 		       filter_keeps_context(stacks->filter, run->phase, run->cpu, run->time);
+	if (thread->kept)
+		thread->kept_time = thread->time;
 	return stack;
 }
 

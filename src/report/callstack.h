@@ -53,6 +53,7 @@ struct call_thread {
 	uint32_t depth; /* how many frames lie beneath the one that enters or leaves */
 	uint64_t time;
 	struct call_totals totals; /* so far, of the runs that the filter keeps */
+	uint64_t kept_time;        /* of the last run that it kept */
 	bool kept;                 /* whether the filter keeps the current run */
 	void *user;                /* the sink's; starts as NULL */
 };

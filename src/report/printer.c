@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/spin.h"
 #include "base/vec.h"
+#include "report/last_samples.h"
 #include "report/line_cache.h"
 
 enum {
@@ -225,7 +226,11 @@ static void print_all(struct printer *printer)
 	unsigned threads = pool_size(printer->printing->pool);
 	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
 	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
-	sampler_run(printer->sampling, &printer->sink);
+	if (printer->printing->last)
+		last_samples_run(printer->sampling, printer->printing->filter,
+				 printer->printing->last, &printer->sink);
+	else
+		sampler_run(printer->sampling, &printer->sink);
 	turn_page(printer);
 	for (size_t i = 0; i < printer->page_count; i++) {
 		clear_page(printer, &printer->pages[i]);

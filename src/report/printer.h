@@ -12,6 +12,7 @@ struct printing {
 	struct pool *pool;
 	int fd;
 	const char *name; /* of fd, for messages */
+	uint32_t last;    /* only so many samples of each thread; 0 for all */
 };
 
 /* Prints every sample that the filter keeps, and counts them. Fails if it cannot write. */

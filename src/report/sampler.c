@@ -317,13 +317,15 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 		sampler.trails[i].stack.size = itrace->branch_stack_size;
 	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
 
-	for (const struct run *run; !sampler.stopped && (run = decoder_next(sampling->decoder));) {
+	for (const struct run *run;
+	     !sampler.stopped && (run = landmark_next(sampling->landmark, sampling->decoder));) {
 		if (sampler.recorded.next_moment != MOMENT_LAST)
 			sampler.stopped =
 			    !recorded_pass(&sampler.recorded, decoder_moment(sampling->decoder));
 		take_run(&sampler, run);
 	}
-	sampler.stopped = sampler.stopped || !recorded_pass(&sampler.recorded, MOMENT_LAST);
+	if (!landmark_hit(sampling->landmark))
+		sampler.stopped = sampler.stopped || !recorded_pass(&sampler.recorded, MOMENT_LAST);
 
 	recorded_close(&sampler.recorded);
 	for (uint32_t i = 0; i < streams; i++)

@@ -4,6 +4,7 @@
 
 #include "decoder/decoder.h"
 #include "report/itrace.h"
+#include "report/landmark.h"
 #include "report/sample.h"
 
 /* Where samples come from. */
@@ -12,9 +13,10 @@ struct sampling {
 	const struct history *history;
 	struct decoder *decoder;
 	struct itrace itrace;
-	uint32_t event_kinds; /* the recording's events to pass on: 1 << enum event_kind */
-	bool ipc;             /* fill in ipc_instructions and ipc_cycles */
-	struct notes *notes;  /* may be NULL */
+	uint32_t event_kinds;      /* the recording's events to pass on: 1 << enum event_kind */
+	bool ipc;                  /* fill in ipc_instructions and ipc_cycles */
+	struct landmark *landmark; /* where to stop; may be NULL */
+	struct notes *notes;       /* may be NULL */
 };
 
 /* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */

@@ -1,9 +1,11 @@
 #include "report/profile/export.h"
 
 extern const struct export_format autofdo_format, llvm_format, bolt_format, lcov_format;
+extern const struct export_format folded_format, flamegraph_format, perfetto_format;
 
 const struct export_format *const export_formats[] = {
-    &autofdo_format, &llvm_format, &bolt_format, &lcov_format, NULL,
+    &autofdo_format, &llvm_format,       &bolt_format,     &lcov_format,
+    &folded_format,  &flamegraph_format, &perfetto_format, NULL,
 };
 
 const struct export_format *export_find(const char *name, struct error *err)

@@ -1,0 +1,19 @@
+/* The callers that a whole trace reveals, found ahead of a second pass over it. */
+#ifndef REPORT_CALLS_SURVEY_H
+#define REPORT_CALLS_SURVEY_H
+
+#include "report/callstack.h"
+#include "report/profile/source.h"
+
+struct survey;
+
+struct survey *survey_take(const struct source *, struct error *);
+void survey_free(struct survey *);
+
+/*
+ * Call each time that a thread's stack begins, at a CALL_OPEN of depth 0. Gives the callers that
+ * will be revealed beneath it, innermost first. Their ids are those of the second pass.
+ */
+const struct function *const *survey_callers(struct survey *, uint32_t thread, size_t *count);
+
+#endif

@@ -1,0 +1,85 @@
+#include "report/calls/tree.h"
+
+uint32_t call_tree_name(struct call_tree *tree, const char *name, size_t length)
+{
+	uint64_t hash = table_hash(name, length);
+	for (uint64_t subkey = 0;; subkey++) {
+		struct table_entry *entry = table_insert(&tree->name_numbers, hash, subkey);
+		if (!entry->number) {
+			vec_push(&tree->names, arena_string(&tree->strings, name, length));
+			entry->number = tree->names.count;
+		}
+		const char *known = tree->names.items[entry->number - 1];
+		if (!strncmp(known, name, length) && !known[length])
+			return (uint32_t)entry->number - 1;
+	}
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
+{
+	static const char deeper[] = "[deeper]";
+	if (!tree->nodes.count)
+		vec_push(&tree->nodes, (struct call_node){0});
+	uint32_t depth = tree->nodes.items[parent].depth;
+	if (depth > CALL_TREE_DEEPEST)
+		return parent;
+	if (depth == CALL_TREE_DEEPEST) {
+		name = call_tree_name(tree, deeper, strlen(deeper));
+		tree->too_deep = true;
+	}
+	struct table_entry *entry = table_insert(&tree->children, parent, name);
+	if (!entry->number) {
+		entry->number = tree->nodes.count;
+		vec_push(&tree->nodes, (struct call_node){parent, name, depth + 1, 0});
+	}
+	return (uint32_t)entry->number;
+}
+
+struct place {
+	const char *name;
+	uint32_t node, parent;
+};
+
+static int by_parent_and_name(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+	return a->parent != b->parent ? COMPARE(a->parent, b->parent) : strcmp(a->name, b->name);
+}
+
+uint32_t *call_tree_order(const struct call_tree *tree, size_t *count)
+{
+	/* How many nodes of each subtree are listed. Siblings then follow at known distances. */
+	uint32_t *sizes = memory_zeroed(tree->nodes.count, sizeof *sizes);
+	VEC(struct place) places = {0};
+	for (uint32_t i = (uint32_t)tree->nodes.count; i-- > 1;) {
+		const struct call_node *node = &tree->nodes.items[i];
+		if (!sizes[i] && !node->self)
+			continue;
+		sizes[node->parent] += ++sizes[i];
+		vec_push(&places, (struct place){tree->names.items[node->name], i, node->parent});
+	}
+	vec_sort(&places, by_parent_and_name);
+
+	uint32_t *order = memory_zeroed(places.count, sizeof *order);
+	uint32_t *next_child = memory_zeroed(tree->nodes.count, sizeof *next_child);
+	vec_each (place, &places) {
+		uint32_t position = next_child[place->parent];
+		order[position] = place->node;
+		next_child[place->parent] += sizes[place->node];
+		next_child[place->node] = position + 1;
+	}
+	*count = places.count;
+	free(next_child);
+	free(sizes);
+	vec_free(&places);
+	return order;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	vec_free(&tree->nodes);
+	vec_free(&tree->names);
+	table_free(&tree->children);
+	table_free(&tree->name_numbers);
+	arena_free(&tree->strings);
+}
