@@ -292,6 +292,33 @@ void flow_arrive(struct frames *frames, const struct arrival *to, uint32_t losse
 		follow(frames, &from->last, to);
 }
 
+/*
+ * An exception that follows a call or a return belongs to where that led, though nothing ran
+ * there: a function may crash in its first instruction.
+ */
+static void complete_branch(struct frames *frames)
+{
+	struct departure *from = &frames->departure;
+	struct range *last = &from->last;
+	if (!leads_to(frames, last, from->resume))
+		return;
+	struct arrival to;
+	if (branch_taken(last) == WAYPOINT_CALL) {
+		to.at = range_last(last);
+		to.at.offset += from->resume - to.at.address;
+		to.at.address = from->resume;
+		to.function = functions_at(frames->functions, to.at);
+	} else if (returns(last) && frames->stack.count > 1) {
+		to = (struct arrival){frames_top(frames)[-1].call.function,
+				      frames_top(frames)->return_to};
+	} else {
+		return;
+	}
+	follow(frames, last, &to);
+	last->start_and_taken = range_start(last);
+	from->place = to.at;
+}
+
 void flow_interrupt(struct frames *frames, uint64_t address)
 {
 	struct departure *from = &frames->departure;
@@ -302,17 +329,7 @@ void flow_interrupt(struct frames *frames, uint64_t address)
 	from->interrupted = true;
 	from->resume = address;
 	from->place = range_taken(&from->last) ? range_last(&from->last) : after(&from->last);
-
-	/* The handler does not run inside a function that has just returned. */
-	if (returns(&from->last) && frames->stack.count > 1) {
-		struct arrival caller = {frames_top(frames)[-1].call.function,
-					 {.address = address}};
-		struct location return_to = frames_top(frames)->return_to;
-		if (return_to_caller(frames, &caller)) {
-			from->last.start_and_taken = range_start(&from->last);
-			from->place = return_to;
-		}
-	}
+	complete_branch(frames);
 }
 
 void flow_pause(struct frames *frames, bool unseen)
