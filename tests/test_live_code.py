@@ -188,6 +188,19 @@ class Plugins(LiveCode):
                                      status=1)
             self.assertIn("several versions", done.stderr)
 
+    def test_mmap_call_says_nothing_of_a_change_made_on_another_cpu(self):
+        fixture = self.page("recording system-wide cpus=2 timestamps", HOST, RED_AND_BLUE, """
+            process 100 /bin/host
+            mmap2 100 /lib/red.so
+            itrace-start 100
+            mmap2 100 /lib/blue.so cpu=1
+            trace 100 no-start
+                start call; timestamp 10; atoms E; address blue_init; atoms E; address load
+                exception call call
+            """)
+        self.assertEqual(self.plugin_functions(fixture), [])
+        self.assertIn("several versions", support.etmdecode(*support.inputs(fixture)).stderr)
+
     def test_another_thread_replaces_the_plugin_in_mid_run(self):
         fixture = self.page(KERNEL_TIME, HOST, RED_AND_BLUE, """
             process 100 /bin/host

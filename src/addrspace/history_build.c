@@ -65,6 +65,7 @@ static void map_into_process(struct builder *builder, const struct event *event)
 				 .image = image,
 				 .kind = fileless ? MAPPING_ANONYMOUS : MAPPING_FILE,
 				 .tid = event->tid,
+				 .cpu = event->cpu,
 				 .executable = mmap->executable,
 			     });
 }

@@ -33,6 +33,7 @@ struct mapping {
 	uint64_t until; /* when the last of it was covered; since, if it repeats what was there */
 	enum mapping_kind kind;
 	int tid;         /* who made it, or -1 */
+	int cpu;         /* on which its MMAP record was written, or -1 */
 	uint32_t number; /* orders mappings of one moment */
 	bool executable; /* if not, only space_find_any finds it */
 };
@@ -63,6 +64,7 @@ struct change {
 	uint64_t moment;
 	enum change_cause cause;
 	int tid; /* who did it, or -1 */
+	int cpu; /* CHANGE_MMAP: where, or -1 */
 };
 
 /*

@@ -174,7 +174,8 @@ static void add_change(struct space *space, const struct mapping *by)
 	bool mapped = by->kind == MAPPING_FILE || by->kind == MAPPING_ANONYMOUS;
 	if (by->since > last)
 		vec_push(&space->changes,
-			 (struct change){by->since, mapped ? CHANGE_MMAP : CHANGE_WRITE, by->tid});
+			 (struct change){by->since, mapped ? CHANGE_MMAP : CHANGE_WRITE, by->tid,
+					 by->cpu});
 }
 
 static void place(struct indexer *in, struct mapping *mapping)

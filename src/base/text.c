@@ -104,8 +104,11 @@ void text_json(struct text *text, const char *string)
 		size_t length = printable_length(at);
 		if (*at == '"' || *at == '\\')
 			text_char(text, '\\');
+		bool c1_control = !length && at[0] == 0xc2 && (at[1] & 0xe0) == 0x80;
 		if (length)
 			text_add(text, at, length);
+		else if (c1_control)
+			text_printf(text, "\\u%04x", *++at);
 		else
 			text_printf(text, "\\u%04x", *at < 0x80 ? *at : 0xfffd);
 		at += MAX(length, 1);

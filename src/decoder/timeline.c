@@ -10,13 +10,16 @@ static void consider(struct step *next, uint64_t moment, enum step_cause cause)
 	}
 }
 
-static void consider_space(struct step *next, const struct space *space, struct version now)
+static void consider_space(struct step *next, const struct space *space,
+			   const struct timeline *timeline)
 {
+	struct version now = timeline->now.version;
 	const struct change *change = space_next_change(space, now.moment);
 	if (!change)
 		return;
 	bool own = change->cause == CHANGE_MMAP && change->tid == now.phase->tid;
-	consider(next, change->moment, own ? STEP_MMAP : STEP_ANYWHERE);
+	bool elsewhere = change->cpu >= 0 && timeline->cpu >= 0 && change->cpu != timeline->cpu;
+	consider(next, change->moment, !own ? STEP_ANYWHERE : elsewhere ? STEP_SWITCH : STEP_MMAP);
 }
 
 static bool is_own(enum step_cause cause)
@@ -47,8 +50,8 @@ static bool advance_in_time(struct timeline *timeline)
 		consider(&next, timeline->turns.items->since, STEP_SWITCH);
 	if (now.phase->next)
 		consider(&next, now.phase->next->since, causes[now.phase->next->cause]);
-	consider_space(&next, now.phase->space, now);
-	consider_space(&next, history_kernel(timeline->history), now);
+	consider_space(&next, now.phase->space, timeline);
+	consider_space(&next, history_kernel(timeline->history), timeline);
 
 	uint64_t moment = next.version.moment;
 	if (moment >= MOMENT_UNPLACED ||
@@ -102,7 +105,9 @@ static void pass_own_steps(struct timeline *timeline, uint64_t since)
 struct timeline timeline_start(const struct plan *plan, const struct piece *piece, int tid)
 {
 	const struct recording *recording = plan->recording;
-	struct timeline timeline = {.history = plan->history, .until = piece->until};
+	struct timeline timeline = {.history = plan->history,
+				    .cpu = recording->per_thread ? -1 : piece->unit->cpu,
+				    .until = piece->until};
 	if (tid < 0)
 		tid = find_thread(&timeline, plan, piece);
 

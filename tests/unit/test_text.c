@@ -69,6 +69,7 @@ static const struct {
     {"a\"b\\c", "a\"b\\c", "\"a\\\"b\\\\c\""},
     {"\x1b[2J\n\x7f", "\\x1b[2J\\x0a\\x7f", "\"\\u001b[2J\\u000a\\u007f\""},
     {"é€😀", "é€😀", "\"é€😀\""},
+    {"\xc2\x9b", "\\xc2\\x9b", "\"\\u009b\""},
     /* Not UTF-8: cut short, overlong, a surrogate, and past U+10FFFF. */
     {"x\xe2\x82", "x\\xe2\\x82", "\"x\\ufffd\\ufffd\""},
     {"\xe0\x80\xaf", "\\xe0\\x80\\xaf", "\"\\ufffd\\ufffd\\ufffd\""},
