@@ -281,6 +281,15 @@ trace 100 time=1000009000
         self.assertEqual([branch.split("/")[:2] for branch in line.split()],
                          [["inner+0x4", "leaf+0x0"], ["outer+0x4", "inner+0x0"]])
 
+    def test_with_a_foreign_clock_the_interrupt_places_the_sample(self):
+        page = self.SAMPLED.replace("kernel-clock", "timestamps").replace(
+            "sample 100", "itrace-start 100\nsample 100 main time=1000005500\nsample 100")
+        done = support.etmdecode(*support.inputs(self.fixture(page)), "--itrace=L1", "-F",
+                                 "ip,brstack")
+        self.assertEqual(support.lines(done.stdout),
+                         ["401000", "401028 0x40101c/0x401024/P/-/-/0/"])
+        self.assertIn("not in kernel time", done.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -146,6 +146,13 @@ const struct trace_unit *decoder_unit(const struct decoder *decoder)
 	return decoder->heap[0]->job->piece->unit;
 }
 
+void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *until)
+{
+	const struct piece *piece = decoder->heap[0]->job->piece;
+	*since = piece->since;
+	*until = piece->until;
+}
+
 struct decoder *decoder_new(const struct recording *recording, const struct history *history,
 			    const struct decoder_options *options, struct pool *pool,
 			    struct notes *notes, struct error *err)

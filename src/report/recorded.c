@@ -3,6 +3,12 @@
 /* Entries from here up say whose the following addresses are. */
 #define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 
+/* How far to look for an interrupt's sample. Another interrupt may hit the same address. */
+enum {
+	NEAR_EVENTS = 1024,
+	NEAR_SAMPLES = 3,
+};
+
 static void find_next(struct recorded *recorded)
 {
 	const struct recording *recording = recorded->sampling->recording;
@@ -21,6 +27,10 @@ void recorded_open(struct recorded *recorded, const struct sampling *sampling,
 		   struct sample_sink *sink, struct callstacks *callstacks)
 {
 	*recorded = (struct recorded){.sampling = sampling, .sink = sink, .callstacks = callstacks};
+	const struct itrace *itrace = &sampling->itrace;
+	recorded->by_interrupt =
+	    (itrace->added_branch_stack_size || itrace->added_callchain_size) &&
+	    !decoder_has_trace_time(sampling->decoder);
 	find_next(recorded);
 }
 
@@ -54,6 +64,12 @@ static struct location locate(const struct recorded *recorded, const struct samp
 			      sample->event->moment);
 }
 
+/* Whether the trace so far has led up to the sample at hand. */
+static bool is_placed(const struct recorded *recorded)
+{
+	return !recorded->by_interrupt || recorded->passing == recorded->interrupted;
+}
+
 static void add_branches(struct recorded *recorded, struct sample *sample)
 {
 	recorded->branches.count = 0;
@@ -65,7 +81,7 @@ static void add_branches(struct recorded *recorded, struct sample *sample)
 		vec_push(&recorded->branches, branch);
 	}
 	uint32_t most = recorded->sampling->itrace.added_branch_stack_size;
-	if (most && !recorded->branches.count) {
+	if (most && !recorded->branches.count && is_placed(recorded)) {
 		vec_reserve(&recorded->branches, most);
 		recorded->branches.count = branch_stack_copy(
 		    recorded_branch_stack(recorded, sample->phase), recorded->branches.items);
@@ -83,7 +99,7 @@ static void add_callchain(struct recorded *recorded, struct sample *sample)
 			vec_push(&recorded->callchain, locate(recorded, sample, address));
 	}
 	uint32_t most = recorded->sampling->itrace.added_callchain_size;
-	if (most && !recorded->callchain.count) {
+	if (most && !recorded->callchain.count && is_placed(recorded)) {
 		vec_reserve(&recorded->callchain, most);
 		vec_push(&recorded->callchain, sample->ip);
 		recorded->callchain.count +=
@@ -115,6 +131,7 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 	while (recorded->next_moment <= moment && recorded->next < recording->event_count) {
 		struct event event;
 		recording_event(recording, recorded->next++, &event);
+		recorded->passing = recorded->next;
 		find_next(recorded);
 		int tid = event.kind == EVENT_SAMPLE || event.running_tid <= 0 ? event.tid
 									       : event.running_tid;
@@ -128,6 +145,44 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 			describe(recorded, &sample);
 		if (!recorded->sink->sample(recorded->sink, &sample))
 			return false;
+	}
+	return true;
+}
+
+static size_t first_event_after(const struct recording *recording, size_t low, uint64_t moment)
+{
+	for (size_t high = recording->event_count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (recording_event_moment(recording, middle) <= moment)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool recorded_pass_interrupt(struct recorded *recorded, const struct run *run)
+{
+	const struct recording *recording = recorded->sampling->recording;
+	uint64_t since, until;
+	decoder_bounds(recorded->sampling->decoder, &since, &until);
+	size_t at = first_event_after(recording, recorded->next, since);
+	size_t end = MIN(at + NEAR_EVENTS, recording->event_count);
+	for (int tried = 0;
+	     at < end && tried < NEAR_SAMPLES && recording_event_moment(recording, at) <= until;
+	     at++) {
+		if (recording_event_kind(recording, at) != EVENT_SAMPLE)
+			continue;
+		struct event event;
+		recording_event(recording, at, &event);
+		bool in_kernel = event.sample.ip >> 63;
+		if (event.tid != run->phase->tid || in_kernel != run->address >> 63)
+			continue;
+		if (event.sample.ip == run->address) {
+			recorded->interrupted = at + 1;
+			return recorded_pass(recorded, event.moment);
+		}
+		tried++;
 	}
 	return true;
 }

@@ -278,6 +278,10 @@ static void take_run(struct sampler *sampler, const struct run *run)
 
 	stack_branches(trail, trail->newest);
 	trail->unstacked = NULL;
+	if (run->end == RUN_EXCEPTION && run->detail >= EXCEPTION_IRQ &&
+	    sampler->recorded.by_interrupt)
+		sampler->stopped =
+		    sampler->stopped || !recorded_pass_interrupt(&sampler->recorded, run);
 	if (sampler->callstacks)
 		callstacks_end_run(sampler->callstacks, run);
 	if (run->end == RUN_EXCEPTION || run->end == RUN_EXCEPTION_RETURN) {
@@ -319,7 +323,7 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 
 	for (const struct run *run;
 	     !sampler.stopped && (run = landmark_next(sampling->landmark, sampling->decoder));) {
-		if (sampler.recorded.next_moment != MOMENT_LAST)
+		if (sampler.recorded.next_moment != MOMENT_LAST && !sampler.recorded.by_interrupt)
 			sampler.stopped =
 			    !recorded_pass(&sampler.recorded, decoder_moment(sampling->decoder));
 		take_run(&sampler, run);
