@@ -4,6 +4,7 @@ from functools import partial
 
 from . import inputs
 from .comparison import Comparison
+from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
 
 BRANCHES = ("script", "--itrace=b")
@@ -18,12 +19,15 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[Comparison | Scaling] = [
+CASES: list[Comparison | Profile | Scaling] = [
     *(Comparison(f"{name}-{output}", recording, arguments, target)
       for name, recording in RECORDINGS.items()
       for output, arguments, target in (("branches", BRANCHES, 30),
                                         ("i1i", INSTRUCTIONS, 30),
                                         ("profile", PROFILE, 25))),
+
+    Profile("x10-autofdo", ("export", "--format=autofdo"), perf_inject, 50),
+    Profile("x10-report", ("report",), perf_report, 100),
 
     Scaling("scale-branches", inputs.repeated, (1, 10), BRANCHES, heap_mib=64),
     Scaling("scale-i1i", inputs.repeated, (1, 10), INSTRUCTIONS, heap_mib=64),

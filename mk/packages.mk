@@ -23,7 +23,10 @@ PACKAGES_record = \
 	python3 \
 	qemu-user
 
-PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
+# The tools that read what export writes, and that its manual uses.
+PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
+
+PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) $(PACKAGES_profile) \
 	binutils-arm-linux-gnueabihf \
 	libcmocka-dev \
 	libopencsd-bin

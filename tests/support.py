@@ -135,13 +135,13 @@ class TestCase(unittest.TestCase):
         self.assertEqual(recording.status, status, recording.output)
         return recording
 
-    def run_manual(self, page, recording):
+    def run_manual(self, page, recording, folder=None):
         """Runs the `sh` blocks of a page of docs/ beside `perf.data` and `sysroot`."""
-        folder = self.folder()
+        folder = folder or self.folder()
         (folder / "perf.data").symlink_to(recording.data)
         (folder / "sysroot").symlink_to(recording.sysroot)
         blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-        tools = [f'{name}() {{ command {shlex.join(words)} "$@"; }}'
+        tools = [f'{name}() {{ command {shlex.join(words)} "$@"; }}; export -f {name}'
                  for name, words in (("etmdecode", ETMDECODE), ("perf", PERF))]
         return run(["bash", "-e", "-o", "pipefail", "-c", "\n".join(tools + blocks)], cwd=folder,
                    env={**os.environ, "HOME": str(folder)}).stdout

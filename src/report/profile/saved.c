@@ -14,11 +14,13 @@ bool saved_open(struct saved *saved, const char *name, struct bytes bytes, struc
 	*saved = (struct saved){.name = name, .in = cursor_over(bytes, 0)};
 	if (starts_with(bytes, utf8_mark))
 		cursor_skip(&saved->in, strlen(utf8_mark));
+	if (!saved->in.left)
+		return fail(err, "%s is empty: export it again", name);
 	if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
 		return fail(err, "%s is in UTF-16: save it as UTF-8", name);
 	if (starts_with(bytes, "PERFILE2"))
 		return fail(err, "%s is a recording, not a saved profile: give it to export", name);
-	const uint8_t *zero = bytes.size ? memchr(bytes.data, 0, bytes.size) : NULL;
+	const uint8_t *zero = memchr(bytes.data, 0, bytes.size);
 	if (!zero)
 		return true;
 	saved->number = 1;

@@ -12,7 +12,7 @@ struct saved {
 	struct text line;
 };
 
-/* Fails if the bytes are not text. It needs closing either way. */
+/* Fails if the bytes are empty or not text. It needs closing either way. */
 bool saved_open(struct saved *, const char *name, struct bytes, struct error *);
 void saved_close(struct saved *);
 
