@@ -42,8 +42,8 @@ def traces():
     """The type, the unit and the trace of the same run in each protocol."""
     etmv3, ptm = OldUnit.with_id(0x10, ptm=False), OldUnit.with_id(0x10, ptm=True)
     etmv4 = Unit.of(Options(), 0)
-    yield "ETM3.5", etmv3, (etmv3.start(MAIN) + etmv3.atoms("EEEEEEENE") + branch(MAIN + 8)
-                            + etmv3.atoms("E"))
+    yield "ETM3.5", etmv3, (etmv3.start(MAIN) + etmv3.atoms("EE") + branch(LEAF | 1)
+                            + etmv3.atoms("EEEEENE") + branch(MAIN + 8) + etmv3.atoms("E"))
     yield "PTM1.1", ptm, ptm.start(MAIN) + ptm.atoms("EEN") + branch(MAIN + 8) + ptm.atoms("E")
     yield "ETM4", etmv4, Program("nop").trace(etmv4, "start " + ETMV4_PACKETS)
 

@@ -212,6 +212,16 @@ class Memory(SnapshotCase):
         self.assertIn("may not have run", etmdecode(folder).stderr)
         self.assertEqual(addresses(folder, "--mismatch=stop"), [])
 
+    def test_a_return_stack_from_before_absent_code_is_followed_like_opencsd(self):
+        self.unit = Unit.of(Options(return_stack=True), 0)
+        folder = self.snapshot(self.frames(
+            "start main; atoms EE; address 0x1000; atoms E; address leaf; atoms EN")).folder
+        ran = ONCE_RAN[:3] + ONCE_RAN[2:5]
+        self.assertEqual(addresses(folder), ran)
+        self.assertEqual(addresses(folder, "--engine=opencsd"), ran)
+        self.assertEqual(addresses(folder, "--mismatch=stop"), ran[:4])
+        self.assertIn("may not have run", etmdecode(folder).stderr)
+
 
 class WrittenByHand(SnapshotCase):
     def test_ini_files_load_as_people_save_them(self):

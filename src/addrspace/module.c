@@ -62,8 +62,8 @@ static void lay_out(struct image *image)
 		    !strncmp(name, ".init", strlen(".init")))
 			continue;
 		next += -next & (MAX(header->sh_addralign, 1) - 1);
-		next_known = next_known || find_listed(image, section.index, &next) ||
-			     (!strcmp(name, ".text") && recorded_symbols_text_start(image, &next));
+		next_known |= !strcmp(name, ".text") && recorded_symbols_text_start(image, &next);
+		next_known = next_known || find_listed(image, section.index, &next);
 		if (next_known)
 			spans_add(&image->layout, (struct span){.offset = next,
 								.section = section.index,

@@ -167,7 +167,7 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	if (options->trust_stamps && plan->timeless && plan->pieces.count)
 		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
 	if (!recording->timestamps && !recording->per_thread && !plan->fragments_are_turns &&
-	    plan->streams.count > 1)
+	    !recording->arm_snapshot && plan->streams.count > 1)
 		notes_add(notes, "the order of a thread's trace on different CPUs is unknown: "
 				 "record with cs_etm/timestamp/");
 	crew_open(&decoder->crew, plan, pool);

@@ -94,7 +94,7 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 		      (block->size < shape.size || (block->size == shape.size && !shape.kind));
 	bool may_pass = opencsd->unit->protocol == PROTOCOL_ETE && shape.kind != WAYPOINT_NONE &&
 			(block->conditional || block->kind == WAYPOINT_BARRIER);
-	if (passed && waypoint_classify(last, true).recent && !may_pass) {
+	if (passed && OPENCSD_IS_OLD && waypoint_classify(last, true).recent) {
 		builder_lose(&engine->builder, (struct absence){LOSS_UNSUPPORTED, block->image},
 			     start + block->size - 4, position);
 		opencsd->astray = true;

@@ -102,6 +102,10 @@ static void take_packet(struct native *native, struct packet packet, uint64_t po
 	case PACKET_SOURCE_ADDRESS:
 		walk_source_address(native, native->parser.addresses[0], position);
 		break;
+	case PACKET_TRACE_INFO:
+		if (native->engine.follows_mismatch)
+			native->returns.depth = native->returns.stale = 0;
+		break;
 	case PACKET_TRACE_ON:
 		builder_gap(builder);
 		builder_confirm(builder, position);

@@ -12,6 +12,7 @@ enum {
 struct return_stack {
 	uint64_t addresses[RETURN_STACK_SIZE];
 	unsigned top, depth;
+	unsigned stale;   /* so many of the oldest are from before code that could not be walked */
 	bool just_pushed; /* by the last atom */
 };
 

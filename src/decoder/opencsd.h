@@ -7,6 +7,9 @@
 
 #include "decoder/engine.h"
 
+/* Older than the version that is known to take all of ETE and Armv8.1-M. */
+#define OPENCSD_IS_OLD (OCSD_VER_NUM < 0x010800)
+
 struct opencsd {
 	struct engine engine;
 	dcd_tree_handle_t tree;

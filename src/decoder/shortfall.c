@@ -4,7 +4,6 @@
 #include "decoder/opencsd.h"
 
 enum {
-	VERSION_KNOWN_GOOD = 0x010800,
 	TRCCONFIGR_CCI = 1 << 4,
 	TRCCONFIGR_QE = 3 << 13,
 	TRCIDR0_ITE = 1 << 22,
@@ -46,7 +45,7 @@ static const struct shortfall {
 void shortfall_report(struct plan *plan, struct notes *notes)
 {
 	enum engine_choice engine = plan->options.engine;
-	if (engine == ENGINE_NATIVE || OCSD_VER_NUM >= VERSION_KNOWN_GOOD)
+	if (engine == ENGINE_NATIVE || !OPENCSD_IS_OLD)
 		return;
 	vec_each (stream, &plan->streams) {
 		const struct trace_unit *unit = stream->items->unit;

@@ -19,7 +19,7 @@ void walk_forget(struct native *native)
 {
 	native->block = (struct block *)&native_no_block;
 	native->has_pc = false;
-	native->returns.depth = 0;
+	native->returns.depth = native->returns.stale = 0;
 }
 
 static bool is_at_block(const struct native *native)
@@ -37,7 +37,9 @@ void walk_look_again(struct native *native)
 static void lose(struct native *native, struct absence absence, uint64_t address, uint64_t position)
 {
 	builder_lose(&native->engine.builder, absence, address, position);
+	unsigned kept = native->engine.follows_mismatch ? native->returns.depth : 0;
 	walk_forget(native);
+	native->returns.depth = native->returns.stale = kept;
 	native->returns_lost = absence;
 }
 
@@ -73,12 +75,18 @@ static bool pop_return(struct return_stack *stack, uint64_t *address)
 static void take_implied_target(struct native *native, uint64_t position)
 {
 	uint64_t address;
-	if (native->has_return_stack && pop_return(&native->returns, &address))
+	struct return_stack *returns = &native->returns;
+	if (native->has_return_stack && pop_return(returns, &address)) {
+		/* OpenCSD trusts such an entry, though the lost code may have used it up. */
+		if (returns->depth < returns->stale)
+			disagree(native, address);
+		returns->stale = MIN(returns->stale, returns->depth);
 		go_to(native, address);
-	else if (native->has_return_stack && native->returns_lost.cause != LOSS_CAUSE_COUNT)
+	} else if (native->has_return_stack && native->returns_lost.cause != LOSS_CAUSE_COUNT) {
 		lose(native, native->returns_lost, 0, position);
-	else if (disagree(native, 0))
+	} else if (disagree(native, 0)) {
 		lose(native, (struct absence){.cause = LOSS_CODE_DISAGREES}, 0, position);
+	}
 }
 
 /* Whether the address of what runs next is known. If so, it is in pc. */
