@@ -4,7 +4,8 @@
 
 enum {
 	FIRST_BITS = 12,
-	CHUNK = 256, /* ranges sifted at a time */
+	CHUNK = 256,       /* ranges sifted at a time */
+	READ_AHEAD = 1024, /* bytes of ranges, which another core wrote */
 };
 
 static struct stretch_table with_bits(unsigned bits)
@@ -75,29 +76,42 @@ void stretch_table_add(struct stretch_table *table, const struct block *first,
 	}
 }
 
+/* Sifts out the taken ranges with no branch, since the processor cannot predict which they are. */
+static size_t sift(const struct range *range, const struct range *stop, const struct range **taken)
+{
+	size_t found = 0;
+	for (; range < stop; range++) {
+		__builtin_prefetch((const void *)((uintptr_t)range + READ_AHEAD));
+		taken[found] = range;
+		found += range_taken(range);
+	}
+	return found;
+}
+
 /*
- * Blocks are told apart by address and never read. The taken ranges are sifted out first, without
- * a branch, since the processor cannot predict which they are.
+ * Blocks are told apart by address, and never read. Half of the time went into waiting for entries,
+ * so all of a chunk's are asked for before the first is used.
  */
 const struct block *stretch_table_add_ranges(struct stretch_table *table, const struct block *first,
 					     const struct range *ranges, uint32_t count)
 {
-	for (const struct range *range = ranges, *final = ranges + count - 1; range < final;) {
-		const struct range *taken[CHUNK], *stop = range + MIN(final - range, CHUNK);
-		size_t found = 0;
-		for (; range < stop; range++) {
-			taken[found] = range;
-			found += range_taken(range);
+	const struct range *taken[CHUNK];
+	size_t homes[CHUNK];
+	for (uint32_t done = 0; done < count - 1; done += CHUNK) {
+		size_t found = sift(ranges + done, ranges + MIN(done + CHUNK, count - 1), taken);
+		const struct block *start = first;
+		for (size_t i = 0; i < found; start = taken[i++][1].block) {
+			homes[i] = home(table, start, taken[i][0].block, taken[i][1].block);
+			__builtin_prefetch(&table->entries[homes[i]]);
 		}
-		for (size_t i = 0; i < found; i++) {
+		/* Should the table grow meanwhile, the old homes are still within it, and miss. */
+		for (size_t i = 0; i < found; first = taken[i++][1].block) {
 			const struct block *last = taken[i][0].block, *next = taken[i][1].block;
-			struct stretch_entry *entry =
-			    &table->entries[home(table, first, last, next)];
+			struct stretch_entry *entry = &table->entries[homes[i]];
 			if (holds(entry, first, last, next))
 				entry->count++;
 			else
 				stretch_table_add(table, first, last, next);
-			first = next;
 		}
 	}
 	return first;
