@@ -24,7 +24,7 @@ CLI_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
 DEMO = fixtures/recordings/demo
 
-.PHONY: all demo clean help FORCE
+.PHONY: all demo picture clean help FORCE
 
 all: $(PROGRAM) ## Build ./etmdecode; installs nothing (V=1 shows the commands)
 
@@ -33,6 +33,10 @@ demo: setup-build ## Install what is missing, build, and decode a recording
 	./$(PROGRAM) $(DEMO)/perf.data --symfs $(DEMO)/sysroot >$(BUILD)/demo.txt
 	@head -n 20 $(BUILD)/demo.txt
 	@echo "... all $$(wc -l <$(BUILD)/demo.txt) branches are in $(BUILD)/demo.txt"
+
+picture: $(PROGRAM) ## Draw docs/flamegraph.png again, from the demo recording
+	./$(PROGRAM) export --format=flamegraph -o $(BUILD)/demo.html $(DEMO)/perf.data --symfs $(DEMO)/sysroot
+	$(PYTHON) -m fixtures.browser $(BUILD)/demo.html docs/flamegraph.png 900 500
 
 $(PROGRAM): $(CLI_OBJECTS) $(BUILD)/core.a
 	$(call show,LINK)$(LINK) $(LDLIBS)

@@ -12,16 +12,17 @@ C_FILES = $(filter %.c %.h,$(CHOSEN_FILES))
 TIDY_FILES = $(filter %.c,$(C_FILES))
 PYTHON_FILES = $(sort $(filter %.py,$(CHOSEN_FILES)) $(call scripts_for,python3))
 TYPED_FILES = $(filter-out tests/%.py,$(PYTHON_FILES))
+JS_FILES = $(filter %.js,$(CHOSEN_FILES))
 SHELL_FILES = $(call scripts_for,sh|bash)
 
-.PHONY: format lint lint-c lint-python lint-shell
+.PHONY: format lint lint-c lint-python lint-js lint-shell
 
 format: ## Format the C sources (FILES="..." for some files or folders)
 	$(if $(C_FILES),clang-format -i $(C_FILES))
 
-lint: ## Run clang-format, clang-tidy, flake8, mypy and shellcheck (FILES="..." for some)
+lint: ## Run clang-format, clang-tidy, flake8, mypy, tsc and shellcheck (FILES="..." for some)
 	@scripts/packages require $(PACKAGES_lint)
-	@$(MAKE) --keep-going $(if $(FILES),,$(PARALLEL) --output-sync) lint-c lint-python lint-shell
+	@$(MAKE) --keep-going $(if $(FILES),,$(PARALLEL) --output-sync) lint-c lint-python lint-js lint-shell
 
 ifneq ($(filter lint-c,$(MAKECMDGOALS)),)
 lint-c: $(C_FILES:%=$(LINT)/%.format) $(TIDY_FILES:%=$(LINT)/%.tidy)
@@ -46,6 +47,9 @@ lint-python:
 	$(if $(PYTHON_FILES),@$(PYTHON) -m flake8 $(PYTHON_FILES))
 	$(if $(TYPED_FILES),@$(PYTHON) -m mypy --no-error-summary --scripts-are-modules $(TYPED_FILES))
 	@:
+
+lint-js:
+	@$(if $(JS_FILES),tsc --allowJs --checkJs --noEmit --strict --target es2020 $(JS_FILES),:)
 
 lint-shell:
 	@$(if $(SHELL_FILES),shellcheck $(SHELL_FILES),:)

@@ -28,6 +28,7 @@ PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
 
 PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) $(PACKAGES_profile) \
 	binutils-arm-linux-gnueabihf \
+	chromium \
 	libcmocka-dev \
 	libopencsd-bin
 
@@ -39,6 +40,7 @@ PACKAGES_lint = $(PACKAGES_build) \
 	flake8 \
 	libcmocka-dev \
 	mypy \
+	node-typescript \
 	shellcheck
 
 .PHONY: setup

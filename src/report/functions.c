@@ -1,5 +1,7 @@
 #include "report/functions.h"
 
+#include "addrspace/landing_pads.h"
+
 static enum function_role role_of(const char *name)
 {
 	static const struct {
@@ -55,8 +57,26 @@ struct block_place functions_add_block(struct functions *functions, const struct
 		   (struct block_place){first, first != last};
 }
 
+bool functions_is_landing_pad(struct functions *functions, struct location after_call,
+			      struct location at)
+{
+	if (!at.image || at.image != after_call.image)
+		return false;
+	struct table_entry *entry = table_insert(&functions->pads, (uintptr_t)at.image, 0);
+	if (!entry->pointer) {
+		entry->pointer = arena_alloc(&functions->arena, sizeof(struct landing_pads));
+		landing_pads_load(entry->pointer, at.image);
+	}
+	uint64_t pad =
+	    landing_pads_find(entry->pointer, image_elf_address(at.image, after_call.offset - 1));
+	return pad && pad == image_elf_address(at.image, at.offset);
+}
+
 void functions_free(struct functions *functions)
 {
+	for (struct table_entry *entry = NULL; (entry = table_next(&functions->pads, entry));)
+		landing_pads_free(entry->pointer);
+	table_free(&functions->pads);
 	vec_free(&functions->by_block);
 	table_free(&functions->by_symbol);
 	arena_free(&functions->arena);

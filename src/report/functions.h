@@ -32,11 +32,16 @@ struct block_place {
 struct functions {
 	VEC(struct block_place) by_block;
 	struct table by_symbol;
+	struct table pads; /* by image: struct landing_pads */
 	struct arena arena;
 };
 
 const struct function *functions_at(struct functions *, struct location);
 struct block_place functions_add_block(struct functions *, const struct range *);
+
+/* Whether an exception lands there if it passes through the call that returns to `after_call`. */
+bool functions_is_landing_pad(struct functions *, struct location after_call, struct location);
+
 void functions_free(struct functions *);
 
 static inline struct block_place functions_place(struct functions *functions,

@@ -69,12 +69,14 @@ static enum function_role unwinder_at_work(const struct frames *frames, size_t *
 	return FUNCTION_ORDINARY;
 }
 
-/* These two give how many frames stay if the thread has come back to one of them, else 0. */
-static size_t find_by_address(const struct frames *frames, uint64_t address)
+/* These give how many frames stay if the thread has come back to one of them, else 0. */
+static size_t find_by_address(const struct frames *frames, struct location at)
 {
 	const struct frame *stack = frames->stack.items;
 	for (size_t i = frames->stack.count - 1, floor = floor_of(frames); i > floor; i--)
-		if (stack[i].return_to.address == address || stack[i - 1].landing == address)
+		if (stack[i].return_to.address == at.address ||
+		    stack[i - 1].landing == at.address ||
+		    functions_is_landing_pad(frames->functions, stack[i].return_to, at))
 			return i;
 	return 0;
 }
@@ -102,7 +104,7 @@ static size_t find_by_function(const struct frames *frames, const struct arrival
 
 static bool unwind(struct frames *frames, const struct arrival *to)
 {
-	size_t count = find_by_address(frames, to->at.address);
+	size_t count = find_by_address(frames, to->at);
 	if (!count && !is_function_start(to))
 		count = find_by_function(frames, to);
 	if (count) {
