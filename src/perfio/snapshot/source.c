@@ -146,7 +146,7 @@ bool source_read(struct reader *reader, const struct device *device, bool raw, s
 	    .type = *device->type || !type ? device->type : type->prefix,
 	    .buffer = (uint32_t)snapshot->buffers.count - 1,
 	    .unit = -1,
-	    .trace_id = type ? id >> type->id_shift & TRACE_ID_MASK : 0,
+	    .trace_id = (uint8_t)(type ? id >> type->id_shift & TRACE_ID_MASK : 0),
 	};
 	vec_push(&snapshot->sources, source);
 

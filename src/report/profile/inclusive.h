@@ -25,13 +25,13 @@ struct inclusive {
 	uint64_t starts;
 };
 
-/* As a struct call_sink hears of them. The row may be INCLUSIVE_NO_ROW. */
-void inclusive_enter(struct inclusive *, uint32_t row, const struct call_thread *,
+/* As a struct call_sink hears of them. The number is a row's, or INCLUSIVE_NO_ROW. */
+void inclusive_enter(struct inclusive *, uint32_t number, const struct call_thread *,
 		     const struct call *);
 void inclusive_leave(struct inclusive *, const struct call_thread *);
 
 /* Adds what ran in the row itself, unless a frame that has the row already counts it. */
-void inclusive_add(struct inclusive *, uint32_t row, struct call_totals);
+void inclusive_add(struct inclusive *, uint32_t number, struct call_totals);
 
 void inclusive_free(struct inclusive *);
 

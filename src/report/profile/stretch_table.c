@@ -81,6 +81,7 @@ static size_t sift(const struct range *range, const struct range *stop, const st
 {
 	size_t found = 0;
 	for (; range < stop; range++) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the last range */
 		__builtin_prefetch((const void *)((uintptr_t)range + READ_AHEAD));
 		taken[found] = range;
 		found += range_taken(range);
