@@ -10,6 +10,14 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/sanitizer.h"
+
+/* The rest of the last page reads as zeros, which would hide a parser's overrun from ASan. */
+static void guard_tail(struct bytes mapping, bool guarded)
+{
+	sanitizer_forbid(mapping.data + mapping.size, -mapping.size % (size_t)getpagesize(),
+			 guarded);
+}
 
 bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *err)
 {
@@ -25,6 +33,7 @@ bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struc
 	if (data == MAP_FAILED)
 		return fail(err, "cannot map %s: %s", name, strerror(errno));
 	*contents = (struct bytes){data, (size_t)status.st_size};
+	guard_tail(*contents, true);
 	return true;
 }
 
@@ -60,8 +69,10 @@ bool file_map(const char *path, struct bytes *contents, struct error *err)
 
 void file_unmap(struct bytes contents)
 {
-	if (contents.size)
-		munmap((void *)contents.data, contents.size);
+	if (!contents.size)
+		return;
+	guard_tail(contents, false);
+	munmap((void *)contents.data, contents.size);
 }
 
 bool file_write(int fd, const char *name, const void *data, size_t size, struct error *err)

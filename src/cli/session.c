@@ -1,18 +1,7 @@
 #include "cli/session.h"
 
+#include "base/sanitizer.h"
 #include "cli/loss_summary.h"
-
-#ifndef __has_feature
-#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier) */
-#endif
-
-/* Freeing takes a good part of a short run, so it is left to exit unless leaks are looked for. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define FREES_AT_EXIT true
-#else
-#define FREES_AT_EXIT false
-#endif
 
 bool session_open(struct session *session, const struct session_options *options, const char *path,
 		  struct error *err)
@@ -187,7 +176,9 @@ enum status session_end(struct session *session, const struct error *failure)
 		session->decoder = NULL;
 	}
 	enum status status = session_report(session, failure);
-	if (FREES_AT_EXIT || status != STATUS_DONE)
+	/* Freeing takes a good part of a short run, so it is left to exit unless leaks are sought.
+	 */
+	if (SANITIZED || status != STATUS_DONE)
 		session_free(session);
 	return status;
 }

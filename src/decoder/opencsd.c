@@ -2,10 +2,7 @@
 #include "decoder/opencsd.h"
 
 #include "base/library.h"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
+#include "base/sanitizer.h"
 
 /* OCSD_VER_MAJOR is in hexadecimal, so it cannot name the file. */
 #define OPENCSD_MAJOR 1
@@ -88,14 +85,10 @@ static bool attach_code(struct opencsd *opencsd)
 /* OpenCSD 1.3 never frees the 32 bytes that this allocates. */
 static bool attach_output(struct opencsd *opencsd)
 {
-#ifdef __SANITIZE_ADDRESS__
-	__lsan_disable();
-#endif
+	sanitizer_allow_leaks(true);
 	ocsd_err_t status =
 	    library.ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd);
-#ifdef __SANITIZE_ADDRESS__
-	__lsan_enable();
-#endif
+	sanitizer_allow_leaks(false);
 	return status == OCSD_OK;
 }
 
