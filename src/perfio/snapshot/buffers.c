@@ -5,7 +5,7 @@
 #include "perfio/snapshot/reader.h"
 
 enum {
-	MOST_BUFFERS = 1024,
+	MOST_BUFFERS = 256,
 	MOST_SOURCES = 4096,
 	NANOSECONDS = 1000000000,
 };
@@ -19,22 +19,14 @@ static const struct buffer_format {
     {"dstream_coresight", false, true},
 };
 
-static struct device *device_named(const struct reader *reader, const char *name)
-{
-	vec_each (device, &reader->devices)
-		if (!strcasecmp(device->name, name))
-			return device;
-	return NULL;
-}
-
 /* Debuggers also list cores that were not connected, and so have no device file. */
 static void link_cores(struct reader *reader, struct ini_section links)
 {
 	for (const struct ini_entry *link = links.entries; link; link = link->next) {
-		const struct device *core = device_named(reader, link->key);
+		const struct device *core = reader_device(reader, link->key);
 		const char *list = link->value;
 		for (const char *name; (name = ini_next_item(&list, &reader->snapshot->arena));) {
-			struct device *source = device_named(reader, name);
+			struct device *source = reader_device(reader, name);
 			if (core && source && source->is_source)
 				source->cpu = core->cpu;
 		}
@@ -54,12 +46,15 @@ static bool read_clock(struct time_conversion *clock, struct ini_section section
 	return true;
 }
 
-static bool lists(struct reader *reader, const char *list, const char *wanted)
+static bool lists(const char *list, const char *wanted)
 {
-	for (const char *name; (name = ini_next_item(&list, &reader->snapshot->arena));)
-		if (!strcasecmp(name, wanted))
-			return true;
-	return false;
+	struct arena scratch = {0};
+	const char *name;
+	while ((name = ini_next_item(&list, &scratch)) && strcasecmp(name, wanted) != 0)
+		continue;
+	bool found = name;
+	arena_free(&scratch);
+	return found;
 }
 
 /* Without a [source_buffers] section, each source wrote to the only buffer. */
@@ -68,8 +63,8 @@ static bool read_sources(struct reader *reader, const struct ini_section *links,
 {
 	struct snapshot *snapshot = reader->snapshot;
 	vec_each (device, &reader->devices) {
-		const char *list = ini_value(links, device->name);
-		bool wrote = list && lists(reader, list, vec_last(&snapshot->buffers)->name);
+		const char *list = device->buffers;
+		bool wrote = list && lists(list, vec_last(&snapshot->buffers)->name);
 		if (!device->is_source || (links->entries && !wrote))
 			continue;
 		if (snapshot->sources.count == MOST_SOURCES)
@@ -154,6 +149,8 @@ bool buffers_read(struct reader *reader, const struct ini_section *ini, struct e
 	const char *list = ini_required(&heading, "buffers", err);
 	if (!list || !read_clock(&reader->snapshot->clock, ini_section(ini, "timestamp"), err))
 		return false;
+	vec_each (device, &reader->devices)
+		device->buffers = ini_value(&links, device->name);
 	link_cores(reader, ini_section(ini, "core_trace_sources"));
 	for (const char *name; (name = ini_next_item(&list, &reader->snapshot->arena));) {
 		struct ini_section section = ini_section(ini, name);

@@ -5,7 +5,7 @@
 #include "perfio/snapshot/reader.h"
 
 enum {
-	MOST_DUMPS = 1 << 15
+	MOST_DUMPS = 8192
 };
 
 /* A dump of the same core that lies at some of the same addresses, or NULL. */

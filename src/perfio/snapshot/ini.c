@@ -6,8 +6,9 @@
 #include "base/text.h"
 
 enum {
-	LONGEST_FILE = 4 << 20,
+	LONGEST_FILE = 1 << 20,
 	MOST_SECTIONS = 8192,
+	MOST_ENTRIES = 32768,
 };
 
 static const char blanks[] = " \t\v\f\x1a";
@@ -16,7 +17,7 @@ struct parser {
 	struct arena *arena;
 	struct ini_section *section;
 	const struct ini_entry **link; /* where the next entry goes */
-	unsigned line, section_count;
+	unsigned line, section_count, entry_count;
 };
 
 static bool starts_with(struct bytes bytes, const char *mark)
@@ -118,6 +119,9 @@ static bool parse_line(struct parser *parser, char *line, struct error *err)
 		return !parser->section_count || /* a title */
 		       fail(err, "%s:%u: expected KEY=VALUE, a [heading] or a ; comment",
 			    parser->section->file, parser->line);
+	if (++parser->entry_count > MOST_ENTRIES)
+		return fail(err, "%s has more than the limit of %d keys", parser->section->file,
+			    MOST_ENTRIES);
 	*separator = '\0';
 	struct ini_entry *entry = arena_alloc(parser->arena, sizeof *entry);
 	*entry = (struct ini_entry){trim(line), clean_value(separator + 1), parser->line, NULL};

@@ -65,3 +65,11 @@ const struct ini_section *reader_ini(struct reader *reader, const char *name, st
 		return NULL;
 	return ini_parse(path, contents, &reader->snapshot->arena, err);
 }
+
+struct device *reader_device(const struct reader *reader, const char *name)
+{
+	vec_each (device, &reader->devices)
+		if (!strcasecmp(device->name, name))
+			return device;
+	return NULL;
+}

@@ -11,7 +11,8 @@ struct device {
 	const struct ini_section *ini;
 	const char *name, *type; /* the type may be "" */
 	bool is_source;
-	int cpu; /* of a core, or of the core that a source traces; else -1 */
+	int cpu;             /* of a core, or of the core that a source traces; else -1 */
+	const char *buffers; /* the list of those that a source wrote to, or NULL */
 };
 
 struct reader {
@@ -30,6 +31,9 @@ const char *reader_path(struct reader *, const char *name);
 bool reader_map(struct reader *, const char *path, struct bytes *contents, struct error *);
 
 const struct ini_section *reader_ini(struct reader *, const char *name, struct error *);
+
+/* The device of that name, or NULL. */
+struct device *reader_device(const struct reader *, const char *name);
 
 /* Adds the dumps in a device's file to that core's. */
 bool dumps_read(struct reader *, const struct ini_section *, int cpu, struct error *);

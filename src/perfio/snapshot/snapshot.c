@@ -48,8 +48,13 @@ static bool read_device(struct reader *reader, const char *file, struct error *e
 	if (!class)
 		return false;
 	const char *type = ini_value(&section, "type");
-	struct device device = {ini, name, type ? type : "", !strcasecmp(class, "trace_source"),
-				-1};
+	if (reader_device(reader, name))
+		return fail(err, "%s: another device has name=%s too: rename one", ini->file, name);
+	struct device device = {.ini = ini,
+				.name = name,
+				.type = type ? type : "",
+				.is_source = !strcasecmp(class, "trace_source"),
+				.cpu = -1};
 	if (!strcasecmp(class, "core")) {
 		device.cpu = (int)snapshot->cores.count;
 		vec_push(&snapshot->cores, (struct snapshot_core){device.name, device.type});
