@@ -75,6 +75,12 @@ static void say_losses(const struct ledger *ledger)
 			       " info lists them",
 			       loss_summary_share(bytes_from(ledger, shown), ledger->total).text,
 			       ledger->loss_count - shown);
+	/* It may cost no bytes, and so come last, but it must be seen. */
+	for (size_t i = shown; i < ledger->loss_count; i++)
+		if (ledger->losses[i].followed && ledger->losses[i].cause == LOSS_CODE_DISAGREES) {
+			say_loss(&ledger->losses[i], ledger->total);
+			break;
+		}
 	if (ledger->unsaved)
 		message_detail("%6s  %" PRIu64
 			       " more bytes were traced but not saved: record with a "
