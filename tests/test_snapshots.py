@@ -127,6 +127,12 @@ class Buffers(SnapshotCase):
         self.assertIn("ETB TRBE", etmdecode(folder, "--buffer", "ETR", status=2).stderr)
         self.assertIn("0x10 0x12", etmdecode(folder, "--trace-id", "9", status=2).stderr)
 
+    def test_a_source_of_no_known_core_is_named(self):
+        folder = self.several()
+        (folder / "trace.ini").write_text(
+            (folder / "trace.ini").read_text().replace("cpu_1=", "cpu_9="))
+        self.assertIn("gives ETM_1 none of the snapshot's cores", etmdecode(folder).stderr)
+
     def test_a_trace_id_is_picked_in_a_perf_data_too(self):
         fixture = self.fixture("recording per-cpu cpus=2\ncode /app" + CODE + "process 7 /app\n"
                                "trace 7\n start main; atoms E; cpu 1; start leaf; atoms E\n")

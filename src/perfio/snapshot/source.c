@@ -126,8 +126,15 @@ static bool add_unit(struct reader *reader, const struct ini_section *registers,
 static int cpu_of(struct reader *reader, const struct device *device)
 {
 	struct snapshot *snapshot = reader->snapshot;
-	if (device->cpu >= 0 || snapshot->cores.count == 1)
+	size_t cores = 0;
+	vec_each (other, &reader->devices)
+		cores += !other->is_source && other->cpu >= 0;
+	if (device->cpu >= 0 || cores == 1)
 		return MAX(device->cpu, 0);
+	notes_add(reader->notes,
+		  "[core_trace_sources] gives %s none of the snapshot's cores, so it is shown as a "
+		  "core of its own",
+		  device->name);
 	vec_push(&snapshot->cores, (struct snapshot_core){device->name, ""});
 	return (int)snapshot->cores.count - 1;
 }
