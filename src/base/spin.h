@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 enum {
-	SPIN_ROUNDS = 4000
+	SPIN_ROUNDS = 2000
 };
 
 static inline void spin_pause(void)

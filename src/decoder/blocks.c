@@ -24,8 +24,10 @@ struct index {
 
 struct blocks {
 	struct index *_Atomic index;
-	pthread_mutex_t lock; /* for adding, and for all below */
-	uint32_t count;
+	char apart[CACHE_LINE]; /* so that adding does not slow down the readers of the above */
+	pthread_mutex_t lock;   /* for adding, and for all below */
+	uint32_t count, slab_id;
+	_Atomic uint32_t *next_id;
 	struct table windows;
 	struct arena arena;
 };
@@ -54,9 +56,9 @@ static size_t capacity(const struct index *index)
 	return (size_t)1 << index->bits;
 }
 
-static struct block *block_at(const struct index *index, uint32_t id)
+static struct block *block_at(const struct index *index, uint32_t number)
 {
-	return &index->slabs[id / BLOCKS_PER_SLAB][id % BLOCKS_PER_SLAB];
+	return &index->slabs[number / BLOCKS_PER_SLAB][number % BLOCKS_PER_SLAB];
 }
 
 static struct block *look_up(const struct index *index, struct key key)
@@ -115,12 +117,14 @@ static struct block *add(struct blocks *blocks, const struct block *model)
 	struct index *index = blocks->index;
 	struct block *block = look_up(index, key_of(model));
 	if (!block) {
-		uint32_t id = blocks->count++;
-		if (id % BLOCKS_PER_SLAB == 0)
-			index->slabs[id / BLOCKS_PER_SLAB] = new_slab(&blocks->arena);
-		block = memcpy(block_at(index, id), model, sizeof *model);
-		block->id = id;
-		fill_slot(index, tag_of(key_of(model)) | (id + 1));
+		uint32_t number = blocks->count++;
+		if (number % BLOCKS_PER_SLAB == 0) {
+			index->slabs[number / BLOCKS_PER_SLAB] = new_slab(&blocks->arena);
+			blocks->slab_id = atomic_fetch_add(blocks->next_id, BLOCKS_PER_SLAB);
+		}
+		block = memcpy(block_at(index, number), model, sizeof *model);
+		block->id = blocks->slab_id + number % BLOCKS_PER_SLAB;
+		fill_slot(index, tag_of(key_of(model)) | (number + 1));
 		if (blocks->count > capacity(index) / 8 * 5)
 			replace_index(blocks, index->bits + 1);
 	}
@@ -217,9 +221,10 @@ const struct window *blocks_window(struct blocks *blocks, struct window wanted)
 	return window;
 }
 
-struct blocks *blocks_new(void)
+struct blocks *blocks_new(_Atomic uint32_t *next_id)
 {
 	struct blocks *blocks = memory_zeroed(1, sizeof *blocks);
+	blocks->next_id = next_id;
 	spin_lock_init(&blocks->lock);
 	replace_index(blocks, FIRST_INDEX_BITS);
 	return blocks;

@@ -1,4 +1,4 @@
-/* Every block that has run, made once and shared by all threads. */
+/* A store of the blocks that have run. Thread-safe. */
 #ifndef DECODER_BLOCKS_H
 #define DECODER_BLOCKS_H
 
@@ -31,7 +31,8 @@ struct block_shape {
 
 struct blocks;
 
-struct blocks *blocks_new(void);
+/* Stores that take their ids from one counter give no id twice. */
+struct blocks *blocks_new(_Atomic uint32_t *next_id);
 void blocks_free(struct blocks *);
 
 const struct window *blocks_window(struct blocks *, struct window);

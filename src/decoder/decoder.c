@@ -123,6 +123,11 @@ const struct run *decoder_next(struct decoder *decoder)
 	return run;
 }
 
+void decoder_copy_blocks(struct decoder *decoder)
+{
+	crew_add_stores(&decoder->crew);
+}
+
 struct job *decoder_hold(struct decoder *decoder)
 {
 	struct job *job = decoder->heap[0]->job;

@@ -37,6 +37,13 @@ struct decoder *decoder_new(const struct recording *, const struct history *,
 			    struct error *);
 void decoder_free(struct decoder *);
 
+/*
+ * Lets threads make their own copies of blocks, each with its own id. That is a quarter faster on a
+ * short trace where cores share no cache, but costs a consumer that keeps something for each block.
+ * Call it before the first run.
+ */
+void decoder_copy_blocks(struct decoder *);
+
 /* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */
 struct decoder *decoder_twin(const struct decoder *, struct notes *, struct error *);
 

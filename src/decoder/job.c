@@ -63,7 +63,8 @@ static void run(struct task *task, unsigned worker)
 	struct slice *slice = &job->slice;
 	struct locator **locator = &job->crew->locators[worker];
 	if (!*locator)
-		*locator = locator_new(job->crew->blocks, job->crew->plan->history);
+		*locator = locator_new(job->crew->stores.items[worker % job->crew->stores.count],
+				       job->crew->plan->history);
 
 	struct engine *engine;
 	if (job->continues) {
@@ -126,8 +127,17 @@ void crew_open(struct crew *crew, const struct plan *plan, struct pool *pool)
 {
 	*crew = (struct crew){.plan = plan,
 			      .pool = pool,
-			      .blocks = blocks_new(),
 			      .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
+	vec_push(&crew->stores, blocks_new(&crew->next_block_id));
+}
+
+void crew_add_stores(struct crew *crew)
+{
+	enum {
+		MOST_STORES = 4
+	}; /* each can hold all the code that runs */
+	while (crew->stores.count < MIN(pool_size(crew->pool), MOST_STORES))
+		vec_push(&crew->stores, blocks_new(&crew->next_block_id));
 }
 
 void crew_close(struct crew *crew)
@@ -142,5 +152,7 @@ void crew_close(struct crew *crew)
 	for (unsigned i = 0; i < pool_size(crew->pool); i++)
 		locator_free(crew->locators[i]);
 	free(crew->locators);
-	blocks_free(crew->blocks);
+	vec_each (store, &crew->stores)
+		blocks_free(*store);
+	vec_free(&crew->stores);
 }

@@ -8,7 +8,8 @@
 struct crew {
 	const struct plan *plan;
 	struct pool *pool;
-	struct blocks *blocks;
+	VEC(struct blocks *) stores; /* workers are dealt out to them */
+	_Atomic uint32_t next_block_id;
 	struct locator **locators; /* by worker; each makes its own */
 	struct job *spare;         /* kept for their buffers, which are warm */
 	size_t jobs_ahead;         /* submitted, and not yet taken from their streams */
@@ -42,6 +43,9 @@ struct job {
 
 void crew_open(struct crew *, const struct plan *, struct pool *);
 void crew_close(struct crew *);
+
+/* Before the first job: see decoder_copy_blocks. */
+void crew_add_stores(struct crew *);
 
 /* Has one holder. */
 struct job *job_new(struct crew *);

@@ -319,6 +319,8 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .wanted_flags = wanted_flags(itrace)};
 	for (uint32_t i = 0; i < streams; i++)
 		sampler.trails[i].stack.size = itrace->branch_stack_size;
+	if (!sampler.wanted_flags && itrace->period != 1 && !sampler.callstacks)
+		decoder_copy_blocks(sampling->decoder);
 	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
 
 	for (const struct run *run;
