@@ -162,6 +162,23 @@ trace 100
             } main (unfinished)
             """)
 
+    def test_longjmp_into_a_missing_library_unwinds_to_it(self):
+        code = LIBRARY.replace("compare: ret", "compare: bl longjmp\n    longjmp: br x30")
+        self.assert_calls(code.split("trace 100")[0] + """
+trace 100
+    start outer; atoms E; address sort; atoms E; address compare; atoms EE; address sort
+    atoms E; address .Lback; atoms E; exception irq compare
+""", """
+            outer { (already running)
+              [untraced] {
+                compare {
+                  longjmp (unwound)
+                } compare (unwound)
+              } [untraced]
+              compare (unfinished)
+            } outer (unfinished)
+            """)
+
     def test_a_call_out_of_the_address_filter(self):
         self.assert_calls(CODE + """
 trace 100

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-void *recent_add(struct recent *recent, size_t index)
+void *recent_add(struct recent *recent, size_t ring_index)
 {
-	while (recent->rings.count <= index)
+	while (recent->rings.count <= ring_index)
 		vec_push(&recent->rings, (struct recent_ring){0});
-	struct recent_ring *ring = &recent->rings.items[index];
+	struct recent_ring *ring = &recent->rings.items[ring_index];
 	if (ring->count < recent->limit) {
 		ring->items =
 		    vec_grown(ring->items, &ring->capacity, ring->count + 1, recent->item_size);

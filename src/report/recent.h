@@ -15,10 +15,10 @@ struct recent {
 };
 
 /* Where the ring's next item goes. It holds the item that this drops, or is zeroed. */
-void *recent_add(struct recent *, size_t ring);
+void *recent_add(struct recent *, size_t ring_index);
 
 /* Oldest first. */
-void *recent_item(const struct recent *, size_t ring, size_t index);
+void *recent_item(const struct recent *, size_t ring_index, size_t index);
 
 void recent_free(struct recent *);
 

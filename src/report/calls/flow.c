@@ -188,12 +188,25 @@ static bool leads_to(const struct frames *frames, const struct range *last, uint
 	return !waypoint_is_indirect(kind) && address == range_end(last);
 }
 
+/* For longjmp or an exception that lands where the trace cannot follow. */
+static size_t find_untraced(const struct frames *frames)
+{
+	size_t count;
+	if (unwinder_at_work(frames, &count) == FUNCTION_ORDINARY)
+		return 0;
+	while (count && frames->stack.items[count - 1].call.function->image)
+		count--;
+	return count;
+}
+
 static void go_untraced(struct frames *frames, const struct range *last)
 {
 	struct arrival untraced = {functions_at(frames->functions, NOWHERE), NOWHERE};
 	enum waypoint_kind kind = branch_taken(last);
 	if (waypoint_is_call(kind))
 		frames_push(frames, &untraced, CALL_PLAIN, after(last));
+	else if (returns(last) && find_untraced(frames))
+		frames_pop_to(frames, find_untraced(frames), CALL_UNWOUND);
 	else if (returns(last) && frames->stack.count == 1)
 		frames_reveal(frames, &untraced, CALL_RETURNED);
 	else if (returns(last))

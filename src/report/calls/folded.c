@@ -99,7 +99,7 @@ static bool finish_folded(void *profile, struct error *err)
 		ends[node->depth] = path.size;
 		if (!node->self)
 			continue;
-		text_add(out, path.data, path.size);
+		text_string(out, text_terminated(&path));
 		text_char(out, ' ');
 		text_decimal(out, node->self, 0);
 		text_char(out, '\n');

@@ -11,9 +11,9 @@ struct survey *survey_take(const struct source *, struct error *);
 void survey_free(struct survey *);
 
 /*
- * Call each time that a thread's stack begins, at a CALL_OPEN of depth 0. Gives the callers that
- * will be revealed beneath it, innermost first. Their ids are those of the second pass.
+ * Call each time that the stack of the thread with this index begins, at a CALL_OPEN of depth 0.
+ * Gives the callers that will be revealed beneath it, innermost first, with the second pass's ids.
  */
-const struct function *const *survey_callers(struct survey *, uint32_t thread, size_t *count);
+const struct function *const *survey_callers(struct survey *, uint32_t index, size_t *count);
 
 #endif
