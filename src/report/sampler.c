@@ -243,7 +243,7 @@ static void take_gap(struct sampler *sampler, struct trail *trail, const struct 
 	bool timeless = !decoder_has_time(sampler->sampling->decoder);
 	if (run->end == RUN_STREAM_END || (run->end == RUN_FRAGMENT_END && timeless))
 		flush_branch_stack(sampler, trail, 0, run->time);
-	if (run->end != RUN_STREAM_END) {
+	if (run->end != RUN_STREAM_END || sampler->sampling->ends_streams) {
 		flush_branch_stack(sampler, trail, FLAG_BRANCH | FLAG_TRACE_END, run->time);
 		emit_branch(sampler, trail, NULL, run->time);
 	}

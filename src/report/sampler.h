@@ -16,7 +16,8 @@ struct sampling {
 	uint32_t event_kinds;      /* the recording's events to pass on: 1 << enum event_kind */
 	bool ipc;                  /* fill in ipc_instructions and ipc_cycles */
 	struct landmark *landmark; /* where to stop; may be NULL */
-	struct notes *notes;       /* may be NULL */
+	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
+	struct notes *notes; /* may be NULL */
 };
 
 /* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */
