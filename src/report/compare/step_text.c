@@ -1,0 +1,168 @@
+#include "report/compare/step_text.h"
+
+#include <inttypes.h>
+
+#include "base/number.h"
+
+#define NANOSECONDS UINT64_C(1000000000)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BRANCH_ARROW " => "
+#define GAP_ARROW " ~> "
+#define START "start at "
+
+static void add_offset(uint64_t offset, struct text *out)
+{
+	if (offset == FLOW_ABSENT)
+		return;
+	text_string(out, "+0x");
+	text_hex(out, offset, 0);
+}
+
+static void add_place(const struct place *place, bool addressed, struct text *out)
+{
+	if (addressed || !place->symbol)
+		text_hex(out, place->address, 0);
+	if (addressed && place->symbol)
+		text_char(out, ' ');
+	if (place->symbol)
+		text_name(out, place->symbol);
+	add_offset(place->symbol_offset, out);
+	if (!place->binary)
+		return;
+	text_string(out, " (");
+	text_name(out, place->binary);
+	if (place->symbol_offset == FLOW_ABSENT)
+		add_offset(place->binary_offset, out);
+	text_char(out, ')');
+}
+
+void step_text_add(const struct flow *flow, struct visit visit, struct text *out)
+{
+	const struct step *step = &flow->steps.items[visit.step];
+	if (visit.cpu >= 0)
+		text_printf(out, "[%03d] ", visit.cpu);
+	if (visit.time)
+		text_printf(out, "%" PRIu64 ".%09" PRIu64 ": ", visit.time / NANOSECONDS,
+			    visit.time % NANOSECONDS);
+	if (step->kind == STEP_START)
+		text_string(out, START);
+	else
+		add_place(&step->from, flow->exact, out);
+	if (step->kind == STEP_BRANCH || step->kind == STEP_GAP)
+		text_string(out, step->kind == STEP_GAP ? GAP_ARROW : BRANCH_ARROW);
+	if (step->kind != STEP_INSTRUCTION)
+		add_place(&step->to, flow->exact, out);
+}
+
+/* Takes a final +0xN off the words. */
+static uint64_t cut_offset(char *words)
+{
+	char *plus = strrchr(words, '+');
+	uint64_t offset;
+	if (!plus || strncmp(plus, "+0x", 3) != 0 || !number_parse(plus + 1, 16, &offset))
+		return FLOW_ABSENT;
+	*plus = '\0';
+	return offset;
+}
+
+/* The blank before the binary. A C++ name may hold " (" too, but not after an offset. */
+static char *find_binary(char *words)
+{
+	static const char unknown[] = FLOW_UNKNOWN " (";
+	if (!strncmp(words, unknown, strlen(unknown)))
+		return words + strlen(FLOW_UNKNOWN);
+	for (char *at = words; (at = strstr(at, " (")); at++) {
+		const char *digits = at;
+		while (digits > words && strchr("0123456789abcdef", digits[-1]))
+			digits--;
+		if (at[2] == '/' || at[2] == '[' || at == words ||
+		    (digits - words >= 3 && !strncmp(digits - 3, "+0x", 3)))
+			return at;
+	}
+	return NULL;
+}
+
+static bool parse_place(struct flow *flow, char *words, bool addressed, struct place *place)
+{
+	words += strspn(words, " ");
+	size_t length = strlen(words);
+	while (length && words[length - 1] == ' ')
+		words[--length] = '\0';
+	char *last = words + length - (length > 0);
+	if (addressed &&
+	    (!number_read((const char **)&words, 16, &place->address) || (*words && *words != ' ')))
+		return false;
+	char *binary = *last == ')' ? find_binary(words) : NULL;
+	if (binary) {
+		*binary = *last = '\0';
+		place->binary_offset = cut_offset(binary + 2);
+		place->binary = flow_base_name(flow, binary + 2, strlen(binary + 2));
+	}
+	words += strspn(words, " ");
+	place->symbol_offset = cut_offset(words);
+	place->symbol = *words ? flow_name(flow, words, strlen(words)) : NULL;
+	return addressed || (place->symbol && place->binary);
+}
+
+bool step_text_parse(struct flow *flow, char *words, bool addressed, uint32_t *id)
+{
+	struct step step = {PLACE_NONE, PLACE_NONE, STEP_INSTRUCTION};
+	char *branch = strstr(words, BRANCH_ARROW), *to = NULL;
+	char *arrow = branch ? branch : strstr(words, GAP_ARROW);
+	if (arrow) {
+		step.kind = branch ? STEP_BRANCH : STEP_GAP;
+		*arrow = '\0';
+		to = arrow + strlen(BRANCH_ARROW);
+	} else if (!strncmp(words, START, strlen(START))) {
+		step.kind = STEP_START;
+		to = words + strlen(START);
+	}
+	if ((step.kind != STEP_START && !parse_place(flow, words, addressed, &step.from)) ||
+	    (to && !parse_place(flow, to, addressed, &step.to)))
+		return false;
+	if (branch && !step.from.address)
+		step = (struct step){PLACE_NONE, step.to, STEP_START};
+	else if (branch && !step.to.address)
+		step.kind = STEP_STOP;
+	*id = flow_step(flow, &step);
+	return true;
+}
+
+bool step_text_parse_moment(struct flow *flow, const char *word, struct visit *visit)
+{
+	uint64_t whole, fraction;
+	bool cpu = *word == '[';
+	word += cpu;
+	if (cpu && !strncmp(word, "-01]", 4))
+		return true;
+	if (!number_read(&word, 10, &whole) || *word++ != (cpu ? ']' : '.'))
+		return false;
+	if (cpu) {
+		visit->cpu = (int32_t)(whole & INT32_MAX);
+		return true;
+	}
+	const char *digits = word;
+	if (!number_read(&word, 10, &fraction) || *word != ':')
+		return false;
+	bool coarse = word - digits == 6;
+	flow->coarse_time |= coarse;
+	visit->time = whole * NANOSECONDS + fraction * (coarse ? 1000 : 1);
+	return true;
+}
+
+char *step_text_next_line(struct step_lines *lines)
+{
+	struct bytes left = lines->left;
+	if (!left.size)
+		return NULL;
+	const uint8_t *end = memchr(left.data, '\n', left.size);
+	size_t size = end ? (size_t)(end - left.data) + 1 : left.size;
+	lines->left = (struct bytes){left.data + size, left.size - size};
+	while (size && strchr(" \t\r\n", left.data[size - 1]))
+		size--;
+	lines->line.size = 0;
+	text_add(&lines->line, left.data, size);
+	bool marked = !strncmp(text_terminated(&lines->line), BYTE_ORDER_MARK, 3);
+	lines->number++;
+	return lines->line.data + (marked ? 3 : 0);
+}
