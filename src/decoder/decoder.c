@@ -35,9 +35,12 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	if (options->progress)
 		options->progress(options->progress_context, decoder->accounts.done,
 				  decoder->plan.total);
-	if (lane->verifier && !verifier_check(lane->verifier, lane->job, &decoder->error))
-		decoder->outcome = DECODER_ENGINES_DIFFER;
-	return decoder->outcome == DECODER_OK;
+	if (!lane->verifier || verifier_check(lane->verifier, lane->job, &decoder->error))
+		return true;
+	decoder->outcome = DECODER_ENGINES_DIFFER;
+	for (size_t i = 0; i < decoder->plan.streams.count; i++)
+		stream_wait(&decoder->lanes[i].stream); /* so that no preview comes after the end */
+	return false;
 }
 
 /* Without timestamps, fragments go in the order of their records, or thread by thread. */
@@ -126,6 +129,17 @@ const struct run *decoder_next(struct decoder *decoder)
 void decoder_copy_blocks(struct decoder *decoder)
 {
 	crew_add_stores(&decoder->crew);
+}
+
+void decoder_preview(struct decoder *decoder, struct preview preview)
+{
+	for (size_t i = 0; i < decoder->plan.streams.count; i++)
+		decoder->lanes[i].stream.preview = preview;
+}
+
+unsigned decoder_worker_count(const struct decoder *decoder)
+{
+	return pool_size(decoder->crew.pool);
 }
 
 struct job *decoder_hold(struct decoder *decoder)

@@ -44,6 +44,17 @@ void decoder_free(struct decoder *);
  */
 void decoder_copy_blocks(struct decoder *);
 
+/* For work on ranges that needs no order, done while they are in the decoding core's cache. */
+struct preview {
+	/* worker is below decoder_worker_count. */
+	void (*look)(void *context, unsigned worker, const struct range *, uint32_t count);
+	void *context;
+};
+
+/* Shows it the ranges of every run, until decoder_next gives NULL. Call it before the first run. */
+void decoder_preview(struct decoder *, struct preview);
+unsigned decoder_worker_count(const struct decoder *);
+
 /* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */
 struct decoder *decoder_twin(const struct decoder *, struct notes *, struct error *);
 

@@ -85,6 +85,9 @@ static void run(struct task *task, unsigned worker)
 			   : job->ends_stream             ? RUN_STREAM_END
 							  : RUN_FRAGMENT_END;
 	builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
+	for (size_t i = 0; job->preview.look && i < job->batch.runs.count; i++)
+		job->preview.look(job->preview.context, worker, job->batch.runs.items[i].ranges,
+				  job->batch.runs.items[i].count);
 	job->accounted = used - slice->overlap;
 	if (slice->end == SLICE_CHAINED) {
 		job->chain->engine = engine;

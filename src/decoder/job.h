@@ -29,6 +29,7 @@ struct job {
 	unsigned holders;
 
 	enum engine_choice engine;
+	struct preview preview;
 	struct piece *piece;
 	VEC(uint8_t) buffer; /* PACKET_LONGEST bytes of room, then the slice */
 	struct slice slice;

@@ -23,11 +23,17 @@ void stream_open(struct stream *stream, struct crew *crew, struct piece_list pie
 				  .last_end = SLICE_ENDS_PIECE};
 }
 
+void stream_wait(struct stream *stream)
+{
+	for (struct job *job = stream->oldest; job; job = job->next)
+		pool_wait(stream->crew->pool, &job->task);
+}
+
 void stream_close(struct stream *stream)
 {
+	stream_wait(stream);
 	for (struct job *job = stream->oldest, *next; job; job = next) {
 		next = job->next;
-		pool_wait(stream->crew->pool, &job->task);
 		job_release(job);
 	}
 	if (stream->chain.engine)
@@ -83,6 +89,7 @@ static struct job *cut(struct stream *stream)
 {
 	struct job *job = job_new(stream->crew);
 	job->engine = stream->engine;
+	job->preview = stream->preview;
 	job->piece = stream->uncut.items;
 	job->chain = &stream->chain;
 	job->continues = stream->last_end == SLICE_CHAINED;
@@ -119,6 +126,11 @@ static bool can_cut(const struct stream *stream)
 				       !(newest->continues || stream->last_end == SLICE_CHAINED));
 }
 
+static bool may_run_ahead(const struct crew *crew)
+{
+	return crew->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(crew->pool);
+}
+
 void stream_prefetch(struct stream *stream)
 {
 	struct crew *crew = stream->crew;
@@ -126,7 +138,7 @@ void stream_prefetch(struct stream *stream)
 	size_t sharing = crew->plan->timeless ? 1 : crew->plan->streams.count;
 	size_t depth = threads == 1 ? 1 : 1 + 2 * threads / sharing;
 	while (can_cut(stream) && stream->queued < depth &&
-	       (!stream->queued || crew->jobs_ahead < JOBS_AHEAD + 4 * threads)) {
+	       (!stream->queued || may_run_ahead(crew))) {
 		struct job *job = cut(stream);
 		*(stream->newest ? &stream->newest->next : &stream->oldest) = job;
 		stream->newest = job;
@@ -147,8 +159,7 @@ struct job *stream_take(struct stream *stream)
 		stream->newest = NULL;
 	stream->queued--;
 	stream->crew->jobs_ahead--;
-	if (pool_size(stream->crew->pool) > 1 &&
-	    stream->crew->jobs_ahead < JOBS_AHEAD + 4 * pool_size(stream->crew->pool))
+	if (pool_size(stream->crew->pool) > 1 && may_run_ahead(stream->crew))
 		stream_prefetch(stream);
 	return job;
 }

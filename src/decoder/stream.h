@@ -7,7 +7,8 @@
 struct stream {
 	struct crew *crew;
 	enum engine_choice engine;
-	bool splits; /* at seams; else each piece is one chain */
+	struct preview preview; /* may be zero */
+	bool splits;            /* at seams; else each piece is one chain */
 
 	struct piece_list uncut; /* the first is being cut */
 	struct piece_reader reader;
@@ -24,6 +25,9 @@ struct stream {
 void stream_open(struct stream *, struct crew *, struct piece_list, enum engine_choice,
 		 bool splits);
 void stream_close(struct stream *);
+
+/* Until every job that has been started is done. */
+void stream_wait(struct stream *);
 
 /* Starts decoding ahead. Where slices are cut does not depend on when this is called. */
 void stream_prefetch(struct stream *);

@@ -157,6 +157,12 @@ bool filter_selects_code(const struct filter *filter)
 	return filter->dsos.count || filter->symbols.count;
 }
 
+bool filter_selects_context(const struct filter *filter)
+{
+	return filter->cpus.count || filter->pids.count || filter->tids.count ||
+	       filter->times.count || filter->comms.count;
+}
+
 bool filter_selects_addresses(const struct filter *filter)
 {
 	return filter->addresses.count;

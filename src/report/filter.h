@@ -32,7 +32,11 @@ bool filter_keeps_code(const struct filter *, const struct location *);
 bool filter_selects_code(const struct filter *);
 bool filter_selects_addresses(const struct filter *);
 
-/* As filter_keeps_code, for a sample. A branch goes by its source; errors and side-band records pass. */
+/* Whether filter_keeps_context can be false at all. */
+bool filter_selects_context(const struct filter *);
+
+/* As filter_keeps_code, for a sample. A branch goes by its source; errors and side-band records
+ * pass. */
 bool filter_keeps_sample_code(const struct filter *, const struct sample *);
 
 #endif

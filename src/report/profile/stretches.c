@@ -18,6 +18,8 @@ struct block_branch {
 struct counter {
 	struct feed feed;
 	struct stretch_table table;
+	struct stretch_table
+	    *inner; /* by worker: the stretches inside runs. NULL if table has them. */
 	struct open_stretch *streams;
 	struct table cut_branches; /* those whose target did not run next */
 	struct arena arena;
@@ -83,6 +85,41 @@ static void close_stretch(struct counter *counter, struct open_stretch *open,
 	open->first = NULL;
 }
 
+/* The first range with a branch to another of them, or the last range. */
+static uint32_t first_stretch_end(const struct range *ranges, uint32_t count)
+{
+	uint32_t at = 0;
+	while (at + 1 < count && !range_taken(&ranges[at]))
+		at++;
+	return at;
+}
+
+static void add_inner_stretches(void *context, unsigned worker, const struct range *ranges,
+				uint32_t count)
+{
+	const struct counter *counter = context;
+	uint32_t start = first_stretch_end(ranges, count) + 1;
+	if (start < count)
+		stretch_table_add_ranges(&counter->inner[worker], ranges[start].block,
+					 ranges + start, count - start);
+}
+
+/* Adds what the workers have not. Gives the block at which the run's last stretch began. */
+static const struct block *add_ranges(struct counter *counter, const struct block *first,
+				      const struct run *run)
+{
+	const struct range *ranges = run->ranges;
+	if (!counter->inner)
+		return stretch_table_add_ranges(&counter->table, first, ranges, run->count);
+	uint32_t end = first_stretch_end(ranges, run->count), start = run->count - 1;
+	if (end == start)
+		return first;
+	stretch_table_add(&counter->table, first, ranges[end].block, ranges[end + 1].block);
+	while (!range_taken(&ranges[start - 1]))
+		start--;
+	return ranges[start].block;
+}
+
 static void add_run(struct counter *counter, const struct run *run)
 {
 	struct open_stretch *open = &counter->streams[run->stream];
@@ -90,9 +127,8 @@ static void add_run(struct counter *counter, const struct run *run)
 		if (range_taken(&open->last))
 			close_stretch(counter, open, run->ranges[0].block);
 		if (feed_keeps_run(&counter->feed, run)) {
-			open->first = stretch_table_add_ranges(
-			    &counter->table, open->first ? open->first : run->ranges[0].block,
-			    run->ranges, run->count);
+			open->first = add_ranges(
+			    counter, open->first ? open->first : run->ranges[0].block, run);
 			open->last = run->ranges[run->count - 1];
 		} else {
 			close_stretch(counter, open, NULL);
@@ -170,6 +206,30 @@ static void give_entry(const struct feed *feed, const struct stretch_sink *sink,
 		    &(struct block_branch){last, {0, next->image, next->offset}, entry->count});
 }
 
+/* Frees it too. */
+static void give_table(const struct feed *feed, const struct stretch_sink *sink,
+		       struct stretch_table *table)
+{
+	for (size_t i = 0; i < table->capacity; i++)
+		if (table->entries[i].count)
+			give_entry(feed, sink, &table->entries[i]);
+	free(table->entries);
+}
+
+/* Has the workers count, unless a filter needs the runs as they are merged. Gives how many do. */
+static unsigned share_out(struct counter *counter)
+{
+	const struct source *source = counter->feed.source;
+	if (counter->feed.places_blocks || filter_selects_context(source->filter))
+		return 0;
+	unsigned workers = decoder_worker_count(source->decoder);
+	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
+	for (unsigned i = 0; i < workers; i++)
+		counter->inner[i] = stretch_table_new();
+	decoder_preview(source->decoder, (struct preview){add_inner_stretches, counter});
+	return workers;
+}
+
 void stretches_count(const struct source *source, const struct stretch_sink *sink)
 {
 	uint32_t streams = decoder_stream_count(source->decoder);
@@ -178,18 +238,19 @@ void stretches_count(const struct source *source, const struct stretch_sink *sin
 	    .table = stretch_table_new(),
 	    .streams = memory_zeroed(streams, sizeof(struct open_stretch)),
 	};
+	unsigned workers = share_out(&counter);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		add_run(&counter, run);
 	for (uint32_t i = 0; i < streams; i++)
 		close_stretch(&counter, &counter.streams[i], NULL);
 
-	for (size_t i = 0; i < counter.table.capacity; i++)
-		if (counter.table.entries[i].count)
-			give_entry(&counter.feed, sink, &counter.table.entries[i]);
+	give_table(&counter.feed, sink, &counter.table);
+	for (unsigned i = 0; i < workers; i++)
+		give_table(&counter.feed, sink, &counter.inner[i]);
 	for (struct table_entry *entry = NULL; (entry = table_next(&counter.cut_branches, entry));)
 		give_branch(&counter.feed, sink, entry->pointer);
 
-	free(counter.table.entries);
+	free(counter.inner);
 	free(counter.streams);
 	table_free(&counter.cut_branches);
 	arena_free(&counter.arena);

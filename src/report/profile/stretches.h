@@ -31,7 +31,7 @@ struct stretch_sink {
 	void *context;
 };
 
-/* Reads the source to its end, then calls the sink in no order, perhaps twice for one item. */
+/* Reads the source to its end, then calls the sink in no order, perhaps often for one item. */
 void stretches_count(const struct source *, const struct stretch_sink *);
 
 #endif
