@@ -5,7 +5,9 @@
 
 #define PROGRAM_VERSION "0.1.0"
 
-/* The program's version on the first line, then its libraries'. */
+#define VERSION_HELP "show the versions of the program and of its libraries"
+
+/* The libraries are asked themselves, since they may not be those that it was built with. */
 enum status version_show(void);
 
 #endif
