@@ -4,7 +4,7 @@ BUILD ?= build/release
 PROGRAM ?= etmdecode
 CFLAGS ?= -O2 -g
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc -pthread
-WARNINGS = -Wall -Wextra -Wconversion -Werror
+WARNINGS = -Wall -Wextra -Wconversion
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LDLIBS = -Wl,--as-needed -ldw -lelf -liberty -lzstd
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
@@ -19,6 +19,8 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 # Goes in front of a command, to print one short line in its place unless V=1.
 show = $(if $(V),,@printf '  %-4s %s\n' $1 $@ && )
 
+built = $(wildcard $(BUILD)/*/$1 $(BUILD)/*/*/$1 $(BUILD)/*/*/*/$1)
+
 SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 CLI_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
@@ -29,7 +31,7 @@ DEMO = fixtures/recordings/demo
 all: $(PROGRAM) ## Build ./etmdecode; installs nothing (V=1 shows the commands)
 
 demo: setup-build ## Install what is missing, build, and decode a recording
-	@$(MAKE) $(PARALLEL) all
+	@$(MAKE) $(PARALLEL) $(PROGRAM)
 	./$(PROGRAM) $(DEMO)/perf.data --symfs $(DEMO)/sysroot >$(BUILD)/demo.txt
 	@head -n 20 $(BUILD)/demo.txt
 	@echo "... all $$(wc -l <$(BUILD)/demo.txt) branches are in $(BUILD)/demo.txt"
@@ -47,7 +49,12 @@ $(BUILD)/core.a: $(CORE_OBJECTS) $(BUILD)/settings
 
 $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
-	$(call show,CC)$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call show,CC)$(CC) $(ALL_CFLAGS) $(if $(WERROR),-Werror) -MMD -MP -c -o $@ $<
+	@$(if $(WERROR),rm -f,touch) $@.lenient
+
+# Warnings are errors only with WERROR=1, as in `make test`, since a newer compiler has new ones.
+# That compiles again just those objects which were made without it.
+$(if $(WERROR),$(basename $(call built,*.lenient))): FORCE
 
 $(BUILD)/src/report/calls/flame_page.o: $(addprefix src/report/calls/flame_page.,html js)
 
@@ -60,7 +67,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include mk/packages.mk mk/test.mk mk/bench.mk mk/lint.mk
+include mk/packages.mk mk/test.mk mk/bench.mk mk/lint.mk mk/install.mk
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)
@@ -70,4 +77,4 @@ help: ## List the targets
 		$(filter-out %.d,$(MAKEFILE_LIST))
 
 .DELETE_ON_ERROR:
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(call built,*.d)

@@ -1,7 +1,7 @@
 # Format and lint. A file that passes leaves a stamp, and is checked again only when it changes.
 
 LINT = build/lint
-SOURCE_FOLDERS = $(wildcard src tests bench fixtures scripts .ci)
+SOURCE_FOLDERS = $(wildcard src describe tests bench fixtures scripts .ci)
 
 # The programs that fixtures/ records are data: some fault on purpose, and line numbers matter.
 CHOSEN_FILES = $(filter-out fixtures/programs/% fixtures/recordings/%,$(patsubst ./%,%,$(sort \
@@ -39,7 +39,7 @@ $(LINT)/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
 	@echo "clang-tidy $<"
 	@$(CC) $(LANGUAGE) $(CPPFLAGS) -MM -MP -MT $@ -MF $(LINT)/$<.d $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -Werror $(CPPFLAGS) -fno-caret-diagnostics
 	@touch $@
 
 # mypy keeps its own cache, and the others take a second.

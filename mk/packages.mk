@@ -1,4 +1,4 @@
-# The Debian packages that the project needs, by purpose. They are listed nowhere else.
+# The Debian packages that the project needs, by purpose. debian/control repeats the libraries.
 
 # Each with a header that shows it to be there.
 LIBRARIES = \
@@ -10,7 +10,14 @@ LIBRARIES = \
 	libopencsd-dev:opencsd/c_api/opencsd_c_api.h \
 	libzstd-dev:zstd.h
 
-PACKAGES_build = gcc binutils $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair))))
+LIBRARY_PACKAGES = $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair))))
+
+PACKAGES_build = gcc binutils $(LIBRARY_PACKAGES)
+
+PACKAGES_deb = $(PACKAGES_build) build-essential debhelper
+
+# For arm64, to build and run the tests.
+PACKAGES_sysroot = $(LIBRARY_PACKAGES) libcmocka-dev libdebuginfod1
 
 # To make recordings with fixtures/, and to read them with perf.
 PACKAGES_record = \
@@ -26,7 +33,10 @@ PACKAGES_record = \
 # The tools that read what export writes, and that its manual uses.
 PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
 
-PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) $(PACKAGES_profile) \
+# To check what is installed.
+PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian zsh
+
+PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) \
 	binutils-arm-linux-gnueabihf \
 	chromium \
 	libcmocka-dev \
@@ -49,7 +59,7 @@ setup: ## Install the packages for building, testing, linting and benchmarks
 	@scripts/packages install $(sort $(PACKAGES_test) $(PACKAGES_lint) $(PACKAGES_bench))
 
 setup-%:
-	@scripts/packages install $(PACKAGES_$*)
+	@scripts/packages install $(sort $(PACKAGES_$*))
 
 $(BUILD)/libraries-found: mk/packages.mk
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' scripts/packages headers $(LIBRARIES)

@@ -3,7 +3,7 @@
     tap.py NAME           run a module, a class or a test
     tap.py --list NAME    list its classes, which can run side by side
 
-A class that sets `release_only = True` is not listed for the sanitizer builds.
+A class that sets `release_only = True` is not listed under a sanitizer or qemu.
 """
 import os
 import sys
