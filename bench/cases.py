@@ -4,6 +4,7 @@ from functools import partial
 
 from . import inputs
 from .comparison import Comparison
+from .injection import Injection
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
 
@@ -19,7 +20,7 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[Comparison | Profile | Scaling] = [
+CASES: list[Comparison | Injection | Profile | Scaling] = [
     *(Comparison(f"{name}-{output}", recording, arguments, target)
       for name, recording in RECORDINGS.items()
       for output, arguments, target in (("branches", BRANCHES, 30),
@@ -34,4 +35,6 @@ CASES: list[Comparison | Profile | Scaling] = [
     Scaling("scale-profile", inputs.repeated, (1, 10), PROFILE, heap_mib=64),
     Scaling("scale-system-wide", inputs.system_wide, (200, 2000), BRANCHES),
     Scaling("scale-pipe", inputs.piped, (20, 200), PROFILE, heap_mib=64),
+
+    Injection("inject", partial(inputs.repeated, 10), ("--itrace=i100000il64", "--strip"), 15, 64),
 ]

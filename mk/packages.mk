@@ -40,6 +40,7 @@ PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) \
 	binutils-arm-linux-gnueabihf \
 	chromium \
 	libcmocka-dev \
+	libdebuginfod1 \
 	libopencsd-bin
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)

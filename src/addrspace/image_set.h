@@ -37,6 +37,9 @@ struct image_options {
 	struct symdir_folders symdirs;
 	struct symdir *symdir;               /* what is in them; the set fills it in */
 	const struct simpleperf *simpleperf; /* the recording's */
+	const struct manifest *manifest;     /* if the recording is a pack, else NULL */
+	struct finds *finds;                 /* is told of each file that is found; may be NULL */
+	struct notes *notes; /* for trouble in fetching; if NULL, nothing is fetched */
 	bool keep_mangled;
 	bool
 	    any_machine; /* there is no Arm trace, so a file for another machine may give symbols */

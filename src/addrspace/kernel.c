@@ -1,6 +1,7 @@
 #include "addrspace/kernel.h"
 
 #include "addrspace/elf_symbols.h"
+#include "addrspace/finds.h"
 #include "addrspace/listing.h"
 #include "addrspace/recorded_symbols.h"
 #include "base/table.h"
@@ -122,8 +123,8 @@ static void seek_kallsyms(struct kernel *kernel)
 	bool recorded = simpleperf && !search.options->kallsyms &&
 			kallsyms_parse(&kernel->kallsyms, simpleperf->kallsyms);
 	if (!recorded && !search_paths(&search, accept_kallsyms, kernel) && search.build_id.size &&
-	    is_running_here(&search.build_id))
-		kallsyms_read(&kernel->kallsyms, "/proc/kallsyms");
+	    is_running_here(&search.build_id) && kallsyms_read(&kernel->kallsyms, "/proc/kallsyms"))
+		finds_add(&search, "/proc/kallsyms");
 
 	uint64_t listed;
 	if (image && image->start &&

@@ -2,6 +2,9 @@
 
 #include <glob.h>
 
+#include "addrspace/fetch.h"
+#include "addrspace/finds.h"
+#include "addrspace/manifest.h"
 #include "addrspace/symdir.h"
 #include "base/arena.h"
 #include "base/text.h"
@@ -175,8 +178,8 @@ static bool offer(const struct walk *walk, const char *place)
 	return accepted;
 }
 
-bool search_paths(const struct search *search, bool (*accept)(const char *path, void *),
-		  void *context)
+static bool offer_places(const struct search *search, bool (*accept)(const char *path, void *),
+			 void *context)
 {
 	struct walk walk = {.accept = accept, .context = context};
 	set_values(&walk, search);
@@ -193,4 +196,28 @@ bool search_paths(const struct search *search, bool (*accept)(const char *path, 
 	}
 	arena_free(&walk.arena);
 	return accepted;
+}
+
+struct witness {
+	const struct search *search;
+	bool (*accept)(const char *path, void *);
+	void *context;
+};
+
+static bool accept_and_tell(const char *path, void *context)
+{
+	const struct witness *witness = context;
+	bool accepted = witness->accept(path, witness->context);
+	if (accepted)
+		finds_add(witness->search, path);
+	return accepted;
+}
+
+bool search_paths(const struct search *search, bool (*accept)(const char *path, void *),
+		  void *context)
+{
+	struct witness witness = {search, accept, context};
+	return manifest_offer(search->options->manifest, search, accept_and_tell, &witness) ||
+	       offer_places(search, accept_and_tell, &witness) ||
+	       fetch_offer(search, accept_and_tell, &witness);
 }

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "addrspace/manifest.h"
 #include "base/sanitizer.h"
 #include "cli/loss_summary.h"
 
@@ -11,6 +12,8 @@ bool session_open(struct session *session, const struct session_options *options
 	    .name = strcmp(path, "-") != 0 ? path : "standard input",
 	    .notes = notes_new(),
 	};
+	if (!manifest_read(path, &session->manifest, err))
+		return false;
 	session->recording = recording_load(path, session->notes, err);
 	if (!session->recording || !selection_apply(session->recording, &options->selection, err))
 		return false;
@@ -21,6 +24,10 @@ bool session_open(struct session *session, const struct session_options *options
 	struct image_options images = options->images;
 	images.simpleperf = session->recording->simpleperf;
 	images.recording_folder = session->recording->folder;
+	images.manifest = session->manifest;
+	images.notes = session->notes;
+	if (!images.kallsyms)
+		images.kallsyms = manifest_given_kallsyms(session->manifest);
 	session->images = image_set_new(&images, session->notes, err);
 	if (!session->images)
 		return false;
@@ -161,6 +168,7 @@ void session_free(struct session *session)
 		history_free(session->history);
 	if (session->images)
 		image_set_free(session->images);
+	manifest_free(session->manifest);
 	filter_free(session->filter);
 	if (session->recording)
 		recording_free(session->recording);

@@ -21,6 +21,7 @@ struct session {
 	struct notes *notes;
 
 	/* From session_open. */
+	struct manifest *manifest; /* NULL unless the input is a pack */
 	struct recording *recording;
 	struct image_set *images;
 	struct history *history;

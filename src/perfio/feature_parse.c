@@ -161,4 +161,5 @@ void feature_parse_free(struct features *features)
 	vec_free(&features->groups);
 	vec_free(&features->build_ids);
 	vec_free(&features->record_counts);
+	vec_free(&features->storage.files);
 }

@@ -40,7 +40,8 @@ struct storage {
 	bool killed;                     /* the recorder never finished the header */
 	uint64_t size;                   /* of all its files, in bytes */
 	uint64_t data_offset, data_size; /* of the records in the main file */
-	int64_t modified; /* of the main file, in seconds since 1970; 0 for a stream */
+	int64_t modified;        /* of the main file, in seconds since 1970; 0 for a stream */
+	VEC(struct bytes) files; /* the main one, then each data.N */
 };
 
 /* A string is NULL, and a number 0, if the file does not give it. */

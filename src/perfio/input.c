@@ -100,6 +100,7 @@ static bool read_main_file(struct builder *builder, const char *path, struct not
 	if (!map_main_file(builder, path, &contents, err))
 		return false;
 	builder_keep(builder, contents);
+	vec_push(&builder_storage(builder)->files, contents);
 	return container_read(builder, contents, notes, err);
 }
 
@@ -110,6 +111,7 @@ static bool read_part(struct builder *builder, const char *path, struct error *e
 	if (!file_map(path, &run.bytes, err))
 		return false;
 	builder_keep(builder, run.bytes);
+	vec_push(&builder_storage(builder)->files, run.bytes);
 	builder_storage(builder)->size += run.bytes.size;
 	return records_read(builder, &run, err);
 }

@@ -1,0 +1,24 @@
+/* The files that searches came to accept: all that a pack has to hold. Adding is thread-safe. */
+#ifndef ADDRSPACE_FINDS_H
+#define ADDRSPACE_FINDS_H
+
+#include "addrspace/search.h"
+
+struct finds;
+
+struct find {
+	const char *key;  /* see manifest_add_key */
+	const char *path; /* where it was found */
+	const char *name; /* the recorded path, else where it was found */
+};
+
+struct finds *finds_new(void);
+void finds_free(struct finds *);
+
+/* Does nothing unless the search's options have finds. */
+void finds_add(const struct search *, const char *path);
+
+/* Sorted by key and path. One may repeat. */
+const struct find *finds_list(struct finds *, size_t *count);
+
+#endif
