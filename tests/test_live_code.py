@@ -216,6 +216,23 @@ class Plugins(LiveCode):
         self.assertEqual(self.plugin_functions(fixture, "--strict"),
                          ["host red_init (/lib/red.so)", "host blue_init (/lib/blue.so)"])
 
+    def test_another_threads_ring_says_little_of_the_order_without_times(self):
+        call = "atoms E; address {}; atoms {}; address call;"
+        fixture = self.page(HOST, RED_AND_BLUE, f"""
+            process 100 /bin/host
+            fork 100 100/101
+            mmap2 100 /lib/red.so
+            trace 100
+                start load; exception call call
+            round
+            trace 100/101
+                start call; {call.format("red", "NE")} {call.format("blue", "E")}
+            mmap2 100 /lib/blue.so
+            round
+            """)
+        self.assertEqual(self.plugin_functions(fixture, "--strict"),
+                         ["host red (/lib/red.so)", "host blue (/lib/blue.so)"])
+
 
 class Jit(LiveCode):
     CODE = HOST + """

@@ -4,6 +4,7 @@
  */
 #include "report/printer.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 
 #include "base/arena.h"
@@ -15,6 +16,7 @@
 
 enum {
 	PAGE_LINES = 2048,
+	PIPE_SIZE = 1 << 20,      /* so that a page is written without waiting for the reader */
 	LARGEST_BUFFER = 1 << 20, /* a page of long lines is written in parts */
 };
 
@@ -249,6 +251,7 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 									    : SAMPLE_INSTRUCTION,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,
 				  .turn_passed = PTHREAD_COND_INITIALIZER};
+	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
 	bool ready = open_desks(&printer, err);
 	if (ready)
 		print_all(&printer);
