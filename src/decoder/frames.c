@@ -155,3 +155,21 @@ void frames_census(struct bytes frames, struct frame_census *census)
 	count(census, id, slots - id_since);
 	census->size = at;
 }
+
+void frames_split(const uint8_t *at, struct frame_parts *parts)
+{
+	struct frame frame = frame_at(at), data = restored(frame);
+	parts->count = 0;
+	parts->size = is_full_sync(frame) ? FULL_SYNC_SIZE : FRAME_SIZE;
+	for (uint8_t place = 0, before = parts->id; !is_full_sync(frame) && place < FRAME_DATA;
+	     place++) {
+		bool even = place % 2 == 0, delayed = at[FRAME_DATA] >> place / 2 & 1;
+		if (even)
+			before = parts->id;
+		if (even && at[place] & 1)
+			parts->id = at[place] >> 1;
+		else
+			parts->bytes[parts->count++] = (struct frame_byte){
+			    ((const uint8_t *)&data)[place], delayed ? before : parts->id, place};
+	}
+}

@@ -44,4 +44,17 @@ struct frame_census {
 /* Counts the data bytes of each ID. */
 void frames_census(struct bytes frames, struct frame_census *);
 
+/* One frame's data, byte by byte. Start with an id of FRAME_NO_ID. */
+struct frame_parts {
+	uint8_t id;  /* in force after the frame */
+	size_t size; /* FRAME_SIZE, or less for a sync */
+	size_t count;
+	struct frame_byte {
+		uint8_t value, id, place; /* the place is in the frame */
+	} bytes[FRAME_SIZE - 1];
+};
+
+/* The slow way, for a listing. Reads FRAME_SIZE bytes, and goes on from the parts' ID. */
+void frames_split(const uint8_t *frame, struct frame_parts *);
+
 #endif

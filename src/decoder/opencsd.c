@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 #include "base/sanitizer.h"
+#include "decoder/opencsd_lister.h"
 
 /* OCSD_VER_MAJOR is in hexadecimal, so it cannot name the file. */
 #define OPENCSD_MAJOR 1
@@ -14,8 +15,10 @@ _Static_assert(OCSD_VER_MAJOR == OPENCSD_MAJOR, "OpenCSD 1.x is needed");
 	each(ocsd_def_errlog_init) \
 	each(ocsd_destroy_dcd_tree) \
 	each(ocsd_dt_add_callback_mem_acc) \
+	each(ocsd_dt_attach_packet_callback) \
 	each(ocsd_dt_create_decoder) \
 	each(ocsd_dt_process_data) \
+	each(ocsd_pkt_str) \
 	each(ocsd_dt_remove_mem_acc) \
 	each(ocsd_dt_set_gen_elem_outfn)
 /* clang-format on */
@@ -92,7 +95,8 @@ static bool attach_output(struct opencsd *opencsd)
 	return status == OCSD_OK;
 }
 
-static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
+static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,
+				 unsigned char *id)
 {
 	static const ocsd_core_profile_t profiles[] = {[PROFILE_A] = profile_CortexA,
 						       [PROFILE_R] = profile_CortexR,
@@ -117,10 +121,8 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 			[PROTOCOL_PTM] = {OCSD_BUILTIN_DCD_PTM, &ptm},
 			[PROTOCOL_ETMV4] = {OCSD_BUILTIN_DCD_ETMV4I, &etmv4},
 			[PROTOCOL_ETE] = {OCSD_BUILTIN_DCD_ETE, &ete}};
-	unsigned char id;
-	return library.ocsd_dt_create_decoder(tree, decoders[unit->protocol].name,
-					      OCSD_CREATE_FLG_FULL_DECODER,
-					      decoders[unit->protocol].config, &id);
+	return library.ocsd_dt_create_decoder(tree, decoders[unit->protocol].name, stages,
+					      decoders[unit->protocol].config, id);
 }
 
 static void opencsd_close(struct engine *engine)
@@ -141,8 +143,11 @@ static struct engine *opencsd_open(const struct trace_unit *unit)
 	opencsd->unit = unit;
 	pthread_mutex_lock(&library_lock);
 	opencsd->tree = library.ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	bool ready = opencsd->tree && create_decoder(opencsd->tree, unit) == OCSD_OK &&
-		     attach_output(opencsd);
+	unsigned char id;
+	bool ready =
+	    opencsd->tree &&
+	    create_decoder(opencsd->tree, unit, OCSD_CREATE_FLG_FULL_DECODER, &id) == OCSD_OK &&
+	    attach_output(opencsd);
 	pthread_mutex_unlock(&library_lock);
 	if (ready)
 		return &opencsd->engine;
@@ -213,3 +218,67 @@ static size_t opencsd_decode(struct engine *engine, const struct slice *slice)
 }
 
 const struct engine_kind opencsd_engine = {"OpenCSD", opencsd_open, opencsd_decode, opencsd_close};
+
+static void take_packet(const void *context, const ocsd_datapath_op_t operation,
+			const ocsd_trc_index_t index, const void *packet, const uint32_t size,
+			const uint8_t *data)
+{
+	const struct opencsd_lister *lister = context;
+	char words[1024] = "";
+	if (operation != OCSD_OP_DATA)
+		return;
+	library.ocsd_pkt_str(lister->unit->protocol == PROTOCOL_PTM ? OCSD_PROTOCOL_PTM
+								    : OCSD_PROTOCOL_ETMV3,
+			     packet, words, sizeof words - 1);
+	for (size_t end = strlen(words); end && strchr("; ", words[end - 1]);)
+		words[--end] = '\0';
+	lister->packet(lister->context, (uint32_t)index, (struct bytes){data, size}, words);
+}
+
+static void destroy_lister(struct opencsd_lister *lister)
+{
+	pthread_mutex_lock(&library_lock);
+	library.ocsd_destroy_dcd_tree(lister->tree);
+	pthread_mutex_unlock(&library_lock);
+	lister->tree = NULL;
+}
+
+bool opencsd_lister_open(struct opencsd_lister *lister, struct error *err)
+{
+	if (!opencsd_load(err))
+		return false;
+	unsigned char id;
+	pthread_mutex_lock(&library_lock);
+	lister->tree = library.ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	bool ready = lister->tree &&
+		     create_decoder(lister->tree, lister->unit, OCSD_CREATE_FLG_PACKET_PROC, &id) ==
+			 OCSD_OK &&
+		     library.ocsd_dt_attach_packet_callback(lister->tree, id, OCSD_C_API_CB_PKT_MON,
+							    (void *)take_packet, lister) == OCSD_OK;
+	pthread_mutex_unlock(&library_lock);
+	if (!ready)
+		destroy_lister(lister);
+	return ready || fail(err, "OpenCSD does not support the settings of CPU %d's trace unit",
+			     lister->unit->cpu);
+}
+
+void opencsd_lister_feed(struct opencsd_lister *lister, uint32_t position, struct bytes bytes)
+{
+	for (uint32_t at = 0, taken; at < bytes.size; at += MAX(taken, 1)) {
+		taken = 0;
+		ocsd_datapath_resp_t response = library.ocsd_dt_process_data(
+		    lister->tree, OCSD_OP_DATA, position + at, (uint32_t)bytes.size - at,
+		    bytes.data + at, &taken);
+		if (!OCSD_DATA_RESP_IS_FATAL(response) && taken)
+			continue;
+		lister->packet(lister->context, position + at + taken - (taken > 0),
+			       (struct bytes){0}, "malformed");
+		library.ocsd_dt_process_data(lister->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	}
+}
+
+void opencsd_lister_close(struct opencsd_lister *lister)
+{
+	library.ocsd_dt_process_data(lister->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+	destroy_lister(lister);
+}

@@ -18,6 +18,7 @@ struct builder {
 	struct store *store;
 	struct notes *notes;
 	const char *name; /* for messages */
+	struct record_list *list;
 	uint32_t record_count;
 	uint64_t known_counts[RECORD_TYPE_COUNT];
 	struct table unknown_counts; /* by type */
@@ -59,6 +60,11 @@ const char *builder_name(const struct builder *builder)
 void builder_keep(struct builder *builder, struct bytes mapping)
 {
 	vec_push(&builder->store->mappings, mapping);
+}
+
+struct record_list **builder_list(struct builder *builder)
+{
+	return &builder->list;
 }
 
 struct storage *builder_storage(struct builder *builder)

@@ -8,6 +8,7 @@
 #include "perfio/features.h"
 
 struct builder;
+struct record_list;
 
 /* Bytes of an AUX ring, as one AUXTRACE record carries them. */
 struct trace_chunk {
@@ -29,6 +30,9 @@ const char *builder_name(const struct builder *);
 
 /* The recording unmaps this when it is freed. */
 void builder_keep(struct builder *, struct bytes mapping);
+
+/* Where to list each record; the list is NULL unless one is put there. */
+struct record_list **builder_list(struct builder *);
 
 /* For the reader to fill in. */
 struct storage *builder_storage(struct builder *);

@@ -3,6 +3,7 @@
 #include "perfio/container.h"
 #include "perfio/feature_parse.h"
 #include "perfio/input.h"
+#include "perfio/record_list.h"
 #include "perfio/store.h"
 
 static struct recording *finish_if(bool read, struct builder *builder, struct error *err)
@@ -15,7 +16,14 @@ static struct recording *finish_if(bool read, struct builder *builder, struct er
 
 struct recording *recording_load(const char *path, struct notes *notes, struct error *err)
 {
+	return recording_load_listing(path, NULL, notes, err);
+}
+
+struct recording *recording_load_listing(const char *path, struct record_list *list,
+					 struct notes *notes, struct error *err)
+{
 	struct builder *builder = builder_new(path, notes);
+	*builder_list(builder) = list;
 	bool read = snapshot_is_at(path) ? snapshot_read(builder, path, notes, err)
 					 : input_read(builder, path, notes, err);
 	return finish_if(read, builder, err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "perfio/inflate.h"
+#include "perfio/record_list.h"
 
 enum record_state {
 	RECORD_WHOLE,
@@ -156,6 +157,9 @@ static bool inflate_all(struct walk *walk, struct error *err)
 static bool add_record(struct walk *walk, struct record *record, uint64_t file_offset,
 		       bool overlong, struct error *err)
 {
+	struct record_list *list = *builder_list(walk->builder);
+	if (list)
+		record_list_add(list, walk->run, record->bytes, file_offset);
 	if (!builder_add_record(walk->builder, record->bytes, err))
 		return false;
 	if (record->type == RECORD_TRACING_DATA)

@@ -130,6 +130,12 @@ void sideband_add_text(const struct event *event, struct text *out)
 	struct record_style style = style_of(event);
 	text_string(out, "PERF_RECORD_");
 	text_string(out, style.name);
+	sideband_add_details(event, out);
+}
+
+void sideband_add_details(const struct event *event, struct text *out)
+{
+	struct record_style style = style_of(event);
 	if (style.text)
 		style.text(event, out);
 }

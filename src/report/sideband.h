@@ -8,6 +8,9 @@
 /* As perf prints it: "PERF_RECORD_COMM exec: cc1:4242/4242". */
 void sideband_add_text(const struct event *, struct text *);
 
+/* The same without the record's name. */
+void sideband_add_details(const struct event *, struct text *);
+
 /* As members of an object: see json_member.h. */
 void sideband_add_json(const struct event *, struct text *);
 
