@@ -190,10 +190,11 @@ static struct mmap_event describe_file(const struct briefing *briefing, struct i
 	return event.mmap;
 }
 
-/* A process has no other code that is in no file. */
+/* A snapshot's memory is in no file either. */
 static bool is_jit_code(struct image *image)
 {
-	return image_state(image) == IMAGE_READY && !image_file(image);
+	return !image_file(image) && image_state(image) == IMAGE_READY &&
+	       strstr(image_name(image), "/jitted-");
 }
 
 static void write_mapping(struct briefing *briefing, const struct occasion *occasion,
