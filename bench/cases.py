@@ -36,5 +36,5 @@ CASES: list[Comparison | Injection | Profile | Scaling] = [
     Scaling("scale-system-wide", inputs.system_wide, (200, 2000), BRANCHES),
     Scaling("scale-pipe", inputs.piped, (20, 200), PROFILE, heap_mib=64),
 
-    Injection("inject", partial(inputs.repeated, 10), ("--itrace=i100000il64", "--strip"), 15, 64),
+    Injection("x10-inject", 15),
 ]
