@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "cli/bus_error.h"
 #include "cli/command.h"
 #include "cli/heap.h"
 #include "cli/help.h"
@@ -16,6 +17,7 @@ static void set_up_signals(void)
 
 	/* A limit on file size is then an error to report, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	bus_error_set_up();
 }
 
 static enum status show_help(const char *name)

@@ -28,15 +28,20 @@ static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool library_loaded;
 static struct {
 	FUNCTIONS(LIBRARY_POINTER)
+	void *(*set_new_handler)(void (*)(void));
 } library;
+
+/* std::set_new_handler. Without one, the library ends in an abort when memory runs out. */
+#define SET_NEW_HANDLER "_ZSt15set_new_handlerPFvvE"
 
 bool opencsd_load(struct error *err)
 {
-	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) SET_NEW_HANDLER, NULL};
 	pthread_mutex_lock(&library_lock);
 	if (!library_loaded &&
 	    library_load(LIBRARY_SONAME("opencsd_c_api", OPENCSD_MAJOR), names, &library, err)) {
 		library_loaded = true;
+		library.set_new_handler(memory_exhausted);
 		library.ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0); /* its log is unguarded too */
 	}
 	bool loaded = library_loaded;
@@ -169,6 +174,7 @@ static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, str
 {
 	uint32_t taken = 0;
 	opencsd->origin = position;
+	sanitizer_allow_leaks(true); /* OpenCSD 1.3 loses some elements of malformed trace */
 	ocsd_datapath_resp_t response = library.ocsd_dt_process_data(
 	    opencsd->tree, operation, (uint32_t)position, (uint32_t)bytes.size, bytes.data, &taken);
 	while (OCSD_DATA_RESP_IS_WAIT(response)) {
@@ -184,6 +190,7 @@ static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, str
 			engine_lose_sync(&opencsd->engine, LOSS_MALFORMED, at);
 		library.ocsd_dt_process_data(opencsd->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	}
+	sanitizer_allow_leaks(false);
 	return stuck ? 1 : taken;
 }
 
