@@ -67,7 +67,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include mk/packages.mk mk/test.mk mk/bench.mk mk/lint.mk mk/install.mk
+include mk/packages.mk mk/test.mk mk/fuzz.mk mk/bench.mk mk/lint.mk mk/install.mk
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)

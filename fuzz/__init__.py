@@ -1,0 +1,1 @@
+"""Bad input for etmdecode: libFuzzer targets, and seeded damage to the fixtures."""

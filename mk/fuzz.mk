@@ -1,0 +1,20 @@
+# Fuzzing, with libFuzzer. fuzz/targets.py holds the table of targets.
+
+FUZZERS = files trace engines
+SETTINGS_fuzz = BUILD=build/fuzz CC=clang \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link $(SANITIZE_asan)'
+
+.PHONY: fuzz fuzzers
+
+fuzz: setup-test ## Fuzz each target in turn (DURATION=600 seconds, TARGETS="name...")
+	@$(MAKE) -s $(PARALLEL) fuzzers
+	@$(PYTHON) -m fuzz $(DURATION:%=--duration %) $(TARGETS)
+
+fuzzers:
+	@$(MAKE) $(SETTINGS_fuzz) $(FUZZERS:%=build/fuzz/%)
+
+$(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/fuzz/%.o $(BUILD)/fuzz/scene.o \
+		$(filter-out %/main.o,$(CLI_OBJECTS)) $(BUILD)/core.a
+	$(call show,LINK)$(LINK) -fsanitize=fuzzer $(LDLIBS)
+
+$(BUILD)/engines: $(BUILD)/fuzz/encoder.o
