@@ -179,7 +179,15 @@ class Inject(support.TestCase):
         self.assertIn("instruction trace error", support.perf("script", "-i", output).stdout)
 
     def test_rounds_are_short_and_times_never_fall(self):
-        injected = self.inject(support.checked_in("threads"), "--itrace=i1i", "--strip")
+        self.assert_rounds_in_order(support.checked_in("threads"))
+
+    def test_times_never_fall_across_cpus_with_a_foreign_clock(self):
+        self.assert_rounds_in_order(self.record(
+            stock_program("family.c", "-static"), stock_program("signals.c", "-static"),
+            per_cpu=True, cpus=3, timestamps=True, quantum=3000))
+
+    def assert_rounds_in_order(self, recording):
+        injected = self.inject(recording, "--itrace=i1i", "--strip")
         times, since_round = [], 0
         for kind, record in records(injected.data):
             self.assertNotEqual(kind, AUXTRACE)

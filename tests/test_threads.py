@@ -46,9 +46,9 @@ class Threads(support.TestCase):
                               ["100 [001] 1.000010: one", "101 [001] 1.000020: two",
                                "100 [000] 1.000030: three"])
 
-    def test_foreign_clock_orders_the_cpus_and_gives_the_aux_records_time(self):
+    def test_foreign_clock_orders_the_cpus_and_gives_the_next_aux_records_time(self):
         self.assert_lines("system-wide cpus=2 timestamps", self.MIGRATION, "tid,time",
-                          ["100 1.000060: one", "101 1.000060: two", "100 1.000050: three"])
+                          ["100 1.000050: one", "101 1.000050: two", "100 1.000050: three"])
 
     def test_itrace_t_takes_timestamps_as_kernel_time(self):
         self.assert_lines("system-wide cpus=2 timestamps", self.MIGRATION, "time",

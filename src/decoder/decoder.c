@@ -21,7 +21,8 @@ struct decoder {
 	struct lane *lanes;
 	struct lane **heap; /* the lanes that have runs left, earliest first */
 	size_t heap_count;
-	struct run *handed; /* the last run given out: heap[0]'s. NULL before the first. */
+	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
+	struct run *handed;     /* the last run given out: heap[0]'s. NULL before the first. */
 	enum decoder_outcome outcome;
 	struct error error;
 };
@@ -29,6 +30,8 @@ struct decoder {
 static bool load_job(struct decoder *decoder, struct lane *lane)
 {
 	lane->job = stream_take(&lane->stream);
+	if (!lane->job->slice.position)
+		decoder->earliest_stop = 0;
 	lane->run = lane->job->batch.runs.items;
 	accounts_add(&decoder->accounts, lane->job);
 	const struct decoder_options *options = &decoder->plan.options;
@@ -95,12 +98,35 @@ static bool pass_handed_run(struct decoder *decoder)
 		job_release(lane->job);
 		lane->job = NULL;
 	}
-	if (ends_stream)
+	if (ends_stream) {
 		decoder->heap[0] = decoder->heap[--decoder->heap_count];
-	else if (!update_key(decoder, lane))
+		decoder->earliest_stop = 0;
+	} else if (!update_key(decoder, lane)) {
 		return false;
+	}
 	sift_down(decoder, 0);
 	return true;
+}
+
+/* The run due now came before each lane's next one, and so before each one's AUX record. */
+static uint64_t find_earliest_stop(const struct decoder *decoder)
+{
+	uint64_t earliest = UINT64_MAX;
+	for (size_t i = 0; i < decoder->heap_count; i++)
+		earliest = MIN(earliest, decoder->heap[i]->job->piece->fragment->time);
+	return earliest;
+}
+
+static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lane)
+{
+	const struct recording *recording = decoder->plan.recording;
+	if (decoder->plan.trace_time)
+		return lane->key ? time_convert(&recording->clock, lane->key) : 0;
+	if (decoder->plan.timeless || !recording->timed)
+		return lane->job->piece->fragment->time;
+	if (!decoder->earliest_stop)
+		decoder->earliest_stop = find_earliest_stop(decoder);
+	return decoder->earliest_stop;
 }
 
 const struct run *decoder_next(struct decoder *decoder)
@@ -114,9 +140,7 @@ const struct run *decoder_next(struct decoder *decoder)
 		return NULL;
 
 	const struct piece *piece = lane->job->piece;
-	uint64_t time = piece->fragment->time;
-	if (decoder->plan.trace_time)
-		time = lane->key ? time_convert(&decoder->plan.recording->clock, lane->key) : 0;
+	uint64_t time = time_of_next_run(decoder, lane);
 	lane->time = MAX(lane->time, time);
 
 	struct run *run = decoder->handed = lane->run++;
