@@ -55,6 +55,6 @@ struct frame_parts {
 };
 
 /* The slow way, for a listing. Reads FRAME_SIZE bytes, and goes on from the parts' ID. */
-void frames_split(const uint8_t *frame, struct frame_parts *);
+void frames_split(const uint8_t *at, struct frame_parts *);
 
 #endif

@@ -26,7 +26,10 @@ const char *flow_base_name(struct flow *flow, const char *path, size_t length)
 
 uint32_t flow_step(struct flow *flow, const struct step *step)
 {
-	uint64_t key = table_hash(step, sizeof *step);
+	uint64_t words[sizeof *step / sizeof(uint64_t)], key = 0;
+	memcpy(words, step, sizeof words);
+	for (size_t i = 0; i < COUNT_OF(words); i++) /* table_hash goes a byte at a time */
+		key = (key ^ key >> 29 ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
 	for (uint64_t subkey = 0;; subkey++) {
 		struct table_entry *entry = table_insert(&flow->step_ids, key, subkey);
 		if (!entry->number) {

@@ -20,7 +20,10 @@ static void add_offset(uint64_t offset, struct text *out)
 
 static void add_place(const struct place *place, bool addressed, struct text *out)
 {
-	if (addressed || !place->symbol)
+	addressed |= place->symbol_offset == FLOW_ABSENT && place->binary_offset == FLOW_ABSENT &&
+		     place->address != FLOW_ABSENT &&
+		     !(place->binary && !strcmp(place->binary, FLOW_UNKNOWN));
+	if (addressed)
 		text_hex(out, place->address, 0);
 	if (addressed && place->symbol)
 		text_char(out, ' ');

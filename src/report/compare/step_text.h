@@ -4,7 +4,7 @@
 
 #include "report/compare/flow.h"
 
-/* `main+0x4 (app) => leaf+0x0 (app)`, with addresses if the flow is exact or has no symbols. */
+/* `main+0x4 (app) => leaf+0x0 (app)`, with addresses if the flow is exact or has no offsets. */
 void step_text_add(const struct flow *, struct visit, struct text *);
 
 /* Reads such words, changing them. False if they are none. */
