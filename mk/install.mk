@@ -75,7 +75,6 @@ dist: ## Make the source tarball, build/etmdecode-VERSION.tar.gz
 # From the tarball, so that the packaging tools write nothing into the checkout.
 deb: setup-deb dist ## Make the Debian source and binary packages, in build/deb
 	@rm -rf "$(DISTDIR)/deb" && mkdir "$(DISTDIR)/deb"
-	@cp "$(DISTDIR)/$(RELEASE).tar.gz" "$(DISTDIR)/deb/etmdecode_$(VERSION).orig.tar.gz"
 	@tar -xf "$(DISTDIR)/$(RELEASE).tar.gz" -C "$(DISTDIR)/deb"
 	cd "$(DISTDIR)/deb/$(RELEASE)" && MAKEFLAGS= dpkg-buildpackage --no-sign $(DEB_FLAGS)
 	@rm -rf "$(DISTDIR)/deb/$(RELEASE)"

@@ -209,6 +209,10 @@ class Package(Installed):
                               "usr/share/bash-completion/completions/etmdecode",
                               "usr/share/zsh/vendor-completions/_etmdecode"}, set(files_in(root)))
 
+    def test_it_has_the_version_of_the_program(self):
+        version = support.run(["dpkg-deb", "--field", self.package, "Version"]).stdout
+        self.assertIn(f"etmdecode {version}", support.etmdecode("--version").stdout)
+
     def test_it_depends_on_the_libraries_that_are_loaded_late(self):
         depends = support.run(["dpkg-deb", "--field", self.package, "Depends"]).stdout
         for library in ("libopencsd", "libcapstone", "libdebuginfod"):
