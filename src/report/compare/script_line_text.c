@@ -16,9 +16,9 @@ struct word {
 
 static struct word word_at(char *at)
 {
-	struct word word = {at, at, at};
-	while (*word.start == ' ')
-		word.start++;
+	struct word word;
+	word.gap = at;
+	word.start = at + strspn(at, " ");
 	for (word.end = word.start; *word.end && *word.end != ' ' && *word.end != '\t';)
 		word.end++;
 	return word;
