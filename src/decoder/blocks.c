@@ -10,6 +10,7 @@ enum {
 	FIRST_INDEX_BITS = 15,
 	BLOCKS_PER_SLAB = 256,
 	CACHE_LINE = 64,
+	STRIDE = 1024,
 };
 
 /*
@@ -139,6 +140,20 @@ struct bytes window_code(const struct window *window, uint64_t offset)
 	return code;
 }
 
+/* Reads on from that size, up to a waypoint or to `most`. */
+static struct waypoint scan(const struct window *window, const uint8_t *code, size_t most,
+			    uint32_t *size)
+{
+	struct waypoint waypoint = {.kind = WAYPOINT_NONE};
+	for (; waypoint.kind == WAYPOINT_NONE && *size + 4 <= most; *size += 4) {
+		uint32_t instruction;
+		memcpy(&instruction, code + *size, sizeof instruction);
+		waypoint = waypoint_classify(instruction, window->waits_traced);
+	}
+	return waypoint;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a block at a stride asks for no other */
 struct block *blocks_find(struct blocks *blocks, const struct window *window, uint64_t offset)
 {
 	struct block *found =
@@ -146,14 +161,16 @@ struct block *blocks_find(struct blocks *blocks, const struct window *window, ui
 	if (found)
 		return found;
 
+	/* Long blocks learn their end from the one at a stride, so that it is sought only once. */
 	struct bytes code = window_code(window, offset);
-	struct waypoint waypoint = {.kind = WAYPOINT_NONE};
+	size_t most = MIN(code.size, BLOCK_LONGEST) & ~(size_t)3;
+	size_t near = offset % STRIDE < 4 ? most : 2 * STRIDE - (offset % STRIDE & ~(size_t)3);
 	uint32_t size = 0;
-	for (; waypoint.kind == WAYPOINT_NONE && size + 4 <= MIN(code.size, BLOCK_LONGEST);
-	     size += 4) {
-		uint32_t instruction;
-		memcpy(&instruction, code.data + size, sizeof instruction);
-		waypoint = waypoint_classify(instruction, window->waits_traced);
+	struct waypoint waypoint = scan(window, code.data, MIN(near, most), &size);
+	if (waypoint.kind == WAYPOINT_NONE && size < most) {
+		const struct block *rest = blocks_find(blocks, window, offset + size);
+		size = rest ? (uint32_t)MIN(size + rest->size, most) - 4 : size;
+		waypoint = scan(window, code.data, most, &size);
 	}
 	if (!size)
 		return NULL;

@@ -4,9 +4,11 @@
 
 #include "decoder/run.h"
 
-/* Longer straight code is cut into several blocks, so that no lookup reads without bound. */
 enum {
-	BLOCK_LONGEST = 1 << 16
+	/* Longer straight code is cut into several blocks, so that no lookup reads without bound.
+	 */
+	BLOCK_LONGEST = 1 << 16,
+	BLOCK_MOST_STRAIGHT = 64, /* no program has more such blocks in a row */
 };
 
 /*

@@ -27,6 +27,19 @@ struct decoder {
 	struct error error;
 };
 
+static enum decoder_outcome judge_job(const struct lane *lane, struct error *err)
+{
+	if (lane->job->piece->past_limit) {
+		error_set(err,
+			  "the threads in one buffer of trace have more than the limit of %d "
+			  "versions of code: record with a smaller -m,SIZE",
+			  PLAN_MOST_VERSIONS);
+		return DECODER_FAILED;
+	}
+	bool same = !lane->verifier || verifier_check(lane->verifier, lane->job, err);
+	return same ? DECODER_OK : DECODER_ENGINES_DIFFER;
+}
+
 static bool load_job(struct decoder *decoder, struct lane *lane)
 {
 	lane->job = stream_take(&lane->stream);
@@ -38,9 +51,9 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	if (options->progress)
 		options->progress(options->progress_context, decoder->accounts.done,
 				  decoder->plan.total);
-	if (!lane->verifier || verifier_check(lane->verifier, lane->job, &decoder->error))
+	decoder->outcome = judge_job(lane, &decoder->error);
+	if (decoder->outcome == DECODER_OK)
 		return true;
-	decoder->outcome = DECODER_ENGINES_DIFFER;
 	for (size_t i = 0; i < decoder->plan.streams.count; i++)
 		stream_wait(&decoder->lanes[i].stream); /* so that no preview comes after the end */
 	return false;

@@ -58,7 +58,11 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
 			  const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *out)
 {
 	(void)space;
-	const struct opencsd *opencsd = context;
+	struct opencsd *opencsd = (struct opencsd *)context;
+	/* The library would walk any length of code for one atom. It reads ahead, hence the 2. */
+	opencsd->code_read += wanted;
+	if (opencsd->code_read > 2 * (uint64_t)BLOCK_MOST_STRAIGHT * BLOCK_LONGEST)
+		return 0;
 	struct absence absence;
 	const struct placement *placement =
 	    locator_place(opencsd->engine.locator, address, &absence);
@@ -77,6 +81,7 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 {
 	(void)trace_id;
 	struct opencsd *opencsd = (struct opencsd *)context;
+	opencsd->code_read = 0;
 	uint64_t position =
 	    opencsd->origin + (uint64_t)(int32_t)(index - (uint32_t)opencsd->origin);
 	return opencsd_take_element(opencsd, position, element) ? OCSD_RESP_CONT : OCSD_RESP_WAIT;
@@ -98,6 +103,29 @@ static bool attach_output(struct opencsd *opencsd)
 	    library.ocsd_dt_set_gen_elem_outfn(opencsd->tree, take_element, opencsd);
 	sanitizer_allow_leaks(false);
 	return status == OCSD_OK;
+}
+
+/*
+ * OpenCSD 1.3 reads past its stack when a mispredict finds no atom to change, as any does unless
+ * the unit speculates. This monitor sees each packet before the decoder, and marks those as bad.
+ */
+static void refuse_cancels(const void *context, const ocsd_datapath_op_t operation,
+			   const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
+			   const uint8_t *bytes)
+{
+	(void)context, (void)index, (void)size, (void)bytes;
+	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)parsed;
+	if (operation == OCSD_OP_DATA && packet->type >= ETM4_PKT_I_CANCEL_F1 &&
+	    packet->type <= ETM4_PKT_I_CANCEL_F3)
+		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
+}
+
+static bool attach_monitor(struct opencsd *opencsd, unsigned char id)
+{
+	const struct trace_unit *unit = opencsd->unit;
+	return unit->protocol < PROTOCOL_ETMV4 || unit->idr8 ||
+	       library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
+						      (void *)refuse_cancels, NULL) == OCSD_OK;
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,
@@ -152,7 +180,7 @@ static struct engine *opencsd_open(const struct trace_unit *unit)
 	bool ready =
 	    opencsd->tree &&
 	    create_decoder(opencsd->tree, unit, OCSD_CREATE_FLG_FULL_DECODER, &id) == OCSD_OK &&
-	    attach_output(opencsd);
+	    attach_output(opencsd) && attach_monitor(opencsd, id);
 	pthread_mutex_unlock(&library_lock);
 	if (ready)
 		return &opencsd->engine;

@@ -18,6 +18,7 @@ struct opencsd {
 	uint64_t origin;     /* the position of the library's index 0; its indexes have 32 bits */
 	uint64_t first, end; /* elements from packets outside these positions are another slice's */
 	bool view_is_stale;
+	uint64_t code_read; /* in bytes, since the last element */
 
 	/* The library walks whatever code it is given, so its ranges are tested here. */
 	uint64_t expected; /* where the last range leads, or 0 if the trace will say */

@@ -8,6 +8,11 @@
 #include "decoder/decoder.h"
 #include "decoder/frames.h"
 
+/* Of code, summed over a piece's threads. Each takes memory while the piece is resolved. */
+enum {
+	PLAN_MOST_VERSIONS = 1 << 22
+};
+
 /* One unit's bytes in one fragment. It decodes on its own. */
 struct piece {
 	const struct fragment *fragment;
@@ -20,6 +25,7 @@ struct piece {
 
 	pthread_mutex_t lock;
 	struct schedule *schedule; /* made under the lock, when first needed */
+	_Atomic bool past_limit;   /* it has more versions than PLAN_MOST_VERSIONS */
 };
 
 struct piece_list {

@@ -50,6 +50,7 @@ struct resolver {
 	uint64_t time;           /* of the last timestamp */
 	uint64_t tick_end;       /* when the counter next moved */
 	struct table threads;
+	size_t versions;    /* of all threads */
 	struct table stays; /* by tid and enum stay_end, from switch records */
 	struct thread *last_thread;
 	struct stretch open;
@@ -186,6 +187,7 @@ static struct thread *thread_for(struct resolver *resolver, int tid)
 		thread->until = stay(resolver, tid, LAST_DEPARTURE, MOMENT_LAST);
 		chooser_open(&thread->chooser, timeline_start(resolver->plan, resolver->piece, tid),
 			     tid, resolver->schedule, resolver->locator);
+		resolver->versions += thread->chooser.steps.count;
 		for (size_t i = 1; i < thread->chooser.steps.count; i++)
 			thread->changes_anywhere |=
 			    thread->chooser.steps.items[i].cause == STEP_ANYWHERE;
@@ -283,7 +285,8 @@ static bool skip_to_sync(struct resolver *resolver, struct bytes ahead)
 static void scan(struct resolver *resolver)
 {
 	bool synced = false;
-	for (struct bytes ahead; (ahead = bytes_ahead(resolver)).size;) {
+	for (struct bytes ahead;
+	     resolver->versions <= PLAN_MOST_VERSIONS && (ahead = bytes_ahead(resolver)).size;) {
 		if (!synced) {
 			synced = skip_to_sync(resolver, ahead);
 			continue;
@@ -300,11 +303,11 @@ static void scan(struct resolver *resolver)
 	judge_waiting(resolver, MOMENT_LAST);
 }
 
-void resolver_run(const struct plan *plan, const struct piece *piece, struct locator *locator,
+bool resolver_run(const struct plan *plan, const struct piece *piece, struct locator *locator,
 		  struct schedule *schedule)
 {
 	if (!native_supports(piece->unit))
-		return;
+		return true;
 	struct resolver resolver = {.plan = plan,
 				    .piece = piece,
 				    .locator = locator,
@@ -326,4 +329,5 @@ void resolver_run(const struct plan *plan, const struct piece *piece, struct loc
 	vec_free(&resolver.buffer);
 	vec_free(&resolver.waiting);
 	batch_free(&resolver.scratch);
+	return resolver.versions <= PLAN_MOST_VERSIONS;
 }

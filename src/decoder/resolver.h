@@ -4,7 +4,7 @@
 
 #include "decoder/schedule.h"
 
-/* Adds nothing for trace that the native engine cannot parse. */
-void resolver_run(const struct plan *, const struct piece *, struct locator *, struct schedule *);
+/* Adds nothing for trace that the native engine cannot parse. False past PLAN_MOST_VERSIONS. */
+bool resolver_run(const struct plan *, const struct piece *, struct locator *, struct schedule *);
 
 #endif

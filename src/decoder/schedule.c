@@ -15,7 +15,7 @@ static const struct schedule *schedule_of(const struct plan *plan, struct piece 
 	pthread_mutex_lock(&piece->lock);
 	if (!piece->schedule) {
 		piece->schedule = memory_zeroed(1, sizeof *piece->schedule);
-		resolver_run(plan, piece, locator, piece->schedule);
+		piece->past_limit = !resolver_run(plan, piece, locator, piece->schedule);
 		vec_sort(&piece->schedule->entries, compare_entries);
 	}
 	pthread_mutex_unlock(&piece->lock);
@@ -57,7 +57,7 @@ struct view schedule_view(const struct plan *plan, struct piece *piece, struct l
 	    find(schedule_of(plan, piece, locator), tid, position, until);
 	if (entry)
 		return (struct view){entry->view.first, entry->view.last, view.guessed};
-	while (timeline_advance(&timeline))
+	while (!piece->past_limit && timeline_advance(&timeline))
 		continue;
 	view.last = timeline.now.version;
 	return view;

@@ -1,11 +1,6 @@
 /* The native engine's slow path: it finds blocks, links them, and tests them against the trace. */
 #include "decoder/native.h"
 
-/* No program has this much code in a row without a branch. */
-enum {
-	MOST_STRAIGHT_BLOCKS = 64
-};
-
 const struct block native_no_block, native_target_due;
 
 static void go_to(struct native *native, uint64_t address)
@@ -128,7 +123,7 @@ static struct block *enter_block(struct native *native, uint64_t position)
  */
 static struct block *enter_last_block(struct native *native, uint64_t stop, uint64_t position)
 {
-	for (int i = 0; i < MOST_STRAIGHT_BLOCKS; i++) {
+	for (int i = 0; i < BLOCK_MOST_STRAIGHT; i++) {
 		struct block *block = enter_block(native, position);
 		if (!block || block->kind != WAYPOINT_NONE || stop - native->pc - 1 < block->size)
 			return block;
