@@ -117,6 +117,21 @@ static uint64_t successor(struct opencsd *opencsd, uint64_t end, struct block_sh
 	return end - 4 + (uint64_t)(int64_t)last->displacement;
 }
 
+/* The library walks on for as long as there is code, if it steps over the address or starts past
+ * it. */
+static bool misses_return_address(struct opencsd *opencsd, const ocsd_generic_trace_elem *range)
+{
+	if (!opencsd->return_address || range->en_addr <= opencsd->return_address)
+		return false;
+	struct absence absence;
+	const struct placement *placement =
+	    locator_place(opencsd->engine.locator, range->st_addr, &absence);
+	if (!opencsd->astray)
+		disagree(opencsd, placement ? placement->window->image : NULL, range->st_addr);
+	opencsd->astray = true;
+	return true;
+}
+
 static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
 		       uint64_t position)
 {
@@ -131,7 +146,7 @@ static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 									    : ISA_T32,
 				    .last_size = element->last_instr_sz};
 	bool taken = kind >= WAYPOINT_JUMP && element->last_instr_exec;
-	if (!shape.size)
+	if (!shape.size || misses_return_address(opencsd, element))
 		return;
 	if (shape.isa == ISA_A64) {
 		shape.instructions = shape.size / 4;

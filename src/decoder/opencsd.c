@@ -105,27 +105,31 @@ static bool attach_output(struct opencsd *opencsd)
 	return status == OCSD_OK;
 }
 
-/*
- * OpenCSD 1.3 reads past its stack when a mispredict finds no atom to change, as any does unless
- * the unit speculates. This monitor sees each packet before the decoder, and marks those as bad.
- */
-static void refuse_cancels(const void *context, const ocsd_datapath_op_t operation,
-			   const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
-			   const uint8_t *bytes)
+/* Sees each packet just before the decoder. With no speculation, that acts on it at once. */
+static void monitor(const void *context, const ocsd_datapath_op_t operation,
+		    const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
+		    const uint8_t *bytes)
 {
-	(void)context, (void)index, (void)size, (void)bytes;
+	(void)index, (void)size, (void)bytes;
+	struct opencsd *opencsd = (struct opencsd *)context;
 	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)parsed;
-	if (operation == OCSD_OP_DATA && packet->type >= ETM4_PKT_I_CANCEL_F1 &&
-	    packet->type <= ETM4_PKT_I_CANCEL_F3)
+	if (operation != OCSD_OP_DATA)
+		return;
+	opencsd->return_address = opencsd->return_address_due ? packet->v_addr.val : 0;
+	opencsd->return_address_due =
+	    packet->type == ETM4_PKT_I_EXCEPT && packet->exception_info.addr_interp;
+
+	/* There is no atom to cancel, and OpenCSD 1.3 would seek one past the end of its stack. */
+	if (packet->type >= ETM4_PKT_I_CANCEL_F1 && packet->type <= ETM4_PKT_I_CANCEL_F3)
 		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
 }
 
-static bool attach_monitor(struct opencsd *opencsd, unsigned char id)
+/* Decoding goes on without it, if the library has none for the protocol. */
+static void attach_monitor(struct opencsd *opencsd, unsigned char id)
 {
-	const struct trace_unit *unit = opencsd->unit;
-	return unit->protocol < PROTOCOL_ETMV4 || unit->idr8 ||
-	       library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
-						      (void *)refuse_cancels, NULL) == OCSD_OK;
+	if (opencsd->unit->protocol >= PROTOCOL_ETMV4 && !opencsd->unit->idr8)
+		library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
+						       (void *)monitor, opencsd);
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,
@@ -147,6 +151,13 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 				.core_prof = profile};
 	ocsd_ete_cfg ete = {unit->idr0,    unit->idr1, unit->idr2, unit->idr8, unit->devarch,
 			    unit->configr, TRACE_ID,   ARCH_AA64,  profile};
+	/* Older versions attach no callback to ETE, which for them is ETMv4 with a later number. */
+	enum trace_protocol protocol = unit->protocol;
+	if (OPENCSD_IS_OLD && protocol == PROTOCOL_ETE) {
+		protocol = PROTOCOL_ETMV4;
+		etmv4.reg_idr1 = (unit->idr1 & ~0xff0U) | (unit->devarch >> 12 & 0xf) << 8 |
+				 (unit->devarch >> 16 & 0xf) << 4;
+	}
 	const struct {
 		const char *name;
 		const void *config;
@@ -154,8 +165,8 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 			[PROTOCOL_PTM] = {OCSD_BUILTIN_DCD_PTM, &ptm},
 			[PROTOCOL_ETMV4] = {OCSD_BUILTIN_DCD_ETMV4I, &etmv4},
 			[PROTOCOL_ETE] = {OCSD_BUILTIN_DCD_ETE, &ete}};
-	return library.ocsd_dt_create_decoder(tree, decoders[unit->protocol].name, stages,
-					      decoders[unit->protocol].config, id);
+	return library.ocsd_dt_create_decoder(tree, decoders[protocol].name, stages,
+					      decoders[protocol].config, id);
 }
 
 static void opencsd_close(struct engine *engine)
@@ -180,7 +191,9 @@ static struct engine *opencsd_open(const struct trace_unit *unit)
 	bool ready =
 	    opencsd->tree &&
 	    create_decoder(opencsd->tree, unit, OCSD_CREATE_FLG_FULL_DECODER, &id) == OCSD_OK &&
-	    attach_output(opencsd) && attach_monitor(opencsd, id);
+	    attach_output(opencsd);
+	if (ready)
+		attach_monitor(opencsd, id);
 	pthread_mutex_unlock(&library_lock);
 	if (ready)
 		return &opencsd->engine;

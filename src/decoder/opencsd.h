@@ -21,8 +21,10 @@ struct opencsd {
 	uint64_t code_read; /* in bytes, since the last element */
 
 	/* The library walks whatever code it is given, so its ranges are tested here. */
-	uint64_t expected; /* where the last range leads, or 0 if the trace will say */
-	bool astray;       /* on a path that the trace has contradicted */
+	uint64_t expected;       /* where the last range leads, or 0 if the trace will say */
+	uint64_t return_address; /* of the exception that it is walking up to, or 0 */
+	bool return_address_due;
+	bool astray; /* on a path that the trace has contradicted */
 };
 
 /* Returns false if the library must pause for a change of view. */
