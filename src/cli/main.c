@@ -1,8 +1,8 @@
 #include <signal.h>
 
+#include "cli/allocator.h"
 #include "cli/bus_error.h"
 #include "cli/command.h"
-#include "cli/heap.h"
 #include "cli/help.h"
 #include "cli/version.h"
 
@@ -46,7 +46,7 @@ static enum status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	heap_set_up();
+	allocator_set_up();
 	set_up_signals();
 	return (int)dispatch(argc, argv);
 }

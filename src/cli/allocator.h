@@ -1,7 +1,7 @@
-#ifndef CLI_HEAP_H
-#define CLI_HEAP_H
+#ifndef CLI_ALLOCATOR_H
+#define CLI_ALLOCATOR_H
 
 /* Asks for huge pages under the first part of the heap. Call it before anything allocates much. */
-void heap_set_up(void);
+void allocator_set_up(void);
 
 #endif

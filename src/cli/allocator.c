@@ -1,5 +1,5 @@
 /* A run is so short that page faults and TLB misses were a third of it. */
-#include "cli/heap.h"
+#include "cli/allocator.h"
 
 #include <malloc.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@ enum {
 	HUGE_HEAP = 8 * HUGE_PAGE,
 };
 
-void heap_set_up(void)
+void allocator_set_up(void)
 {
 #ifdef __GLIBC__
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
