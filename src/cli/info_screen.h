@@ -2,7 +2,7 @@
 #ifndef CLI_INFO_SCREEN_H
 #define CLI_INFO_SCREEN_H
 
-#include "report/info.h"
+#include "report/info/info.h"
 
 void info_screen(const struct info *, struct text *);
 

@@ -1,7 +1,7 @@
 /* etmdecode inject: the trace as a perf.data of ordinary samples. */
 #include "cli/command.h"
 #include "cli/session.h"
-#include "report/injector.h"
+#include "report/inject/injector.h"
 
 struct inject {
 	struct session_options session;

@@ -1,10 +1,10 @@
 /* etmdecode pack: a recording and the files that it needs, in one folder. */
-#include "report/pack.h"
+#include "report/pack/pack.h"
 
 #include "base/staging.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "report/needs.h"
+#include "report/pack/needs.h"
 
 struct pack {
 	struct session_options session;

@@ -5,8 +5,8 @@
 #include "cli/calls.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "report/header_lines.h"
-#include "report/printer.h"
+#include "report/script/header_lines.h"
+#include "report/script/printer.h"
 
 #define OUTPUT_NAME "standard output"
 
