@@ -188,6 +188,36 @@ class Plugins(LiveCode):
                                      status=1)
             self.assertIn("several versions", done.stderr)
 
+    def test_plugin_that_may_have_been_between_two_loads_of_another(self):
+        fixture = self.page(HOST, RED_AND_BLUE, """
+            process 100 /bin/host
+            mmap2 100 /lib/red.so
+            itrace-start 100
+            mmap2 100 /lib/blue.so
+            mmap2 100 /lib/red.so
+            trace 100 no-start
+                start call; atoms E; address red_init; atoms E; address .Lback; exception call again
+            """)
+        self.assertEqual(self.plugin_functions(fixture), [])
+        self.assertIn("several versions", support.etmdecode(*support.inputs(fixture)).stderr)
+
+    def test_mmap_call_on_one_cpu_places_the_change_for_the_others(self):
+        call = "resume call; timestamp {}; atoms E; address red_init; " \
+            "atoms E; exception irq call at-target;"
+        fixture = self.page("recording system-wide cpus=2 timestamps", HOST, RED_AND_BLUE, f"""
+            process 100 /bin/host
+            mmap2 100 /lib/red.so
+            itrace-start 100
+            itrace-start 100 cpu=1
+            mmap2 100 /lib/blue.so cpu=1
+            trace 100 no-start
+                sync; {call.format(10)} {call.format(30)}
+            trace 100 cpu=1 no-start
+                start load; timestamp 20; exception call call
+            """)
+        self.assertEqual(self.plugin_functions(fixture, "--strict"),
+                         ["host red_init (/lib/red.so)", "host blue_init (/lib/blue.so)"])
+
     def test_mmap_call_says_nothing_of_a_change_made_on_another_cpu(self):
         fixture = self.page("recording system-wide cpus=2 timestamps", HOST, RED_AND_BLUE, """
             process 100 /bin/host

@@ -50,6 +50,9 @@ class Recordings(support.TestCase):
     def test_plugins_at_one_address_without_timestamps(self):
         self.assert_exact(self.plugins())
 
+    def test_plugins_on_all_cpus_with_a_foreign_clock(self):
+        self.assert_exact(self.plugins(system_wide=True, cpus=3, timestamps=True, quantum=300))
+
     def test_fork_and_exec_at_one_address(self):
         self.assert_exact(self.family("-no-pie", time_shift=21, time_mult=83886080,
                                       time_zero=5 * 10**9, samples=True, zstd=True, **KERNEL_TIME))

@@ -86,6 +86,17 @@ class Recovery(support.TestCase):
                         start main; atoms E; address work; {packets}; atoms EN
                     """, "code_disagrees", AROUND_A_GAP, support.ENGINES[:1 + seen_by_both])
 
+    @support.needs_perf
+    def test_fragments_that_end_in_mid_packet_print_as_in_perf(self):
+        fixture = self.fixture(CODE + dedent("""
+            trace 100
+                start back; atoms EE; raw 9d 01
+            """) * 2)
+        for arguments in ("-F", "ip,addr,flags"), ("--itrace=i100il4", "-F", "period,ip,brstack"):
+            self.assertEqual(support.script(fixture, *arguments),
+                             support.perf_script(fixture, *arguments))
+        support.etmdecode(*support.inputs(fixture), "--strict", status=1)
+
     def test_verify_shows_the_first_difference(self):
         fixture = self.fixture(CODE + dedent("""
             trace 100

@@ -66,6 +66,17 @@ class Threads(support.TestCase):
                 resume two; timestamp 1000010000; exception call three
             """, "time", ["1.000020: one", "1.000020: two"])
 
+    def test_fragment_with_no_timestamp_comes_after_its_threads_last(self):
+        self.assert_lines("per-cpu cpus=2 kernel-clock", """
+            process 100 /bin/app
+            trace 100 time=1000010000
+                start one; timestamp 1000005000; exception call two
+            trace 100 cpu=1 time=1000020000
+                start two; timestamp 1000015000; exception call three
+            trace 100 time=1000030000
+                start three; exception call name
+            """, "time", ["1.000005: one", "1.000015: two", "1.000020: three"])
+
     def test_stamp_in_the_tick_of_a_switch_goes_to_the_new_thread(self):
         self.assert_lines(
             "system-wide kernel-clock switches tid-in=none time-shift=0 time-mult=40 time-zero=0",
@@ -74,11 +85,13 @@ class Threads(support.TestCase):
             fork 100 100/101
             switch-in 100 time=1000009000
             switch-in 100/101 time=1000020017
+            switch-in 100 time=1000030010
             trace 100/101 no-start time=1000060000
                 start one; timestamp 25000250; exception call two; timestamp 25000251
                 resume two; timestamp 25000500; exception call three; timestamp 25000550
-                resume three; timestamp 25000600; exception call name
-            """, "tid", ["100 one", "101 two", "101 three"])
+                resume three; timestamp 25000600; exception call name; timestamp 25000601
+                resume one; timestamp 25000750; exception call two; timestamp 25000750
+            """, "tid", ["100 one", "101 two", "101 three", "100 one"])
 
     def test_reused_pid_has_its_own_name_and_code(self):
         self.assert_lines("system-wide kernel-clock", """

@@ -95,12 +95,17 @@ void builder_cycles(struct builder *builder, uint32_t cycles)
 	push_run(builder)->cycles = cycles;
 }
 
+static bool same_name(const struct phase *a, const struct phase *b)
+{
+	return a == b || (a->tid == b->tid && strcmp(a->comm, b->comm) == 0);
+}
+
 void builder_set_thread(struct builder *builder, struct view view, uint8_t exception_level)
 {
-	const struct phase *phase = view.first.phase, *rival = view.last.phase;
-	bool uncertain =
-	    view.guessed ||
-	    (rival != phase && (rival->tid != phase->tid || strcmp(rival->comm, phase->comm) != 0));
+	const struct phase *phase = view.first.phase;
+	bool uncertain = view.guessed || !same_name(phase, view.last.phase);
+	for (uint32_t i = 0; i < view.between_count; i++)
+		uncertain = uncertain || !same_name(phase, view.between[i].phase);
 	if (phase == builder->phase && uncertain == builder->phase_uncertain &&
 	    exception_level == builder->exception_level)
 		return;
@@ -118,18 +123,25 @@ void builder_count(struct builder *builder, struct absence absence, uint64_t add
 	loss_add(loss_for(builder->batch, absence), &(struct loss){.count = 1, .address = address});
 }
 
-void builder_lose(struct builder *builder, struct absence absence, uint64_t address,
-		  uint64_t position)
+bool builder_lose_tail(struct builder *builder, struct absence absence, uint64_t address,
+		       uint64_t position)
 {
 	charge_loss(builder, position);
 	if (builder->losing && builder->loss.cause == absence.cause &&
 	    builder->loss.image == absence.image)
-		return;
+		return false;
 	builder->losing = true;
 	builder->loss = absence;
 	builder->loss_position = MAX(position, builder->loss_position);
 	builder_count(builder, absence, address);
-	builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
+	return true;
+}
+
+void builder_lose(struct builder *builder, struct absence absence, uint64_t address,
+		  uint64_t position)
+{
+	if (builder_lose_tail(builder, absence, address, position))
+		builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
 }
 
 void builder_resume(struct builder *builder, uint64_t position)

@@ -81,6 +81,9 @@ void builder_set_thread(struct builder *, struct view, uint8_t exception_level);
 void builder_lose(struct builder *, struct absence, uint64_t address, uint64_t position);
 void builder_resume(struct builder *, uint64_t position);
 
+/* The same with no gap in the runs, for bytes that the piece ends with. True if the loss is new. */
+bool builder_lose_tail(struct builder *, struct absence, uint64_t address, uint64_t position);
+
 /* Takes back the unconfirmed ranges, which the trace has just contradicted, and starts a loss. */
 void builder_retract(struct builder *, struct image *, uint64_t address);
 

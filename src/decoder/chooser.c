@@ -3,14 +3,15 @@
 #include "arch-arm64/system_call.h"
 
 enum {
-	COST_UNKNOWN_CALL = 8,
-	COST_ELSEWHERE = 16,
+	COST_UNSEEN = 16, /* in trace that is not at hand, or at a call of unknown number */
 	COST_OTHER_ENTRY = 32,
 	COST_WITHOUT_KERNEL = 256,
 
 	/* These bound the memory. Past them, it decides on the evidence so far. */
 	MOST_CANDIDATES = 1024,
-	MOST_CELLS = 1 << 19,
+	MOST_CELLS = 1 << 16,
+	MOST_STRIKES = 8, /* then an old version is tried no more */
+	MOST_BETWEEN = 8, /* versions that a view lists */
 
 	CALL_SETUP_SIZE = 64, /* how far before SVC its number is looked for */
 };
@@ -48,55 +49,56 @@ static bool call_causes(int number, enum step_cause cause)
 static uint64_t step_cost(struct chooser *chooser, uint32_t step, struct boundary boundary)
 {
 	enum step_cause cause = chooser->steps.items[step].cause;
+	int cpu = chooser->steps.items[step].cpu;
 	if (cause == STEP_ANYWHERE)
 		return 0;
 	if (boundary.kind == BOUNDARY_NONE)
 		return COST_WITHOUT_KERNEL;
 	if (cause == STEP_SWITCH)
 		return 0;
-	if (boundary.system_call_return) {
+	if (boundary.system_call_return && (cpu < 0 || boundary.cpu < 0 || cpu == boundary.cpu)) {
 		int number = system_call_at(chooser, chooser->steps.items[step - 1].version,
 					    boundary.system_call_return);
 		if (number == SYSTEM_CALL_UNKNOWN)
-			return COST_UNKNOWN_CALL;
+			return COST_UNSEEN;
 		if (call_causes(number, cause))
 			return 0;
 	}
-	return boundary.kind == BOUNDARY_AWAY ? COST_ELSEWHERE : COST_OTHER_ENTRY;
+	return boundary.kind == BOUNDARY_AWAY ? COST_UNSEEN : COST_OTHER_ENTRY;
 }
 
-static void find_reach(struct chooser *chooser, const struct segment *segment)
+static void find_reach(struct chooser *chooser, const struct choice *choice)
 {
-	const struct segment *before = segment > chooser->undecided.items ? segment - 1 : NULL;
+	const struct choice *before = choice > chooser->undecided.items ? choice - 1 : NULL;
 	uint32_t from = before ? before->first : chooser->decided;
 	uint64_t cost = before ? UNREACHABLE : 0;
-	for (uint32_t step = from; step <= segment->last; step++) {
+	for (uint32_t step = from; step <= choice->last; step++) {
 		if (step > from)
-			cost += step_cost(chooser, step, segment->before);
+			cost += step_cost(chooser, step, choice->before);
 		if (before && step <= before->last) {
 			const struct cell *cell = chooser_cell(chooser, before, step);
 			cost = MIN(cost, cell->reach + cell->misfit);
 		}
-		if (step >= segment->first)
-			chooser_cell(chooser, segment, step)->reach = cost;
+		if (step >= choice->first)
+			chooser_cell(chooser, choice, step)->reach = cost;
 	}
 }
 
 /* With no segment after it, the path ends at the piece's last version. */
-static void find_finish(struct chooser *chooser, const struct segment *segment,
-			const struct segment *after, struct boundary boundary)
+static void find_finish(struct chooser *chooser, const struct choice *choice,
+			const struct choice *after, struct boundary boundary)
 {
-	uint32_t from = after ? after->last : (uint32_t)chooser->steps.count - 1;
+	uint32_t from = after ? MAX(after->last, choice->last) : (uint32_t)chooser->steps.count - 1;
 	uint64_t cost = after ? UNREACHABLE : 0;
-	for (uint32_t step = from + 1; step-- > segment->first;) {
+	for (uint32_t step = from + 1; step-- > choice->first;) {
 		if (step < from)
 			cost += step_cost(chooser, step + 1, boundary);
-		if (after && step >= after->first) {
+		if (after && step >= after->first && step <= after->last) {
 			const struct cell *cell = chooser_cell(chooser, after, step);
 			cost = MIN(cost, cell->misfit + cell->finish);
 		}
-		if (step <= segment->last)
-			chooser_cell(chooser, segment, step)->finish = cost;
+		if (step <= choice->last)
+			chooser_cell(chooser, choice, step)->finish = cost;
 	}
 }
 
@@ -105,49 +107,78 @@ static uint64_t path_cost(const struct cell *cell)
 	return cell->reach + cell->misfit + cell->finish;
 }
 
-static void enter(struct chooser *chooser, const struct segment *segment)
+static bool same_view(const struct view *a, const struct view *b)
 {
-	uint32_t first = segment->first, last = first;
-	for (uint32_t step = first + 1; step <= segment->last; step++) {
-		uint64_t best = path_cost(chooser_cell(chooser, segment, first));
-		uint64_t cost = path_cost(chooser_cell(chooser, segment, step));
+	return a->first.moment == b->first.moment && a->last.moment == b->last.moment &&
+	       a->any_between == b->any_between && a->between_count == b->between_count &&
+	       (!a->between_count ||
+		!memcmp(a->between, b->between, a->between_count * sizeof *a->between));
+}
+
+static void enter(struct chooser *chooser, const struct choice *choice)
+{
+	uint32_t first = choice->first, last = first;
+	for (uint32_t step = first + 1; step <= choice->last; step++) {
+		uint64_t best = path_cost(chooser_cell(chooser, choice, first));
+		uint64_t cost = path_cost(chooser_cell(chooser, choice, step));
 		first = cost < best ? step : first;
 		last = cost <= best ? step : last;
 	}
 	chooser->decided = first;
 
+	struct version between[MOST_BETWEEN];
 	struct view view = {.first = chooser->steps.items[first].version,
-			    .last = chooser->steps.items[last].version};
-	if (chooser->has_entry && view.first.moment == chooser->entry.first.moment &&
-	    view.last.moment == chooser->entry.last.moment)
+			    .last = chooser->steps.items[last].version,
+			    .between = between};
+	uint64_t best = path_cost(chooser_cell(chooser, choice, first));
+	for (uint32_t step = first + 1; step < last; step++) {
+		if (path_cost(chooser_cell(chooser, choice, step)) > best)
+			continue;
+		view.any_between = view.between_count == MOST_BETWEEN;
+		if (!view.any_between)
+			between[view.between_count++] = chooser->steps.items[step].version;
+	}
+	if (chooser->entered == choice->schedule && same_view(&view, &chooser->entry))
 		return;
-	chooser->has_entry = true;
+	view.between = view.between_count ? arena_copy(&choice->schedule->arena, between,
+						       view.between_count * sizeof *between)
+					  : NULL;
+	chooser->entered = choice->schedule;
 	chooser->entry = view;
-	vec_push(&chooser->schedule->entries,
-		 (struct scheduled){chooser->tid, segment->position, view});
+	vec_push(&choice->schedule->entries,
+		 (struct scheduled){chooser->tid, choice->position, view});
 }
 
 static void decide(struct chooser *chooser)
 {
-	struct segment *segments = chooser->undecided.items;
+	struct choice *choices = chooser->undecided.items;
 	if (chooser->cells.count > 1) {
-		vec_each (segment, &chooser->undecided)
-			find_reach(chooser, segment);
+		vec_each (choice, &chooser->undecided)
+			find_reach(chooser, choice);
 		for (size_t i = chooser->undecided.count - 1; i > 0; i--)
-			find_finish(chooser, &segments[i - 1], &segments[i], segments[i].before);
+			find_finish(chooser, &choices[i - 1], &choices[i], choices[i].before);
 	}
-	vec_each (segment, &chooser->undecided)
-		enter(chooser, segment);
-	chooser->undecided.count = chooser->cells.count = 0;
+	vec_each (choice, &chooser->undecided)
+		enter(chooser, choice);
+	chooser->undecided.count = chooser->cells.count = chooser->strikes = 0;
 }
 
 void chooser_open(struct chooser *chooser, struct timeline timeline, int tid,
-		  struct schedule *schedule, struct locator *locator)
+		  struct locator *locator)
 {
-	*chooser = (struct chooser){.tid = tid, .schedule = schedule, .locator = locator};
-	do
-		vec_push(&chooser->steps, timeline.now);
-	while (timeline_advance(&timeline));
+	*chooser = (struct chooser){.tid = tid, .locator = locator, .timeline = timeline};
+	vec_push(&chooser->steps, timeline.now);
+}
+
+void chooser_reach(struct chooser *chooser, uint64_t moment)
+{
+	struct timeline *timeline = &chooser->timeline;
+	timeline->until = MAX(timeline->until, moment);
+	timeline->wide_until = MAX(timeline->wide_until, moment);
+	while (timeline_advance(timeline)) {
+		vec_push(&chooser->steps, timeline->now);
+		chooser->changes_anywhere |= timeline->now.cause == STEP_ANYWHERE;
+	}
 }
 
 /* The last step taken by that moment, but none before `least`. */
@@ -164,19 +195,21 @@ static uint32_t step_at(const struct chooser *chooser, uint64_t moment, uint32_t
 	return least;
 }
 
-struct segment *chooser_add(struct chooser *chooser, uint64_t position, struct boundary boundary,
-			    uint64_t since, uint64_t until)
+struct choice *chooser_add(struct chooser *chooser, struct choice choice, uint64_t since,
+			   uint64_t until)
 {
-	const struct segment *before =
+	const struct choice *before =
 	    chooser->undecided.count ? vec_last(&chooser->undecided) : NULL;
 	uint32_t first = step_at(chooser, since, before ? before->first : chooser->decided);
-	uint32_t last = step_at(chooser, until, before ? MAX(before->last, first) : first);
+	uint32_t last = step_at(chooser, until, first);
 	if (last + 1 < chooser->steps.count &&
 	    chooser->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
 		last = (uint32_t)chooser->steps.count - 1;
 	last = MIN(last, first + MOST_CANDIDATES);
-	vec_push(&chooser->undecided,
-		 (struct segment){position, boundary, first, last, chooser->cells.count});
+	choice.first = first;
+	choice.last = last;
+	choice.cells = chooser->cells.count;
+	vec_push(&chooser->undecided, choice);
 	for (uint32_t step = first; step <= last; step++)
 		vec_push(&chooser->cells, (struct cell){0});
 	return vec_last(&chooser->undecided);
@@ -184,8 +217,15 @@ struct segment *chooser_add(struct chooser *chooser, uint64_t position, struct b
 
 void chooser_settle(struct chooser *chooser)
 {
-	const struct segment *newest = vec_last(&chooser->undecided);
-	if (newest->first == newest->last || chooser->cells.count > MOST_CELLS)
+	const struct choice *newest = vec_last(&chooser->undecided);
+	bool another_fits = false;
+	for (uint32_t step = newest->first + 1; step <= newest->last; step++)
+		another_fits = another_fits || !chooser_cell(chooser, newest, step)->misfit;
+	bool struck = another_fits &&
+		      chooser_cell(chooser, newest, newest->first)->misfit >= COST_DISAGREEMENT;
+	chooser->strikes = struck ? chooser->strikes + 1 : 0;
+	if (newest->first == newest->last || chooser->strikes == MOST_STRIKES ||
+	    chooser->cells.count > MOST_CELLS)
 		decide(chooser);
 }
 

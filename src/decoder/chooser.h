@@ -9,17 +9,22 @@
 #include "decoder/schedule.h"
 #include "decoder/timeline.h"
 
-/* What lies between two segments. */
-struct boundary {
-	enum {
-		BOUNDARY_NONE,   /* the thread ran on */
-		BOUNDARY_KERNEL, /* an exception or a gap */
-		BOUNDARY_AWAY,   /* the thread left this CPU, or the piece begins or ends */
-	} kind;
-	uint64_t system_call_return; /* 0 if no system call ended the segment before */
+enum boundary_kind {
+	BOUNDARY_NONE,   /* the thread ran on */
+	BOUNDARY_KERNEL, /* an exception or a gap */
+	BOUNDARY_AWAY,   /* the same, in which it may have run where it is not seen */
 };
 
-struct segment {
+/* What lies between two segments. */
+struct boundary {
+	enum boundary_kind kind;
+	int cpu;                     /* of the segment before, or -1 */
+	uint64_t system_call_return; /* 0 if no system call ended that segment */
+};
+
+/* Of one segment. */
+struct choice {
+	struct schedule *schedule; /* which gets the outcome */
 	uint64_t position;
 	struct boundary before;
 	uint32_t first, last; /* the steps that its bounds allow */
@@ -32,14 +37,16 @@ struct cell {
 
 struct chooser {
 	int tid;
-	struct schedule *schedule;
 	struct locator *locator;
+	struct timeline timeline; /* at the last step */
 	VEC(struct step) steps;
-	VEC(struct segment) undecided;
+	bool changes_anywhere; /* one of them may come at any instruction */
+	VEC(struct choice) undecided;
 	VEC(struct cell) cells;
 	uint32_t decided; /* the step of the last segment that is */
-	bool has_entry;
-	struct view entry; /* the last one put into the schedule */
+	unsigned strikes; /* segments in a row that ruled out their first step, and fit another */
+	struct schedule *entered; /* which got the last entry, or NULL */
+	struct view entry;
 };
 
 enum {
@@ -48,11 +55,14 @@ enum {
 	COST_DISAGREEMENT = 1 << 12,
 };
 
-void chooser_open(struct chooser *, struct timeline, int tid, struct schedule *, struct locator *);
+void chooser_open(struct chooser *, struct timeline, int tid, struct locator *);
 
-/* Adds a segment that ran between the moments. The caller then sets its cells' misfits. */
-struct segment *chooser_add(struct chooser *, uint64_t position, struct boundary, uint64_t since,
-			    uint64_t until);
+/* Adds the steps up to that moment, if the timeline ended before. */
+void chooser_reach(struct chooser *, uint64_t moment);
+
+/* Takes the first three fields, for a segment that ran between the moments. The caller then sets
+ * its cells' misfits. */
+struct choice *chooser_add(struct chooser *, struct choice, uint64_t since, uint64_t until);
 
 /* Call when the misfits are set. Decides what it can. */
 void chooser_settle(struct chooser *);
@@ -60,10 +70,10 @@ void chooser_settle(struct chooser *);
 /* Decides the rest, and frees the chooser's memory. */
 void chooser_close(struct chooser *, struct boundary);
 
-static inline struct cell *chooser_cell(const struct chooser *chooser,
-					const struct segment *segment, uint32_t step)
+static inline struct cell *chooser_cell(const struct chooser *chooser, const struct choice *choice,
+					uint32_t step)
 {
-	return &chooser->cells.items[segment->cells + (step - segment->first)];
+	return &chooser->cells.items[choice->cells + (step - choice->first)];
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Merges the streams' runs by time. */
 #include "decoder/decoder.h"
 
+#include "base/heap.h"
 #include "decoder/accounts.h"
 #include "decoder/shortfall.h"
 #include "decoder/verifier.h"
@@ -19,13 +20,17 @@ struct decoder {
 	struct crew crew;
 	struct accounts accounts;
 	struct lane *lanes;
-	struct lane **heap; /* the lanes that have runs left, earliest first */
-	size_t heap_count;
+	struct heap heap;       /* of the lanes that have runs left */
 	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
-	struct run *handed;     /* the last run given out: heap[0]'s. NULL before the first. */
+	struct run *handed; /* the last run given out: the first lane's. NULL before the first. */
 	enum decoder_outcome outcome;
 	struct error error;
 };
+
+static struct lane *first_lane(const struct decoder *decoder)
+{
+	return &decoder->lanes[decoder->heap.entries[0].index];
+}
 
 static enum decoder_outcome judge_job(const struct lane *lane, struct error *err)
 {
@@ -59,6 +64,21 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	return false;
 }
 
+/* In kernel time if the trace is. 0 for that of the run before. */
+static uint64_t stamp_of_next_run(const struct plan *plan, const struct lane *lane)
+{
+	const struct run *run = lane->run;
+	if (!plan->trace_time)
+		return run->time;
+	if (run->time)
+		return time_convert(&plan->recording->clock, run->time);
+	const struct piece *piece = lane->job->piece;
+	if (!run->count || lane->job->slice.position || !plan->recording->timed)
+		return 0;
+	/* The piece has no timestamp yet. */
+	return MAX(piece->since, plan->fragments_are_turns ? piece->fragment->thread_since : 0);
+}
+
 /* Without timestamps, fragments go in the order of their records, or thread by thread. */
 static bool update_key(struct decoder *decoder, struct lane *lane)
 {
@@ -66,58 +86,45 @@ static bool update_key(struct decoder *decoder, struct lane *lane)
 	if (!decoder->plan.timeless) {
 		if (!lane->job && !load_job(decoder, lane))
 			return false;
-		lane->key = MAX(lane->key, lane->run->time);
+		uint64_t stamp = stamp_of_next_run(&decoder->plan, lane);
+		lane->key = MAX(lane->key, stamp);
 	} else if (!lane->job && (recording->timed || !recording->per_thread)) {
 		lane->key = stream_next_piece(&lane->stream)->until;
 	}
 	return true;
 }
 
-static bool goes_before(const struct lane *a, const struct lane *b)
-{
-	return a->key != b->key ? a->key < b->key : a < b;
-}
-
-static void sift_down(struct decoder *decoder, size_t at)
-{
-	struct lane **heap = decoder->heap, *lane = heap[at];
-	for (size_t child; (child = 2 * at + 1) < decoder->heap_count; at = child) {
-		child +=
-		    child + 1 < decoder->heap_count && goes_before(heap[child + 1], heap[child]);
-		if (!goes_before(heap[child], lane))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = lane;
-}
-
 static bool start_lanes(struct decoder *decoder)
 {
-	for (size_t i = 0; !decoder->plan.timeless && i < decoder->heap_count; i++)
+	size_t count = decoder->plan.streams.count;
+	for (size_t i = 0; !decoder->plan.timeless && i < count; i++)
 		stream_prefetch(&decoder->lanes[i].stream);
-	for (size_t i = 0; i < decoder->heap_count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (!update_key(decoder, &decoder->lanes[i]))
 			return false;
-	for (size_t i = decoder->heap_count; i-- > 0;)
-		sift_down(decoder, i);
+		heap_add(&decoder->heap, (struct heap_entry){decoder->lanes[i].key, i});
+	}
 	return true;
 }
 
 static bool pass_handed_run(struct decoder *decoder)
 {
-	struct lane *lane = decoder->heap[0];
+	if (!decoder->heap.count)
+		return false;
+	struct lane *lane = first_lane(decoder);
 	bool ends_stream = decoder->handed->end == RUN_STREAM_END;
 	if (decoder->handed->ends_batch) {
 		job_release(lane->job);
 		lane->job = NULL;
 	}
 	if (ends_stream) {
-		decoder->heap[0] = decoder->heap[--decoder->heap_count];
+		heap_remove_first(&decoder->heap);
 		decoder->earliest_stop = 0;
-	} else if (!update_key(decoder, lane)) {
-		return false;
+		return true;
 	}
-	sift_down(decoder, 0);
+	if (!update_key(decoder, lane))
+		return false;
+	heap_update_first(&decoder->heap, lane->key);
 	return true;
 }
 
@@ -125,8 +132,10 @@ static bool pass_handed_run(struct decoder *decoder)
 static uint64_t find_earliest_stop(const struct decoder *decoder)
 {
 	uint64_t earliest = UINT64_MAX;
-	for (size_t i = 0; i < decoder->heap_count; i++)
-		earliest = MIN(earliest, decoder->heap[i]->job->piece->fragment->time);
+	for (size_t i = 0; i < decoder->heap.count; i++) {
+		const struct lane *lane = &decoder->lanes[decoder->heap.entries[i].index];
+		earliest = MIN(earliest, lane->job->piece->fragment->time);
+	}
 	return earliest;
 }
 
@@ -134,7 +143,7 @@ static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lan
 {
 	const struct recording *recording = decoder->plan.recording;
 	if (decoder->plan.trace_time)
-		return lane->key ? time_convert(&recording->clock, lane->key) : 0;
+		return lane->key;
 	if (decoder->plan.timeless || !recording->timed)
 		return lane->job->piece->fragment->time;
 	if (!decoder->earliest_stop)
@@ -144,11 +153,11 @@ static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lan
 
 const struct run *decoder_next(struct decoder *decoder)
 {
-	if (!decoder->heap_count || decoder->outcome != DECODER_OK ||
+	if (decoder->outcome != DECODER_OK ||
 	    !(decoder->handed ? pass_handed_run(decoder) : start_lanes(decoder)) ||
-	    !decoder->heap_count)
+	    !decoder->heap.count)
 		return NULL;
-	struct lane *lane = decoder->heap[0];
+	struct lane *lane = first_lane(decoder);
 	if (!lane->job && !load_job(decoder, lane))
 		return NULL;
 
@@ -181,7 +190,7 @@ unsigned decoder_worker_count(const struct decoder *decoder)
 
 struct job *decoder_hold(struct decoder *decoder)
 {
-	struct job *job = decoder->heap[0]->job;
+	struct job *job = first_lane(decoder)->job;
 	job->holders++;
 	return job;
 }
@@ -193,18 +202,18 @@ void decoder_release(struct job *job)
 
 uint64_t decoder_moment(const struct decoder *decoder)
 {
-	const struct lane *lane = decoder->heap[0];
+	const struct lane *lane = first_lane(decoder);
 	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
 }
 
 const struct trace_unit *decoder_unit(const struct decoder *decoder)
 {
-	return decoder->heap[0]->job->piece->unit;
+	return first_lane(decoder)->job->piece->unit;
 }
 
 void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *until)
 {
-	const struct piece *piece = decoder->heap[0]->job->piece;
+	const struct piece *piece = first_lane(decoder)->job->piece;
 	*since = piece->since;
 	*until = piece->until;
 }
@@ -229,11 +238,10 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	crew_open(&decoder->crew, plan, pool);
 	accounts_open(&decoder->accounts, plan);
 
-	decoder->heap_count = plan->streams.count;
-	decoder->lanes = memory_zeroed(decoder->heap_count, sizeof *decoder->lanes);
-	decoder->heap = memory_zeroed(decoder->heap_count, sizeof(struct lane *));
-	for (size_t i = 0; i < decoder->heap_count; i++) {
-		struct lane *lane = decoder->heap[i] = &decoder->lanes[i];
+	decoder->lanes = memory_zeroed(plan->streams.count, sizeof *decoder->lanes);
+	decoder->heap = heap_new(plan->streams.count);
+	for (size_t i = 0; i < plan->streams.count; i++) {
+		struct lane *lane = &decoder->lanes[i];
 		stream_open(&lane->stream, &decoder->crew, plan->streams.items[i], options->engine,
 			    true);
 		if (options->engine == ENGINE_VERIFY)
@@ -259,7 +267,7 @@ void decoder_free(struct decoder *decoder)
 		stream_close(&decoder->lanes[i].stream);
 	}
 	free(decoder->lanes);
-	free(decoder->heap);
+	heap_free(&decoder->heap);
 	accounts_close(&decoder->accounts);
 	crew_close(&decoder->crew);
 	plan_free(&decoder->plan);

@@ -30,7 +30,7 @@ static inline struct frame_reader frames_open(struct bytes frames, uint8_t id)
 
 /* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the frames end
  * first. */
-size_t frames_read(struct frame_reader *, uint8_t *out, size_t size);
+size_t frames_read(struct frame_reader *, uint8_t *start, size_t size);
 
 struct frame_census {
 	size_t

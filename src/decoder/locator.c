@@ -75,23 +75,28 @@ static bool same_code(const struct mapping *a, const struct mapping *b)
 	return a->image == b->image && a->file_offset - a->start == b->file_offset - b->start;
 }
 
-/* Where only one end of the view maps the address, the trace being there speaks for that end. */
+/* Where only some versions map the address, the trace being there speaks for those. */
 static bool find_in_view(struct locator *locator, uint64_t address, struct region *region,
 			 struct absence *absence)
 {
-	struct view view = locator->view;
-	*absence = (struct absence){.cause = LOSS_NO_MAPPING};
-	if (!find_region(locator, view.first, address, region))
-		return find_region(locator, view.last, address, region);
-
-	struct region rival;
-	if ((view.last.phase == view.first.phase && view.last.moment == view.first.moment) ||
-	    !find_region(locator, view.last, address, &rival))
-		return true;
-	region->start = MAX(region->start, rival.start);
-	region->end = MIN(region->end, rival.end);
-	*absence = (struct absence){LOSS_AMBIGUOUS, region->mapping->image};
-	return same_code(region->mapping, rival.mapping);
+	const struct view *view = &locator->view;
+	uint32_t rivals = view->last.moment == view->first.moment ? 0 : view->between_count + 1;
+	bool found = find_region(locator, view->first, address, region), agreed = true;
+	for (uint32_t i = 0; i < rivals; i++) {
+		struct region rival;
+		if (!find_region(locator, i < view->between_count ? view->between[i] : view->last,
+				 address, &rival))
+			continue;
+		if (!found)
+			*region = rival;
+		found = true;
+		agreed = agreed && same_code(region->mapping, rival.mapping);
+		region->start = MAX(region->start, rival.start);
+		region->end = MIN(region->end, rival.end);
+	}
+	*absence = found ? (struct absence){LOSS_AMBIGUOUS, region->mapping->image}
+			 : (struct absence){.cause = LOSS_NO_MAPPING};
+	return found && agreed && !(view->any_between && region->until <= view->last.moment);
 }
 
 static struct absence why_no_code(struct image *image)

@@ -11,10 +11,13 @@ struct version {
 	uint64_t moment;
 };
 
-/* The earliest and the latest version that the evidence allows. Mostly they are the same. */
+/* The versions that the evidence allows, earliest to latest. Mostly there is one. */
 struct view {
 	struct version first, last;
-	bool guessed; /* no record says for sure that it was this thread */
+	const struct version *between;
+	uint32_t between_count;
+	bool any_between; /* and not only those listed */
+	bool guessed;     /* no record says for sure that it was this thread */
 };
 
 /* Why an address has no code. */

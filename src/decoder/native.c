@@ -142,7 +142,7 @@ static void take_packet(struct native *native, struct packet packet, uint64_t po
 		lose_sync(native, LOSS_MALFORMED, position);
 		break;
 	case PACKET_INCOMPLETE:
-		lose_sync(native, LOSS_TRUNCATED, position);
+		builder_lose_tail(builder, (struct absence){.cause = LOSS_TRUNCATED}, 0, position);
 		break;
 	default: /* these say nothing of the path */
 		break;

@@ -8,7 +8,7 @@
 #include "decoder/decoder.h"
 #include "decoder/frames.h"
 
-/* Of code, summed over a piece's threads. Each takes memory while the piece is resolved. */
+/* Of code, summed over the threads of pieces that are resolved together. Each takes memory. */
 enum {
 	PLAN_MOST_VERSIONS = 1 << 22
 };
@@ -40,6 +40,8 @@ struct plan {
 	bool timeless;            /* there are no timestamps to use */
 	bool trace_time;          /* timestamps convert to kernel time */
 	bool fragments_are_turns; /* each is one stay of one thread on one CPU */
+	bool resolves_jointly; /* only the order of timestamps ties a thread's trace to its records
+				*/
 
 	VEC(struct piece) pieces;
 	VEC(struct piece_list) streams; /* none is empty */

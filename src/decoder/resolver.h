@@ -1,10 +1,14 @@
-/* Cuts a piece into segments, and tries each under every version that its bounds allow. */
+/* Tries each segment under every version that its bounds allow, and fills in schedules. */
 #ifndef DECODER_RESOLVER_H
 #define DECODER_RESOLVER_H
 
 #include "decoder/schedule.h"
 
-/* Adds nothing for trace that the native engine cannot parse. False past PLAN_MOST_VERSIONS. */
-bool resolver_run(const struct plan *, const struct piece *, struct locator *, struct schedule *);
+/*
+ * Gives each piece a schedule, which stays empty for trace that the native engine cannot parse.
+ * Several streams are taken together, in the order of their timestamps.
+ */
+void resolver_run(const struct plan *, const struct piece_list *streams, size_t count,
+		  struct locator *);
 
 #endif

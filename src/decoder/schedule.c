@@ -12,13 +12,16 @@ static int compare_entries(const void *left, const void *right)
 static const struct schedule *schedule_of(const struct plan *plan, struct piece *piece,
 					  struct locator *locator)
 {
-	pthread_mutex_lock(&piece->lock);
-	if (!piece->schedule) {
-		piece->schedule = memory_zeroed(1, sizeof *piece->schedule);
-		piece->past_limit = !resolver_run(plan, piece, locator, piece->schedule);
+	pthread_mutex_t *lock = plan->resolves_jointly ? &plan->pieces.items->lock : &piece->lock;
+	pthread_mutex_lock(lock);
+	if (!piece->schedule && plan->resolves_jointly)
+		resolver_run(plan, plan->streams.items, plan->streams.count, locator);
+	else if (!piece->schedule)
+		resolver_run(plan, &(struct piece_list){piece, 1}, 1, locator);
+	if (!piece->schedule->sorted)
 		vec_sort(&piece->schedule->entries, compare_entries);
-	}
-	pthread_mutex_unlock(&piece->lock);
+	piece->schedule->sorted = true;
+	pthread_mutex_unlock(lock);
 	return piece->schedule;
 }
 
@@ -48,24 +51,31 @@ struct view schedule_view(const struct plan *plan, struct piece *piece, struct l
 			  int tid, uint64_t position, uint64_t *until)
 {
 	struct timeline timeline = timeline_start(plan, piece, tid);
-	struct view view = {timeline.now.version, timeline.now.version, timeline.guessed};
+	struct view view = {.first = timeline.now.version,
+			    .last = timeline.now.version,
+			    .guessed = timeline.guessed};
 	*until = UINT64_MAX;
 	if (!timeline_advance(&timeline))
 		return view;
 
 	const struct scheduled *entry =
 	    find(schedule_of(plan, piece, locator), tid, position, until);
-	if (entry)
-		return (struct view){entry->view.first, entry->view.last, view.guessed};
+	if (entry) {
+		view = entry->view;
+		view.guessed = timeline.guessed;
+		return view;
+	}
 	while (!piece->past_limit && timeline_advance(&timeline))
-		continue;
+		view.any_between = true;
 	view.last = timeline.now.version;
 	return view;
 }
 
 void schedule_free(struct schedule *schedule)
 {
-	if (schedule)
-		vec_free(&schedule->entries);
+	if (!schedule)
+		return;
+	vec_free(&schedule->entries);
+	arena_free(&schedule->arena);
 	free(schedule);
 }

@@ -2,6 +2,7 @@
 #ifndef DECODER_SCHEDULE_H
 #define DECODER_SCHEDULE_H
 
+#include "base/arena.h"
 #include "decoder/locator.h"
 #include "decoder/plan.h"
 
@@ -14,6 +15,8 @@ struct scheduled {
 /* Only threads whose bounds allow several versions have entries. */
 struct schedule {
 	VEC(struct scheduled) entries; /* by tid, then position */
+	struct arena arena;            /* for their views */
+	bool sorted;
 };
 
 /*

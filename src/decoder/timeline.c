@@ -2,24 +2,19 @@
 
 #include "base/search.h"
 
-static void consider(struct step *next, uint64_t moment, enum step_cause cause)
+static void consider(struct step *next, uint64_t moment, enum step_cause cause, int cpu)
 {
-	if (moment < next->version.moment) {
-		next->version.moment = moment;
-		next->cause = cause;
-	}
+	if (moment < next->version.moment)
+		*next = (struct step){.version.moment = moment, .cause = cause, .cpu = cpu};
 }
 
-static void consider_space(struct step *next, const struct space *space,
-			   const struct timeline *timeline)
+static void consider_space(struct step *next, const struct space *space, struct version now)
 {
-	struct version now = timeline->now.version;
 	const struct change *change = space_next_change(space, now.moment);
 	if (!change)
 		return;
 	bool own = change->cause == CHANGE_MMAP && change->tid == now.phase->tid;
-	bool elsewhere = change->cpu >= 0 && timeline->cpu >= 0 && change->cpu != timeline->cpu;
-	consider(next, change->moment, !own ? STEP_ANYWHERE : elsewhere ? STEP_SWITCH : STEP_MMAP);
+	consider(next, change->moment, own ? STEP_MMAP : STEP_ANYWHERE, change->cpu);
 }
 
 static bool is_own(enum step_cause cause)
@@ -47,11 +42,11 @@ static bool advance_in_time(struct timeline *timeline)
 	struct version now = timeline->now.version;
 	struct step next = {.version.moment = MOMENT_LAST};
 	if (timeline->turns.count)
-		consider(&next, timeline->turns.items->since, STEP_SWITCH);
+		consider(&next, timeline->turns.items->since, STEP_SWITCH, -1);
 	if (now.phase->next)
-		consider(&next, now.phase->next->since, causes[now.phase->next->cause]);
-	consider_space(&next, now.phase->space, timeline);
-	consider_space(&next, history_kernel(timeline->history), timeline);
+		consider(&next, now.phase->next->since, causes[now.phase->next->cause], -1);
+	consider_space(&next, now.phase->space, now);
+	consider_space(&next, history_kernel(timeline->history), now);
 
 	uint64_t moment = next.version.moment;
 	if (moment >= MOMENT_UNPLACED ||
@@ -70,7 +65,7 @@ static bool advance_unplaced(struct timeline *timeline)
 	const struct change *change =
 	    space_next_change(now.phase->space, MAX(now.moment, MOMENT_UNPLACED - 1));
 	if (change)
-		timeline->now = (struct step){{now.phase, change->moment}, STEP_ANYWHERE};
+		timeline->now = (struct step){{now.phase, change->moment}, STEP_ANYWHERE, -1};
 	return change;
 }
 
@@ -105,9 +100,7 @@ static void pass_own_steps(struct timeline *timeline, uint64_t since)
 struct timeline timeline_start(const struct plan *plan, const struct piece *piece, int tid)
 {
 	const struct recording *recording = plan->recording;
-	struct timeline timeline = {.history = plan->history,
-				    .cpu = recording->per_thread ? -1 : piece->unit->cpu,
-				    .until = piece->until};
+	struct timeline timeline = {.history = plan->history, .until = piece->until};
 	if (tid < 0)
 		tid = find_thread(&timeline, plan, piece);
 

@@ -8,7 +8,7 @@
 /* What led to a version, which says where in the trace it can begin. */
 enum step_cause {
 	STEP_ANYWHERE, /* another thread, or a write to memory */
-	STEP_SWITCH,   /* the CPU or the tid passed to another thread, or the thread was away */
+	STEP_SWITCH,   /* the CPU, or the tid, passed to another thread */
 	STEP_EXEC,
 	STEP_RENAME,
 	STEP_MMAP, /* by the thread itself */
@@ -17,12 +17,12 @@ enum step_cause {
 struct step {
 	struct version version;
 	enum step_cause cause;
+	int cpu; /* STEP_MMAP: on which the call was made; else, or if unknown, -1 */
 };
 
 struct timeline {
 	const struct history *history;
 	struct cpu_turns turns; /* those still to come; none if the thread is fixed */
-	int cpu;                /* -1 if the piece follows a thread */
 	uint64_t until;
 	uint64_t wide_until; /* other rings' changes up to here may be earlier than the file says */
 	bool guessed;        /* no record says for sure which thread ran */

@@ -93,7 +93,7 @@ static bool find_pc(struct native *native, uint64_t position)
 	if (native->has_pc && native->parser.context.aarch64)
 		return true;
 
-	if (native->parser.context.known && !native->parser.context.aarch64) {
+	if ((native->parser.context.known || native->has_pc) && !native->parser.context.aarch64) {
 		native->engine.gave_up = native->engine.hands_over;
 		lose(native, (struct absence){.cause = LOSS_UNSUPPORTED}, 0, position);
 	} else if (!native->engine.builder.losing) {

@@ -62,23 +62,33 @@ static uint32_t leaving_flags(const struct trail *trail, const struct range *nex
 	return branch_flags(&trail->last, next);
 }
 
-/* From the trail's last range to `next`. One of the two may be a gap. */
+static void emit_if_wanted(struct sampler *sampler, struct trail *trail, struct sample *branch)
+{
+	if (branch->flags & sampler->wanted_flags)
+		emit(sampler, trail, branch);
+}
+
+/* From the trail's last range to `next`, which is NULL for a gap. */
 static void emit_branch(struct sampler *sampler, struct trail *trail, const struct range *next,
 			uint64_t time)
 {
 	if (!sampler->wanted_flags)
 		return;
 	struct sample sample = sample_at(trail, SAMPLE_BRANCH, time);
-	if (trail->last.block) {
-		branch_describe(&sample, &trail->last, next);
-		sample.flags =
-		    leaving_flags(trail, next) | FLAG_BRANCH | (next ? 0 : FLAG_TRACE_END);
-	} else {
-		sample.target = range_location(next, 0);
-		sample.flags = FLAG_BRANCH | FLAG_TRACE_BEGIN;
-	}
-	if (sample.flags & sampler->wanted_flags)
-		emit(sampler, trail, &sample);
+	branch_describe(&sample, &trail->last, next);
+	sample.flags = leaving_flags(trail, next) | FLAG_BRANCH | (next ? 0 : FLAG_TRACE_END);
+	emit_if_wanted(sampler, trail, &sample);
+}
+
+static void emit_trace_begin(struct sampler *sampler, struct trail *trail, const struct run *run,
+			     const struct range *first)
+{
+	trail->phase = run->phase;
+	trail->cpu = run->cpu;
+	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
+	sample.target = range_location(first, 0);
+	sample.flags = FLAG_BRANCH | FLAG_TRACE_BEGIN;
+	emit_if_wanted(sampler, trail, &sample);
 }
 
 static void stack_branches(struct trail *trail, const struct range *up_to)
@@ -152,11 +162,9 @@ static void arrive(struct sampler *sampler, struct trail *trail, const struct ru
 		   const struct range *range)
 {
 	bool branched = branches_away(trail);
-	if (!trail->last.block) {
-		trail->phase = run->phase;
-		trail->cpu = run->cpu;
-	}
-	if (branched || !trail->last.block)
+	if (!trail->last.block)
+		emit_trace_begin(sampler, trail, run, range);
+	else if (branched)
 		emit_branch(sampler, trail, range, run->time);
 	if (branched && !trail->unstacked)
 		branch_stack_push(&trail->stack, &trail->last, range);
