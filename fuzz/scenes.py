@@ -1,5 +1,6 @@
 """Makes the fixtures that are fuzzed, and says which commands read which of their files."""
 import functools
+import itertools
 import os
 import random
 import shlex
@@ -43,8 +44,9 @@ COMMANDS = (
     "export --format=lcov",
     "calls",
     "export --format=perfetto",
+    "check --update --expect golden.new",
 )
-SNAPSHOT_COMMANDS = ("info", "maps", "report", "calls")
+SNAPSHOT_COMMANDS = ("info", "maps", "report", "calls", "dump")
 PROFILES = ("autofdo", "llvm", "bolt", "lcov", "folded")
 
 
@@ -60,7 +62,7 @@ class Scene:
     @property
     def arguments(self) -> list[str]:
         words = self.command.split()
-        return words + ["-j1"] * (words[0] not in ("maps", "merge"))
+        return words + ["-j1"] * (words[0] not in ("maps", "merge", "dump"))
 
     def contents(self, folder: Path) -> bytes:
         data, (offset, size) = (folder / self.file).read_bytes(), self.window
@@ -128,6 +130,7 @@ def containers(folder: Path) -> Iterator[Scene]:
     for name, inputs in recordings.items():
         file = f"{name}/perf.data" + "/data" * (name == "directory")
         yield from (Scene(file, f"{command} {inputs}") for command in COMMANDS)
+        yield Scene(file, f"dump --records --frames --packets {name}/perf.data")
 
 
 def traces(folder: Path) -> Iterator[Scene]:
@@ -162,6 +165,7 @@ def snapshots(folder: Path) -> Iterator[Scene]:
     program = snapshot.Program(LOOP, CODE_ADDRESS)
     raw = program.trace(UNIT, LOOP_PACKETS)
     frames = format_frames([(UNIT.trace_id, raw * 2)])
+    others = itertools.cycle(SNAPSHOT_COMMANDS)
     port = snapshot.through_port(frames)
     older = "000000000080 08 {} 848c84 0d 84".format  # A-sync, I-sync, atoms and a branch
     for name, trace, form, model in (
@@ -171,8 +175,8 @@ def snapshots(folder: Path) -> Iterator[Scene]:
             ("etm3", bytes.fromhex(older("20 01feff01")), "source_data", "ETM3.5"),
             ("ptm", bytes.fromhex(older("00feff01 20")), "source_data", "PTM1.1")):
         _snapshot(folder / name, program.text, trace, form, model)
-        for number, file in enumerate(sorted((folder / name).iterdir())):
-            for command in ("script -F +flags,+insn", SNAPSHOT_COMMANDS[number % 4]):
+        for file in sorted((folder / name).iterdir()):
+            for command in ("script -F +flags,+insn", next(others)):
                 yield Scene(f"{name}/{file.name}", f"{command} {name}")
 
 
@@ -206,14 +210,15 @@ def texts(folder: Path) -> Iterator[Scene]:
         write(name, f"export --format={name}" + " --binary sorter" * (name in ("llvm", "bolt")))
         yield Scene(name, f"merge {name} {name}")
     for name, command in (("branches", "script --itrace=b -F +flags,+addr"),
-                          ("stacks", "script --itrace=i40il4g4 -F +brstack,+srcline")):
-        write(name, f"{command} --tid 1000 --symbols _start,main")
+                          ("instructions", "script --itrace=i4i")):
+        write(name, f"{command} --tid 1000 --symbols _start")
         shutil.copy(folder / name, folder / f"{name}.old")
         for rule in ("", "--exact", "--superset"):
             yield Scene(name, f"diff {rule} {name}.old {name}")
-    write("out", "check --expect golden --update")
-    for rule in ("", "--exact", "--superset"):
-        yield Scene("golden", f"check {rule} --expect golden {inputs}")
+    for name, rule in (("golden", ""), ("exact", "--exact")):
+        write("out", f"check {rule} --expect {name} --update")
+        yield Scene(name, f"check {rule} --expect {name} {inputs}")
+        yield Scene(name, f"diff --superset {name} branches.old")
 
 
 def walks(folder: Path) -> Iterator[Scene]:

@@ -6,8 +6,8 @@ SETTINGS_fuzz = BUILD=build/fuzz CC=clang \
 
 .PHONY: fuzz fuzzers
 
-fuzz: setup-test ## Fuzz each target in turn (DURATION=600 seconds, TARGETS="name...")
-	@$(MAKE) -s $(PARALLEL) fuzzers
+fuzz: setup-fuzz ## Fuzz each target in turn (DURATION=600 seconds, TARGETS="name...")
+	@$(MAKE) -s $(PARALLEL) all fuzzers
 	@$(PYTHON) -m fuzz $(DURATION:%=--duration %) $(TARGETS)
 
 fuzzers:

@@ -1,7 +1,7 @@
 # Format and lint. A file that passes leaves a stamp, and is checked again only when it changes.
 
 LINT = build/lint
-SOURCE_FOLDERS = $(wildcard src describe tests bench fixtures scripts .ci)
+SOURCE_FOLDERS = $(wildcard src describe tests bench fixtures fuzz scripts .ci)
 
 # The programs that fixtures/ records are data: some fault on purpose, and line numbers matter.
 CHOSEN_FILES = $(filter-out fixtures/programs/% fixtures/recordings/%,$(patsubst ./%,%,$(sort \

@@ -36,7 +36,7 @@ PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
 # To check what is installed.
 PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian zsh
 
-PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) \
+PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) $(PACKAGES_fuzz) \
 	binutils-arm-linux-gnueabihf \
 	chromium \
 	libcmocka-dev \
@@ -44,6 +44,8 @@ PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) \
 	libopencsd-bin
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
+
+PACKAGES_fuzz = $(PACKAGES_build) $(PACKAGES_record) clang libclang-rt-14-dev
 
 PACKAGES_lint = $(PACKAGES_build) \
 	clang-format \

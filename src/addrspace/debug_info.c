@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -79,17 +80,26 @@ static void index_units(struct debug_info *info)
 	vec_sort(&info->ranges, compare_ranges);
 }
 
+__attribute__((noreturn)) static void no_memory(void)
+{
+	memory_exhausted();
+}
+
 struct debug_info *debug_info_open(const struct elf_file *file)
 {
 	struct debug_info *info = memory_zeroed(1, sizeof *info);
+	errno = 0;
 	if (file->header.e_type == ET_REL)
 		link_relocatable(info, file->path);
 	else
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (info->dwarf)
+	if (info->dwarf) {
+		dwarf_new_oom_handler(info->dwarf, no_memory);
 		index_units(info);
+	}
 	if (info->ranges.count)
 		return info;
+	memory_check_errno();
 	debug_info_free(info);
 	return NULL;
 }

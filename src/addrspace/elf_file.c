@@ -79,11 +79,14 @@ struct elf_file *elf_file_open(const char *path, bool *absent, struct error *err
 
 	struct elf_file *file = memory_zeroed(1, sizeof *file);
 	file->path = memory_string(path);
+	errno = 0;
 	file->elf = begin(fd, path);
 	if (gelf_getehdr(file->elf, &file->header)) {
 		file->contents.data = (const uint8_t *)elf_rawfile(file->elf, &file->contents.size);
 		elf_cntl(file->elf, ELF_C_FDDONE);
 	}
+	if (!file->contents.data)
+		memory_check_errno();
 	close(fd);
 	if (!file->contents.data || file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
 		error_set(err, "%s is not %s ELF file", path,

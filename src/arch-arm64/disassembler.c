@@ -5,7 +5,8 @@
 #include "base/library.h"
 #include "base/memory.h"
 
-#define FUNCTIONS(each) each(cs_open) each(cs_close) each(cs_strerror) each(cs_disasm) each(cs_free)
+#define FUNCTIONS(each)                                                                            \
+	each(cs_open) each(cs_close) each(cs_strerror) each(cs_disasm) each(cs_errno) each(cs_free)
 
 static const struct {
 	cs_arch arch;
@@ -73,6 +74,8 @@ void disassembler_print(struct disassembler *disassembler, enum isa isa, struct 
 	cs_insn *instruction;
 	if (!disassembler->capstone.cs_disasm(disassembler->handles[isa], code.data,
 					      MIN(code.size, 4), address, 1, &instruction)) {
+		if (disassembler->capstone.cs_errno(disassembler->handles[isa]) == CS_ERR_MEM)
+			memory_exhausted();
 		print_unknown(isa, code, text);
 		return;
 	}

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "base/sanitizer.h"
 
 /* The rest of the last page reads as zeros, which would hide a parser's overrun from ASan. */
@@ -30,8 +31,10 @@ bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struc
 	if (!status.st_size)
 		return true;
 	void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (data == MAP_FAILED)
+	if (data == MAP_FAILED) {
+		memory_check_errno();
 		return fail(err, "cannot map %s: %s", name, strerror(errno));
+	}
 	*contents = (struct bytes){data, (size_t)status.st_size};
 	guard_tail(*contents, true);
 	return true;

@@ -1,10 +1,17 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <string.h>
 
 __attribute__((weak)) _Noreturn void memory_exhausted(void)
 {
 	abort();
+}
+
+void memory_check_errno(void)
+{
+	if (errno == ENOMEM)
+		memory_exhausted();
 }
 
 static void *checked(void *memory)

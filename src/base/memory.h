@@ -18,4 +18,7 @@ char *memory_string(const char *) NEVER_NULL;
 /* Called when allocation fails. The default aborts; the program defines one that explains. */
 _Noreturn void memory_exhausted(void);
 
+/* After a failure in a library: calls that if errno blames memory, so that no file is blamed. */
+void memory_check_errno(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "cli/message.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -54,6 +55,9 @@ enum status message_output(struct text *text)
 /* May run on any thread, and must not allocate. */
 _Noreturn void memory_exhausted(void)
 {
+	static atomic_flag said = ATOMIC_FLAG_INIT;
+	while (atomic_flag_test_and_set(&said))
+		pause();
 	fputs(PROGRAM_NAME ": out of memory: allow it more, or use fewer threads with -j\n",
 	      stderr);
 	_exit(STATUS_FAILED);
