@@ -198,6 +198,7 @@ class Refusals(support.TestCase):
 
 
 class Consumers(support.TestCase):
+    release_only = True
     LIMIT = 40
     STEPS = profiles.collatz_steps(LIMIT)
 

@@ -127,6 +127,7 @@ class Perfetto(Case):
 
 @support.needs(CHROMIUM)
 class Page(Case):
+    release_only = True
     BOXES = "[...document.querySelectorAll('#graph button')]"
 
     @classmethod
