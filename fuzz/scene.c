@@ -79,6 +79,7 @@ static void fill_window(const struct scene *scene, struct bytes contents)
 {
 	struct text file = {0};
 	text_add(&file, scene->original.data, scene->original.size);
+	scene_require(file.data && scene->offset + scene->size <= file.size);
 	memset(file.data + scene->offset, PACKET_IGNORE_HEADER, scene->size);
 	memcpy(file.data + scene->offset, contents.data, MIN(contents.size, scene->size));
 	scene_write(scene->path, bytes_of(&file));

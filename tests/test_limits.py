@@ -116,6 +116,14 @@ class Refusals(support.TestCase):
             with self.subTest(words):
                 self.assert_refused(f"limit of.* {words}", made.folder)
 
+    def test_trace_sources_of_a_snapshot(self):
+        made, buffers = snapshot.Snapshot(self.folder()), [f"sink{n}" for n in range(65)]
+        for name in buffers:
+            made.buffer(name, bytes(16))
+            made.source(f"unit_{name}", "ETM4", snapshot.registers(Unit.of(Options(), 0)),
+                        ",".join(buffers))
+        self.assert_refused("limit of 4096 trace sources", made.folder)
+
 
 class HostileCode(support.TestCase):
     def test_code_that_loops_on_itself_runs_once_for_each_atom(self):

@@ -62,7 +62,8 @@ class Reports(support.TestCase):
         traces = "".join(f"trace 200 cpu={n % 4}\n start gone; atoms E\n"
                          f"trace 100 cpu={n % 4}\n {RUN}\n" for n in range(40))
         fixture = self.fixture(f"recording system-wide ete cpus=4\n{units}{APP}"
-                               f"code /bin/gone absent\n gone: ret\nprocess 200 /bin/gone\n{traces}")
+                               "code /bin/gone absent\n gone: ret\nprocess 200 /bin/gone\n"
+                               + traces)
         self.assertEqual(executed(fixture), RAN * 40)
         done = etmdecode("export", "--format=autofdo", *inputs(fixture))
         self.assertIn("->", done.stdout)

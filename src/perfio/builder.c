@@ -19,7 +19,7 @@ struct builder {
 	struct notes *notes;
 	const char *name; /* for messages */
 	struct record_list *list;
-	uint32_t record_count;
+	uint32_t record_count, record_limit;
 	uint64_t known_counts[RECORD_TYPE_COUNT];
 	struct table unknown_counts; /* by type */
 	size_t damaged;              /* of perf's own records */
@@ -35,8 +35,14 @@ struct builder *builder_new(const char *path, struct notes *notes)
 	store->recording.path = arena_string(&store->arena, path, strlen(path));
 	builder->store = store;
 	builder->notes = notes;
+	builder->record_limit = LIMIT_RECORDS;
 	builder->name = strcmp(path, "-") != 0 ? store->recording.path : "standard input";
 	return builder;
+}
+
+void builder_limit_records(struct builder *builder, uint32_t most)
+{
+	builder->record_limit = most;
 }
 
 static void free_builder(struct builder *builder)
@@ -192,9 +198,9 @@ bool builder_add_record(struct builder *builder, struct bytes record, struct err
 {
 	struct cursor in = cursor_over(record, 0);
 	uint32_t type = format_record_header(&in).type;
-	if (builder->record_count++ == LIMIT_RECORDS)
-		return fail(err, "%s has more than the limit of %d records", builder->name,
-			    LIMIT_RECORDS);
+	if (builder->record_count++ == builder->record_limit)
+		return fail(err, "%s has more than the limit of %u records", builder->name,
+			    builder->record_limit);
 	struct store *store = builder->store;
 	if (simpleperf_read_record(&store->simpleperf, record, &store->sources, &store->arena))
 		return true;

@@ -21,6 +21,9 @@ struct trace_chunk {
 
 struct builder *builder_new(const char *path, struct notes *);
 
+/* In place of LIMIT_RECORDS. */
+void builder_limit_records(struct builder *, uint32_t most);
+
 /* Each ends the builder. A failure gives NULL. */
 struct recording *builder_finish(struct builder *, struct error *);
 void builder_abandon(struct builder *);

@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "perfio/builder.h"
 
 /* Three events, one fragment of 64 bytes, and a few features. */
 static void add_ordinary(struct perf_file *file)
@@ -244,6 +245,23 @@ static void a_compression_bomb_is_refused(void **state)
 	assert_refused(file, "grow past the limit");
 }
 
+static void records_past_the_limit_are_refused(void **state)
+{
+	(void)state;
+	static const uint8_t round[] = {RECORD_FINISHED_ROUND, 0, 0, 0, 0, 0, 8, 0};
+	struct error err;
+	struct notes *notes = notes_new();
+	struct builder *builder = builder_new("many", notes);
+	builder_limit_records(builder, 3);
+	for (int count = 1; count <= 4; count++)
+		assert_int_equal(
+		    builder_add_record(builder, (struct bytes){round, sizeof round}, &err),
+		    count <= 3);
+	assert_string_equal(err.message, "many has more than the limit of 3 records");
+	builder_abandon(builder);
+	notes_free(notes);
+}
+
 static void standard_input_may_be_a_pipe_or_a_file_in_either_mode(void **state)
 {
 	struct perf_file *file = *state;
@@ -346,6 +364,7 @@ int main(void)
 	    file_test(records_may_straddle_compressed_ones),
 	    file_test(a_damaged_compressed_record_ends_the_walk),
 	    file_test(a_compression_bomb_is_refused),
+	    file_test(records_past_the_limit_are_refused),
 	    file_test(standard_input_may_be_a_pipe_or_a_file_in_either_mode),
 	    file_test(a_directory_is_its_data_and_every_numbered_part),
 	    file_test(offsets_past_4_gib_work),
