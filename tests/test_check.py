@@ -98,6 +98,16 @@ class Comparisons(support.TestCase):
         self.diff(self.run_of(ONCE), self.run_of(), "--superset")
         self.diff(self.run_of(), self.run_of(ONCE), "--superset", status=1)
 
+    def test_superset_finds_the_pairing_of_similar_threads_that_works(self):
+        def ran(*threads):
+            return self.file("".join(f"{tid:7} {address:>16}\n" for tid, steps in enumerate(threads)
+                                     for address in steps))
+        for old, new, status in ((["ab", "c"], ["abc", "abde"], 0),
+                                 (["abc", "de", "f"], ["abcf", "abcde", "de1234"], 0),
+                                 (["ab", "c", "c"], ["abc", "abde", "ab"], 1)):
+            with self.subTest(old):
+                etmdecode("diff", ran(*old), ran(*new), "--superset", status=status)
+
     def test_superset_lets_unknown_become_known(self):
         run = self.run_of()
         old = self.file(re.sub(r"leaf\+0x\w+", "[unknown]", self.printed(run).read_text()))

@@ -13,7 +13,11 @@ enum {
 struct candidate {
 	const struct flow_thread *thread;
 	size_t order; /* of first appearance */
-	bool paired;
+	struct candidate *partner;
+
+	/* Of an old thread, in the search for a free partner: */
+	const struct candidate *sought_for;
+	struct candidate *claimant; /* wants this one's partner */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -30,17 +34,25 @@ static candidate_list candidates_of(const struct flow *flow)
 	candidate_list list = {0};
 	for (size_t i = 0; i < flow->threads.count; i++)
 		if (flow->threads.items[i]->count)
-			vec_push(&list, (struct candidate){flow->threads.items[i], i, false});
+			vec_push(&list,
+				 (struct candidate){.thread = flow->threads.items[i], .order = i});
 	vec_sort(&list, shortest_first);
 	return list;
 }
 
-static bool try_pair(const struct matcher *matcher, struct candidate *old, struct candidate *new)
+static bool fits(const struct matcher *matcher, const struct candidate *old,
+		 const struct candidate *new)
 {
 	struct divergence ignored;
-	if (new->paired || !match_threads(matcher, old->thread, new->thread, &ignored))
+	return match_threads(matcher, old->thread, new->thread, &ignored);
+}
+
+static bool try_pair(const struct matcher *matcher, struct candidate *old, struct candidate *new)
+{
+	if (new->partner || !fits(matcher, old, new))
 		return false;
-	old->paired = new->paired = true;
+	old->partner = new;
+	new->partner = old;
 	return true;
 }
 
@@ -52,7 +64,7 @@ static void pair_equally_long(const struct matcher *matcher, candidate_list *old
 	vec_each (old, olds) {
 		uint64_t count = old->thread->count;
 		while (first < news->count &&
-		       (news->items[first].paired || news->items[first].thread->count < count))
+		       (news->items[first].partner || news->items[first].thread->count < count))
 			first++;
 		for (size_t i = first; i < news->count && news->items[i].thread->count == count;
 		     i++)
@@ -61,15 +73,49 @@ static void pair_equally_long(const struct matcher *matcher, candidate_list *old
 	}
 }
 
+/* The old thread takes the new one, and leaves its own to its claimant, who does the same. */
+static void pass_on(struct candidate *old, struct candidate *new)
+{
+	for (; old; old = old->claimant) {
+		struct candidate *left = old->partner;
+		old->partner = new;
+		new->partner = old;
+		new = left;
+	}
+}
+
+/* A thread may fit several, so this searches, breadth first, for others that can make room. */
+static void find_partner(const struct matcher *matcher, struct candidate *single,
+			 candidate_list *news)
+{
+	VEC(struct candidate *) seekers = {0};
+	vec_push(&seekers, single);
+	for (size_t i = 0; !single->partner && i < seekers.count; i++) {
+		struct candidate *old = seekers.items[i];
+		vec_each (new, news)
+			if (!single->partner && !new->partner && fits(matcher, old, new))
+				pass_on(old, new);
+		vec_each (new, news) {
+			struct candidate *holder = new->partner;
+			if (single->partner || !holder || holder->sought_for == single ||
+			    !fits(matcher, old, new))
+				continue;
+			holder->sought_for = single;
+			holder->claimant = old;
+			vec_push(&seekers, holder);
+		}
+	}
+	vec_free(&seekers);
+}
+
 /* The longest chooses first, and takes the shortest that will do. Gives one left with none. */
 static const struct flow_thread *pair_rest(const struct matcher *matcher, candidate_list *olds,
 					   candidate_list *news)
 {
 	for (size_t i = olds->count; i--;) {
 		struct candidate *old = &olds->items[i];
-		for (size_t j = 0; !old->paired && j < news->count; j++)
-			try_pair(matcher, old, &news->items[j]);
-		if (!old->paired)
+		find_partner(matcher, old, news);
+		if (!old->partner)
 			return old->thread;
 	}
 	return NULL;
@@ -129,7 +175,7 @@ static void report_old(const struct matcher *matcher, const struct flow_thread *
 	const struct flow_thread *closest = NULL;
 	struct divergence furthest = {0}, at;
 	vec_each (new, news) {
-		if (new->paired || match_threads(matcher, old, new->thread, &at))
+		if (new->partner || match_threads(matcher, old, new->thread, &at))
 			continue;
 		if (!closest || at.old >= furthest.old) {
 			closest = new->thread;
@@ -142,7 +188,7 @@ static void report_old(const struct matcher *matcher, const struct flow_thread *
 static const struct flow_thread *first_free(const candidate_list *list)
 {
 	vec_each (candidate, list)
-		if (!candidate->paired)
+		if (!candidate->partner)
 			return candidate->thread;
 	return NULL;
 }
