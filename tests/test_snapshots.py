@@ -81,6 +81,50 @@ class Commands(SnapshotCase):
         self.assertRegex(etmdecode("report", folder, *image).stdout, r"\b5\b.*main")
         self.assertRegex(etmdecode("info", folder).stdout, r"6 +100% +4 +0x10 +ETB: ETM_0")
 
+    def test_script_output_and_goldens_compare_with_the_snapshot(self):
+        folder, other = self.snapshot().folder, self.snapshot(self.frames(ONCE + "EE")).folder
+        shutil.copy(self.program.elf.path, folder / "fw.elf")
+        for image in ([], ["--image", "fw.elf"]):
+            for make in (["script"], ["script", "-F", "ip,addr,sym,dso"],
+                         ["check", "--update", "--expect", "-"]):
+                with self.subTest(image=image, make=make):
+                    text = etmdecode(*make, folder, *image, cwd=folder).stdout
+                    etmdecode("diff", "-", folder, *image, input=text, cwd=folder)
+                    etmdecode("diff", "-", other, *image, input=text, cwd=folder, status=1)
+
+    @support.needs_perf
+    def test_perf_reads_what_inject_makes_of_it(self):
+        out, image = self.folder() / "out.data", ["--image", self.program.elf.path]
+        done = etmdecode("inject", self.snapshot().folder, *image, "--itrace=i1i", "-o", out)
+        self.assertEqual(done.stderr, "")
+        self.assertEqual(lines(support.perf("script", "-i", out, "-F", "ip,sym").stdout),
+                         [f"{at:x} {'leaf' if at == START + 20 else 'main'}" for at in ONCE_RAN])
+
+    def test_a_pack_holds_the_snapshot_and_its_images(self):
+        made, pack, again = self.snapshot(dumps=[]), self.folder(), self.folder()
+        self.edit(made, "trace.ini", "ETB.bin", r".\\etb.BIN")
+        image = made.folder / "fw\t1.elf"
+        shutil.copy(Program(CODE, 0x5000).elf.path, image)
+        (made.folder / "notes.txt").touch()
+        etmdecode("pack", made.folder, "--image", f"{image}@{START - 0x1000:x}", "-o", pack)
+        shown = ["--itrace=i1i", "-F", "ip,sym,dso"]
+        expected = etmdecode(made.folder, "--image", f"{image}@{START - 0x1000:x}", *shown).stdout
+        self.assertIn("80001014 leaf", expected)
+        shutil.rmtree(made.folder)
+        etmdecode("pack", pack, "-o", again)
+        for folder in (pack, again):
+            self.assertEqual(etmdecode(folder, *shown).stdout, expected)
+        self.assertFalse((pack / "notes.txt").exists())
+
+    def test_a_file_outside_the_snapshot_is_not_packed(self):
+        made, outside, parent = self.snapshot(), self.folder(), self.folder()
+        shutil.copy(made.folder / "mem0.bin", outside)
+        for name in (outside, f"../{outside.name}"):
+            self.edit(made, "cpu_0.ini", "file=.*", f"file={name}/mem0.bin")
+            refusal = etmdecode("pack", made.folder, "-o", parent / "pack", status=2)
+            self.assertIn("move it into the snapshot's folder", refusal.stderr)
+            self.assertEqual(list(parent.iterdir()), [])
+
     def test_a_stated_frequency_gives_times(self):
         self.unit = Unit.of(Options(timestamps=True), 0)
         made = self.snapshot(self.frames("start main; timestamp 50000000; atoms E"))

@@ -34,7 +34,7 @@ static struct mapping mapping_of(struct image *image, uint64_t offset, uint64_t 
 
 static bool add_segments(struct memory *memory, const struct given_image *given, struct error *err)
 {
-	struct image *image = image_set_add_given(memory->images, given->path);
+	struct image *image = image_set_add_given(memory->images, given);
 	if (image_state(image) != IMAGE_READY)
 		return fail(err, "--image: %s", image->problem);
 	uint64_t lowest = UINT64_MAX;

@@ -27,7 +27,8 @@ struct image {
 	const struct image_context *context;
 	size_t index;
 	const char *name;
-	const char *path; /* as recorded, or NULL */
+	const char *path;       /* as recorded, or NULL */
+	const char *given_file; /* where a given image is read from */
 	struct build_id recorded_id;
 	const char *anchor;    /* the kernel's symbol at start */
 	uint64_t start;        /* where the kernel's anchor or a module ran */

@@ -148,9 +148,12 @@ struct image *image_set_add_file(struct image_set *set, const char *path, const 
 	return add_once(set, &process_images_file, path, id, 0);
 }
 
-struct image *image_set_add_given(struct image_set *set, const char *path)
+struct image *image_set_add_given(struct image_set *set, const struct given_image *given)
 {
-	return add_once(set, &process_images_given, path, NULL, 0);
+	uint64_t copy = given->copy ? table_hash(given->copy, strlen(given->copy)) : 0;
+	struct image *image = add_once(set, &process_images_given, given->path, NULL, copy);
+	image->given_file = given->copy ? given->copy : given->path;
+	return image;
 }
 
 struct image *image_set_add_kernel(struct image_set *set, const char *anchor,

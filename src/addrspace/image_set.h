@@ -8,6 +8,7 @@
 /* An ELF file that the user says was loaded. */
 struct given_image {
 	const char *path;
+	const char *copy; /* in a pack, to read in its place; or NULL */
 	bool has_address;
 	uint64_t address; /* of its lowest segment */
 };
@@ -61,8 +62,8 @@ struct image *image_set_at(const struct image_set *, size_t index);
 /* A mapped file or "[vdso]". The same path and build-id give the same image. */
 struct image *image_set_add_file(struct image_set *, const char *path, const struct build_id *);
 
-/* The ELF file at exactly that path. */
-struct image *image_set_add_given(struct image_set *, const char *path);
+/* The ELF file at exactly that path, or its copy. */
+struct image *image_set_add_given(struct image_set *, const struct given_image *);
 
 /* The kernel, whose symbol `anchor` ("_text") ran at that address. Offsets are run addresses. */
 struct image *image_set_add_kernel(struct image_set *, const char *anchor, uint64_t anchor_address,

@@ -8,6 +8,7 @@
 #include "base/vec.h"
 
 #define HEADING "etmdecode pack "
+#define IMAGE_KIND "image\t"
 #define GIVEN_KALLSYMS_KEY "given-kallsyms\t\t\t"
 
 enum {
@@ -27,12 +28,39 @@ struct entry {
 
 struct manifest {
 	VEC(struct entry) entries;
+	VEC(struct given_image) images;
 	struct arena arena;
 };
 
 void manifest_add_heading(struct text *out)
 {
 	text_printf(out, HEADING "%d\n", VERSION);
+}
+
+static void add_path(struct text *out, const char *path)
+{
+	for (const char *at = path; at && *at; at++) {
+		if ((unsigned char)*at < ' ' || *at == '\\')
+			text_printf(out, "\\x%02x", (unsigned)*at);
+		else
+			text_char(out, *at);
+	}
+	text_char(out, '\t');
+}
+
+/* The reverse, for a field that a tab ends. */
+static const char *read_path(const char *field, struct arena *arena)
+{
+	char *path = arena_alloc(arena, strlen(field)), *end = path;
+	while (*field != '\t') {
+		uint64_t code;
+		bool escaped = !strncmp(field, "\\x", 2) && field[2] != '\t' && field[3] != '\t' &&
+			       number_parse((char[]){field[2], field[3], '\0'}, 16, &code);
+		*end++ = (char)(escaped ? (char)code : *field);
+		field += escaped ? strlen("\\xNN") : 1;
+	}
+	*end = '\0';
+	return path;
 }
 
 void manifest_add_key(struct text *out, const struct search *search, const char *found)
@@ -44,13 +72,16 @@ void manifest_add_key(struct text *out, const struct search *search, const char 
 	}
 	text_printf(out, "%s\t%s\t", goal_names[search->goal],
 		    build_id_text(&search->build_id).hex);
-	for (const char *at = search->path; at && *at; at++) {
-		if ((unsigned char)*at < ' ' || *at == '\\')
-			text_printf(out, "\\x%02x", (unsigned)*at);
-		else
-			text_char(out, *at);
-	}
+	add_path(out, search->path);
+}
+
+void manifest_add_image_key(struct text *out, const struct given_image *image)
+{
+	text_string(out, IMAGE_KIND);
+	if (image->has_address)
+		text_hex(out, image->address, 0);
 	text_char(out, '\t');
+	add_path(out, image->path);
 }
 
 static bool check_heading(const char *folder, const char *line, struct error *err)
@@ -67,6 +98,14 @@ static bool check_heading(const char *folder, const char *line, struct error *er
 		    folder, version, VERSION);
 }
 
+static void add_image(struct manifest *manifest, const char *fields, const char *copy)
+{
+	struct given_image image = {.copy = copy};
+	image.has_address = number_read(&fields, 16, &image.address);
+	image.path = read_path(strchr(fields, '\t') + 1, &manifest->arena);
+	vec_push(&manifest->images, image);
+}
+
 static bool add_entry(struct manifest *manifest, const char *folder, const char *line)
 {
 	const char *file = line;
@@ -79,6 +118,8 @@ static bool add_entry(struct manifest *manifest, const char *folder, const char 
 	stpcpy(stpcpy(stpcpy(path, folder), "/"), file);
 	const char *key = arena_string(&manifest->arena, line, (size_t)(file - line));
 	vec_push(&manifest->entries, (struct entry){key, path});
+	if (!strncmp(key, IMAGE_KIND, strlen(IMAGE_KIND)))
+		add_image(manifest, key + strlen(IMAGE_KIND), path);
 	return *file;
 }
 
@@ -117,6 +158,7 @@ void manifest_free(struct manifest *manifest)
 	if (!manifest)
 		return;
 	vec_free(&manifest->entries);
+	vec_free(&manifest->images);
 	arena_free(&manifest->arena);
 	free(manifest);
 }
@@ -146,4 +188,18 @@ const char *manifest_given_kallsyms(const struct manifest *manifest)
 			if (!strcmp(entry->key, GIVEN_KALLSYMS_KEY))
 				return entry->path;
 	return NULL;
+}
+
+bool manifest_given_images(const struct manifest *manifest, struct given_images *given,
+			   struct error *err)
+{
+	size_t count = manifest ? manifest->images.count : 0;
+	if (count > GIVEN_IMAGES_MAX - given->count)
+		return fail(err, "with those of the pack, the limit is %d images",
+			    GIVEN_IMAGES_MAX);
+	memmove(given->items + count, given->items, given->count * sizeof *given->items);
+	for (size_t i = 0; i < count; i++)
+		given->items[i] = manifest->images.items[i];
+	given->count += count;
+	return true;
 }

@@ -23,8 +23,12 @@ bool manifest_offer(const struct manifest *, const struct search *,
 /* The file that --kallsyms named when the pack was made, or NULL. */
 const char *manifest_given_kallsyms(const struct manifest *);
 
+/* Puts the images that --image named when the pack was made in front of these. */
+bool manifest_given_images(const struct manifest *, struct given_images *, struct error *);
+
 /* To write one: the first line, then for each file a key, its path in the pack and a newline. */
 void manifest_add_heading(struct text *);
 void manifest_add_key(struct text *, const struct search *, const char *found);
+void manifest_add_image_key(struct text *, const struct given_image *);
 
 #endif

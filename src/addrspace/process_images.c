@@ -59,7 +59,7 @@ static void open_given(struct image *image)
 {
 	struct search_failure failure = {.state = IMAGE_UNUSABLE};
 	bool absent;
-	image->file = elf_file_open(image->path, &absent, &failure.cause);
+	image->file = elf_file_open(image->given_file, &absent, &failure.cause);
 	if (image->file) {
 		elf_file_segments(image->file, &image->layout);
 		spans_sort(&image->layout);

@@ -24,16 +24,11 @@ static bool check_options(const struct pack *pack, struct error *err)
 {
 	if (!pack->folder)
 		return fail(err, "pack needs a folder to write: pass -o DIR");
-	if (pack->session.images.given.count)
-		return fail(err, "--image cannot be packed: pass it when the pack is read");
 	return staging_check(pack->folder, err);
 }
 
 static bool gather(const struct pack *pack, struct session *session, struct error *err)
 {
-	if (session->recording->arm_snapshot)
-		return fail(err, "%s is a snapshot, which holds its own code: copy it as it is",
-			    session->name);
 	if (!session_decode(session, err))
 		return false;
 	struct sampling sampling = {.recording = session->recording,
@@ -44,7 +39,8 @@ static bool gather(const struct pack *pack, struct session *session, struct erro
 		return true; /* the session reports it */
 
 	size_t count;
-	if (!pack_write(pack->folder, session->recording, pack->session.images.finds, &count, err))
+	if (!pack_write(pack->folder, session->recording, image_set_options(session->images),
+			&count, err))
 		return false;
 	progress_end(&session->progress);
 	struct text said = {0};

@@ -28,6 +28,8 @@ bool session_open(struct session *session, const struct session_options *options
 	images.notes = session->notes;
 	if (!images.kallsyms)
 		images.kallsyms = manifest_given_kallsyms(session->manifest);
+	if (!manifest_given_images(session->manifest, &images.given, err))
+		return false;
 	session->images = image_set_new(&images, session->notes, err);
 	if (!session->images)
 		return false;

@@ -90,8 +90,8 @@ static const struct buffer_format *format_of(const struct ini_section *section, 
 	return NULL;
 }
 
-static bool add_fragment(struct reader *reader, const struct buffer_format *format,
-			 struct error *err)
+static bool add_fragment(struct reader *reader, const char *file,
+			 const struct buffer_format *format, struct error *err)
 {
 	struct snapshot *snapshot = reader->snapshot;
 	struct fragment fragment = {.ring = (uint32_t)snapshot->buffers.count - 1,
@@ -100,7 +100,7 @@ static bool add_fragment(struct reader *reader, const struct buffer_format *form
 				    .stop_cpu = -1,
 				    .until = snapshot->buffers.count,
 				    .raw = format->raw};
-	if (!reader_map(reader, vec_last(&snapshot->buffers)->path, &fragment.bytes, err) ||
+	if (!reader_map(reader, file, &fragment.bytes, err) ||
 	    (format->from_probe && !port_strip_probe(reader->builder, &fragment, err)) ||
 	    (!format->raw && !port_strip_syncs(reader->builder, &fragment, err)))
 		return false;
@@ -139,7 +139,7 @@ static bool read_buffer(struct reader *reader, const struct ini_section *section
 			  "%s: the buffer %s has several sources, but source_data holds one, so "
 			  "it is read as %s's",
 			  section->file, name, snapshot->sources.items[sources].name);
-	return snapshot->units.count == units || add_fragment(reader, format, err);
+	return snapshot->units.count == units || add_fragment(reader, file, format, err);
 }
 
 bool buffers_read(struct reader *reader, const struct ini_section *ini, struct error *err)

@@ -64,7 +64,7 @@ static bool read_dump(struct reader *reader, const struct ini_section *section, 
 			    section->file, MOST_DUMPS);
 
 	struct error cause;
-	if (!reader_map(reader, reader_path(reader, dump.name), &dump.bytes, &cause)) {
+	if (!reader_map(reader, dump.name, &dump.bytes, &cause)) {
 		notes_add(reader->notes, "a dump of memory is left out: %s", cause.message);
 		return true;
 	}

@@ -40,8 +40,9 @@ const char *reader_path(struct reader *reader, const char *name)
 	return found;
 }
 
-bool reader_map(struct reader *reader, const char *path, struct bytes *contents, struct error *err)
+bool reader_map(struct reader *reader, const char *name, struct bytes *contents, struct error *err)
 {
+	const char *path = reader_path(reader, name);
 	struct stat status;
 	if (stat(path, &status))
 		status = (struct stat){0};
@@ -54,16 +55,17 @@ bool reader_map(struct reader *reader, const char *path, struct bytes *contents,
 		known->pointer = arena_copy(&reader->snapshot->arena, contents, sizeof *contents);
 	}
 	*contents = *(const struct bytes *)known->pointer;
+	const char *relative = *name == '/' ? NULL : path + strlen(reader->folder) + 1;
+	vec_push(&reader->snapshot->files, (struct snapshot_file){path, relative});
 	return true;
 }
 
 const struct ini_section *reader_ini(struct reader *reader, const char *name, struct error *err)
 {
 	struct bytes contents;
-	const char *path = reader_path(reader, name);
-	if (!reader_map(reader, path, &contents, err))
+	if (!reader_map(reader, name, &contents, err))
 		return NULL;
-	return ini_parse(path, contents, &reader->snapshot->arena, err);
+	return ini_parse(reader_path(reader, name), contents, &reader->snapshot->arena, err);
 }
 
 struct device *reader_device(const struct reader *reader, const char *name)

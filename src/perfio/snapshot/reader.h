@@ -27,8 +27,8 @@ struct reader {
 /* The path of a file that the snapshot names, also if it is spelled as only Windows finds it. */
 const char *reader_path(struct reader *, const char *name);
 
-/* Maps a file, once, for as long as the recording lives. */
-bool reader_map(struct reader *, const char *path, struct bytes *contents, struct error *);
+/* Maps a file that the snapshot names, once, for as long as the recording lives. */
+bool reader_map(struct reader *, const char *name, struct bytes *contents, struct error *);
 
 const struct ini_section *reader_ini(struct reader *, const char *name, struct error *);
 

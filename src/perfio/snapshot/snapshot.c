@@ -165,6 +165,7 @@ void snapshot_free(struct snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
+	vec_free(&snapshot->files);
 	vec_free(&snapshot->cores);
 	vec_free(&snapshot->dumps);
 	vec_free(&snapshot->buffers);

@@ -41,7 +41,14 @@ struct snapshot_source {
 	uint8_t trace_id; /* 0 if it is not given */
 };
 
+/* A file that was read. */
+struct snapshot_file {
+	const char *path;
+	const char *name; /* the path from the snapshot's folder; NULL if it was given in full */
+};
+
 struct snapshot {
+	VEC(struct snapshot_file) files; /* one may repeat */
 	VEC(struct snapshot_core) cores;
 	VEC(struct snapshot_dump) dumps;
 	VEC(struct snapshot_buffer) buffers;

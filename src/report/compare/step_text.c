@@ -68,17 +68,25 @@ static uint64_t cut_offset(char *words)
 	return offset;
 }
 
+/* Whether it is one word with a dot or a slash in it, and then the end. */
+static bool is_relative_path(const char *inside)
+{
+	size_t length = strcspn(inside, " ()");
+	return !strcmp(inside + length, ")") && strcspn(inside, "./") < length;
+}
+
 /* The blank before the binary. A C++ name may hold " (" too, but not after an offset. */
 static char *find_binary(char *words)
 {
 	static const char unknown[] = FLOW_UNKNOWN " (";
-	if (!strncmp(words, unknown, strlen(unknown)))
-		return words + strlen(FLOW_UNKNOWN);
+	char *symbol = words + strspn(words, " ");
+	if (!strncmp(symbol, unknown, strlen(unknown)))
+		return symbol + strlen(FLOW_UNKNOWN);
 	for (char *at = words; (at = strstr(at, " (")); at++) {
 		const char *digits = at;
 		while (digits > words && strchr("0123456789abcdef", digits[-1]))
 			digits--;
-		if (at[2] == '/' || at[2] == '[' || at == words ||
+		if (at[2] == '/' || at[2] == '[' || at == words || is_relative_path(at + 2) ||
 		    (digits - words >= 3 && !strncmp(digits - 3, "+0x", 3)))
 			return at;
 	}

@@ -10,6 +10,7 @@
 #include "base/staging.h"
 #include "base/table.h"
 #include "perfio/features.h"
+#include "perfio/snapshot/snapshot.h"
 
 enum {
 	LONGEST_NAME = 100,
@@ -29,6 +30,7 @@ struct item {
 struct packing {
 	VEC(struct item) items;
 	struct table places; /* by device and inode */
+	struct table names;  /* of a snapshot's files */
 	struct text manifest;
 	struct arena arena;
 };
@@ -73,11 +75,22 @@ static bool add_find(struct packing *packing, const struct find *find, struct er
 	return true;
 }
 
-static bool add_finds(struct packing *packing, struct finds *finds, struct error *err)
+static bool add_image(struct packing *packing, const struct given_image *image, struct error *err)
+{
+	struct find find = {"", image->copy ? image->copy : image->path, image->path};
+	manifest_add_image_key(&packing->manifest, image);
+	return add_find(packing, &find, err);
+}
+
+static bool add_finds(struct packing *packing, const struct image_options *options,
+		      struct error *err)
 {
 	size_t count;
-	const struct find *list = finds_list(finds, &count);
+	const struct find *list = finds_list(options->finds, &count);
 	manifest_add_heading(&packing->manifest);
+	for (size_t i = 0; i < options->given.count; i++)
+		if (!add_image(packing, &options->given.items[i], err))
+			return false;
 	for (size_t i = 0; i < count; i++) {
 		bool repeats = i && !strcmp(list[i].key, list[i - 1].key) &&
 			       !strcmp(list[i].path, list[i - 1].path);
@@ -109,6 +122,43 @@ static void add_recording(struct packing *packing, const struct recording *recor
 				  .modified = storage->modified});
 	}
 	text_free(&place);
+}
+
+/* The name without empty and "." parts, so that a file has only one. NULL if it has a "..". */
+static const char *plain_name(struct packing *packing, const char *name)
+{
+	char *plain = arena_alloc(&packing->arena, strlen(name) + 2), *end = plain;
+	for (size_t length; *(name += strspn(name, "/")); name += length) {
+		length = strcspn(name, "/");
+		if (length == 2 && !strncmp(name, "..", length))
+			return NULL;
+		if (length != 1 || *name != '.')
+			end = mempcpy(stpcpy(end, "/"), name, length);
+	}
+	return plain + 1;
+}
+
+/* Its files keep their names, so that the pack is a snapshot to other tools too. */
+static bool add_snapshot(struct packing *packing, const struct snapshot *snapshot,
+			 struct error *err)
+{
+	vec_each (file, &snapshot->files) {
+		struct stat status;
+		const char *place = file->name ? plain_name(packing, file->name) : NULL;
+		if (!place)
+			return fail(err,
+				    "cannot pack %s: move it into the snapshot's folder, and name "
+				    "it from there in the ini file",
+				    file->path);
+		if (stat(file->path, &status))
+			return fail(err, "cannot open %s: %s", file->path, strerror(errno));
+		uint64_t hash = table_hash(place, strlen(place));
+		if (!table_insert(&packing->names, hash, status.st_ino)->number++)
+			vec_push(&packing->items, (struct item){.place = place,
+								.source = file->path,
+								.mode = mode_like(&status)});
+	}
+	return true;
 }
 
 static bool fill(int fd, const struct item *item, const char *name, struct error *err)
@@ -147,15 +197,18 @@ static bool write_items(const struct packing *packing, const char *folder, struc
 	return staging_end(&staging, written, err);
 }
 
-bool pack_write(const char *folder, const struct recording *recording, struct finds *finds,
-		size_t *file_count, struct error *err)
+bool pack_write(const char *folder, const struct recording *recording,
+		const struct image_options *options, size_t *file_count, struct error *err)
 {
 	struct packing packing = {0};
 	add_recording(&packing, recording);
-	bool ok = add_finds(&packing, finds, err) && write_items(&packing, folder, err);
+	const struct snapshot *snapshot = recording->arm_snapshot;
+	bool ok = (!snapshot || add_snapshot(&packing, snapshot, err)) &&
+		  add_finds(&packing, options, err) && write_items(&packing, folder, err);
 	*file_count = packing.places.count;
 	vec_free(&packing.items);
 	table_free(&packing.places);
+	table_free(&packing.names);
 	text_free(&packing.manifest);
 	arena_free(&packing.arena);
 	return ok;

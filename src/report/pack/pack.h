@@ -5,8 +5,8 @@
 #include "addrspace/finds.h"
 #include "perfio/recording.h"
 
-/* Counts the files that it holds beside the recording and the manifest. */
-bool pack_write(const char *folder, const struct recording *, struct finds *, size_t *file_count,
-		struct error *);
+/* Holds the options' finds and given images, and counts the files that they are. */
+bool pack_write(const char *folder, const struct recording *, const struct image_options *,
+		size_t *file_count, struct error *);
 
 #endif
