@@ -1,0 +1,66 @@
+#include "unit.h"
+
+#include "base/memory.h"
+#include "base/pool.h"
+
+struct counted {
+	struct task task;
+	unsigned runs, worker;
+	unsigned *turns, turn; /* only with one thread */
+};
+
+static void count(struct task *task, unsigned worker)
+{
+	struct counted *counted = (struct counted *)task;
+	counted->runs++;
+	counted->worker = worker;
+	if (counted->turns)
+		counted->turn = (*counted->turns)++;
+}
+
+static void every_task_runs_once(void **state)
+{
+	(void)state;
+	for (unsigned threads = 1; threads <= 9; threads += 4) {
+		struct pool *pool = pool_new(threads);
+		struct counted tasks[500] = {0};
+		for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+			tasks[i].task.run = count;
+			pool_submit(pool, &tasks[i].task);
+		}
+		for (size_t i = COUNT_OF(tasks); i-- > 0;) {
+			pool_wait(pool, &tasks[i].task);
+			assert_int_equal(tasks[i].runs, 1);
+			assert_in_range(tasks[i].worker, 0, threads - 1);
+		}
+		pool_free(pool);
+	}
+}
+
+static void urgent_tasks_go_first_and_each_kind_in_order(void **state)
+{
+	(void)state;
+	static const unsigned expected[] = {2, 0, 3, 1};
+	struct pool *pool = pool_new(1);
+	struct counted tasks[COUNT_OF(expected)];
+	unsigned turns = 0;
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		tasks[i] =
+		    (struct counted){.task = {.run = count, .urgent = i % 2}, .turns = &turns};
+		pool_submit(pool, &tasks[i].task);
+	}
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		pool_wait(pool, &tasks[i].task);
+		assert_int_equal(tasks[i].turn, expected[i]);
+	}
+	pool_free(pool);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+	    cmocka_unit_test(every_task_runs_once),
+	    cmocka_unit_test(urgent_tasks_go_first_and_each_kind_in_order),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
