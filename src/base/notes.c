@@ -3,15 +3,12 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "base/table.h"
-#include "base/vec.h"
+#include "base/names.h"
 
 struct notes {
 	pthread_mutex_t lock;
-	VEC(char *) messages;
-	struct table seen;
+	struct names messages;
 };
 
 struct notes *notes_new(void)
@@ -25,10 +22,7 @@ void notes_free(struct notes *notes)
 {
 	if (!notes)
 		return;
-	vec_each (message, &notes->messages)
-		free(*message);
-	vec_free(&notes->messages);
-	table_free(&notes->seen);
+	names_free(&notes->messages);
 	pthread_mutex_destroy(&notes->lock);
 	free(notes);
 }
@@ -41,29 +35,17 @@ void notes_add(struct notes *notes, const char *format, ...)
 	vsnprintf(note.message, sizeof note.message, format, arguments);
 	va_end(arguments);
 
-	uint64_t hash = table_hash(note.message, strlen(note.message));
 	pthread_mutex_lock(&notes->lock);
-	for (uint64_t twin = 0;; twin++) {
-		struct table_entry *entry = table_insert(&notes->seen, hash, twin);
-		if (!entry->pointer)
-			entry->pointer = vec_push(&notes->messages, memory_string(note.message));
-		if (!strcmp(entry->pointer, note.message))
-			break;
-	}
+	names_number(&notes->messages, note.message);
 	pthread_mutex_unlock(&notes->lock);
-}
-
-static int compare_messages(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 const char *const *notes_list(struct notes *notes, size_t *count)
 {
 	pthread_mutex_lock(&notes->lock);
-	vec_sort(&notes->messages, compare_messages);
-	*count = notes->messages.count;
-	const char *const *messages = (const char *const *)notes->messages.items;
+	names_sort(&notes->messages);
+	*count = notes->messages.list.count;
+	const char *const *messages = notes->messages.list.items;
 	pthread_mutex_unlock(&notes->lock);
 	return messages;
 }

@@ -27,14 +27,14 @@ static void add_data(const struct call_tree *tree, struct text *out)
 {
 	size_t count;
 	uint32_t *order = call_tree_order(tree, &count);
-	uint32_t *numbers = memory_zeroed(tree->names.count, sizeof *numbers), used = 0;
+	uint32_t *numbers = memory_zeroed(tree->names.list.count, sizeof *numbers), used = 0;
 	struct text names = {0};
 	text_string(out, "{\"frames\":[");
 	for (size_t i = 0; i < count; i++) {
 		const struct call_node *node = &tree->nodes.items[order[i]];
 		if (!numbers[node->name]) {
 			text_string(&names, used ? "," : "");
-			add_name(&names, tree->names.items[node->name]);
+			add_name(&names, tree->names.list.items[node->name]);
 			numbers[node->name] = ++used;
 		}
 		text_printf(out, "%s[%u,%u,%llu]", i ? "," : "", node->depth,

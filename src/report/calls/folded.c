@@ -44,7 +44,7 @@ static uint32_t add_stack(struct call_tree *tree, const char *stack)
 	uint32_t node = 0;
 	for (const char *name = stack;; name++) {
 		size_t length = strcspn(name, ";");
-		node = call_tree_child(tree, node, call_tree_name(tree, name, length));
+		node = call_tree_child(tree, node, names_number_part(&tree->names, name, length));
 		name += length;
 		if (!*name)
 			return node;
@@ -95,7 +95,7 @@ static bool finish_folded(void *profile, struct error *err)
 		const struct call_node *node = &tree->nodes.items[order[i]];
 		path.size = ends[node->depth - 1];
 		text_string(&path, node->depth > 1 ? ";" : "");
-		text_string(&path, tree->names.items[node->name]);
+		text_string(&path, tree->names.list.items[node->name]);
 		ends[node->depth] = path.size;
 		if (!node->self)
 			continue;

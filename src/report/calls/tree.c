@@ -1,30 +1,14 @@
 #include "report/calls/tree.h"
 
-uint32_t call_tree_name(struct call_tree *tree, const char *name, size_t length)
-{
-	uint64_t hash = table_hash(name, length);
-	for (uint64_t subkey = 0;; subkey++) {
-		struct table_entry *entry = table_insert(&tree->name_numbers, hash, subkey);
-		if (!entry->number) {
-			vec_push(&tree->names, arena_string(&tree->strings, name, length));
-			entry->number = tree->names.count;
-		}
-		const char *known = tree->names.items[entry->number - 1];
-		if (!strncmp(known, name, length) && !known[length])
-			return (uint32_t)entry->number - 1;
-	}
-}
-
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t name)
 {
-	static const char deeper[] = "[deeper]";
 	if (!tree->nodes.count)
 		vec_push(&tree->nodes, (struct call_node){0});
 	uint32_t depth = tree->nodes.items[parent].depth;
 	if (depth > CALL_TREE_DEEPEST)
 		return parent;
 	if (depth == CALL_TREE_DEEPEST) {
-		name = call_tree_name(tree, deeper, strlen(deeper));
+		name = names_number(&tree->names, "[deeper]");
 		tree->too_deep = true;
 	}
 	struct table_entry *entry = table_insert(&tree->children, parent, name);
@@ -56,7 +40,8 @@ uint32_t *call_tree_order(const struct call_tree *tree, size_t *count)
 		if (!sizes[i] && !node->self)
 			continue;
 		sizes[node->parent] += ++sizes[i];
-		vec_push(&places, (struct place){tree->names.items[node->name], i, node->parent});
+		vec_push(&places,
+			 (struct place){tree->names.list.items[node->name], i, node->parent});
 	}
 	vec_sort(&places, by_parent_and_name);
 
@@ -78,8 +63,6 @@ uint32_t *call_tree_order(const struct call_tree *tree, size_t *count)
 void call_tree_free(struct call_tree *tree)
 {
 	vec_free(&tree->nodes);
-	vec_free(&tree->names);
+	names_free(&tree->names);
 	table_free(&tree->children);
-	table_free(&tree->name_numbers);
-	arena_free(&tree->strings);
 }

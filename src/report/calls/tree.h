@@ -2,7 +2,7 @@
 #ifndef REPORT_CALLS_TREE_H
 #define REPORT_CALLS_TREE_H
 
-#include "base/arena.h"
+#include "base/names.h"
 #include "base/table.h"
 #include "base/vec.h"
 #include "report/profile/source.h"
@@ -19,15 +19,10 @@ struct call_node {
 struct call_tree {
 	VEC(struct call_node) nodes;
 	struct table children;
-	VEC(const char *) names;
-	struct table name_numbers;
-	struct arena strings;
+	struct names names; /* with no semicolon and no control character */
 	uint64_t total;
 	bool too_deep;
 };
-
-/* The number of a name, which has no semicolon and no control character. */
-uint32_t call_tree_name(struct call_tree *, const char *, size_t length);
 
 /* Finds or adds a node. */
 uint32_t call_tree_child(struct call_tree *, uint32_t parent, uint32_t name);

@@ -44,7 +44,7 @@ static uint32_t number_name(struct call_tree *tree, const struct function *funct
 		else
 			text_char(&plain, *at);
 	}
-	uint32_t name = call_tree_name(tree, text_terminated(&plain), plain.size);
+	uint32_t name = names_number(&tree->names, text_terminated(&plain));
 	text_free(&plain);
 	text_free(&visible);
 	return name;

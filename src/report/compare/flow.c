@@ -6,16 +6,8 @@ enum {
 
 const char *flow_name(struct flow *flow, const char *name, size_t length)
 {
-	length = strnlen(name, length);
-	uint64_t key = table_hash(name, length);
-	for (uint64_t subkey = 0;; subkey++) {
-		struct table_entry *entry = table_insert(&flow->names, key, subkey);
-		if (!entry->pointer)
-			entry->pointer = arena_string(&flow->arena, name, length);
-		const char *known = entry->pointer;
-		if (!strncmp(known, name, length) && !known[length])
-			return known;
-	}
+	uint32_t number = names_number_part(&flow->names, name, length);
+	return flow->names.list.items[number];
 }
 
 const char *flow_base_name(struct flow *flow, const char *path, size_t length)
@@ -121,7 +113,7 @@ void flow_free(struct flow *flow)
 	vec_free(&flow->threads);
 	vec_free(&flow->steps);
 	table_free(&flow->step_ids);
-	table_free(&flow->names);
+	names_free(&flow->names);
 	table_free(&flow->threads_by_tid);
 	arena_free(&flow->arena);
 	file_unmap(flow->spilled);

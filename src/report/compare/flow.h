@@ -6,6 +6,7 @@
 #define REPORT_COMPARE_FLOW_H
 
 #include "base/arena.h"
+#include "base/names.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -66,7 +67,8 @@ struct flow {
 	VEC(struct step) steps;
 	VEC(struct flow_thread *) threads;
 
-	struct table step_ids, names, threads_by_tid;
+	struct names names;
+	struct table step_ids, threads_by_tid;
 	struct arena arena;
 	struct spill spill;
 	struct bytes spilled;

@@ -1,5 +1,6 @@
 #include "report/profile/branch_profile.h"
 
+#include "report/profile/saved.h"
 #include "report/profile/stretches.h"
 
 void *branch_profile_start(struct export_job *job)
@@ -89,8 +90,8 @@ static struct binary_profile *binary_of(struct filling *filling, struct image *i
 	}
 	struct text path = {0};
 	struct build_id id = image_build_id(image);
-	slot->binary = branch_profile_binary(
-	    filling->profile, names_for_line(&path, image_name(image)), build_id_text(&id).hex);
+	slot->binary = branch_profile_binary(filling->profile, saved_name(&path, image_name(image)),
+					     build_id_text(&id).hex);
 	text_free(&path);
 	if (slot->binary && filling->needs_lines && !image_has_lines(image))
 		names_number(&filling->without_lines, image_name(image));

@@ -2,8 +2,8 @@
 #ifndef REPORT_PROFILE_BRANCH_PROFILE_H
 #define REPORT_PROFILE_BRANCH_PROFILE_H
 
+#include "base/names.h"
 #include "report/profile/export.h"
-#include "report/profile/names.h"
 #include "report/profile/pairs.h"
 
 struct binary_profile {

@@ -1,5 +1,7 @@
 #include "report/profile/coverage.h"
 
+#include "report/profile/saved.h"
+
 enum {
 	BRANCH_TAKEN,
 	BRANCH_NOT_TAKEN,
@@ -77,8 +79,7 @@ static uint32_t file_of(struct walk *walk, const char *path)
 	if (!known->number) {
 		char *tidy = memory_string(path);
 		tidy_path(tidy);
-		known->number =
-		    coverage_file(walk->coverage, names_for_line(&walk->name, tidy)) + 1U;
+		known->number = coverage_file(walk->coverage, saved_name(&walk->name, tidy)) + 1U;
 		free(tidy);
 	}
 	return (uint32_t)known->number - 1;
@@ -104,7 +105,7 @@ static void start_function(struct walk *walk, uint32_t file, const struct line_s
 	uint64_t looped = instruction_counts_at(&counts->looped, span->offset);
 	/* If the trace began inside that loop, the function ran though no call was seen. */
 	uint64_t calls = executed > looped ? executed - looped : executed > 0;
-	*coverage_function(walk->coverage, file, names_for_line(&walk->name, name),
+	*coverage_function(walk->coverage, file, saved_name(&walk->name, name),
 			   span->line.number) += calls;
 }
 

@@ -86,3 +86,14 @@ bool saved_add(const struct saved *saved, uint64_t *sum, uint64_t more, struct e
 	return !__builtin_add_overflow(*sum, more, sum) ||
 	       saved_fault(saved, err, "the counts add up to more than 64 bits hold");
 }
+
+const char *saved_name(struct text *buffer, const char *name)
+{
+	buffer->size = 0;
+	text_name(buffer, *name ? name : "[unknown]");
+	if (buffer->data[buffer->size - 1] == ' ') {
+		buffer->size--;
+		text_string(buffer, "\\x20");
+	}
+	return text_terminated(buffer);
+}

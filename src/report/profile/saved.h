@@ -28,4 +28,7 @@ bool saved_skip(const char **at, const char *prefix);
 /* Adds a count from the last line, unless the sum would not fit. */
 bool saved_add(const struct saved *, uint64_t *sum, uint64_t more, struct error *);
 
+/* The name as a line of a saved profile holds it, so that it is read back unchanged. */
+const char *saved_name(struct text *buffer, const char *name);
+
 #endif

@@ -2,9 +2,9 @@
 #ifndef REPORT_PROFILE_SOURCE_H
 #define REPORT_PROFILE_SOURCE_H
 
+#include "base/names.h"
 #include "decoder/decoder.h"
 #include "report/filter.h"
-#include "report/profile/names.h"
 
 struct source {
 	const char *name; /* for messages */

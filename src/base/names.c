@@ -1,18 +1,33 @@
-#include "report/profile/names.h"
+#include "base/names.h"
 
-uint32_t names_number(struct names *names, const char *name)
+/* Its number is one more than the name's, or zero if the name is new. */
+static struct table_entry *entry_of(struct names *names, const char *name, size_t length)
 {
-	size_t length = strlen(name);
 	uint64_t hash = table_hash(name, length);
 	for (uint64_t attempt = 0;; attempt++) {
 		struct table_entry *entry = table_insert(&names->by_hash, hash, attempt);
-		if (!entry->number) {
-			vec_push(&names->list, arena_string(&names->strings, name, length));
-			entry->number = names->list.count;
-		}
-		if (!strcmp(names->list.items[entry->number - 1], name))
-			return (uint32_t)entry->number - 1;
+		if (!entry->number)
+			return entry;
+		const char *known = names->list.items[entry->number - 1];
+		if (!strncmp(known, name, length) && !known[length])
+			return entry;
 	}
+}
+
+uint32_t names_number_part(struct names *names, const char *name, size_t length)
+{
+	length = strnlen(name, length);
+	struct table_entry *entry = entry_of(names, name, length);
+	if (!entry->number) {
+		vec_push(&names->list, arena_string(&names->strings, name, length));
+		entry->number = names->list.count;
+	}
+	return (uint32_t)entry->number - 1;
+}
+
+uint32_t names_number(struct names *names, const char *name)
+{
+	return names_number_part(names, name, strlen(name));
 }
 
 const char *names_keep(struct names *names, const char *name)
@@ -28,17 +43,6 @@ void names_free(struct names *names)
 	vec_free(&names->list);
 	table_free(&names->by_hash);
 	arena_free(&names->strings);
-}
-
-const char *names_for_line(struct text *buffer, const char *name)
-{
-	buffer->size = 0;
-	text_name(buffer, *name ? name : "[unknown]");
-	if (buffer->data[buffer->size - 1] == ' ') {
-		buffer->size--;
-		text_string(buffer, "\\x20");
-	}
-	return text_terminated(buffer);
 }
 
 const char *names_in_brief(struct text *buffer, const struct names *names)
@@ -63,4 +67,9 @@ static int compare_strings(const void *a, const void *b)
 void names_sort(struct names *names)
 {
 	vec_sort(&names->list, compare_strings);
+	table_free(&names->by_hash);
+	for (size_t i = 0; i < names->list.count; i++) {
+		const char *name = names->list.items[i];
+		entry_of(names, name, strlen(name))->number = i + 1;
+	}
 }

@@ -1,6 +1,6 @@
 /* Gives each distinct string a number, counting from 0. Zeroed is empty. */
-#ifndef REPORT_PROFILE_NAMES_H
-#define REPORT_PROFILE_NAMES_H
+#ifndef BASE_NAMES_H
+#define BASE_NAMES_H
 
 #include "base/arena.h"
 #include "base/table.h"
@@ -15,18 +15,18 @@ struct names {
 
 uint32_t names_number(struct names *, const char *);
 
+/* The same for at most that many characters, which need no terminator. */
+uint32_t names_number_part(struct names *, const char *, size_t length);
+
 /* A copy that lasts as long as the names; equal strings give the same one. NULL gives NULL. */
 const char *names_keep(struct names *, const char *);
 
 void names_free(struct names *);
 
-/* The name as a line of a saved profile holds it, so that it is read back unchanged. */
-const char *names_for_line(struct text *buffer, const char *name);
-
 /* "a, b, c, d and 7 more", for a message. */
 const char *names_in_brief(struct text *buffer, const struct names *);
 
-/* Puts the list in alphabetical order. Only names_in_brief and names_free may follow. */
+/* Puts the list in alphabetical order, which changes the numbers. */
 void names_sort(struct names *);
 
 #endif
