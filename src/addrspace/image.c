@@ -49,6 +49,17 @@ void image_fail(struct image *image, const struct search_failure *failure, const
 	text_free(&text);
 }
 
+void image_find_file(struct image *image, struct search_failure *failure)
+{
+	struct search search = {
+	    .options = &image->context->options,
+	    .goal = SEARCH_BINARY,
+	    .path = image->path,
+	    .build_id = image->recorded_id,
+	};
+	image->file = search_code(&search, failure);
+}
+
 void image_use_file(struct image *image)
 {
 	image->code_path = image->file->path;

@@ -54,6 +54,9 @@ struct image {
 	struct arena arena;
 };
 
+/* Looks for the file that the recording names. The failure says whether its code will do. */
+void image_find_file(struct image *, struct search_failure *);
+
 /* Sets the state and words the problem. */
 void image_fail(struct image *, const struct search_failure *, const char *remedy);
 

@@ -210,14 +210,8 @@ static void link_module(struct image *image)
 
 static void open_module(struct image *image)
 {
-	struct search search = {
-	    .options = &image->context->options,
-	    .goal = SEARCH_BINARY,
-	    .path = image->path,
-	    .build_id = image->recorded_id,
-	};
 	struct search_failure failure;
-	image->file = search_code(&search, &failure);
+	image_find_file(image, &failure);
 	if (image->file)
 		lay_out(image);
 	if (kernel_use_kcore(image))

@@ -17,14 +17,8 @@ static const char *remedy_for(const struct image *image, enum image_state state)
 
 static void open_file(struct image *image)
 {
-	struct search search = {
-	    .options = &image->context->options,
-	    .goal = SEARCH_BINARY,
-	    .path = image->path,
-	    .build_id = image->recorded_id,
-	};
 	struct search_failure failure;
-	image->file = search_code(&search, &failure);
+	image_find_file(image, &failure);
 	if (image->file) {
 		elf_file_segments(image->file, &image->layout);
 		spans_sort(&image->layout);

@@ -1,5 +1,7 @@
 #include "addrspace/spans.h"
 
+#include "base/search.h"
+
 void spans_add(struct spans *spans, struct span span)
 {
 	if (span.bytes.size)
@@ -29,15 +31,8 @@ void spans_slide(struct spans *spans, uint64_t slide)
 
 const struct span *spans_at(const struct spans *spans, uint64_t offset)
 {
-	size_t low = 0;
-	for (size_t high = spans->list.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (spans->list.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct span *span = low ? &spans->list.items[low - 1] : NULL;
+	size_t before = search_up_to(spans->list.items, spans->list.count, offset);
+	const struct span *span = before ? &spans->list.items[before - 1] : NULL;
 	return span && offset - span->offset < span->bytes.size ? span : NULL;
 }
 

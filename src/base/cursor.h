@@ -15,6 +15,11 @@ struct bytes {
 	size_t size;
 };
 
+static inline bool bytes_start_with(struct bytes bytes, const char *mark)
+{
+	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
+}
+
 struct cursor {
 	const uint8_t *at;
 	size_t left;

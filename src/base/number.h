@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define NANOSECONDS UINT64_C(1000000000) /* in a second */
+
 /* Reads digits and moves past them. Base 16 allows "0x". False if none or too many. */
 bool number_read(const char **at, int base, uint64_t *);
 

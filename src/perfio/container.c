@@ -25,19 +25,15 @@ static const struct {
     {"\3757zXZ", "is not a perf.data file: decompress it with xz -d"},
 };
 
-static bool starts_with(struct bytes start, const char *magic)
-{
-	return start.size >= strlen(magic) && !memcmp(start.data, magic, strlen(magic));
-}
-
 bool container_check_magic(const char *name, struct bytes start, struct error *err)
 {
 	if (!start.size)
 		return fail(err, "%s is empty, so it is not a perf.data file", name);
 	for (size_t i = 0; i < COUNT_OF(refusals); i++)
-		if (starts_with(start, refusals[i].magic))
+		if (bytes_start_with(start, refusals[i].magic))
 			return fail(err, "%s %s", name, refusals[i].verdict);
-	return starts_with(start, FORMAT_MAGIC) || fail(err, "%s is not a perf.data file", name);
+	return bytes_start_with(start, FORMAT_MAGIC) ||
+	       fail(err, "%s is not a perf.data file", name);
 }
 
 static struct section read_section(struct cursor *in)

@@ -4,11 +4,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "report/json_member.h"
 
 enum {
 	JSON_VERSION = 1,
-	NANOSECONDS = 1000000000,
 	FLUSH_SIZE = 1 << 16,
 	TIME_WIDTH = 17,
 	RECORD_WIDTH = 9,

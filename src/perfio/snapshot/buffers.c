@@ -1,13 +1,13 @@
 /* The trace's ini file: the buffers, which sources wrote to each, and which cores those trace. */
 #include <strings.h>
 
+#include "base/number.h"
 #include "perfio/snapshot/port.h"
 #include "perfio/snapshot/reader.h"
 
 enum {
 	MOST_BUFFERS = 256,
 	MOST_SOURCES = 4096,
-	NANOSECONDS = 1000000000,
 };
 
 static const struct buffer_format {
@@ -39,7 +39,7 @@ static bool read_clock(struct time_conversion *clock, struct ini_section section
 	if (!ini_number(&section, "frequency", &hertz, err))
 		return false;
 	for (uint16_t shift = 32; hertz && !clock->known && shift-- > 0;) {
-		uint64_t mult = ((uint64_t)NANOSECONDS << shift) / hertz;
+		uint64_t mult = (NANOSECONDS << shift) / hertz;
 		*clock = (struct time_conversion){
 		    .known = mult <= UINT32_MAX, .shift = shift, .mult = (uint32_t)mult};
 	}

@@ -20,11 +20,6 @@ struct parser {
 	unsigned line, section_count, entry_count;
 };
 
-static bool starts_with(struct bytes bytes, const char *mark)
-{
-	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
-}
-
 static void add_utf8(struct text *text, unsigned code)
 {
 	if (code >= 0x800)
@@ -38,10 +33,10 @@ static void add_utf8(struct text *text, unsigned code)
 /* Windows tools save UTF-16. A no-break space, as pasted from a page, becomes a plain one. */
 static void decode(struct bytes bytes, struct text *text)
 {
-	bool big_endian = starts_with(bytes, "\xfe\xff");
-	bool wide = big_endian || starts_with(bytes, "\xff\xfe");
+	bool big_endian = bytes_start_with(bytes, "\xfe\xff");
+	bool wide = big_endian || bytes_start_with(bytes, "\xff\xfe");
 	struct cursor in = cursor_over(bytes, 0);
-	cursor_skip(&in, wide ? 2 : starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+	cursor_skip(&in, wide ? 2 : bytes_start_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
 	while (in.left) {
 		if (wide) {
 			uint16_t code = cursor_u16(&in);

@@ -1,5 +1,8 @@
 #include "report/calls/call_trace.h"
 
+#include <inttypes.h>
+
+#include "base/number.h"
 #include "report/calls/walk.h"
 #include "report/recent.h"
 
@@ -62,7 +65,6 @@ static void add_heading(struct tracer *tracer)
 
 static void add_head(struct tracer *tracer, const struct call_event *event)
 {
-	static const unsigned long long second = 1000000000;
 	struct text *head = &tracer->head;
 	if (event->phase != tracer->head_phase || event->time != tracer->head_time) {
 		head->size = 0;
@@ -70,8 +72,8 @@ static void add_head(struct tracer *tracer, const struct call_event *event)
 		text_name(head, event->phase->comm);
 		text_printf(head, " %*d", TID_WIDTH - 1, event->phase->tid);
 		if (tracer->timed)
-			text_printf(head, " %*llu.%09llu", SECONDS_WIDTH, event->time / second,
-				    event->time % second);
+			text_printf(head, " %*" PRIu64 ".%09" PRIu64, SECONDS_WIDTH,
+				    event->time / NANOSECONDS, event->time % NANOSECONDS);
 		tracer->head_phase = event->phase;
 		tracer->head_time = event->time;
 	}

@@ -4,7 +4,6 @@
 
 #include "base/number.h"
 
-#define NANOSECONDS UINT64_C(1000000000)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BRANCH_ARROW " => "
 #define GAP_ARROW " ~> "

@@ -3,22 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static bool starts_with(struct bytes bytes, const char *mark)
-{
-	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
-}
-
 bool saved_open(struct saved *saved, const char *name, struct bytes bytes, struct error *err)
 {
 	static const char utf8_mark[] = "\xef\xbb\xbf";
 	*saved = (struct saved){.name = name, .in = cursor_over(bytes, 0)};
-	if (starts_with(bytes, utf8_mark))
+	if (bytes_start_with(bytes, utf8_mark))
 		cursor_skip(&saved->in, strlen(utf8_mark));
 	if (!saved->in.left)
 		return fail(err, "%s is empty: export it again", name);
-	if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
+	if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
 		return fail(err, "%s is in UTF-16: save it as UTF-8", name);
-	if (starts_with(bytes, "PERFILE2"))
+	if (bytes_start_with(bytes, "PERFILE2"))
 		return fail(err, "%s is a recording, not a saved profile: give it to export", name);
 	const uint8_t *zero = memchr(bytes.data, 0, bytes.size);
 	if (!zero)

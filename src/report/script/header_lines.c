@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/number.h"
 #include "perfio/features.h"
 #include "report/script/attr_text.h"
-
-#define NANOSECONDS UINT64_C(1000000000)
 
 struct header {
 	const struct recording *recording;

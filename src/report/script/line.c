@@ -1,6 +1,7 @@
 /* perf script's lines, to the byte. Every space here is one that perf prints. */
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "report/script/flag_names.h"
 #include "report/script/layout.h"
 #include "report/sideband.h"
@@ -14,8 +15,6 @@ enum {
 	FLAGS_WIDTH = 21,
 	ADDRESS_WIDTH = 16,
 };
-
-#define NANOSECONDS UINT64_C(1000000000)
 
 static void pad_before(struct text *out, size_t length, size_t width)
 {
