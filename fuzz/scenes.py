@@ -218,7 +218,7 @@ def texts(folder: Path) -> Iterator[Scene]:
     for name, rule in (("golden", ""), ("exact", "--exact")):
         write("out", f"check {rule} --expect {name} --update")
         yield Scene(name, f"check {rule} --expect {name} {inputs}")
-        yield Scene(name, f"diff --superset {name} branches.old")
+        yield Scene(name, f"diff {rule or '--superset'} {name} branches.old")
 
 
 def walks(folder: Path) -> Iterator[Scene]:

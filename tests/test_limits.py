@@ -118,10 +118,11 @@ class Refusals(support.TestCase):
 
     def test_trace_sources_of_a_snapshot(self):
         made, buffers = snapshot.Snapshot(self.folder()), [f"sink{n}" for n in range(65)]
+        made.core("core", [made.dump("code.bin", 0, bytes(4))])
         for name in buffers:
             made.buffer(name, bytes(16))
             made.source(f"unit_{name}", "ETM4", snapshot.registers(Unit.of(Options(), 0)),
-                        ",".join(buffers))
+                        ",".join(buffers), "core")
         self.assert_refused("limit of 4096 trace sources", made.folder)
 
 
