@@ -17,7 +17,7 @@ class Recordings(support.TestCase):
     def assert_exact(self, recording):
         for engine in support.ENGINES:
             with self.subTest(engine=engine):
-                self.assert_truth(recording, f"--engine={engine}")
+                self.assert_truth(recording, f"--engine={engine}", "-j3")
 
     def family(self, link="-static", **settings):
         return self.record(stock_program("family.c", link), stock_program("signals.c", link),
