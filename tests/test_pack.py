@@ -40,6 +40,34 @@ class Pack(support.TestCase):
             " spare: nop\nkcore kernel\nmmap-kernel kernel\ncomm 100 app\n"
             "trace 100\n start _text el=1; atoms E"), ["kallsyms", "kcore"])
 
+    def assert_packs_name(self, fixture, name, files):
+        self.assertIn(f"{name}+0x0", support.executed(fixture))
+        self.assert_packs(fixture, files)
+
+    def test_a_separate_debug_file(self):
+        fixture = self.fixture(PLAIN)
+        app, objcopy = fixture.sysroot / "bin/app", "aarch64-linux-gnu-objcopy"
+        support.run([objcopy, "--only-keep-debug", app, f"{app}.debug"])
+        support.run([objcopy, "--strip-all", f"--add-gnu-debuglink={app}.debug", app])
+        self.assert_packs_name(fixture, "leaf", ["app", "app"])
+
+    def test_a_perf_map(self):
+        self.assert_packs_name(self.fixture(
+            f"recording samples{APP}file /tmp/perf-100.map\n 7000 10 compiled\n"
+            "process 100 /bin/app\nmmap2 100 //anon at=0x7000 size=0x1000\nsample 100 0x7000\n"
+            f"trace 100\n {RUN}"), "compiled", ["app", "perf-100.map"])
+
+    def test_vmlinux(self):
+        self.assert_packs_name(self.fixture(
+            "recording kernel\ncode /vmlinux at=0xffff800008000000\n _text: eret\n spare: nop\n"
+            "mmap-kernel /vmlinux\ncomm 100 app\ntrace 100\n start _text el=1; atoms E"),
+            "_text", ["vmlinux"])
+
+    def test_a_binary_that_is_only_ruled_out(self):
+        self.assert_packs_name(self.fixture(
+            f"{APP}code /bin/old\n spin: b spin\nprocess 100 /bin/old\nprocess 100 /bin/app\n"
+            f"trace 100 no-start\n {RUN}"), "leaf", ["app", "old"])
+
     def test_two_builds_at_one_path(self):
         fixture = self.fixture(
             f"{APP}code /bin/new\n fresh: svc #0\ncomm 100 old exec\ncomm 200 new exec\n"

@@ -73,6 +73,19 @@ class Process(SimpleperfCase):
                 self.trace(Program(CODE, LOADED), PACKETS)
                 self.assertEqual(self.ran(), RAN * 2)
 
+    def test_it_is_packed_and_checked(self):
+        self.install(self.mapped_app(), "deep/renamed.so")
+        pack, golden = self.folder(), self.folder() / "golden"
+        self.run_on("pack", "-o", pack)
+        self.run_on("check", "--expect", golden, "--update")
+        self.assertIn("main+0x0 (app) => leaf+0x0 (app)", golden.read_text())
+        printed = self.run_on("script").stdout
+        self.trace(Program(CODE, LOADED), PACKETS)
+        self.run_on("check", "--expect", golden, status=1)
+        shutil.rmtree(self.symdir / "deep")
+        etmdecode("check", pack, "--expect", golden, "--strict")
+        etmdecode("diff", "-", pack, input=printed)
+
     def test_info_has_the_event_and_the_mode_from_the_meta_info(self):
         self.mapped_app(system_wide=True)
         info = json.loads(self.run_on("info", "--json").stdout)

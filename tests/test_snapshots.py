@@ -95,8 +95,9 @@ class Commands(SnapshotCase):
     @support.needs_perf
     def test_perf_reads_what_inject_makes_of_it(self):
         out, image = self.folder() / "out.data", ["--image", self.program.elf.path]
-        done = etmdecode("inject", self.snapshot().folder, *image, "--itrace=i1i", "-o", out)
-        self.assertEqual(done.stderr, "")
+        for given in ([], image):
+            done = etmdecode("inject", self.snapshot().folder, *given, "--itrace=i1i", "-o", out)
+            self.assertEqual(done.stderr, "")
         self.assertEqual(lines(support.perf("script", "-i", out, "-F", "ip,sym").stdout),
                          [f"{at:x} {'leaf' if at == START + 20 else 'main'}" for at in ONCE_RAN])
 
