@@ -156,6 +156,29 @@ class Comparisons(support.TestCase):
         self.assertIn("+ std::function<void (int)>::operator()(int) const+0xc (a b) => "
                       "operator new(unsigned long)+0x0 (c++.so)\n", shown)
 
+    def test_names_that_look_like_the_words_around_them(self):
+        for name in ("(anonymous namespace)::f(int)", "js:(a) => b ~> c", "f (x.js) g", "a\x1b\nb"):
+            run, golden = self.run_of(), self.folder() / "golden"
+            support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym", f"leaf={name}",
+                         run.sysroot / "lib/app"])
+            for options in ([], ["--exact"], ["--itrace=i1i"]):
+                with self.subTest(name=name, options=options):
+                    self.check(run, golden, "--update", *options)
+                    self.check(run, golden, *options)
+                    self.check(self.run_of(), golden, *options, status=1)
+            for options in ([], ["--json"], ["-F", "ip,sym,addr,dso"]):
+                with self.subTest(name=name, options=options):
+                    text = self.printed(run, *options)
+                    self.assertEqual(self.diff(text, run).stderr, "")
+                    self.diff(text, self.run_of(), status=1)
+
+    def test_a_second_start_may_hide_the_first_branch(self):
+        def ran(*branches):
+            return self.file("".join(f" {start:>16} => {end:>16}\n" for start, end in branches))
+        whole = ran((0, 100), (108, 200), (208, 300))
+        etmdecode("diff", ran((0, 100), (0, 200), (208, 300)), whole)
+        etmdecode("diff", ran((0, 200), (208, 300)), whole, status=1)
+
     @support.needs_perf
     def test_perf_output_is_read(self):
         run, other = self.run_of(), self.run_of(ONCE)

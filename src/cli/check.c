@@ -73,7 +73,10 @@ static enum status read_recording(const struct check *check, const char *path, s
 				    .notes = session.notes,
 				    .ends_streams = !flow->exact};
 	ok = ok && from_trace_read(flow, &sampling, session.filter, &err);
-	return session_end(&session, ok ? NULL : &err);
+	enum status status = session_end(&session, ok ? NULL : &err);
+	if (one_of_several)
+		session_free(&session);
+	return status;
 }
 
 static bool is_stream(const char *path)

@@ -159,7 +159,9 @@ bool match_threads(const struct matcher *matcher, const struct flow_thread *old,
 			       {.reader = {.flow = matcher->new, .thread = new}}};
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		advance(&sides[i]);
-		sides[i].start = matcher->options.superset ? sides[i].start : NULL;
+		bool is_first_start = sides[i].passed == 1; /* which hides nothing */
+		if (is_first_start && !matcher->options.superset)
+			sides[i].start = NULL;
 	}
 	return (matcher->options.superset ? match_within : match_all)(matcher, &sides[0], &sides[1],
 								      divergence);

@@ -67,29 +67,52 @@ static uint64_t cut_offset(char *words)
 	return offset;
 }
 
-/* Whether it is one word with a dot or a slash in it, and then the end. */
-static bool is_relative_path(const char *inside)
+static bool ends_in(const char *words, const char *end, const char *tail)
 {
-	size_t length = strcspn(inside, " ()");
-	return !strcmp(inside + length, ")") && strcspn(inside, "./") < length;
+	size_t length = strlen(tail);
+	return (size_t)(end - words) >= length && !strncmp(end - length, tail, length);
 }
 
-/* The blank before the binary. A C++ name may hold " (" too, but not after an offset. */
+static bool follows_symbol(const char *words, const char *blank)
+{
+	const char *digits = blank;
+	while (digits > words && strchr("0123456789abcdef", digits[-1]))
+		digits--;
+	return ends_in(words, digits, "+0x") || ends_in(words, blank, FLOW_UNKNOWN);
+}
+
+static bool closes_place(const char *at)
+{
+	static const char arrow[] = ")" BRANCH_ARROW;
+	return !strcmp(at, ")") || !strncmp(at, arrow, strlen(arrow));
+}
+
+/* After a name, a path that is not absolute must be one word with a dot or a slash. */
+static bool holds_path(const char *inside)
+{
+	size_t length = strcspn(inside, " ()");
+	return *inside == '/' || *inside == '[' ||
+	       (closes_place(inside + length) && strcspn(inside, "./") < length);
+}
+
+/* The blank before the first binary. A name may hold " (" too, but not after an offset. */
 static char *find_binary(char *words)
 {
-	static const char unknown[] = FLOW_UNKNOWN " (";
-	char *symbol = words + strspn(words, " ");
-	if (!strncmp(symbol, unknown, strlen(unknown)))
-		return symbol + strlen(FLOW_UNKNOWN);
-	for (char *at = words; (at = strstr(at, " (")); at++) {
-		const char *digits = at;
-		while (digits > words && strchr("0123456789abcdef", digits[-1]))
-			digits--;
-		if (at[2] == '/' || at[2] == '[' || at == words || is_relative_path(at + 2) ||
-		    (digits - words >= 3 && !strncmp(digits - 3, "+0x", 3)))
+	for (char *at = words; (at = strstr(at, " (")); at++)
+		if (follows_symbol(words, at) || holds_path(at + 2) ||
+		    (at == words && closes_place(at + strcspn(at, ")"))))
 			return at;
-	}
 	return NULL;
+}
+
+/* A name may hold an arrow too, so where there are binaries it must follow the first. */
+static char *find_arrow(char *words, bool addressed, const char *arrow)
+{
+	char *binary = find_binary(words + (addressed ? strspn(words, "0123456789abcdef") : 0));
+	char *at = strstr(binary ? binary : words, arrow);
+	while (binary && at && at[-1] != ')')
+		at = strstr(at + 1, arrow);
+	return at;
 }
 
 static bool parse_place(struct flow *flow, char *words, bool addressed, struct place *place)
@@ -117,8 +140,8 @@ static bool parse_place(struct flow *flow, char *words, bool addressed, struct p
 bool step_text_parse(struct flow *flow, char *words, bool addressed, uint32_t *id)
 {
 	struct step step = {PLACE_NONE, PLACE_NONE, STEP_INSTRUCTION};
-	char *branch = strstr(words, BRANCH_ARROW), *to = NULL;
-	char *arrow = branch ? branch : strstr(words, GAP_ARROW);
+	char *branch = find_arrow(words, addressed, BRANCH_ARROW), *to = NULL;
+	char *arrow = branch ? branch : find_arrow(words, addressed, GAP_ARROW);
 	if (arrow) {
 		step.kind = branch ? STEP_BRANCH : STEP_GAP;
 		*arrow = '\0';
