@@ -35,6 +35,7 @@ static inline size_t parse_address(const uint8_t *at, const uint64_t known[3], u
 	return *at == 0x9d ? 9 : 0;
 }
 
+/* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
 static inline __attribute__((always_inline)) const uint8_t *
 sprint(struct native *native, const uint8_t *at, const uint8_t *end, uint64_t position,
        bool has_return_stack)
@@ -105,6 +106,7 @@ leave:
 		builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	return at;
 }
+/* NOLINTEND(readability-function-cognitive-complexity) */
 
 const uint8_t *native_sprint(struct native *native, const uint8_t *at, const uint8_t *end,
 			     uint64_t position)

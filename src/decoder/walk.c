@@ -168,12 +168,11 @@ void walk_atom(struct native *native, bool taken, uint64_t position)
 	    find_pc(native, position) ? enter_last_block(native, 0, position) : NULL;
 	if (!block)
 		return;
-	if (block->kind == WAYPOINT_BARRIER) {
-		pass(native, block, false);
-	} else if (taken || block->conditional) {
+	bool barrier = block->kind == WAYPOINT_BARRIER;
+	if (!barrier && (taken || block->conditional)) {
 		pass(native, block, taken);
 		link_to_next(native, block, taken);
-	} else if (disagree(native, native->pc + block->size - 4)) {
+	} else if (barrier || disagree(native, native->pc + block->size - 4)) {
 		pass(native, block, false);
 	}
 }
