@@ -22,8 +22,8 @@ BOTH = ["one+0x0", "two+0x0"]
 
 class Containers(support.TestCase):
     def build(self, words, units="", records="", trace=TWO_CPUS):
-        return self.fixture("\n".join([f"recording per-cpu cpus=3 timestamps {words}", dedent(units),
-                                       CODE, dedent(records), dedent(trace)]))
+        return self.fixture("\n".join([f"recording per-cpu cpus=3 timestamps {words}",
+                                       dedent(units), CODE, dedent(records), dedent(trace)]))
 
     def assert_decodes(self, fixture):
         for engine in support.ENGINES:
@@ -49,8 +49,9 @@ class Containers(support.TestCase):
                               }.items():
             fixture = self.build("version=2", records=records)
             with self.subTest(name):
-                self.assertEqual(support.script(fixture, "--itrace=i1i", "-F", "cpu,ip", "--strict"),
-                                 ["[000] 401000", "[002] 401004"])
+                self.assertEqual(
+                    support.script(fixture, "--itrace=i1i", "-F", "cpu,ip", "--strict"),
+                    ["[000] 401000", "[002] 401004"])
 
     def test_newer_records_and_features_are_skipped_and_counted(self):
         fixture = self.build("", records="record 63 0102030405060708\nfeature 100 01020304")

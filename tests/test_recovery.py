@@ -31,7 +31,8 @@ class Recovery(support.TestCase):
             with self.subTest(engine=engine):
                 engine = f"--engine={engine}"
                 self.assertEqual(
-                    support.script(fixture, "-F", "ip,addr", "--strict", engine, status=1), branches)
+                    support.script(fixture, "-F", "ip,addr", "--strict", engine, status=1),
+                    branches)
                 errors = support.script(fixture, "--itrace=e", "--json", engine)
                 self.assertEqual({json.loads(line)["cause"] for line in errors}, {cause})
 
@@ -103,7 +104,8 @@ class Recovery(support.TestCase):
                 start main; atoms E; address work; atoms EEE; address back; atoms EN
             """))
         done = support.etmdecode(*support.inputs(fixture), "--engine=verify", status=1)
-        self.assertRegex(done.stderr, "after 1 ranges.*native has a gap, 0x401004.*OpenCSD has 0x401008")
+        self.assertRegex(done.stderr,
+                         "after 1 ranges.*native has a gap, 0x401004.*OpenCSD has 0x401008")
 
     def test_trace_id_of_no_cpu(self):
         fixture = self.fixture(CODE + dedent("""
