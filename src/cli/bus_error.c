@@ -40,7 +40,7 @@ static const char *file_at(uintptr_t address, char line[LINE_SIZE])
 
 static void explain(int number, siginfo_t *info, void *context)
 {
-	static atomic_flag explained = ATOMIC_FLAG_INIT;
+	static atomic_flag explained = ATOMIC_FLAG_INIT; /* several threads may fault at once */
 	static const char words[] = " shrank or became unreadable while it was in use: "
 				    "run again when nothing is writing to it\n";
 	(void)context;
