@@ -101,6 +101,16 @@ class Commands(SnapshotCase):
         self.assertEqual(lines(support.perf("script", "-i", out, "-F", "ip,sym").stdout),
                          [f"{at:x} {'leaf' if at == START + 20 else 'main'}" for at in ONCE_RAN])
 
+    def test_a_file_that_an_option_names_is_not_overwritten(self):
+        folder, elf = self.snapshot().folder, self.folder() / "fw.elf"
+        shutil.copy(self.program.elf.path, elf)
+        for command in ("inject --image", "export --format=folded --image",
+                        "export --format=folded --vmlinux", "export --format=autofdo --binary"):
+            with self.subTest(command):
+                refusal = etmdecode(*command.split(), elf, folder, "-o", elf, status=2)
+                self.assertIn("is also an input", refusal.stderr)
+                self.assertEqual(elf.read_bytes(), self.program.elf.path.read_bytes())
+
     def test_a_pack_holds_the_snapshot_and_its_images(self):
         made, pack, again = self.snapshot(dumps=[]), self.folder(), self.folder()
         self.edit(made, "trace.ini", "ETB.bin", r".\\etb.BIN")

@@ -40,6 +40,9 @@ static bool start(struct export_settings *settings, const char *const *inputs, s
 	for (size_t i = 0; path && i < count; i++)
 		if (!output_spares_input(path, inputs[i], err))
 			return false;
+	if (!session_options_spare(&settings->session, path, err) ||
+	    (settings->job.binary && !output_spares_input(path, settings->job.binary, err)))
+		return false;
 	settings->job.output = output_open(path, err);
 	if (!settings->job.output)
 		return false;

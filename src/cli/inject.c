@@ -37,11 +37,9 @@ static bool settle(struct inject *inject, struct error *err)
 
 static struct output *open_output(const struct inject *inject, const char *input, struct error *err)
 {
-	const struct image_options *images = &inject->session.images;
-	const char *const inputs[] = {input, images->vmlinux, images->kallsyms};
-	for (size_t i = 0; i < COUNT_OF(inputs); i++)
-		if (inputs[i] && !output_spares_input(inject->output, inputs[i], err))
-			return NULL;
+	if (!output_spares_input(inject->output, input, err) ||
+	    !session_options_spare(&inject->session, inject->output, err))
+		return NULL;
 	struct output *output = output_open(inject->output, err);
 	if (!output || !output_is_terminal(output))
 		return output;
