@@ -47,6 +47,12 @@ struct space_life {
 	const struct space *parent; /* forked from, or NULL */
 };
 
+/* Whether both put the same code at an address that they share. */
+static inline bool mapping_same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->image == b->image && a->start - a->file_offset == b->start - b->file_offset;
+}
+
 /* Addresses that no mapping of the space ever starts or ends within. */
 struct region {
 	uint64_t start, end;

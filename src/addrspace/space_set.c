@@ -105,11 +105,6 @@ static uint32_t cell_at(const struct layer *layer, uint64_t edge)
 	return (uint32_t)search_up_to(layer->edges, layer->width + 1, edge) - 1;
 }
 
-static bool same_code(const struct mapping *a, const struct mapping *b)
-{
-	return a->image == b->image && a->start - a->file_offset == b->start - b->file_offset;
-}
-
 /* Whether anonymous memory leaves it in place. */
 static bool is_sealed(const struct mapping *mapping)
 {
@@ -145,7 +140,7 @@ static bool find_fresh_cells(struct indexer *in, const struct mapping *mapping, 
 	in->fresh.count = 0;
 	vec_each (stroke, &in->under) {
 		const struct mapping *old = space_set_mapping(in->set, stroke->colour);
-		if (old && same_code(old, mapping))
+		if (old && mapping_same_code(old, mapping))
 			continue;
 		changes |= old && is_change(old, mapping);
 		count_covered(in, *stroke, mapping->since);

@@ -205,7 +205,7 @@ struct choice *chooser_add(struct chooser *chooser, struct choice choice, uint64
 	if (last + 1 < chooser->steps.count &&
 	    chooser->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
 		last = (uint32_t)chooser->steps.count - 1;
-	last = MIN(last, first + MOST_CANDIDATES);
+	last = MIN(last, first + MOST_CANDIDATES - 1);
 	choice.first = first;
 	choice.last = last;
 	choice.cells = chooser->cells.count;

@@ -70,11 +70,6 @@ static bool find_region(const struct locator *locator, struct version version, u
 	       space_find(locator->kernel, address, version.moment, region);
 }
 
-static bool same_code(const struct mapping *a, const struct mapping *b)
-{
-	return a->image == b->image && a->file_offset - a->start == b->file_offset - b->start;
-}
-
 /* Where only some versions map the address, the trace being there speaks for those. */
 static bool find_in_view(struct locator *locator, uint64_t address, struct region *region,
 			 struct absence *absence)
@@ -90,7 +85,7 @@ static bool find_in_view(struct locator *locator, uint64_t address, struct regio
 		if (!found)
 			*region = rival;
 		found = true;
-		agreed = agreed && same_code(region->mapping, rival.mapping);
+		agreed = agreed && mapping_same_code(region->mapping, rival.mapping);
 		region->start = MAX(region->start, rival.start);
 		region->end = MIN(region->end, rival.end);
 	}

@@ -18,6 +18,7 @@ static const struct schedule *schedule_of(const struct plan *plan, struct piece 
 		resolver_run(plan, plan->streams.items, plan->streams.count, locator);
 	else if (!piece->schedule)
 		resolver_run(plan, &(struct piece_list){piece, 1}, 1, locator);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): resolver_run sets it */
 	if (!piece->schedule->sorted)
 		vec_sort(&piece->schedule->entries, compare_entries);
 	piece->schedule->sorted = true;
