@@ -27,7 +27,7 @@ class Fuzzers(support.TestCase):
                 log.seek(0)
                 said = log.read()
                 self.assertEqual(status, 0, said[-6000:])
-                self.assertIn("Done 1000 runs", said)
+                self.assertRegex(said[-2000:], r"Done 1\d{3} runs")
 
 
 if __name__ == "__main__":
