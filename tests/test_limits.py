@@ -11,6 +11,7 @@ import unittest
 
 import support
 from fixtures import records, snapshot
+from fixtures.aarch32 import OldUnit
 from fixtures.container import MAGIC
 from fixtures.options import Options
 from fixtures.random_trace import random_trace
@@ -162,6 +163,17 @@ class HostileCode(support.TestCase):
             done = etmdecode(*inputs(fixture), "--itrace=i1i", "-F", "ip", f"--engine={engine}")
             self.assertEqual(support.lines(done.stdout), ["401000"])
             self.assertRegex(done.stderr, "malformed")
+
+    def test_etmv3_exceptions_in_a_row_cancel_one_instruction(self):
+        """OpenCSD 1.3 writes outside its list on these."""
+        unit, made = OldUnit.with_id(0x10, ptm=False), snapshot.Snapshot(self.folder())
+        cancelling = bytes.fromhex("81808180 48 20")  # a branch to 0x8000, with the Can bit
+        made.core("core", [made.dump("code.bin", 0x8000, bytes(64))], "Cortex-A7")
+        made.source("unit", "ETM3.5", unit.registers(), "sink", "core")
+        made.buffer("sink", unit.start(0x8010) + unit.atoms("EEE") + cancelling * 400
+                    + unit.atoms("EE") + unit.start(0x8020), "source_data")
+        done = etmdecode(made.folder, "--itrace=i1i", "-F", "ip")
+        self.assertEqual(support.lines(done.stdout), ["8010", "8014", "8000", "8004"])
 
 
 class HostileFiles(support.TestCase):

@@ -124,12 +124,31 @@ static void monitor(const void *context, const ocsd_datapath_op_t operation,
 		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
 }
 
+/* Only the first of two exceptions has an instruction to cancel, but OpenCSD 1.3 takes back two. */
+static void monitor_etmv3(const void *context, const ocsd_datapath_op_t operation,
+			  const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
+			  const uint8_t *bytes)
+{
+	(void)index, (void)size, (void)bytes;
+	struct opencsd *opencsd = (struct opencsd *)context;
+	ocsd_etmv3_pkt *packet = (ocsd_etmv3_pkt *)parsed;
+	if (operation != OCSD_OP_DATA)
+		return;
+	bool branch = packet->type == ETM3_PKT_BRANCH_ADDRESS;
+	if (opencsd->cancelled)
+		packet->exception.bits.cancel = 0;
+	opencsd->cancelled = branch && (opencsd->cancelled || packet->exception.bits.cancel);
+}
+
 /* Decoding goes on without it, if the library has none for the protocol. */
 static void attach_monitor(struct opencsd *opencsd, unsigned char id)
 {
-	if (opencsd->unit->protocol >= PROTOCOL_ETMV4 && !opencsd->unit->idr8)
+	const struct trace_unit *unit = opencsd->unit;
+	bool etmv3 = unit->protocol == PROTOCOL_ETMV3;
+	if (etmv3 || (unit->protocol >= PROTOCOL_ETMV4 && !unit->idr8))
 		library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
-						       (void *)monitor, opencsd);
+						       (void *)(etmv3 ? monitor_etmv3 : monitor),
+						       opencsd);
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,

@@ -24,7 +24,8 @@ struct opencsd {
 	uint64_t expected;       /* where the last range leads, or 0 if the trace will say */
 	uint64_t return_address; /* of the exception that it is walking up to, or 0 */
 	bool return_address_due;
-	bool astray; /* on a path that the trace has contradicted */
+	bool cancelled; /* ETMv3: an exception has, and only branches have come since */
+	bool astray;    /* on a path that the trace has contradicted */
 };
 
 /* Returns false if the library must pause for a change of view. */
