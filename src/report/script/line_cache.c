@@ -10,8 +10,9 @@
 #include "report/script/line_copy.h"
 
 enum {
-	FIRST_SLOT_BITS = 14,
-	MOST_BYTES = 8 << 20, /* then it starts afresh */
+	FIRST_SLOT_BITS = 16,
+	FIRST_STORE = 3 << 20, /* untouched until used; growing to it would copy */
+	MOST_BYTES = 8 << 20,  /* then it starts afresh */
 	HEADS = 8,
 	GROUP = 128,
 	USUAL_LINES = 8, /* of a block */
@@ -49,6 +50,7 @@ static void start_afresh(struct line_cache *cache, unsigned slot_bits)
 	cache->slot_bits = slot_bits;
 	cache->count = 0;
 	cache->store.size = 0;
+	text_reserve(&cache->store, FIRST_STORE);
 	text_repeat(&cache->store, 0, _Alignof(struct entry));
 }
 
