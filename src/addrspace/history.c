@@ -80,12 +80,6 @@ struct location history_locate(const struct history *history, const struct phase
 				 address - mapping->start + mapping->file_offset};
 }
 
-const struct phase *history_phases(const struct history *history, size_t *count)
-{
-	*count = history->phase_count;
-	return history->phases;
-}
-
 size_t history_space_count(const struct history *history)
 {
 	return history->user.spaces.count;

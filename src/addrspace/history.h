@@ -61,9 +61,6 @@ struct cpu_turns history_cpu_turns(const struct history *, int cpu);
 struct location history_locate(const struct history *, const struct phase *, uint64_t address,
 			       uint64_t moment);
 
-/* Every phase that records tell of, by tid and then oldest first. */
-const struct phase *history_phases(const struct history *, size_t *count);
-
 /* Every space but the kernel's, oldest first. */
 size_t history_space_count(const struct history *);
 const struct space *history_space(const struct history *, size_t index);

@@ -40,8 +40,6 @@ struct engine {
 };
 
 struct engine_kind {
-	const char *name;
-
 	/* Zeroed but for its own state. NULL if it cannot decode that unit's trace. */
 	struct engine *(*open)(const struct trace_unit *);
 

@@ -25,7 +25,7 @@ static void close_none(struct engine *engine)
 }
 
 /* Stands in where no engine takes the trace, so that its bytes are accounted for. */
-static const struct engine_kind no_engine = {"none", open_none, lose_all, close_none};
+static const struct engine_kind no_engine = {open_none, lose_all, close_none};
 
 static struct engine *open_engine(const struct job *job, const struct engine_kind *kind)
 {

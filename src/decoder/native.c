@@ -245,4 +245,4 @@ static void native_close(struct engine *engine)
 	free(engine);
 }
 
-const struct engine_kind native_engine = {"native", native_open, native_decode, native_close};
+const struct engine_kind native_engine = {native_open, native_decode, native_close};

@@ -284,7 +284,7 @@ static size_t opencsd_decode(struct engine *engine, const struct slice *slice)
 	return at;
 }
 
-const struct engine_kind opencsd_engine = {"OpenCSD", opencsd_open, opencsd_decode, opencsd_close};
+const struct engine_kind opencsd_engine = {opencsd_open, opencsd_decode, opencsd_close};
 
 static void take_packet(const void *context, const ocsd_datapath_op_t operation,
 			const ocsd_trc_index_t index, const void *packet, const uint32_t size,
