@@ -96,6 +96,14 @@ class Refusals(support.TestCase):
         self.assert_refused("limit of 4194304 versions of code", *inputs(fixture), "-j2",
                             mebibytes=512)
 
+    def test_versions_that_are_left_untried_are_told_of(self):
+        for versions, told in ((1024, False), (1025, True)):
+            fixture = self.fixture(
+                f"{PLUGINS}itrace-start 1\n"
+                + "".join(f"mmap2 1 /lib/{n % 2}.so\n" for n in range(versions))
+                + "trace 1 no-start\n start main; atoms E; address red; atoms E; address main")
+            self.assertEqual("more than 1024 versions" in etmdecode(*inputs(fixture)).stderr, told)
+
     def test_parts_of_a_snapshot(self):
         dumps = "".join(f"[dump{n}]\nfile=code.bin\naddress={4 * n}\n" for n in range(5000))
         for words, file, more in (

@@ -8,7 +8,6 @@ enum {
 	COST_WITHOUT_KERNEL = 256,
 
 	/* These bound the memory. Past them, it decides on the evidence so far. */
-	MOST_CANDIDATES = 1024,
 	MOST_CELLS = 1 << 16,
 	MOST_STRIKES = 8, /* then an old version is tried no more */
 	MOST_BETWEEN = 8, /* versions that a view lists */
@@ -205,7 +204,8 @@ struct choice *chooser_add(struct chooser *chooser, struct choice choice, uint64
 	if (last + 1 < chooser->steps.count &&
 	    chooser->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
 		last = (uint32_t)chooser->steps.count - 1;
-	last = MIN(last, first + MOST_CANDIDATES - 1);
+	choice.cut_short = last - first >= PLAN_MOST_CANDIDATES;
+	last = MIN(last, first + PLAN_MOST_CANDIDATES - 1);
 	choice.first = first;
 	choice.last = last;
 	choice.cells = chooser->cells.count;

@@ -28,6 +28,7 @@ struct choice {
 	uint64_t position;
 	struct boundary before;
 	uint32_t first, last; /* the steps that its bounds allow */
+	bool cut_short;       /* they allow later ones too, which are not tried */
 	size_t cells;         /* where its own start */
 };
 

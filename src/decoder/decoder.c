@@ -19,6 +19,7 @@ struct decoder {
 	struct plan plan;
 	struct crew crew;
 	struct accounts accounts;
+	struct notes *notes;
 	struct lane *lanes;
 	struct heap heap;       /* of the lanes that have runs left */
 	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
@@ -52,6 +53,12 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 		decoder->earliest_stop = 0;
 	lane->run = lane->job->batch.runs.items;
 	accounts_add(&decoder->accounts, lane->job);
+	const struct piece *piece = lane->job->piece;
+	if (lane->job->slice.end == SLICE_ENDS_PIECE && piece->left_untried && !piece->past_limit)
+		notes_add(decoder->notes,
+			  "some trace may have run under more than %d versions of code, of which "
+			  "only the earliest were tried: record per CPU with timestamps",
+			  PLAN_MOST_CANDIDATES);
 	const struct decoder_options *options = &decoder->plan.options;
 	if (options->progress)
 		options->progress(options->progress_context, decoder->accounts.done,
@@ -225,6 +232,7 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
 		return NULL;
 	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+	decoder->notes = notes;
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
 	plan_make(plan, pool);

@@ -8,9 +8,11 @@
 #include "decoder/decoder.h"
 #include "decoder/frames.h"
 
-/* Of code, summed over the threads of pieces that are resolved together. Each takes memory. */
 enum {
-	PLAN_MOST_VERSIONS = 1 << 22
+	/* Of code, summed over the threads of pieces that are resolved together. Each takes memory.
+	 */
+	PLAN_MOST_VERSIONS = 1 << 22,
+	PLAN_MOST_CANDIDATES = 1024, /* versions that one segment is walked under */
 };
 
 /* One unit's bytes in one fragment. It decodes on its own. */
@@ -26,6 +28,7 @@ struct piece {
 	pthread_mutex_t lock;
 	struct schedule *schedule; /* made under the lock, when first needed */
 	_Atomic bool past_limit;   /* it has more versions than PLAN_MOST_VERSIONS */
+	_Atomic bool left_untried; /* some of it had more candidates than PLAN_MOST_CANDIDATES */
 };
 
 struct piece_list {

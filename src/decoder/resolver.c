@@ -151,6 +151,8 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 					.before = boundary_after(
 					    resolver, thread, kind_before(lane, thread, segment))},
 			since, until);
+	if (choice->cut_short)
+		piece->left_untried = true;
 	thread->last = piece;
 	thread->system_call_return = segment->system_call_return;
 
