@@ -276,36 +276,10 @@ class Windows(support.TestCase):
 
 
 class Chains(support.TestCase):
-    SAMPLED = "recording per-cpu kernel-clock samples\n" + CODE + """
-sample 100 .Lleaf time=1000006000
-trace 100 time=1000009000
-    start main; timestamp 1000005000; atoms EEE; exception irq .Lleaf
-    resume .Lleaf; timestamp 1000007000; atoms E; address .Linner; atoms E; address .Louter
-"""
-
     def test_g_gives_instruction_samples_the_return_addresses(self):
         self.assertEqual(
             support.script(self.fixture(CODE + RUN), "--itrace=i6ig", "-F", "ip,sym,symoff")[:4],
             ["401024 leaf+0x0", "401020 inner+0x8", "401014 outer+0x8", "401004 main+0x4"])
-
-    def test_capital_g_gives_them_to_recorded_samples(self):
-        self.assertEqual(
-            support.script(self.fixture(self.SAMPLED), "--itrace=G", "-F", "ip,sym,symoff"),
-            ["401028 leaf+0x4", "401020 inner+0x8", "401014 outer+0x8", "401004 main+0x4"])
-
-    def test_capital_l_gives_recorded_samples_the_last_branches(self):
-        line, = support.script(self.fixture(self.SAMPLED), "--itrace=L2", "-F", "brstacksym")
-        self.assertEqual([branch.split("/")[:2] for branch in line.split()],
-                         [["inner+0x4", "leaf+0x0"], ["outer+0x4", "inner+0x0"]])
-
-    def test_with_a_foreign_clock_the_interrupt_places_the_sample(self):
-        page = self.SAMPLED.replace("kernel-clock", "timestamps").replace(
-            "sample 100", "itrace-start 100\nsample 100 main time=1000005500\nsample 100")
-        done = support.etmdecode(*support.inputs(self.fixture(page)), "--itrace=L1", "-F",
-                                 "ip,brstack")
-        self.assertEqual(support.lines(done.stdout),
-                         ["401000", "401028 0x40101c/0x401024/P/-/-/0/"])
-        self.assertIn("not in kernel time", done.stderr)
 
 
 if __name__ == "__main__":

@@ -160,10 +160,11 @@ class Inject(support.TestCase):
                          ["instructions:u"])
 
     def test_stacks_are_added_to_recorded_samples(self):
-        recording = self.record(stock_program("signals.c", "-static"), samples=True, per_cpu=True,
-                                kernel_clock=True, sample_period=300)
-        self.assert_perf_agrees(recording, "--itrace=L4", "-F", "ip,brstack")
-        self.assert_chains_agree(recording, "--itrace=G4")
+        for clock in ("kernel_clock", "timestamps"):
+            recording = self.record(stock_program("signals.c", "-static"), samples=True,
+                                    per_cpu=True, sample_period=300, **{clock: True})
+            self.assert_perf_agrees(recording, "--itrace=L4", "-F", "ip,brstack")
+            self.assert_chains_agree(recording, "--itrace=G4")
 
     def test_filters_choose_the_samples(self):
         injected = self.inject(self.fixture(SAMPLED), "--itrace=i1i", "-S", "leaf")

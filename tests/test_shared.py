@@ -1,5 +1,6 @@
 """Checks against the recordings in ../shared, which are not part of the repository."""
 import itertools
+import lzma
 import subprocess
 import sys
 import unittest
@@ -36,6 +37,22 @@ class Native(Simulated, unittest.TestCase, engine="native"):
 @needs_shared
 class OpenCSD(Simulated, unittest.TestCase, engine="opencsd"):
     pass
+
+
+@needs_shared
+class Samples(support.TestCase):
+    def test_nearly_all_get_branches_that_ran_in_their_thread(self):
+        folder, sysroot = RECORDINGS / "simulated/samples", self.folder() / "sysroot"
+        support.run([sys.executable, SHARED / "check_truth.py", folder, "--sysroot", sysroot])
+        with lzma.open(folder / "truth.tsv.xz", "rt") as truth:
+            ran = {(row[0], int(row[2], 16) + 4 * n) for row in map(str.split, truth)
+                   for n in range(int(row[3]))}
+        printed = support.etmdecode("script", "-i", folder / "perf.data", "--symfs", sysroot,
+                                    "--itrace=L1", "-F", "tid,ip,brstack").stdout
+        placed = [line.split() for line in printed.splitlines() if "/" in line]
+        self.assertGreater(len(placed), 0.98 * len(printed.splitlines()))
+        for tid, _, branch in placed:
+            self.assertIn((tid, int(branch.split("/")[1], 16)), ran)
 
 
 def first_difference(got, expected):

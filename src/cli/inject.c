@@ -25,7 +25,7 @@ static const struct option_group output_options = OPTION_GROUP("Output", output_
 static bool settle(struct inject *inject, struct error *err)
 {
 	struct itrace *itrace = &inject->session.itrace;
-	if (inject->strip && (itrace->added_branch_stack_size || itrace->added_callchain_size))
+	if (inject->strip && itrace_adds_stacks(itrace))
 		return fail(err,
 			    "--itrace: 'L' and 'G' add to the samples that --strip leaves out");
 	if ((itrace->branch_stack_size || itrace->callchain_size) && !itrace->period)
@@ -57,6 +57,7 @@ static bool write_samples(const struct inject *inject, struct session *session,
 	    .history = session->history,
 	    .decoder = session->decoder,
 	    .itrace = inject->session.itrace,
+	    .notes = session->notes,
 	};
 	struct injection injection = {
 	    .filter = session->filter,

@@ -75,11 +75,6 @@ bool session_decode(struct session *session, struct error *err)
 				       session->pool, session->notes, err);
 	if (!session->decoder)
 		return false;
-	if ((options->itrace.added_branch_stack_size || options->itrace.added_callchain_size) &&
-	    !decoder_has_trace_time(session->decoder))
-		notes_add(session->notes, "the trace is not in kernel time, so --itrace=L and G "
-					  "add stacks only to samples whose interrupt it shows: "
-					  "pass --itrace=T if its timestamps are kernel time");
 	bool timed = decoder_has_time(session->decoder) ||
 		     (session->recording->timed && session->recording->sample_count);
 	return timed || !options->filter.time ||

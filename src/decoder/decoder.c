@@ -213,6 +213,11 @@ uint64_t decoder_moment(const struct decoder *decoder)
 	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
 }
 
+uint64_t decoder_stamp(const struct decoder *decoder)
+{
+	return decoder->plan.timeless ? 0 : first_lane(decoder)->key;
+}
+
 const struct trace_unit *decoder_unit(const struct decoder *decoder)
 {
 	return first_lane(decoder)->job->piece->unit;

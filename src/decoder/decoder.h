@@ -78,6 +78,9 @@ void decoder_release(struct job *);
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);
 
+/* The timestamp of the last run, by the trace's own clock unless that is kernel time; or 0. */
+uint64_t decoder_stamp(const struct decoder *);
+
 /* Who traced the last run. */
 const struct trace_unit *decoder_unit(const struct decoder *);
 

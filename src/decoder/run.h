@@ -123,4 +123,12 @@ struct run {
 	bool ends_batch; /* else the stream's next run has its ranges right behind these */
 };
 
+/* Whether it ends where the trace goes on whole, through code that cannot be read. */
+static inline bool run_lacks_only_code(const struct run *run)
+{
+	return run->end == RUN_LOSS &&
+	       (run->detail == LOSS_NO_MAPPING || run->detail == LOSS_BINARY_NOT_FOUND ||
+		run->detail == LOSS_BUILD_ID_MISMATCH);
+}
+
 #endif

@@ -160,14 +160,6 @@ void callstacks_enter_range(struct callstacks *stacks, const struct run *run,
 	step(stacks, range == run->ranges ? begin(stacks, run) : occupant(stacks, run), range);
 }
 
-/* These lose no step of the code that can be read, so the stack is still right after them. */
-static bool only_code_is_missing(const struct run *run)
-{
-	return run->end == RUN_LOSS &&
-	       (run->detail == LOSS_NO_MAPPING || run->detail == LOSS_BINARY_NOT_FOUND ||
-		run->detail == LOSS_BUILD_ID_MISMATCH);
-}
-
 static void leave_off(struct callstacks *stacks, struct callstack *stack, const struct run *run)
 {
 	struct frames *frames = &stack->frames;
@@ -177,7 +169,7 @@ static void leave_off(struct callstacks *stacks, struct callstack *stack, const 
 	if (run->end == RUN_EXCEPTION) {
 		flow_interrupt(frames, run->address);
 		forks_notice(&stacks->forks, frames);
-	} else if (run->end == RUN_LOSS && !only_code_is_missing(run)) {
+	} else if (run->end == RUN_LOSS && !run_lacks_only_code(run)) {
 		clear(stack, CALL_LOST);
 	} else {
 		flow_pause(frames, run->end == RUN_LOSS);
@@ -187,7 +179,7 @@ static void leave_off(struct callstacks *stacks, struct callstack *stack, const 
 void callstacks_end_run(struct callstacks *stacks, const struct run *run)
 {
 	/* A gap may already bear the name of the thread that follows it. */
-	bool is_its_own = run->end == RUN_EXCEPTION || only_code_is_missing(run);
+	bool is_its_own = run->end == RUN_EXCEPTION || run_lacks_only_code(run);
 	struct callstack *stack = is_its_own ? seat(stacks, run) : occupant(stacks, run);
 	if (stack && stack->frames.thread.kept)
 		stack->frames.thread.totals.cycles += run->cycles;

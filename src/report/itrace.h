@@ -22,6 +22,12 @@ struct itrace {
 			      */
 };
 
+/* Whether it has L or G. */
+static inline bool itrace_adds_stacks(const struct itrace *itrace)
+{
+	return itrace->added_branch_stack_size || itrace->added_callchain_size;
+}
+
 /* Adds the letters to what is set. As in perf, several --itrace options add up. */
 bool itrace_parse(struct itrace *, const char *letters, struct error *);
 

@@ -3,10 +3,10 @@
 /* Entries from here up say whose the following addresses are. */
 #define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 
-/* How far to look for an interrupt's sample. Another interrupt may hit the same address. */
-enum {
-	NEAR_EVENTS = 1024,
-	NEAR_SAMPLES = 3,
+/* What the trace adds to one sample. */
+struct stacks {
+	VEC(struct branch) branches;
+	VEC(struct location) callers;
 };
 
 static void find_next(struct recorded *recorded)
@@ -27,11 +27,24 @@ void recorded_open(struct recorded *recorded, const struct sampling *sampling,
 		   struct sample_sink *sink, struct callstacks *callstacks)
 {
 	*recorded = (struct recorded){.sampling = sampling, .sink = sink, .callstacks = callstacks};
-	const struct itrace *itrace = &sampling->itrace;
-	recorded->by_interrupt =
-	    (itrace->added_branch_stack_size || itrace->added_callchain_size) &&
-	    !decoder_has_trace_time(sampling->decoder);
+	recorded->by_place = itrace_adds_stacks(&sampling->itrace) &&
+			     sampling->event_kinds >> EVENT_SAMPLE & 1 &&
+			     !decoder_has_trace_time(sampling->decoder);
+	if (recorded->by_place)
+		recorded->places =
+		    sample_places_find(sampling->recording, sampling->decoder, sampling->notes);
+	vec_each (place, &recorded->places.list)
+		table_insert(&recorded->held, place->event, 0);
 	find_next(recorded);
+}
+
+static void free_stacks(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	vec_free(&stacks->branches);
+	vec_free(&stacks->callers);
+	free(stacks);
 }
 
 void recorded_close(struct recorded *recorded)
@@ -43,6 +56,10 @@ void recorded_close(struct recorded *recorded)
 		free(stack);
 	}
 	table_free(&recorded->branch_stacks);
+	for (struct table_entry *entry = NULL; (entry = table_next(&recorded->held, entry));)
+		free_stacks(entry->pointer);
+	table_free(&recorded->held);
+	vec_free(&recorded->places.list);
 	vec_free(&recorded->branches);
 	vec_free(&recorded->callchain);
 }
@@ -64,13 +81,37 @@ static struct location locate(const struct recorded *recorded, const struct samp
 			      sample->event->moment);
 }
 
-/* Whether the trace so far has led up to the sample at hand. */
-static bool is_placed(const struct recorded *recorded)
+/* As they are where the trace has got to. */
+static struct stacks *take_stacks(struct recorded *recorded, const struct phase *phase, int cpu)
 {
-	return !recorded->by_interrupt || recorded->passing == recorded->interrupted;
+	const struct itrace *itrace = &recorded->sampling->itrace;
+	struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
+	if (itrace->added_branch_stack_size) {
+		const struct branch_stack *stack = recorded_branch_stack(recorded, phase);
+		stacks->branches.count =
+		    branch_stack_copy(stack, vec_reserve(&stacks->branches, stack->count));
+	}
+	uint32_t depth = itrace->added_callchain_size;
+	if (depth)
+		stacks->callers.count =
+		    callstacks_chain(recorded->callstacks, phase, cpu,
+				     vec_reserve(&stacks->callers, depth), depth - 1);
+	return stacks;
 }
 
-static void add_branches(struct recorded *recorded, struct sample *sample)
+void recorded_step(struct recorded *recorded, const struct run *run)
+{
+	const struct sample_place *places = recorded->places.list.items;
+	recorded->step++;
+	for (; recorded->places_met < recorded->places.list.count &&
+	       places[recorded->places_met].step == recorded->step;
+	     recorded->places_met++)
+		table_find(&recorded->held, places[recorded->places_met].event, 0)->pointer =
+		    take_stacks(recorded, run->phase, run->cpu);
+}
+
+static void add_branches(struct recorded *recorded, struct sample *sample,
+			 const struct stacks *added)
 {
 	recorded->branches.count = 0;
 	for (struct cursor in = cursor_over(sample->event->sample.branches, 0); in.left;) {
@@ -80,17 +121,15 @@ static void add_branches(struct recorded *recorded, struct sample *sample)
 		branch.flags = cursor_u64(&in);
 		vec_push(&recorded->branches, branch);
 	}
-	uint32_t most = recorded->sampling->itrace.added_branch_stack_size;
-	if (most && !recorded->branches.count && is_placed(recorded)) {
-		vec_reserve(&recorded->branches, most);
-		recorded->branches.count = branch_stack_copy(
-		    recorded_branch_stack(recorded, sample->phase), recorded->branches.items);
-	}
+	if (added && !recorded->branches.count)
+		vec_each (branch, &added->branches)
+			vec_push(&recorded->branches, *branch);
 	sample->branches = recorded->branches.items;
 	sample->branch_count = (uint32_t)recorded->branches.count;
 }
 
-static void add_callchain(struct recorded *recorded, struct sample *sample)
+static void add_callchain(struct recorded *recorded, struct sample *sample,
+			  const struct stacks *added)
 {
 	recorded->callchain.count = 0;
 	for (struct cursor in = cursor_over(sample->event->sample.callchain, 0); in.left;) {
@@ -98,19 +137,18 @@ static void add_callchain(struct recorded *recorded, struct sample *sample)
 		if (address < FIRST_CONTEXT_MARKER)
 			vec_push(&recorded->callchain, locate(recorded, sample, address));
 	}
-	uint32_t most = recorded->sampling->itrace.added_callchain_size;
-	if (most && !recorded->callchain.count && is_placed(recorded)) {
-		vec_reserve(&recorded->callchain, most);
+	if (added && recorded->sampling->itrace.added_callchain_size &&
+	    !recorded->callchain.count) {
 		vec_push(&recorded->callchain, sample->ip);
-		recorded->callchain.count +=
-		    callstacks_chain(recorded->callstacks, sample->phase, sample->cpu,
-				     recorded->callchain.items + 1, most - 1);
+		vec_each (caller, &added->callers)
+			vec_push(&recorded->callchain, *caller);
 	}
 	sample->callchain = recorded->callchain.items;
 	sample->callchain_depth = (uint32_t)recorded->callchain.count;
 }
 
-static void describe(struct recorded *recorded, struct sample *sample)
+/* `held` is its entry in that table, or NULL. */
+static void describe(struct recorded *recorded, struct sample *sample, struct table_entry *held)
 {
 	const struct sample_event *taken = &sample->event->sample;
 	sample->kind = SAMPLE_RECORDED;
@@ -121,17 +159,27 @@ static void describe(struct recorded *recorded, struct sample *sample)
 		struct bytes code = image_code(sample->ip.image, sample->ip.offset);
 		sample->instruction = (struct bytes){code.data, code.size >= 4 ? 4 : 0};
 	}
-	add_branches(recorded, sample);
-	add_callchain(recorded, sample);
+	struct stacks *added = NULL;
+	if (held) {
+		added = held->pointer;
+		held->pointer = NULL;
+	} else if (!recorded->by_place && itrace_adds_stacks(&recorded->sampling->itrace)) {
+		added = take_stacks(recorded, sample->phase, sample->cpu);
+	}
+	add_branches(recorded, sample, added);
+	add_callchain(recorded, sample, added);
+	free_stacks(added);
 }
 
 bool recorded_pass(struct recorded *recorded, uint64_t moment)
 {
 	const struct recording *recording = recorded->sampling->recording;
 	while (recorded->next_moment <= moment && recorded->next < recording->event_count) {
+		struct table_entry *held = table_find(&recorded->held, recorded->next, 0);
+		if (held && !held->pointer && moment != MOMENT_LAST)
+			break;
 		struct event event;
 		recording_event(recording, recorded->next++, &event);
-		recorded->passing = recorded->next;
 		find_next(recorded);
 		int tid = event.kind == EVENT_SAMPLE || event.running_tid <= 0 ? event.tid
 									       : event.running_tid;
@@ -142,47 +190,9 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 		    .time = event.time,
 		    .event = &event};
 		if (event.kind == EVENT_SAMPLE)
-			describe(recorded, &sample);
+			describe(recorded, &sample, held);
 		if (!recorded->sink->sample(recorded->sink, &sample))
 			return false;
-	}
-	return true;
-}
-
-static size_t first_event_after(const struct recording *recording, size_t low, uint64_t moment)
-{
-	for (size_t high = recording->event_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (recording_event_moment(recording, middle) <= moment)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-bool recorded_pass_interrupt(struct recorded *recorded, const struct run *run)
-{
-	const struct recording *recording = recorded->sampling->recording;
-	uint64_t since, until;
-	decoder_bounds(recorded->sampling->decoder, &since, &until);
-	size_t at = first_event_after(recording, recorded->next, since);
-	size_t end = MIN(at + NEAR_EVENTS, recording->event_count);
-	for (int tried = 0;
-	     at < end && tried < NEAR_SAMPLES && recording_event_moment(recording, at) <= until;
-	     at++) {
-		if (recording_event_kind(recording, at) != EVENT_SAMPLE)
-			continue;
-		struct event event;
-		recording_event(recording, at, &event);
-		bool in_kernel = event.sample.ip >> 63;
-		if (event.tid != run->phase->tid || in_kernel != run->address >> 63)
-			continue;
-		if (event.sample.ip == run->address) {
-			recorded->interrupted = at + 1;
-			return recorded_pass(recorded, event.moment);
-		}
-		tried++;
 	}
 	return true;
 }

@@ -6,33 +6,40 @@
 #include "base/vec.h"
 #include "report/branch.h"
 #include "report/callstack.h"
+#include "report/sample_places.h"
 #include "report/sampler.h"
 
 struct recorded {
 	const struct sampling *sampling;
 	struct sample_sink *sink;
 	struct callstacks *callstacks; /* for --itrace=G, else unused */
-	bool by_interrupt; /* stacks are to be added, and the trace is not in kernel time */
-	size_t passing, interrupted; /* from 1: the event at hand, and the one to add them to */
-	size_t next;                 /* the next event to pass on */
-	uint64_t next_moment;        /* MOMENT_LAST at the end */
-	struct table branch_stacks;  /* for --itrace=L, by thread */
+	size_t next;                   /* the next event to pass on */
+	uint64_t next_moment;          /* MOMENT_LAST at the end */
+	struct table branch_stacks;    /* for --itrace=L, by thread */
 	VEC(struct branch) branches;
 	VEC(struct location) callchain;
+
+	/* Only where stacks are to be added, and the trace is not in kernel time. */
+	bool by_place;
+	struct sample_places places;
+	size_t places_met;
+	uint64_t step;
+	struct table
+	    held; /* by the event of each place: its stacks, from there until it is passed */
 };
 
 void recorded_open(struct recorded *, const struct sampling *, struct sample_sink *,
 		   struct callstacks *);
 void recorded_close(struct recorded *);
 
-/* Passes on the events up to and at that moment. False if the sink stopped it. */
+/*
+ * Passes on the events up to and at that moment, but none from a sample on whose place in the
+ * trace is still to come. MOMENT_LAST passes all. False if the sink stopped it.
+ */
 bool recorded_pass(struct recorded *, uint64_t moment);
 
-/*
- * Where no clock places a sample in the trace, its interrupt does. If the exception that ends the
- * run is a sample's, passes on the events up to that one, which alone gets stacks from the trace.
- */
-bool recorded_pass_interrupt(struct recorded *, const struct run *);
+/* With by_place, call it once the stacks have each range of the run, and at its exception. */
+void recorded_step(struct recorded *, const struct run *);
 
 /* The stack that --itrace=L adds to that thread's samples. */
 struct branch_stack *recorded_branch_stack(struct recorded *, const struct phase *);

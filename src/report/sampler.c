@@ -182,6 +182,8 @@ static void take_each_range(struct sampler *sampler, struct trail *trail, const 
 {
 	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
 		arrive(sampler, trail, run, range);
+		if (sampler->recorded.by_place)
+			recorded_step(&sampler->recorded, run);
 		if (sampler->itrace.period)
 			count_instructions(sampler, trail, range, run->time);
 	}
@@ -286,12 +288,10 @@ static void take_run(struct sampler *sampler, const struct run *run)
 
 	stack_branches(trail, trail->newest);
 	trail->unstacked = NULL;
-	if (run->end == RUN_EXCEPTION && run->detail >= EXCEPTION_IRQ &&
-	    sampler->recorded.by_interrupt)
-		sampler->stopped =
-		    sampler->stopped || !recorded_pass_interrupt(&sampler->recorded, run);
 	if (sampler->callstacks)
 		callstacks_end_run(sampler->callstacks, run);
+	if (run->end == RUN_EXCEPTION && sampler->recorded.by_place)
+		recorded_step(&sampler->recorded, run);
 	if (run->end == RUN_EXCEPTION || run->end == RUN_EXCEPTION_RETURN) {
 		trail->exception = run->end;
 		trail->exception_number = run->detail;
@@ -333,7 +333,7 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 
 	for (const struct run *run;
 	     !sampler.stopped && (run = landmark_next(sampling->landmark, sampling->decoder));) {
-		if (sampler.recorded.next_moment != MOMENT_LAST && !sampler.recorded.by_interrupt)
+		if (sampler.recorded.next_moment != MOMENT_LAST)
 			sampler.stopped =
 			    !recorded_pass(&sampler.recorded, decoder_moment(sampling->decoder));
 		take_run(&sampler, run);

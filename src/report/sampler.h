@@ -17,7 +17,7 @@ struct sampling {
 	bool ipc;                  /* fill in ipc_instructions and ipc_cycles */
 	struct landmark *landmark; /* where to stop; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
-	struct notes *notes; /* may be NULL */
+	struct notes *notes;
 };
 
 /* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */

@@ -186,8 +186,7 @@ bool injector_run(const struct sampling *sampling, const struct injection *injec
 
 	/* Only the sampler can add stacks to recorded samples. */
 	struct sampling traced = *sampling, copied = *sampling;
-	bool adds =
-	    sampling->itrace.added_callchain_size || sampling->itrace.added_branch_stack_size;
+	bool adds = itrace_adds_stacks(&sampling->itrace);
 	traced.event_kinds = 0;
 	copied.event_kinds = SIDEBAND_KINDS;
 	if (!injection->strip)

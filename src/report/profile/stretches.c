@@ -35,13 +35,6 @@ static uint64_t last_offset(const struct block *block)
 	return block->offset + block->size - block->last_size;
 }
 
-static bool is_in_absent_code(const struct run *run)
-{
-	return run->end == RUN_LOSS &&
-	       (run->detail == LOSS_BINARY_NOT_FOUND || run->detail == LOSS_BUILD_ID_MISMATCH ||
-		run->detail == LOSS_NO_MAPPING);
-}
-
 /* Where the branch at the end of the run went, if the code or the trace tells. */
 static bool find_target(const struct source *source, const struct run *run,
 			const struct range *last, struct location *to)
@@ -50,7 +43,7 @@ static bool find_target(const struct source *source, const struct run *run,
 	uint64_t address = run->address;
 	if (block->isa == ISA_A64 && !waypoint_is_indirect(block->kind) && !block->shaped) {
 		address = range_last(last).address + (uint64_t)(int64_t)block->displacement;
-	} else if (is_in_absent_code(run)) {
+	} else if (run_lacks_only_code(run)) {
 		*to = (struct location){0};
 		return true;
 	} else if (run->end != RUN_EXCEPTION || !address) {
