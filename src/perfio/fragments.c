@@ -87,8 +87,9 @@ void fragments_add_span(struct fragments *fragments, const struct event *aux,
 	model->time = aux->time;
 	model->raw = aux->aux.flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 
-	/* TRBE reports a collision when it paused at the buffer's end while the CPU ran on. */
-	model->truncated = aux->aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION);
+	/* TRBE sets one of the last two when it paused at the buffer's end and the CPU ran on. */
+	model->truncated = aux->aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION |
+					     PERF_AUX_FLAG_PARTIAL);
 
 	/* A whole CPU's sink stops for the recorder, whichever thread happens to be running. */
 	if (model->tid != -1 && (model->cpu < 0 || !fragments->cpu_wide)) {

@@ -10,6 +10,8 @@ enum {
 	NEWEST_VERSION = 2,
 	ETMIDR_MAJOR = 0xf00,
 	ETMIDR_MAJOR_PTM = 0x300,
+	DEVARCH_ARCHVER = 0xf000,
+	DEVARCH_ARCHVER_ETMV4 = 0x4000,
 	TS_SOURCE_KERNEL_CLOCK = 1,
 };
 
@@ -77,6 +79,9 @@ static void add_etmv4(struct units *units, struct trace_unit unit, struct cursor
 	cursor_skip(in, sizeof(uint64_t)); /* AUTHSTATUS */
 	if (unit.protocol == PROTOCOL_ETE)
 		unit.devarch = parameter(in);
+	/* simpleperf writes an ETE block for any unit whose TRCDEVARCH the kernel shows. */
+	if ((unit.devarch & DEVARCH_ARCHVER) == DEVARCH_ARCHVER_ETMV4)
+		unit.protocol = PROTOCOL_ETMV4;
 	unit.stamps_kernel_clock = cursor_u64(in) == TS_SOURCE_KERNEL_CLOCK;
 	units_add(units, unit, traceidr);
 }

@@ -1,5 +1,7 @@
 #include "perfio/recording.h"
 
+#include <sys/mman.h>
+
 #include "perfio/container.h"
 #include "perfio/feature_parse.h"
 #include "perfio/input.h"
@@ -67,6 +69,10 @@ void recording_event(const struct recording *recording, size_t index, struct eve
 	event_index_get(&store->events, &store->sources, index, event);
 	if (event->kind == EVENT_MMAP && !event->mmap.build_id.size)
 		event->mmap.build_id = build_ids_find(&store->build_ids, &event->mmap);
+
+	/* simpleperf flags none of its own mappings as data, even one with no access at all. */
+	if (recording->simpleperf && event->type == PERF_RECORD_MMAP2)
+		event->mmap.executable = event->mmap.protection & PROT_EXEC;
 }
 
 enum event_kind recording_event_kind(const struct recording *recording, size_t index)

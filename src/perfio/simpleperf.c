@@ -1,5 +1,7 @@
 #include "perfio/simpleperf.h"
 
+#include <inttypes.h>
+
 #include "base/number.h"
 
 /* The others are for call chains, tracepoints and debugging, and say nothing about trace. */
@@ -73,8 +75,22 @@ static void name_sources(struct sources *sources, const char *lines, struct aren
 		}
 }
 
+/* Unlike the kernel, simpleperf leaves no LOST record: only a count, among others. */
+static void note_dropped_records(const char *counts, struct notes *notes)
+{
+	static const char key[] = "userspace_lost_non_samples=";
+	const char *at = strstr(counts, key);
+	uint64_t dropped;
+	at = at ? at + strlen(key) : "";
+	if (number_read(&at, 10, &dropped) && dropped)
+		notes_add(notes,
+			  "simpleperf dropped %" PRIu64 " record%s, so mappings, threads or trace "
+			  "may be missing: record with a larger --user-buffer-size",
+			  dropped, dropped == 1 ? "" : "s");
+}
+
 static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes,
-			   struct sources *sources, struct arena *arena)
+			   struct sources *sources, struct arena *arena, struct notes *notes)
 {
 	struct cursor in = cursor_over(bytes, 0);
 	while (in.left) {
@@ -86,6 +102,8 @@ static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes,
 			simpleperf->system_wide = !strcmp(value, "true");
 		else if (!strcmp(key, "event_type_info"))
 			name_sources(sources, value, arena);
+		else if (!strcmp(key, "record_stat"))
+			note_dropped_records(value, notes);
 	}
 	return cursor_ok(&in);
 }
@@ -98,7 +116,7 @@ void simpleperf_read_features(struct simpleperf *simpleperf, const struct featur
 	if (!simpleperf->present)
 		return;
 	bool whole =
-	    read_meta_info(simpleperf, sections[SIMPLEPERF_META_INFO].bytes, sources, arena);
+	    read_meta_info(simpleperf, sections[SIMPLEPERF_META_INFO].bytes, sources, arena, notes);
 	whole &= simpleperf_read_files(simpleperf, sections[SIMPLEPERF_FILE].bytes, false, arena);
 	whole &= simpleperf_read_files(simpleperf, sections[SIMPLEPERF_FILE2].bytes, true, arena);
 	if (!whole)
