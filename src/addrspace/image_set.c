@@ -182,10 +182,15 @@ static void add_only_symbol(struct image *image, const char *name, uint64_t offs
 	symbols_add(&image->symbols, (struct symbol_entry){.symbol = {offset, size}, .name = name});
 }
 
+struct image *image_set_add_generated(struct image_set *set, const char *name)
+{
+	return add(set, &kernel_generated_code, name, NULL);
+}
+
 struct image *image_set_add_ksymbol(struct image_set *set, const char *symbol, uint64_t start,
 				    uint64_t size)
 {
-	struct image *image = add(set, &kernel_generated_code, symbol, NULL);
+	struct image *image = image_set_add_generated(set, symbol);
 	image->start = start;
 	add_only_symbol(image, symbol, start, size);
 	return image;

@@ -73,7 +73,10 @@ struct image *image_set_add_kernel(struct image_set *, const char *anchor, uint6
 struct image *image_set_add_module(struct image_set *, const char *path, uint64_t start,
 				   const struct build_id *);
 
-/* Generated kernel code with one symbol; only kcore can hold it. Offsets are run addresses. */
+/* Generated kernel code; only kcore can hold it. Offsets are run addresses. */
+struct image *image_set_add_generated(struct image_set *, const char *name);
+
+/* The same with one symbol. */
 struct image *image_set_add_ksymbol(struct image_set *, const char *symbol, uint64_t start,
 				    uint64_t size);
 

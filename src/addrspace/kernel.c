@@ -7,6 +7,8 @@
 #include "base/table.h"
 #include "perfio/simpleperf.h"
 
+static const char text_start[] = "_stext";
+
 /* Locks are taken in this order: a module's, exports_lock, the kernel image's, files_lock. */
 struct kernel {
 	const struct image_context *context;
@@ -149,23 +151,47 @@ const struct kallsyms *kernel_module_kallsyms(struct kernel *kernel)
 	return kernel->kallsyms_slide ? &none : kallsyms;
 }
 
+/* Where the anchor ran. Many kernels list nothing before _stext, which then serves instead. */
+static bool find_anchor(const struct image *image, const char **anchor, uint64_t *ran)
+{
+	*anchor = image->anchor;
+	*ran = image->start;
+	if (*ran)
+		return true;
+	const struct kallsyms *kallsyms = kallsyms_of(image->context->kernel);
+	if (kallsyms_address(kallsyms, NULL, *anchor, ran))
+		return true;
+	*anchor = text_start;
+	return kallsyms_address(kallsyms, NULL, *anchor, ran);
+}
+
+static bool find_linked(const struct elf_file *vmlinux, const char *anchor, uint64_t *linked)
+{
+	struct elf_section text;
+	if (elf_symbols_address(vmlinux, anchor, linked))
+		return true;
+	if (strcmp(anchor, text_start) != 0 || !elf_file_section_named(vmlinux, ".text", &text))
+		return false;
+	*linked = text.header.sh_addr;
+	return true;
+}
+
 /* How far KASLR moved the kernel from the addresses in vmlinux. */
 static uint64_t vmlinux_slide(struct image *image)
 {
-	uint64_t ran = image->start;
-	uint64_t linked;
-	if (!ran &&
-	    !kallsyms_address(kallsyms_of(image->context->kernel), NULL, image->anchor, &ran))
+	const char *anchor;
+	uint64_t ran, linked;
+	if (!find_anchor(image, &anchor, &ran))
 		notes_add(image->context->notes,
 			  "the recording does not say where the kernel was, so it is taken not to "
 			  "have moved: pass --kallsyms FILE from the same boot");
-	else if (elf_symbols_address(image->file, image->anchor, &linked))
+	else if (find_linked(image->file, anchor, &linked))
 		return ran - linked;
 	else
 		notes_add(image->context->notes,
 			  "%s has no symbol %s, so the kernel is taken not to have moved: pass a "
 			  "--vmlinux that is not stripped",
-			  image->file->path, image->anchor);
+			  image->file->path, anchor);
 	return 0;
 }
 
@@ -194,7 +220,9 @@ static void open_kernel(struct image *image)
 	if (failure.state == IMAGE_READY)
 		image_use_file(image);
 	else
-		image_fail(image, &failure, "pass --vmlinux FILE, or record with --kcore");
+		image_fail(image, &failure,
+			   options->simpleperf ? "pass --symdir DIR with its vmlinux"
+					       : "pass --vmlinux FILE, or record with --kcore");
 }
 
 /* Only vmlinux has sizes, so kallsyms goes first only when the user names it. */
@@ -222,7 +250,11 @@ static void open_generated_code(struct image *image)
 {
 	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"the kernel generated it"}};
 	if (!kernel_use_kcore(image))
-		image_fail(image, &failure, "record with --kcore");
+		image_fail(
+		    image, &failure,
+		    image->context->options.simpleperf
+			? "simpleperf does not save such code, so leave it out with --addr-filter"
+			: "record with --kcore");
 }
 
 const struct image_kind kernel_generated_code = {.open = open_generated_code, .in_kernel = true};

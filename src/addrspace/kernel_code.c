@@ -1,5 +1,7 @@
 #include "addrspace/kernel_code.h"
 
+#include "base/search.h"
+
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define UPPER_HALF (UINT64_C(1) << 63)
 
@@ -40,15 +42,25 @@ static struct mapping map_kernel(struct image_set *images, const struct mmap_eve
 	return mapping;
 }
 
+static struct mapping map_other(struct kernel_code *kernel, const struct event *event)
+{
+	const struct mmap_event *mmap = &event->mmap;
+	if (!mmap->start && mmap->size == UINT64_MAX)
+		return kernel_mapping(0, mmap->size,
+				      image_set_add_generated(kernel->images, mmap->path));
+	if (!event->time)
+		vec_push(&kernel->first_modules, mmap->start);
+	return kernel_mapping(
+	    mmap->start, mmap->size,
+	    image_set_add_module(kernel->images, mmap->path, mmap->start, &mmap->build_id));
+}
+
 void kernel_code_mmap(struct kernel_code *kernel, const struct event *event)
 {
 	const struct mmap_event *mmap = &event->mmap;
-	struct mapping mapping =
-	    !strncmp(mmap->path, KERNEL_NAME, strlen(KERNEL_NAME))
-		? map_kernel(kernel->images, mmap)
-		: kernel_mapping(mmap->start, mmap->size,
-				 image_set_add_module(kernel->images, mmap->path, mmap->start,
-						      &mmap->build_id));
+	struct mapping mapping = !strncmp(mmap->path, KERNEL_NAME, strlen(KERNEL_NAME))
+				     ? map_kernel(kernel->images, mmap)
+				     : map_other(kernel, event);
 	/* simpleperf maps all addresses where it knows no better, as for BPF code. */
 	if (!mapping.start && mapping.end == UINT64_MAX)
 		mapping.start = mapping.file_offset = UPPER_HALF;
@@ -132,8 +144,29 @@ static void add_patches(struct kernel_code *kernel)
 		add_patch(kernel, poke, MAPPING_PATCH);
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Since Linux 6.4, a module's listed size includes data that lies elsewhere. */
+static void end_modules_at_the_next(struct kernel_code *kernel)
+{
+	vec_sort(&kernel->first_modules, compare_starts);
+	const uint64_t *starts = kernel->first_modules.items;
+	size_t count = kernel->first_modules.count;
+	vec_each (mapping, &kernel->space->mappings) {
+		size_t next = search_up_to(starts, count, mapping->start);
+		if (mapping->since == MOMENT_FIRST && next && next < count &&
+		    starts[next - 1] == mapping->start)
+			mapping->end = MIN(mapping->end, starts[next]);
+	}
+	vec_free(&kernel->first_modules);
+}
+
 bool kernel_code_finish(struct kernel_code *kernel, struct error *err)
 {
+	end_modules_at_the_next(kernel);
 	bool ok = space_set_index(kernel->space->set, err);
 	if (ok && kernel->pokes.count) {
 		add_patches(kernel);

@@ -19,7 +19,8 @@ struct poke {
 struct kernel_code {
 	struct space *space;
 	struct image_set *images;
-	struct table registered; /* the addresses at which there has been generated code */
+	struct table registered;     /* the addresses at which there has been generated code */
+	VEC(uint64_t) first_modules; /* the starts of those that were there when recording began */
 	VEC(struct poke) pokes;
 };
 

@@ -26,24 +26,45 @@ static bool is_sized_by_loader(const char *section)
 	return !strcmp(section, ".plt") || !strcmp(section, ".text.ftrace_trampoline");
 }
 
+/* A global one if there is any: a local one may share its name, or be stripped on the device. */
+static const char *function_in(const struct elf_file *file, size_t index, uint64_t *offset)
+{
+	struct elf_section section;
+	if (!elf_file_section_of_type(file, SHT_SYMTAB, &section))
+		return NULL;
+	struct elf_symbol_table table = elf_file_symbol_table(file, section.index);
+	GElf_Sym symbol;
+	const char *name, *chosen = NULL;
+	for (size_t i = 0; (name = elf_file_symbol(&table, i, &symbol)); i++) {
+		bool global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL;
+		if (symbol.st_shndx != index || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+		    (chosen && !global))
+			continue;
+		chosen = name;
+		*offset = symbol.st_value & ~1ULL;
+		if (global)
+			break;
+	}
+	return chosen;
+}
+
 /* Where a section was, going by one of its functions in kallsyms. */
 static bool find_listed(struct image *image, size_t index, uint64_t *start)
 {
 	const struct kallsyms *kallsyms = kernel_module_kallsyms(image->context->kernel);
-	struct elf_section section;
-	if (!elf_file_section_of_type(image->file, SHT_SYMTAB, &section))
+	uint64_t offset;
+	const char *name = function_in(image->file, index, &offset);
+	if (!name || !kallsyms_address(kallsyms, image->name, name, start))
 		return false;
-	struct elf_symbol_table table = elf_file_symbol_table(image->file, section.index);
-	GElf_Sym symbol;
-	const char *name;
-	for (size_t i = 0; (name = elf_file_symbol(&table, i, &symbol)); i++) {
-		if (symbol.st_shndx == index && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
-			bool listed = kallsyms_address(kallsyms, image->name, name, start);
-			*start -= symbol.st_value & ~1ULL;
-			return listed;
-		}
-	}
-	return false;
+	*start -= offset;
+	return true;
+}
+
+static const char *remedy_for_layout(const struct image *image)
+{
+	return image->context->options.simpleperf
+		   ? "pass --kallsyms FILE from the same boot"
+		   : "pass --kallsyms FILE from the same boot, or record with --kcore";
 }
 
 /* The executable sections lie in a row, in the file's order, but for those freed after loading. */
@@ -71,9 +92,8 @@ static void lay_out(struct image *image)
 								    image->file, &section)});
 		else if (header->sh_size)
 			notes_add(image->context->notes,
-				  "it is not known where %s of %s was loaded: pass --kallsyms FILE "
-				  "from the same boot, or record with --kcore",
-				  name, image->name);
+				  "it is not known where %s of %s was loaded: %s", name,
+				  image->name, remedy_for_layout(image));
 		next += header->sh_size;
 	}
 	spans_sort(&image->layout);
@@ -201,11 +221,9 @@ static void link_module(struct image *image)
 	spans_sort(&image->code);
 	image->code_path = image->file->path;
 	if (unknown)
-		notes_add(
-		    image->context->notes,
-		    "decoding stops at branches in %s whose targets are not known (%zu): pass "
-		    "--kallsyms FILE from the same boot, or record with --kcore",
-		    image->name, unknown);
+		notes_add(image->context->notes,
+			  "decoding stops at branches in %s whose targets are not known (%zu): %s",
+			  image->name, unknown, remedy_for_layout(image));
 }
 
 static void open_module(struct image *image)
@@ -220,7 +238,9 @@ static void open_module(struct image *image)
 		link_module(image);
 	else
 		image_fail(image, &failure,
-			   "pass --symfs DIR with its .ko file, or record with --kcore");
+			   image->context->options.simpleperf
+			       ? "pass --symdir DIR with its .ko file"
+			       : "pass --symfs DIR with its .ko file, or record with --kcore");
 }
 
 static void add_module_symbols(struct image *image)

@@ -45,7 +45,8 @@ void recorded_symbols_add(struct image *image)
 bool recorded_symbols_text_start(const struct image *image, uint64_t *start)
 {
 	const struct simpleperf_file *file = file_of(image);
-	if (!file || file->lowest_offset <= file->lowest_address)
+	/* Both are 0 if the recorder could not read the module's file. */
+	if (!file || !file->lowest_offset || file->lowest_offset < file->lowest_address)
 		return false;
 	*start = image->start + file->lowest_offset - file->lowest_address;
 	return true;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "addrspace/elf_file.h"
+#include "addrspace/module.h"
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -98,11 +99,31 @@ static const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-static const struct symdir_file *only_one_named(const struct symdir *symdir, const char *name)
+static bool ends_with_path(const char *path, const char *recorded)
+{
+	size_t length = strlen(path);
+	size_t tail = strlen(recorded);
+	return recorded[0] == '/' && length >= tail && !strcmp(path + length - tail, recorded);
+}
+
+/* A module whose file the recorder did not find has only the kernel's name for it. */
+static bool has_name(const char *path, const char *recorded)
+{
+	if (recorded[0] != '[' || !strstr(base_name(path), ".ko"))
+		return !strcmp(base_name(path), base_name(recorded));
+	struct arena arena = {0};
+	bool same = !strcmp(module_name(path, &arena), recorded);
+	arena_free(&arena);
+	return same;
+}
+
+/* NULL unless all that fit are of one build. */
+static const struct symdir_file *only_fit(const struct symdir *symdir, const char *recorded,
+					  bool (*fits)(const char *path, const char *recorded))
 {
 	const struct symdir_file *found = NULL;
 	vec_each (file, &symdir->files) {
-		if (strcmp(base_name(file->path), name) != 0)
+		if (!fits(file->path, recorded))
 			continue;
 		if (found && !(file->id.size && build_id_equal(&found->id, &file->id)))
 			return NULL;
@@ -120,7 +141,8 @@ bool symdir_offer(const struct symdir *symdir, const struct build_id *id, const 
 		if (id->size && build_id_equal(&file->id, id) && accept(file->path, context))
 			return true;
 	/* With a build-id, this one is refused, but the refusal tells the user what is wrong. */
-	const struct symdir_file *named =
-	    only_one_named(symdir, recorded_path ? base_name(recorded_path) : "vmlinux");
+	const char *recorded = recorded_path ? recorded_path : "vmlinux";
+	const struct symdir_file *named = only_fit(symdir, recorded, ends_with_path);
+	named = named ? named : only_fit(symdir, recorded, has_name);
 	return named && accept(named->path, context);
 }

@@ -10,7 +10,8 @@ void symdir_free(struct symdir *);
 
 /*
  * Offers each file that has the build-id until one is accepted. If the recording gives none, it
- * offers the file with the same base name, provided that all of that name are of one build.
+ * offers the file whose path ends in the recorded one or else has its base name, provided that all
+ * such files are of one build.
  */
 bool symdir_offer(const struct symdir *, const struct build_id *, const char *recorded_path,
 		  bool (*accept)(const char *path, void *), void *context);
