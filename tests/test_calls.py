@@ -275,6 +275,99 @@ class Windows(support.TestCase):
                          ["main { (already running)", "  outer {", "    inner {", "      leaf {"])
 
 
+class Crashes(support.TestCase):
+    CODE = """
+code /lib/libx.so at=0x801000 shared absent
+    sort: ret
+code /bin/app
+    direct:   bl victim
+    indirect: blr x1
+    .Lback:   svc #0
+    tail:     b victim
+    smashed:  ret
+    victim:   ldr x0, [x0]
+    .Lsecond: ldr x0, [x0]
+              ret
+    handler:  svc #0
+process 100 /bin/app
+mmap2 100 /lib/libx.so
+trace 100
+    start """
+    NULL_CALL = "indirect; atoms E; address 0; exception instruction-fault 0"
+    CASES = {
+        "direct; atoms E; exception data-fault victim":
+            ("call 401000 direct => 401014 victim", "  victim {"),
+        "direct; atoms E; exception data-fault .Lsecond":
+            ("call 401000 direct => 401014 victim", "  victim {"),
+        "indirect; atoms E; address victim; exception trap victim":
+            ("call 401004 indirect => 401014 victim", "  victim {"),
+        "tail; atoms E; exception data-fault victim":
+            ("jmp 40100c tail => 401014 victim", "victim { (tail call)"),
+        NULL_CALL:
+            ("call 401004 indirect => 0 [unknown]", "  [unmapped 0x0] {"),
+        "indirect; atoms E; exception instruction-fault 0xdead0 at-target":
+            ("call 401004 indirect => dead0 [unknown]", "  [unmapped 0xdead0] {"),
+        "smashed; atoms E; address 0x41414140; exception instruction-fault 0x41414140":
+            ("return 401010 smashed => 41414140 [unknown]", "[unmapped 0x41414140] { (tail call)"),
+    }
+    FIELDS = ("-F", "flags,ip,addr,sym")
+
+    def test_the_last_line_says_where_the_last_branch_went(self):
+        for packets, (branch, call) in self.CASES.items():
+            fixture = self.fixture(self.CODE + packets)
+            for engine in support.ENGINES:
+                with self.subTest(packets, engine=engine):
+                    options = ("--engine", engine, "--last", "1")
+                    self.assertEqual(support.script(fixture, *self.FIELDS, *options), [branch])
+                    self.assertEqual(call_lines(fixture, *options)[-1], call)
+
+    @support.needs_perf
+    def test_plain_script_leaves_that_branch_out_as_perf_does(self):
+        for packets in self.CASES:
+            with self.subTest(packets):
+                fixture = self.fixture(self.CODE + packets)
+                self.assertEqual(support.script(fixture, *self.FIELDS),
+                                 support.perf_script(fixture, "--itrace=b", *self.FIELDS))
+
+    def test_a_handler_of_the_crash_comes_after_the_call(self):
+        fixture = self.fixture(f"{self.CODE}{self.NULL_CALL}; resume handler; "
+                               "exception call handler+4")
+        self.assertEqual(support.script(fixture, *self.FIELDS, "--before=handler", "--last=3"), [
+            "call 401004 indirect => 0 [unknown]", "tr end int 401004 indirect => 0 [unknown]",
+            "tr strt 0 [unknown] => 401020 handler"])
+        self.assertEqual(call_lines(fixture, "--last", "3"), [
+            "indirect { (already running)", "  [unmapped 0x0] {", "    handler { (signal)"])
+
+    def test_before_takes_an_instruction_that_faulted(self):
+        for place, stop in (("victim", "victim"), ("0x401018", ".Lsecond")):
+            fixture = self.fixture(f"{self.CODE}direct; atoms E; exception data-fault {stop}")
+            self.assertEqual(support.script(fixture, *self.FIELDS, "--before", place)[-1],
+                             "call 401000 direct => 401014 victim")
+            self.assertEqual(call_lines(fixture, "--before", place)[-1], "  victim {")
+
+    def test_a_crash_in_a_missing_binary_is_in_an_untraced_call(self):
+        fixture = self.fixture(
+            self.CODE + "indirect; atoms E; address sort; atoms EN; exception data-fault sort")
+        self.assertEqual(call_lines(fixture, "--last", "1")[-1], "  [untraced] {")
+
+    def test_a_page_fault_at_the_target_does_not_repeat_the_call(self):
+        for target, name in (("victim", "victim"), ("sort", "[untraced]"),
+                             ("0xdead0", "[unmapped 0xdead0]")):
+            fixture = self.fixture(
+                f"{self.CODE}indirect; atoms E; address {target}; "
+                f"exception instruction-fault {target}; resume {target}; atoms E; "
+                "address .Lback; exception call tail")
+            self.assertEqual(call_lines(fixture), [
+                "indirect { (already running)", f"  {name}", "} indirect (unfinished)"])
+
+    def test_the_last_branch_of_a_program_that_crashed_is_the_truths(self):
+        recording = support.checked_in("crash")
+        *_, caller, victim = recording.rows()
+        self.assertEqual(
+            support.script(recording, "--last", "1", "-F", "ip,addr"),
+            [f"{caller.address + 4 * (caller.instructions - 1):x} => {victim.address:x}"])
+
+
 class Chains(support.TestCase):
     def test_g_gives_instruction_samples_the_return_addresses(self):
         self.assertEqual(

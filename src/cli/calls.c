@@ -31,7 +31,8 @@ uint32_t calls_window_size(const struct calls_options *options)
 
 struct landmark *calls_landmark(const struct calls_options *options, const struct session *session)
 {
-	return options->before ? landmark_new(options->before, session->filter) : NULL;
+	return options->before ? landmark_new(options->before, session->filter, session->history)
+			       : NULL;
 }
 
 bool calls_print(const struct calls_options *options, struct session *session, struct error *err)

@@ -170,6 +170,7 @@ static bool print_samples(const struct script *script, struct session *session, 
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
 	    .landmark = calls_landmark(&script->calls, session),
+	    .shows_faulting_targets = calls_window_size(&script->calls),
 	    .notes = session->notes,
 	};
 	if (sampling.ipc && !decoder_has_cycles(session->decoder))

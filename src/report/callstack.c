@@ -13,6 +13,7 @@ struct callstack {
 struct callstacks {
 	struct call_sink *sink;
 	const struct filter *filter;
+	struct fault_finder faults;
 	struct notes *notes;
 	struct functions functions;
 	struct forks forks;
@@ -22,10 +23,11 @@ struct callstacks {
 };
 
 struct callstacks *callstacks_new(struct call_sink *sink, const struct filter *filter,
-				  struct notes *notes)
+				  struct fault_finder faults, struct notes *notes)
 {
 	struct callstacks *stacks = memory_zeroed(1, sizeof *stacks);
-	*stacks = (struct callstacks){.sink = sink, .filter = filter, .notes = notes};
+	*stacks =
+	    (struct callstacks){.sink = sink, .filter = filter, .faults = faults, .notes = notes};
 	return stacks;
 }
 
@@ -167,7 +169,9 @@ static void leave_off(struct callstacks *stacks, struct callstack *stack, const 
 	if (!frames->departure.interrupted && !frames->departure.gap)
 		frames->departure.losses = stacks->losses;
 	if (run->end == RUN_EXCEPTION) {
-		flow_interrupt(frames, run->address);
+		struct location fault;
+		flow_interrupt(frames, run->address,
+			       fault_find(stacks->faults, run, &fault) ? &fault : NULL);
 		forks_notice(&stacks->forks, frames);
 	} else if (run->end == RUN_LOSS && !run_lacks_only_code(run)) {
 		clear(stack, CALL_LOST);
@@ -197,6 +201,12 @@ void callstacks_take_run(struct callstacks *stacks, const struct run *run)
 			step(stacks, stack, range);
 	}
 	callstacks_end_run(stacks, run);
+}
+
+void callstacks_settle(struct callstacks *stacks)
+{
+	vec_each (stack, &stacks->all)
+		flow_end(&(*stack)->frames);
 }
 
 void callstacks_finish(struct callstacks *stacks)

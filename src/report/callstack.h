@@ -6,6 +6,7 @@
 #ifndef REPORT_CALLSTACK_H
 #define REPORT_CALLSTACK_H
 
+#include "report/fault.h"
 #include "report/filter.h"
 #include "report/functions.h"
 
@@ -66,8 +67,9 @@ struct call_sink {
 
 struct callstacks;
 
-/* Each may be NULL. Only the filter's context counts: who ran, where and when. */
-struct callstacks *callstacks_new(struct call_sink *, const struct filter *, struct notes *);
+/* Each pointer may be NULL. Only the filter's context counts: who ran, where and when. */
+struct callstacks *callstacks_new(struct call_sink *, const struct filter *, struct fault_finder,
+				  struct notes *);
 
 /* Frees the functions too. */
 void callstacks_free(struct callstacks *);
@@ -78,6 +80,9 @@ void callstacks_take_run(struct callstacks *, const struct run *);
 /* Or call the first for each range of a run, and then the second. */
 void callstacks_enter_range(struct callstacks *, const struct run *, const struct range *);
 void callstacks_end_run(struct callstacks *, const struct run *);
+
+/* After the last run: a thread that ended in code that cannot be read gets a frame for it. */
+void callstacks_settle(struct callstacks *);
 
 /* After the last run: all open frames leave. */
 void callstacks_finish(struct callstacks *);

@@ -1,5 +1,7 @@
 #include "report/functions.h"
 
+#include <inttypes.h>
+
 #include "addrspace/landing_pads.h"
 
 static enum function_role role_of(const char *name)
@@ -47,6 +49,21 @@ const struct function *functions_at(struct functions *functions, struct location
 	return entry->pointer;
 }
 
+const struct function *functions_unmapped(struct functions *functions, uint64_t address)
+{
+	enum {
+		UNMAPPED_KEY = 1 /* no image lies there */
+	};
+	struct table_entry *entry = table_insert(&functions->by_symbol, UNMAPPED_KEY, address);
+	if (!entry->pointer) {
+		struct function function = {.id = (uint32_t)functions->by_symbol.count - 1,
+					    .address = address,
+					    .unmapped = true};
+		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
+	}
+	return entry->pointer;
+}
+
 struct block_place functions_add_block(struct functions *functions, const struct range *range)
 {
 	while (functions->by_block.count <= range->block->id)
@@ -86,6 +103,10 @@ void function_name(const struct function *function, struct text *out)
 {
 	if (function->symbol) {
 		text_string(out, image_symbol_name(function->image, function->symbol));
+		return;
+	}
+	if (function->unmapped) {
+		text_printf(out, "[unmapped 0x%" PRIx64 "]", function->address);
 		return;
 	}
 	const char *path = function->image ? image_name(function->image) : "untraced";

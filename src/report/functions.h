@@ -22,6 +22,7 @@ struct function {
 	uint32_t id;                 /* counts from 0, in order of first execution */
 	enum function_role role;
 	uint64_t address; /* of its start, in the first process that ran it */
+	bool unmapped;    /* it stands for its address, where a branch led and nothing was mapped */
 };
 
 struct block_place {
@@ -37,6 +38,7 @@ struct functions {
 };
 
 const struct function *functions_at(struct functions *, struct location);
+const struct function *functions_unmapped(struct functions *, uint64_t address);
 struct block_place functions_add_block(struct functions *, const struct range *);
 
 /* Whether an exception lands there if it passes through the call that returns to `after_call`. */
@@ -53,7 +55,7 @@ static inline struct block_place functions_place(struct functions *functions,
 		   : functions_add_block(functions, range);
 }
 
-/* Adds its symbol's name, else "[BINARY]", else "[untraced]". The bytes are not escaped. */
+/* Adds its symbol's name, else "[BINARY]", "[unmapped 0x0]" or "[untraced]", not escaped. */
 void function_name(const struct function *, struct text *);
 
 /* Where it starts. */

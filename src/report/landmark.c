@@ -1,6 +1,7 @@
 #include "report/landmark.h"
 
 #include "base/number.h"
+#include "report/fault.h"
 #include "report/functions.h"
 
 enum naming {
@@ -12,6 +13,7 @@ enum naming {
 struct landmark {
 	const char *words;
 	const struct filter *filter;
+	const struct history *history;
 	bool has_address;
 	uint64_t address;
 	struct functions functions;
@@ -24,11 +26,13 @@ struct landmark {
 	bool tail_given;
 };
 
-struct landmark *landmark_new(const char *words, const struct filter *filter)
+struct landmark *landmark_new(const char *words, const struct filter *filter,
+			      const struct history *history)
 {
 	struct landmark *landmark = memory_zeroed(1, sizeof *landmark);
 	landmark->words = words;
 	landmark->filter = filter;
+	landmark->history = history;
 	landmark->has_address = number_parse(words, 16, &landmark->address);
 	return landmark;
 }
@@ -56,6 +60,12 @@ static bool is_wanted(struct landmark *landmark, const struct function *function
 	return *naming == NAMING_WANTED;
 }
 
+static bool is_at(struct landmark *landmark, struct location at)
+{
+	return (landmark->has_address && at.address == landmark->address) ||
+	       is_wanted(landmark, functions_at(&landmark->functions, at));
+}
+
 static bool may_hit(struct landmark *landmark, const struct range *range)
 {
 	struct block_place place = functions_place(&landmark->functions, range);
@@ -72,8 +82,7 @@ static bool cut_range(struct landmark *landmark, const struct range *range)
 		struct location at = range_location(range, distance);
 		uint32_t size = block_instruction_size(block, distance);
 		distance += size;
-		if ((landmark->has_address && at.address == landmark->address) ||
-		    is_wanted(landmark, functions_at(&landmark->functions, at))) {
+		if (is_at(landmark, at)) {
 			landmark->block = (struct block){.offset = block->offset,
 							 .instructions = count,
 							 .isa = block->isa,
@@ -119,6 +128,12 @@ const struct run *landmark_next(struct landmark *landmark, struct decoder *decod
 	for (uint32_t i = 0; i < run->count; i++)
 		if (may_hit(landmark, &run->ranges[i]) && cut_range(landmark, &run->ranges[i]))
 			return cut_run(landmark, run, i);
+	struct location fault;
+	if (fault_find((struct fault_finder){landmark->history, decoder}, run, &fault) &&
+	    is_at(landmark, fault)) {
+		landmark->tail.phase = run->phase;
+		landmark->tail_given = true;
+	}
 	return run;
 }
 

@@ -1,4 +1,4 @@
-/* --before: ends the trace with the first instruction that runs in a symbol or at an address. */
+/* --before: ends the trace with the first instruction that runs or faults at a given place. */
 #ifndef REPORT_LANDMARK_H
 #define REPORT_LANDMARK_H
 
@@ -8,7 +8,7 @@
 struct landmark;
 
 /* A name or a hexadecimal address. Only runs whose context the filter keeps can hit it. */
-struct landmark *landmark_new(const char *words, const struct filter *);
+struct landmark *landmark_new(const char *words, const struct filter *, const struct history *);
 void landmark_free(struct landmark *);
 
 /* As decoder_next, up to the hit. With no landmark (NULL), up to the end. */

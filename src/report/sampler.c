@@ -1,5 +1,6 @@
 #include "report/sampler.h"
 
+#include "report/fault.h"
 #include "report/recorded.h"
 
 /* What one stream carries from run to run. */
@@ -272,6 +273,24 @@ static void emit_error(struct sampler *sampler, const struct run *run)
 	sampler->stopped = sampler->stopped || !sampler->sink->sample(sampler->sink, &sample);
 }
 
+static struct fault_finder finder_of(const struct sampling *sampling)
+{
+	return (struct fault_finder){sampling->history, sampling->decoder};
+}
+
+static void emit_branch_to_fault(struct sampler *sampler, struct trail *trail,
+				 const struct run *run)
+{
+	struct location target;
+	if (!trail->last.block || !range_taken(&trail->last) || trail->exception != RUN_CONTINUES ||
+	    !fault_find(finder_of(sampler->sampling), run, &target))
+		return;
+	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
+	branch_describe(&sample, &trail->last, NULL);
+	sample.target = target;
+	emit_if_wanted(sampler, trail, &sample);
+}
+
 static void take_run(struct sampler *sampler, const struct run *run)
 {
 	struct trail *trail = &sampler->trails[run->stream];
@@ -290,6 +309,8 @@ static void take_run(struct sampler *sampler, const struct run *run)
 	trail->unstacked = NULL;
 	if (sampler->callstacks)
 		callstacks_end_run(sampler->callstacks, run);
+	if (sampler->sampling->shows_faulting_targets)
+		emit_branch_to_fault(sampler, trail, run);
 	if (run->end == RUN_EXCEPTION && sampler->recorded.by_place)
 		recorded_step(&sampler->recorded, run);
 	if (run->end == RUN_EXCEPTION || run->end == RUN_EXCEPTION_RETURN) {
@@ -320,7 +341,7 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .sink = sink,
 	    .trails = memory_zeroed(streams, sizeof(struct trail)),
 	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
-			      ? callstacks_new(NULL, NULL, sampling->notes)
+			      ? callstacks_new(NULL, NULL, finder_of(sampling), sampling->notes)
 			      : NULL,
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),

@@ -17,6 +17,7 @@ struct sampling {
 	bool ipc;                  /* fill in ipc_instructions and ipc_cycles */
 	struct landmark *landmark; /* where to stop; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
+	bool shows_faulting_targets; /* likewise a branch whose target faulted at once */
 	struct notes *notes;
 };
 

@@ -218,7 +218,7 @@ static void go_untraced(struct frames *frames, const struct range *last)
 /* The thread ran code that is filtered out or missing, and that returns or calls back. */
 static void cross_gap(struct frames *frames, const struct range *last, const struct arrival *to)
 {
-	if (leads_to(frames, last, to->at.address)) {
+	if (frames_top(frames)->call.function->image && leads_to(frames, last, to->at.address)) {
 		follow(frames, last, to);
 		return;
 	}
@@ -334,7 +334,26 @@ static void complete_branch(struct frames *frames)
 	from->place = to.at;
 }
 
-void flow_interrupt(struct frames *frames, uint64_t address)
+/* A fault also tells where any other branch led. Code that is missing is left to cross_gap. */
+static void complete_branch_to_fault(struct frames *frames, struct location at)
+{
+	struct range *last = &frames->departure.last;
+	enum waypoint_kind kind = branch_taken(last);
+	if (kind == WAYPOINT_NONE || kind == WAYPOINT_EXCEPTION_RETURN ||
+	    (at.image && !image_code(at.image, at.offset).size))
+		return;
+	struct arrival to = {at.image ? functions_at(frames->functions, at)
+				      : functions_unmapped(frames->functions, at.address),
+			     at};
+	if (at.image || waypoint_is_call(kind))
+		follow(frames, last, &to);
+	else
+		frames_replace(frames, &to); /* a wild return has unwound nothing */
+	last->start_and_taken = range_start(last);
+	frames->departure.place = at;
+}
+
+void flow_interrupt(struct frames *frames, uint64_t address, const struct location *fault)
 {
 	struct departure *from = &frames->departure;
 	take_exception_return(frames);
@@ -345,6 +364,8 @@ void flow_interrupt(struct frames *frames, uint64_t address)
 	from->resume = address;
 	from->place = range_taken(&from->last) ? range_last(&from->last) : after(&from->last);
 	complete_branch(frames);
+	if (fault)
+		complete_branch_to_fault(frames, *fault);
 }
 
 void flow_pause(struct frames *frames, bool unseen)
@@ -353,4 +374,11 @@ void flow_pause(struct frames *frames, bool unseen)
 	frames->departure.handler_next = false;
 	frames->departure.gap = true;
 	frames->departure.unseen |= unseen;
+}
+
+void flow_end(struct frames *frames)
+{
+	const struct departure *from = &frames->departure;
+	if (frames->stack.count && from->unseen && !returns(&from->last))
+		go_untraced(frames, &from->last);
 }

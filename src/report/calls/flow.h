@@ -7,10 +7,13 @@
 /* The thread has come here from its departure. `losses` counts the recording's so far. */
 void flow_arrive(struct frames *, const struct arrival *, uint32_t losses);
 
-/* The thread took an exception that returns to this address. */
-void flow_interrupt(struct frames *, uint64_t address);
+/* The thread took an exception that returns to this address. `fault`: its place, or NULL. */
+void flow_interrupt(struct frames *, uint64_t address, const struct location *fault);
 
 /* Tracing of the thread stopped. `unseen`: because its code could not be read. */
 void flow_pause(struct frames *, bool unseen);
+
+/* The thread will not be seen again. */
+void flow_end(struct frames *);
 
 #endif

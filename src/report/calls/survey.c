@@ -35,7 +35,8 @@ struct survey *survey_take(const struct source *source, struct error *err)
 		return NULL;
 	struct survey *survey = memory_zeroed(1, sizeof *survey);
 	survey->sink = (struct call_sink){enter, leave};
-	survey->stacks = callstacks_new(&survey->sink, NULL, NULL);
+	survey->stacks = callstacks_new(&survey->sink, NULL,
+					(struct fault_finder){source->history, decoder}, NULL);
 	for (const struct run *run; (run = decoder_next(decoder));)
 		callstacks_take_run(survey->stacks, run);
 	decoder_free(decoder);

@@ -147,7 +147,8 @@ static void leave(struct call_sink *sink, struct call_thread *thread, const stru
 void call_tree_add_trace(struct call_tree *tree, const struct source *source)
 {
 	struct grower grower = {.sink = {enter, leave}, .tree = tree, .filter = source->filter};
-	struct callstacks *stacks = callstacks_new(&grower.sink, source->filter, source->notes);
+	struct callstacks *stacks =
+	    callstacks_new(&grower.sink, source->filter, source_faults(source), source->notes);
 	for (const struct run *run; (run = decoder_next(source->decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_finish(stacks);

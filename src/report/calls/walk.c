@@ -156,11 +156,14 @@ bool call_walk_run(struct call_walk *walk, struct error *err)
 	    .sink = {enter, leave}, .walk = walk, .survey = survey_take(source, err)};
 	if (!walker.survey)
 		return false;
-	struct callstacks *stacks = callstacks_new(&walker.sink, source->filter, source->notes);
+	struct callstacks *stacks =
+	    callstacks_new(&walker.sink, source->filter, source_faults(source), source->notes);
 	for (const struct run *run;
 	     !walker.stopped && (run = landmark_next(walk->landmark, source->decoder));)
 		callstacks_take_run(stacks, run);
-	if (!walk->stays_open)
+	if (walk->stays_open)
+		callstacks_settle(stacks);
+	else
 		callstacks_finish(stacks);
 	if (walk->finish)
 		walk->finish(walk);

@@ -217,7 +217,8 @@ void breakdown_add(struct breakdown *breakdown, const struct source *source)
 	    .latest = memory_zeroed(decoder_stream_count(source->decoder), sizeof(struct latest)),
 	};
 	if (breakdown->key != BY_THREAD)
-		counter.stacks = callstacks_new(&counter.sink, source->filter, source->notes);
+		counter.stacks = callstacks_new(&counter.sink, source->filter,
+						source_faults(source), source->notes);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		take_run(&counter, run);
 	if (counter.stacks)

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "decoder/decoder.h"
+#include "report/fault.h"
 #include "report/filter.h"
 
 struct source {
@@ -15,6 +16,11 @@ struct source {
 	struct decoder *decoder;
 	struct notes *notes; /* warnings about this recording */
 };
+
+static inline struct fault_finder source_faults(const struct source *source)
+{
+	return (struct fault_finder){source->history, source->decoder};
+}
 
 /* What --binary asks for: a recorded path, a base name, a build-id, or a file with that id. */
 struct binary_choice {
