@@ -1,6 +1,8 @@
 """check and diff find a change in what ran, and nothing else."""
 import re
 import unittest
+from itertools import product
+from textwrap import dedent
 
 import support
 from fixtures.regenerate import SCENARIOS
@@ -172,6 +174,39 @@ class Comparisons(support.TestCase):
                     self.assertEqual(self.diff(text, run).stderr, "")
                     self.diff(text, self.run_of(), status=1)
 
+    def test_any_name_comes_back_from_a_golden(self):
+        names = ("#first", "thread pool", "repeat 2 from -1", "start at x", " blank ", "a+0x4",
+                 "a) => b", "f+0x1 (g) => h", "[unknown] (x", "a (/b) ~> c", "# \\x41", "# \x1b[0m")
+        run, golden = self.run_of(), self.folder() / "golden"
+        for name in names:
+            as_symbol, as_binary = self.run_of(), self.run_of()
+            support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym", f"leaf={name}",
+                         as_symbol.sysroot / "lib/app"])
+            file = name.replace("/", "")
+            (as_binary.sysroot / "lib/app").rename(as_binary.sysroot / "lib" / file)
+            as_binary.data.write_bytes(self.fixture(
+                "recording no-build-ids\n" + dedent(PAGE).format(
+                    packets=TWICE, pid=100, at=f"0x7f0000001000 name=/lib/{'B' * len(file)}",
+                    stripped="")).data.read_bytes().replace(b"/" + b"B" * len(file),
+                                                            f"/{file}".encode()))
+            for named, options in product((as_symbol, as_binary),
+                                          ([], ["--exact"], ["--itrace=i1i"])):
+                with self.subTest(name, as_symbol=named is as_symbol, options=options):
+                    self.check(named, golden, "--update", *options)
+                    self.check(named, golden, *options)
+                    self.check(run, golden, *options, status=1)
+
+    def test_only_a_golden_that_needs_escapes_is_of_version_2(self):
+        for name, version, line in (("a\\x41 b", 1, " a\\x41 b+0x0 (app)\n"),
+                                    ("#ab c", 2, " \\x23ab\\x20c+0x0 (app)\n")):
+            run, golden = self.run_of(), self.folder() / "golden"
+            support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym", f"leaf={name}",
+                         run.sysroot / "lib/app"])
+            self.check(run, golden, "--update", "--itrace=i1i")
+            self.assertIn(f"etmdecode golden {version}\n", golden.read_text())
+            self.assertIn(line, golden.read_text())
+            self.check(run, golden)
+
     def test_a_second_start_may_hide_the_first_branch(self):
         def ran(*branches):
             return self.file("".join(f" {start:>16} => {end:>16}\n" for start, end in branches))
@@ -213,7 +248,7 @@ class Comparisons(support.TestCase):
 
     def test_bad_golden_is_refused(self):
         good = golden_of("demo").read_text()
-        for text, message in ((good.replace("golden 1", "golden 2"), "use a newer etmdecode"),
+        for text, message in ((good.replace("golden 1", "golden 3"), "use a newer etmdecode"),
                               (good[:-4], "cut short"), ("", "not a golden"),
                               (good.replace("from -", "from -999", 1), "not a line of a golden")):
             refusal = self.check(support.checked_in("demo"), self.file(text), status=2)

@@ -111,6 +111,14 @@ class Commands(SnapshotCase):
                 self.assertIn("is also an input", refusal.stderr)
                 self.assertEqual(elf.read_bytes(), self.program.elf.path.read_bytes())
 
+    def test_an_exact_golden_holds_branches_to_address_0(self):
+        self.program = Program(CODE, 0)
+        made = self.snapshot(self.frames(f"{ONCE}; atoms E"), dumps=[(0, self.program.text, {})])
+        golden = self.folder() / "golden"
+        etmdecode("check", made.folder, "--exact", "--expect", golden, "--update")
+        self.assertIn("=> 0 ", golden.read_text())
+        etmdecode("check", made.folder, "--exact", "--expect", golden)
+
     def test_a_pack_holds_the_snapshot_and_its_images(self):
         made, pack, again = self.snapshot(dumps=[]), self.folder(), self.folder()
         self.edit(made, "trace.ini", "ETB.bin", r".\\etb.BIN")

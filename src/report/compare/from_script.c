@@ -25,6 +25,20 @@ static void add_sample(struct reader *reader, const struct script_line *line)
 	flow_add(flow, thread, line->visit);
 }
 
+/* Script output gives the far side of a gap as address 0. */
+static bool parse_step(struct flow *flow, struct script_line *line)
+{
+	struct step step;
+	if (!step_text_parse(flow, line->step, true, &step))
+		return false;
+	if (step.kind == STEP_BRANCH && !step.from.address)
+		step = (struct step){PLACE_NONE, step.to, STEP_START};
+	else if (step.kind == STEP_BRANCH && !step.to.address)
+		step.kind = STEP_STOP;
+	line->visit.step = flow_step(flow, &step);
+	return true;
+}
+
 static bool read_line(struct reader *reader, char *text, struct error *err)
 {
 	struct flow *flow = reader->flow;
@@ -34,8 +48,7 @@ static bool read_line(struct reader *reader, char *text, struct error *err)
 					: script_line_from_text(flow, text, &line);
 	if (verdict == LINE_OTHER)
 		return true;
-	if (verdict == LINE_UNREADABLE ||
-	    !step_text_parse(flow, line.step, true, &line.visit.step)) {
+	if (verdict == LINE_UNREADABLE || !parse_step(flow, &line)) {
 		if (!reader->unreadable++)
 			reader->first_unreadable = reader->lines.number;
 		return true;

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "report/compare/step_escape.h"
 #include "report/compare/step_text.h"
 
 #define MAGIC "etmdecode golden "
 
 enum {
-	VERSION = 1,
+	PLAIN_VERSION = 1,
+	VERSION = 2,      /* adds escapes in the names of steps */
 	WINDOW = 1 << 16, /* a repeat's limit, in length and in distance */
 	RING = 2 * WINDOW,
 	SHORTEST_REPEAT = 2,
@@ -47,6 +49,7 @@ struct parser {
 	struct flow *flow;
 	struct step_lines lines;
 	struct flow_thread *thread;
+	bool has_escapes;
 	uint64_t count; /* of the thread's steps */
 	uint32_t window[WINDOW];
 };
@@ -121,8 +124,12 @@ static bool parse_statement(struct parser *parser, char *line)
 		line += strcspn(line, " ");
 		line += strspn(line, " ");
 	}
-	if (!step_text_parse(flow, line, flow->exact, &visit.step))
+	struct step step;
+	if (!step_text_parse(flow, line, flow->exact, &step))
 		return false;
+	if (parser->has_escapes)
+		step_unescape(flow, &step);
+	visit.step = flow_step(flow, &step);
 	add_visit(parser, visit);
 	return true;
 }
@@ -139,6 +146,7 @@ static bool parse(struct parser *parser, struct error *err)
 			    "%s is a golden of version %" PRIu64 ", and this etmdecode reads "
 			    "version %d: use a newer etmdecode",
 			    flow->name, version, VERSION);
+	parser->has_escapes = version > PLAIN_VERSION;
 	char *line;
 	while ((line = next_statement(&parser->lines)) && strcmp(line, "end") != 0)
 		if (!parse_statement(parser, line))
@@ -168,6 +176,7 @@ bool golden_parse(struct flow *flow, struct bytes text, struct error *err)
 /* Positions count through all threads from 1, so that nothing is cleared between them. */
 struct writer {
 	const struct flow *flow;
+	struct flow spelled; /* its steps, at the same indexes, with their names as written */
 	struct output *output;
 	struct text text;
 	uint64_t *latest;       /* by step: its last position, or 0 */
@@ -211,7 +220,8 @@ static void write_next(struct writer *writer)
 	} else {
 		length = 1;
 		text_char(&writer->text, ' ');
-		step_text_add(writer->flow, (struct visit){writer->steps[writer->at % RING], -1, 0},
+		step_text_add(&writer->spelled,
+			      (struct visit){writer->steps[writer->at % RING], -1, 0},
 			      &writer->text);
 	}
 	end_line(writer, FLUSH_SIZE);
@@ -236,7 +246,7 @@ static void write_thread(struct writer *writer, const struct flow_thread *thread
 	for (struct visit visit; flow_read(&reader, &visit);) {
 		if (flow->exact) {
 			text_char(&writer->text, ' ');
-			step_text_add(flow, visit, &writer->text);
+			step_text_add(&writer->spelled, visit, &writer->text);
 			end_line(writer, FLUSH_SIZE);
 			continue;
 		}
@@ -248,6 +258,50 @@ static void write_thread(struct writer *writer, const struct flow_thread *thread
 		write_next(writer);
 }
 
+static bool same_name(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool same_names(const struct place *a, const struct place *b)
+{
+	return same_name(a->symbol, b->symbol) && same_name(a->binary, b->binary);
+}
+
+/* Whether the reader would make the same step of its line. */
+static bool reads_back(struct flow *spelled, uint32_t id, bool has_escapes)
+{
+	const struct step *step = &spelled->steps.items[id];
+	struct text line = {0};
+	struct step read;
+	step_text_add(spelled, (struct visit){id, -1, 0}, &line);
+	const char *at = text_terminated(&line);
+	bool same = *at != '#' && !skip(&at, "thread ") && !skip(&at, "repeat ") &&
+		    !(has_escapes && strchr(at, '\\')) &&
+		    step_text_parse(spelled, line.data, spelled->exact, &read) &&
+		    read.kind == step->kind && same_names(&read.from, &step->from) &&
+		    same_names(&read.to, &step->to);
+	text_free(&line);
+	return same;
+}
+
+/* Escapes only the steps that need it, so that the rest stay legible. Gives the version. */
+static int spell_steps(const struct flow *flow, struct flow *spelled)
+{
+	bool has_escapes = false;
+	spelled->exact = flow->exact;
+	vec_each (step, &flow->steps) {
+		vec_push(&spelled->steps, *step);
+		has_escapes = has_escapes ||
+			      (step->kind < STEP_STOP &&
+			       !reads_back(spelled, (uint32_t)spelled->steps.count - 1, false));
+	}
+	for (uint32_t id = 0; has_escapes && id < spelled->steps.count; id++)
+		if (!reads_back(spelled, id, true))
+			step_escape(spelled, &spelled->steps.items[id]);
+	return has_escapes ? VERSION : PLAIN_VERSION;
+}
+
 void golden_write(const struct flow *flow, struct output *output)
 {
 	struct writer *writer = memory_zeroed(1, sizeof *writer);
@@ -255,7 +309,8 @@ void golden_write(const struct flow *flow, struct output *output)
 	writer->output = output;
 	writer->latest = memory_zeroed(flow->steps.count, sizeof *writer->latest);
 	writer->at = writer->end = 1;
-	text_printf(&writer->text, MAGIC "%d\n%s%s", VERSION, flow->exact ? "exact\n" : "",
+	int version = spell_steps(flow, &writer->spelled);
+	text_printf(&writer->text, MAGIC "%d\n%s%s", version, flow->exact ? "exact\n" : "",
 		    flow->has_branches ? "branches\n" : "");
 	if (flow->period)
 		text_printf(&writer->text, "instructions %" PRIu64 "\n", flow->period);
@@ -265,6 +320,7 @@ void golden_write(const struct flow *flow, struct output *output)
 	text_string(&writer->text, "end");
 	end_line(writer, 0);
 	text_free(&writer->text);
+	flow_free(&writer->spelled);
 	free(writer->latest);
 	free(writer);
 }

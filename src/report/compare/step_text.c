@@ -137,28 +137,21 @@ static bool parse_place(struct flow *flow, char *words, bool addressed, struct p
 	return addressed || (place->symbol && place->binary);
 }
 
-bool step_text_parse(struct flow *flow, char *words, bool addressed, uint32_t *id)
+bool step_text_parse(struct flow *flow, char *words, bool addressed, struct step *step)
 {
-	struct step step = {PLACE_NONE, PLACE_NONE, STEP_INSTRUCTION};
+	*step = (struct step){PLACE_NONE, PLACE_NONE, STEP_INSTRUCTION};
 	char *branch = find_arrow(words, addressed, BRANCH_ARROW), *to = NULL;
 	char *arrow = branch ? branch : find_arrow(words, addressed, GAP_ARROW);
 	if (arrow) {
-		step.kind = branch ? STEP_BRANCH : STEP_GAP;
+		step->kind = branch ? STEP_BRANCH : STEP_GAP;
 		*arrow = '\0';
 		to = arrow + strlen(BRANCH_ARROW);
 	} else if (!strncmp(words, START, strlen(START))) {
-		step.kind = STEP_START;
+		step->kind = STEP_START;
 		to = words + strlen(START);
 	}
-	if ((step.kind != STEP_START && !parse_place(flow, words, addressed, &step.from)) ||
-	    (to && !parse_place(flow, to, addressed, &step.to)))
-		return false;
-	if (branch && !step.from.address)
-		step = (struct step){PLACE_NONE, step.to, STEP_START};
-	else if (branch && !step.to.address)
-		step.kind = STEP_STOP;
-	*id = flow_step(flow, &step);
-	return true;
+	return (step->kind == STEP_START || parse_place(flow, words, addressed, &step->from)) &&
+	       (!to || parse_place(flow, to, addressed, &step->to));
 }
 
 bool step_text_parse_moment(struct flow *flow, const char *word, struct visit *visit)

@@ -8,7 +8,7 @@
 void step_text_add(const struct flow *, struct visit, struct text *);
 
 /* Reads such words, changing them. False if they are none. */
-bool step_text_parse(struct flow *, char *words, bool addressed, uint32_t *step);
+bool step_text_parse(struct flow *, char *words, bool addressed, struct step *);
 
 /* Reads `[CPU]` or `SECONDS.FRACTION:` into the visit, if the word is one of them. */
 bool step_text_parse_moment(struct flow *, const char *word, struct visit *);

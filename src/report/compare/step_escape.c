@@ -1,0 +1,55 @@
+#include "report/compare/step_escape.h"
+
+#include "base/number.h"
+
+static void escape(const char *name, struct text *out)
+{
+	if (!*name)
+		text_string(out, "\\x00");
+	for (; *name; name++)
+		if (strchr(" #()+\\", *name))
+			text_printf(out, "\\x%02x", *name);
+		else
+			text_char(out, *name);
+}
+
+static void unescape(const char *name, struct text *out)
+{
+	while (*name) {
+		uint64_t code;
+		if (!strncmp(name, "\\x", 2) && name[2] && name[3] &&
+		    number_parse((char[]){name[2], name[3], '\0'}, 16, &code)) {
+			text_char(out, (char)code);
+			name += strlen("\\xNN");
+		} else {
+			text_char(out, *name++);
+		}
+	}
+}
+
+static void respell(struct flow *flow, struct step *step,
+		    void (*spell)(const char *, struct text *))
+{
+	const char **names[] = {&step->from.symbol, &step->from.binary, &step->to.symbol,
+				&step->to.binary};
+	struct text text = {0};
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (!*names[i])
+			continue;
+		text.size = 0;
+		spell(*names[i], &text);
+		const char *spelled = text_terminated(&text);
+		*names[i] = flow_name(flow, spelled, strlen(spelled));
+	}
+	text_free(&text);
+}
+
+void step_escape(struct flow *flow, struct step *step)
+{
+	respell(flow, step, escape);
+}
+
+void step_unescape(struct flow *flow, struct step *step)
+{
+	respell(flow, step, unescape);
+}
