@@ -1,4 +1,4 @@
-/* The files that searches came to accept: all that a pack has to hold. Adding is thread-safe. */
+/* The files that searches came to accept: a pack holds them. Adding is thread-safe. */
 #ifndef ADDRSPACE_FINDS_H
 #define ADDRSPACE_FINDS_H
 

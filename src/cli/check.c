@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/spare.h"
 #include "perfio/snapshot/snapshot.h"
 #include "report/compare/compare.h"
 #include "report/compare/from_script.h"
@@ -73,6 +73,8 @@ static enum status read_recording(const struct check *check, const char *path, s
 				    .notes = session.notes,
 				    .ends_streams = !flow->exact};
 	ok = ok && from_trace_read(flow, &sampling, session.filter, &err);
+	if (ok && check->update && decoder_outcome(session.decoder, &err) == DECODER_OK)
+		ok = spare_found(&session, check->golden, &err);
 	enum status status = session_end(&session, ok ? NULL : &err);
 	if (one_of_several)
 		session_free(&session);
@@ -201,7 +203,8 @@ static enum status update(const struct check *check, const char *path)
 		error_set(&err, "--update compares nothing, so --superset has no effect");
 	else if (holds_other_data(check->golden))
 		error_set(&err, "%s is not a golden: remove it, or name another", check->golden);
-	else if (output_spares_input(check->golden, path, &err)) {
+	else if (output_spares_input(check->golden, path, &err) &&
+		 spare_named(&check->session, check->golden, &err)) {
 		struct flow flow = flow_for(check, path), none = {0};
 		enum status status = read_recording(check, path, &flow, &none, false);
 		if (status == STATUS_DONE && !write_golden(check->golden, &flow, &err))

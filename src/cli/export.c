@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/sources.h"
+#include "cli/spare.h"
 
 struct export_settings {
 	struct session_options session;
@@ -40,8 +41,8 @@ static bool start(struct export_settings *settings, const char *const *inputs, s
 	for (size_t i = 0; path && i < count; i++)
 		if (!output_spares_input(path, inputs[i], err))
 			return false;
-	if (!session_options_spare(&settings->session, path, err) ||
-	    (settings->job.binary && !output_spares_input(path, settings->job.binary, err)))
+	if ((settings->job.binary && !output_spares_input(path, settings->job.binary, err)) ||
+	    !spare_named(&settings->session, path, err))
 		return false;
 	settings->job.output = output_open(path, err);
 	if (!settings->job.output)
@@ -78,7 +79,8 @@ static bool add_trace(void *context, const struct source *source, struct error *
 static enum status run_export(void *context, struct operands operands)
 {
 	struct export_settings *settings = context;
-	struct sources sources = {&settings->session, .consume = add_trace, .context = settings};
+	struct sources sources = {&settings->session, .output = settings->output_path,
+				  .consume = add_trace, .context = settings};
 	struct error err;
 	if (!settings->format) {
 		message_say("export needs --format: see " PROGRAM_NAME " export --help");

@@ -1,6 +1,6 @@
 /* etmdecode inject: the trace as a perf.data of ordinary samples. */
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/spare.h"
 #include "report/inject/injector.h"
 
 struct inject {
@@ -38,7 +38,7 @@ static bool settle(struct inject *inject, struct error *err)
 static struct output *open_output(const struct inject *inject, const char *input, struct error *err)
 {
 	if (!output_spares_input(inject->output, input, err) ||
-	    !session_options_spare(&inject->session, inject->output, err))
+	    !spare_named(&inject->session, inject->output, err))
 		return NULL;
 	struct output *output = output_open(inject->output, err);
 	if (!output || !output_is_terminal(output))
@@ -86,7 +86,9 @@ static enum status run(void *settings, struct operands operands)
 	bool ok = session_open(&session, &inject->session, path, &err) &&
 		  session_need_trace(&session, &err) && session_decode(&session, &err) &&
 		  write_samples(inject, &session, output, &err);
-	if (ok && decoder_outcome(session.decoder, &err) == DECODER_OK)
+	bool whole = ok && decoder_outcome(session.decoder, &err) == DECODER_OK;
+	ok = ok && (!whole || spare_found(&session, inject->output, &err));
+	if (ok && whole)
 		ok = output_commit(output, &err);
 	else
 		output_discard(output);

@@ -58,13 +58,10 @@ static enum status run(void *settings, struct operands operands)
 	if (!session_options_one_input(&pack->session, operands, &path, &err) ||
 	    !check_options(pack, &err))
 		return message_failure(&err);
-	pack->session.images.finds = finds_new();
 	struct session session;
 	bool ok =
 	    session_open(&session, &pack->session, path, &err) && gather(pack, &session, &err);
-	enum status status = session_end(&session, ok ? NULL : &err);
-	finds_free(pack->session.images.finds);
-	return status;
+	return session_end(&session, ok ? NULL : &err);
 }
 
 const struct command pack_command = {

@@ -25,6 +25,7 @@ bool session_open(struct session *session, const struct session_options *options
 	images.simpleperf = session->recording->simpleperf;
 	images.recording_folder = session->recording->folder;
 	images.manifest = session->manifest;
+	images.finds = session->finds = finds_new();
 	images.notes = session->notes;
 	if (!images.kallsyms)
 		images.kallsyms = manifest_given_kallsyms(session->manifest);
@@ -165,6 +166,8 @@ void session_free(struct session *session)
 		history_free(session->history);
 	if (session->images)
 		image_set_free(session->images);
+	if (session->finds)
+		finds_free(session->finds);
 	manifest_free(session->manifest);
 	filter_free(session->filter);
 	if (session->recording)

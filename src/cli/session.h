@@ -11,6 +11,7 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
+#include "addrspace/finds.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/session_options.h"
@@ -23,6 +24,7 @@ struct session {
 	/* From session_open. */
 	struct manifest *manifest; /* NULL unless the input is a pack */
 	struct recording *recording;
+	struct finds *finds;
 	struct image_set *images;
 	struct history *history;
 	struct filter *filter;

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "base/output.h"
 
 #define AT(member) offsetof(struct session_options, member)
 
@@ -205,15 +204,4 @@ bool session_options_one_input(const struct session_options *options, struct ope
 	*path = paths[0];
 	return count == 1 || fail(err, "expected one recording, but got '%s' and '%s': see --help",
 				  paths[0], paths[1]);
-}
-
-bool session_options_spare(const struct session_options *options, const char *output,
-			   struct error *err)
-{
-	const struct image_options *images = &options->images;
-	for (size_t i = 0; i < images->given.count; i++)
-		if (!output_spares_input(output, images->given.items[i].path, err))
-			return false;
-	return (!images->vmlinux || output_spares_input(output, images->vmlinux, err)) &&
-	       (!images->kallsyms || output_spares_input(output, images->kallsyms, err));
 }

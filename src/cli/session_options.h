@@ -47,7 +47,4 @@ bool session_options_inputs(const struct session_options *, struct operands,
 bool session_options_one_input(const struct session_options *, struct operands, const char **path,
 			       struct error *);
 
-/* Fails if writing the output would replace a file that the options name, such as --vmlinux. */
-bool session_options_spare(const struct session_options *, const char *output, struct error *);
-
 #endif

@@ -1,5 +1,7 @@
 #include "cli/sources.h"
 
+#include "cli/spare.h"
+
 struct source sources_of_session(const struct session *session)
 {
 	return (struct source){
@@ -19,7 +21,11 @@ static bool consume(const struct sources *sources, struct session *session, stru
 	if (!session_need_trace(session, err) || !session_decode(session, err))
 		return false;
 	struct source source = sources_of_session(session);
-	return sources->consume(sources->context, &source, err);
+	if (!sources->consume(sources->context, &source, err))
+		return false;
+	/* After a failure, workers may still be finding files. */
+	return decoder_outcome(session->decoder, err) != DECODER_OK ||
+	       spare_found(session, sources->output, err);
 }
 
 bool sources_read(const struct sources *sources, enum status *status)

@@ -9,6 +9,7 @@ struct sources {
 	const struct session_options *options;
 	const char *const *paths;
 	size_t count;
+	const char *output; /* where the result goes, or NULL */
 
 	bool (*consume)(void *context, const struct source *, struct error *);
 	void *context;

@@ -13,6 +13,7 @@ struct filter {
 	interval_list cpus, pids, tids, times;
 	name_list comms, dsos, symbols;
 	interval_list addresses; /* those of the symbols that read as numbers */
+	name_list files;         /* from which names were read; not sorted */
 	struct arena strings;
 };
 
@@ -33,6 +34,7 @@ static bool read_names(struct filter *filter, name_list *names, const char *path
 	struct bytes file;
 	if (!file_map(path, &file, err))
 		return false;
+	vec_push(&filter->files, path);
 	char *lines =
 	    arena_string(&filter->strings, file.size ? (const char *)file.data : "", file.size);
 	file_unmap(file);
@@ -109,6 +111,7 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
 	vec_free(&filter->times);
+	vec_free(&filter->files);
 	vec_free(&filter->comms);
 	vec_free(&filter->dsos);
 	vec_free(&filter->symbols);
@@ -144,6 +147,12 @@ static bool keeps_symbol(const struct filter *filter, const struct location *at)
 		return true;
 	const struct symbol *symbol = at->image ? image_symbol(at->image, at->offset) : NULL;
 	return symbol && names_hold(&filter->symbols, image_symbol_name(at->image, symbol));
+}
+
+const char *const *filter_files(const struct filter *filter, size_t *count)
+{
+	*count = filter->files.count;
+	return filter->files.items;
 }
 
 bool filter_keeps_code(const struct filter *filter, const struct location *at)

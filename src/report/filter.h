@@ -22,6 +22,9 @@ struct filter_options {
 struct filter *filter_new(const struct filter_options *, const struct recording *, struct error *);
 void filter_free(struct filter *);
 
+/* The paths that its lists gave as file://PATH. */
+const char *const *filter_files(const struct filter *, size_t *count);
+
 /* Who ran, where and when. A cpu of -1 and a time of 0 are unknown, and pass. */
 bool filter_keeps_context(const struct filter *, const struct phase *, int cpu, uint64_t time);
 
