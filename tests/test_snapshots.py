@@ -111,6 +111,23 @@ class Commands(SnapshotCase):
                 self.assertIn("is also an input", refusal.stderr)
                 self.assertEqual(elf.read_bytes(), self.program.elf.path.read_bytes())
 
+    def test_with_no_elf_file_the_remedy_is_an_image(self):
+        folder = self.snapshot().folder
+        for command in (*(f"export --format={name}" for name in ("autofdo", "llvm", "bolt", "lcov")),
+                        "report -S leaf"):
+            with self.subTest(command):
+                refusal = etmdecode(*command.split(), folder, status=2).stderr
+                self.assertIn("--image ELF[@ADDRESS]", refusal)
+                self.assertNotIn("--symfs", refusal)
+
+    def test_options_that_cannot_name_its_code_get_a_note(self):
+        folder, elf = self.snapshot().folder, self.program.elf.path
+        for option, value in (("--symfs", elf.parent), ("--symdir", self.folder()),
+                              ("--vmlinux", elf), ("--kallsyms", elf)):
+            self.assertRegex(etmdecode(folder, option, value).stderr,
+                             f"{option} has no effect .* --image ELF")
+        self.assertEqual(etmdecode(folder, "--image", elf, "--symfs", elf.parent).stderr, "")
+
     def test_an_exact_golden_holds_branches_to_address_0(self):
         self.program = Program(CODE, 0)
         made = self.snapshot(self.frames(f"{ONCE}; atoms E"), dumps=[(0, self.program.text, {})])

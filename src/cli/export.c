@@ -73,6 +73,7 @@ static enum status end(struct export_settings *settings, bool complete, enum sta
 static bool add_trace(void *context, const struct source *source, struct error *err)
 {
 	struct export_settings *settings = context;
+	settings->job.remedy = source_remedy(source);
 	return settings->format->add_trace(settings->profile, source, err);
 }
 

@@ -6,6 +6,7 @@
 
 struct report {
 	struct session_options session;
+	const char *remedy; /* if nothing was counted */
 	struct breakdown breakdown;
 	struct breakdown_view view;
 	struct annotation annotation;
@@ -49,6 +50,7 @@ static const struct option_group output_options = OPTION_GROUP("Output", output_
 static bool add(void *settings, const struct source *source, struct error *err)
 {
 	struct report *report = settings;
+	report->remedy = source_remedy(source);
 	if (report->annotation.symbol)
 		return annotation_add(&report->annotation, source, err);
 	breakdown_add(&report->breakdown, source);
@@ -67,8 +69,7 @@ static enum status print(struct report *report)
 	if (report->breakdown.rows.count)
 		return message_output(&out);
 	text_free(&out);
-	message_say("there is nothing to report: no instruction was counted; check --symfs and the "
-		    "filters");
+	message_say("there is nothing to report: no instruction was counted; %s", report->remedy);
 	return STATUS_FAILED;
 }
 

@@ -4,6 +4,21 @@
 #include "base/sanitizer.h"
 #include "cli/loss_summary.h"
 
+/* A snapshot names no binaries. Folders can still hold the debug files of its images. */
+static void note_unused_options(const struct session *session, const struct image_options *images)
+{
+	const char *unused = images->vmlinux         ? "--vmlinux"
+			     : images->kallsyms      ? "--kallsyms"
+			     : images->given.count   ? NULL
+			     : images->symfs         ? "--symfs"
+			     : images->symdirs.count ? "--symdir"
+						     : NULL;
+	if (unused && session->recording->arm_snapshot)
+		notes_add(session->notes,
+			  "%s has no effect on an Arm snapshot: pass --image ELF[@ADDRESS]",
+			  unused);
+}
+
 bool session_open(struct session *session, const struct session_options *options, const char *path,
 		  struct error *err)
 {
@@ -31,6 +46,7 @@ bool session_open(struct session *session, const struct session_options *options
 		images.kallsyms = manifest_given_kallsyms(session->manifest);
 	if (!manifest_given_images(session->manifest, &images.given, err))
 		return false;
+	note_unused_options(session, &images);
 	session->images = image_set_new(&images, session->notes, err);
 	if (!session->images)
 		return false;

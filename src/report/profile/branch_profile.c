@@ -171,7 +171,8 @@ bool branch_profile_settle(struct branch_profile *profile, struct error *err)
 	}
 	profile->binaries.count = kept;
 	vec_sort(&profile->binaries, compare_binaries);
-	return kept || source_explain_nothing(&profile->choice, &profile->passed_over, err);
+	return kept || source_explain_nothing(&profile->choice, &profile->passed_over,
+					      profile->job->remedy, err);
 }
 
 const struct binary_profile *branch_profile_settle_one(struct branch_profile *profile,

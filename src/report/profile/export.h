@@ -15,6 +15,7 @@ struct export_job {
 	const char *binary;  /* --binary, or NULL: see source_binary_matches */
 	struct notes *notes; /* warnings about the profile as a whole */
 	size_t input_count;
+	const char *remedy; /* source_remedy of the last recording; NULL if there was none */
 
 	struct text out; /* what is not yet written: see export_flush */
 	struct output *output;

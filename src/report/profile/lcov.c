@@ -70,7 +70,7 @@ static bool finish(void *profile, struct error *err)
 	if (lcov->lacked_lines)
 		return fail(err, "no profile was written: no binary that was counted has line "
 				 "information");
-	return source_explain_nothing(&lcov->choice, &lcov->passed_over, err);
+	return source_explain_nothing(&lcov->choice, &lcov->passed_over, lcov->job->remedy, err);
 }
 
 static void release(void *profile)

@@ -72,13 +72,21 @@ void source_note_no_lines(const struct source *source, struct names *binaries, c
 	text_free(&list);
 }
 
+const char *source_remedy(const struct source *source)
+{
+	if (source->recording->arm_snapshot)
+		return "check --image ELF[@ADDRESS] and the filters";
+	return source->recording->simpleperf ? "check --symdir and the filters"
+					     : "check --symfs and the filters";
+}
+
 bool source_explain_nothing(const struct binary_choice *choice, struct names *passed_over,
-			    struct error *err)
+			    const char *remedy, struct error *err)
 {
 	if (!passed_over->list.count)
 		return fail(err,
-			    "no profile was written: no instruction was counted in any binary; "
-			    "check --symfs and the filters");
+			    "no profile was written: no instruction was counted in any binary; %s",
+			    remedy ? remedy : "check the profiles");
 	struct text list = {0};
 	names_sort(passed_over);
 	const char *id = choice->file_id.hex;

@@ -42,8 +42,14 @@ void source_image_identity(struct text *, struct image *);
 /* Warns, if there are any, of binaries that lack the line information that the reader needs. */
 void source_note_no_lines(const struct source *, struct names *binaries, const char *reader);
 
-/* Says why there is no profile, given the binaries that the choice did not match. Is false. */
+/* What to check if no instruction of this recording was counted. */
+const char *source_remedy(const struct source *);
+
+/*
+ * Says why there is no profile, given the binaries that the choice did not match, and a source's
+ * remedy or NULL. Is false.
+ */
 bool source_explain_nothing(const struct binary_choice *, struct names *passed_over,
-			    struct error *);
+			    const char *remedy, struct error *);
 
 #endif
