@@ -1,4 +1,5 @@
 """Trace goes to the thread, the CPU and the time at which it ran."""
+import json
 import unittest
 from textwrap import dedent
 
@@ -155,6 +156,47 @@ class Threads(support.TestCase):
             lines = support.script(fixture, "-F", "ip,ipc", f"--engine={engine}")
             self.assertEqual([line.partition("IPC: ")[2] for line in lines],
                              ["", "0.50 (3/6)", "0.12 (1/8)"])
+
+
+class Strangers(support.TestCase):
+    """The trace names a thread that has no COMM, FORK, MMAP or ITRACE_START."""
+    APP = "code /bin/app\n main: nop\n svc #0\nprocess 100 /bin/app\n"
+    RUN = "\n start main tid=555; exception call main+8"
+
+    def decode(self, page, *options):
+        done = support.etmdecode(*support.inputs(self.fixture(page + self.RUN)), "--itrace=i1i",
+                                 "-F", "pid,tid,ip", *options)
+        return support.lines(done.stdout), done.stderr
+
+    def test_any_record_with_its_pid_gives_its_process(self):
+        for words, records in (("per-cpu", "trace 100/555 no-start"),
+                               ("system-wide switches", "switch-in 100/555\ntrace 100 no-start"),
+                               ("system-wide switches", "switch-out 100 100/555\ntrace 100"),
+                               ("system-wide samples", "sample 100/555 main\ntrace 100")):
+            with self.subTest(records):
+                printed, said = self.decode(f"recording {words}\n{self.APP}{records}")
+                self.assertEqual(printed[-2:], ["100/555 401000", "100/555 401004"])
+                self.assertEqual(said, "")
+
+    def test_trace_of_one_threads_turn_is_that_threads_and_a_note_says_so(self):
+        for words in ("tid-in=contextidr", "per-cpu"):
+            for engine in support.ENGINES:
+                with self.subTest(words, engine=engine):
+                    printed, said = self.decode(f"recording {words}\n{self.APP}trace 100",
+                                                "--engine", engine)
+                    self.assertEqual(printed, ["100/100 401000", "100/100 401004"])
+                    self.assertIn("thread IDs that no record has", said)
+
+    def test_without_evidence_the_loss_has_its_own_cause(self):
+        page = f"recording system-wide\n{self.APP}trace 100"
+        for engine in support.ENGINES:
+            printed, said = self.decode(page, "--engine", engine)
+            self.assertEqual(printed, [])
+            self.assertRegex(said, "no record says which process the thread is in: .*--switch-events")
+            self.assertNotIn("as root", said)
+        summary = support.etmdecode("info", "--json", *support.inputs(self.fixture(page + self.RUN)))
+        self.assertEqual([bucket["name"] for bucket in json.loads(summary.stdout)["buckets"]
+                          if bucket["lost"]], ["unknown_thread"])
 
 
 if __name__ == "__main__":

@@ -54,6 +54,17 @@ const struct phase *history_phase(const struct history *history, int tid, uint64
 	return stranger_phase(history, tid);
 }
 
+int history_identify(const struct history *history, int traced, int owner)
+{
+	if (traced == owner || history_phase(history, traced, MOMENT_LAST)->pid >= 0 ||
+	    history_phase(history, owner, MOMENT_LAST)->pid < 0)
+		return traced;
+	notes_add(history->strangers->notes,
+		  "the trace has thread IDs that no record has, as when perf runs in a PID "
+		  "namespace: each stretch is shown as of the thread that its AUX record names");
+	return owner;
+}
+
 const struct space *history_kernel(const struct history *history)
 {
 	return history->kernel;

@@ -51,6 +51,12 @@ void history_free(struct history *);
 /* Never NULL: a tid that no record mentions gets a phase of its own, with an empty space. */
 const struct phase *history_phase(const struct history *, int tid, uint64_t moment);
 
+/*
+ * For trace that names `traced` though only `owner` can have run it. That is the owner, with a
+ * note, if no record gives the process of the other.
+ */
+int history_identify(const struct history *, int traced, int owner);
+
 /* The kernel, its modules and its generated code. Never NULL. */
 const struct space *history_kernel(const struct history *);
 

@@ -225,6 +225,7 @@ struct history *history_build(const struct recording *recording, struct image_se
 	table_free(&builder.anonymous);
 	jit_code_load(&builder.jit_files, recording, images, notes);
 	history->phases = tasks_finish(&builder.tasks, &history->phase_count);
+	history->strangers->notes = notes;
 	history->strangers->next_thread = builder.tasks.thread_count;
 
 	if (kernel_code_finish(&builder.kernel, err) && has_cores &&

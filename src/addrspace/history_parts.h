@@ -20,6 +20,7 @@ struct strangers {
 	struct table phases; /* by tid */
 	struct arena arena;
 	uint32_t next_thread;
+	struct notes *notes;
 };
 
 struct history {

@@ -70,6 +70,12 @@ static bool find_region(const struct locator *locator, struct version version, u
 	       space_find(locator->kernel, address, version.moment, region);
 }
 
+static enum loss_cause why_no_mapping(const struct phase *phase, uint64_t address)
+{
+	bool in_kernel = address >> 63;
+	return phase->pid < 0 && !in_kernel ? LOSS_UNKNOWN_THREAD : LOSS_NO_MAPPING;
+}
+
 /* Where only some versions map the address, the trace being there speaks for those. */
 static bool find_in_view(struct locator *locator, uint64_t address, struct region *region,
 			 struct absence *absence)
@@ -90,7 +96,7 @@ static bool find_in_view(struct locator *locator, uint64_t address, struct regio
 		region->end = MIN(region->end, rival.end);
 	}
 	*absence = found ? (struct absence){LOSS_AMBIGUOUS, region->mapping->image}
-			 : (struct absence){.cause = LOSS_NO_MAPPING};
+			 : (struct absence){.cause = why_no_mapping(view->first.phase, address)};
 	return found && agreed && !(view->any_between && region->until <= view->last.moment);
 }
 

@@ -28,6 +28,8 @@ const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT] = {
 			  "use --engine=auto, or build with a newer OpenCSD"},
     [LOSS_PATH_NOT_TRACED] = {"path_not_traced", "a Q packet counts instructions but gives no path",
 			      "turn Q elements off in the trace unit"},
+    [LOSS_UNKNOWN_THREAD] = {"unknown_thread", "no record says which process the thread is in",
+			     "record with --switch-events, outside any PID namespace"},
 };
 
 /* What is left out is as for a perf.data. */

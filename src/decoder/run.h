@@ -128,7 +128,7 @@ static inline bool run_lacks_only_code(const struct run *run)
 {
 	return run->end == RUN_LOSS &&
 	       (run->detail == LOSS_NO_MAPPING || run->detail == LOSS_BINARY_NOT_FOUND ||
-		run->detail == LOSS_BUILD_ID_MISMATCH);
+		run->detail == LOSS_BUILD_ID_MISMATCH || run->detail == LOSS_UNKNOWN_THREAD);
 }
 
 #endif

@@ -75,13 +75,19 @@ bool timeline_advance(struct timeline *timeline)
 	       advance_unplaced(timeline);
 }
 
+static bool is_of_one_thread(const struct plan *plan, const struct piece *piece)
+{
+	return plan->recording->per_thread ||
+	       (piece->fragment->tid >= 0 && plan->fragments_are_turns);
+}
+
 /* For trace that names no thread. */
 static int find_thread(struct timeline *timeline, const struct plan *plan,
 		       const struct piece *piece)
 {
 	int tid = piece->fragment->tid;
 	struct cpu_turns turns = history_cpu_turns(plan->history, piece->unit->cpu);
-	if (plan->recording->per_thread || (tid >= 0 && plan->fragments_are_turns))
+	if (is_of_one_thread(plan, piece))
 		return tid;
 	timeline->guessed = !turns.complete && (turns.count > 1 || plan->recording->cpu_wide);
 	timeline->turns = turns;
@@ -103,6 +109,8 @@ struct timeline timeline_start(const struct plan *plan, const struct piece *piec
 	struct timeline timeline = {.history = plan->history, .until = piece->until};
 	if (tid < 0)
 		tid = find_thread(&timeline, plan, piece);
+	else if (is_of_one_thread(plan, piece))
+		tid = history_identify(plan->history, tid, piece->fragment->tid);
 
 	uint64_t since = piece->since;
 	if (tid == piece->fragment->tid && !timeline.turns.count && plan->fragments_are_turns &&
