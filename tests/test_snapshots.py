@@ -113,8 +113,8 @@ class Commands(SnapshotCase):
 
     def test_with_no_elf_file_the_remedy_is_an_image(self):
         folder = self.snapshot().folder
-        for command in (*(f"export --format={name}" for name in ("autofdo", "llvm", "bolt", "lcov")),
-                        "report -S leaf"):
+        formats = ("autofdo", "llvm", "bolt", "lcov")
+        for command in (*(f"export --format={name}" for name in formats), "report -S leaf"):
             with self.subTest(command):
                 refusal = etmdecode(*command.split(), folder, status=2).stderr
                 self.assertIn("--image ELF[@ADDRESS]", refusal)

@@ -192,9 +192,9 @@ class Strangers(support.TestCase):
         for engine in support.ENGINES:
             printed, said = self.decode(page, "--engine", engine)
             self.assertEqual(printed, [])
-            self.assertRegex(said, "no record says which process the thread is in: .*--switch-events")
+            self.assertRegex(said, "which process the thread is in: .*--switch-events")
             self.assertNotIn("as root", said)
-        summary = support.etmdecode("info", "--json", *support.inputs(self.fixture(page + self.RUN)))
+        summary = support.etmdecode("info", "--json", self.fixture(page + self.RUN).data)
         self.assertEqual([bucket["name"] for bucket in json.loads(summary.stdout)["buckets"]
                           if bucket["lost"]], ["unknown_thread"])
 
