@@ -322,18 +322,26 @@ class Module(SimpleperfCase):
                 self.list_symbols(MODULE + 0x40)
                 self.assertEqual(self.ran(), self.RAN)
 
-    def test_its_calls_into_an_absent_kernel_go_where_kallsyms_says(self):
+    def call_absent_kernel(self, distance, packets):
         self.begin(kernel=True)
         module = simpleperf.kernel_module("zram_read: bl printk\n nop\n ret")
         self.install(module, "zram.ko")
-        printk = MODULE + 0x1000000
+        printk = MODULE + distance
         self.recording.add(self.recording.mmap(-1, printk, 2**64 - 1 - printk, 0,
                                                "[kernel.kallsyms]_stext", b"1" * 20))
         self.recording.add(self.recording.mmap(-1, MODULE, 0x4000, 0, "[zram]", module.build_id))
         self.recording.kallsyms(f"{printk:x} T _stext\n{printk:x} T printk\n"
                                 f"{MODULE + 0x40:x} t zram_read\t[zram]\n")
-        self.trace(Program(self.CODE), f"""start {MODULE + 0x40} el=1; atoms ENEE
+        self.trace(Program(self.CODE), f"""start {MODULE + 0x40} el=1; {packets}
                                            address {MODULE + 0x44}; atoms E""")
+
+    def test_a_call_through_a_veneer_is_reported_and_decoding_resumes(self):
+        self.call_absent_kernel(1 << 30, f"atoms EE; address {MODULE + (1 << 30)}; atoms NEE")
+        self.assertEqual(self.ran(quiet=False), ["app zram_read+0x4", "app zram_read+0x8"])
+        self.assertIn("[zram] that go through the loader's veneers (1)", self.run_on().stderr)
+
+    def test_its_calls_into_an_absent_kernel_go_where_kallsyms_says(self):
+        self.call_absent_kernel(1 << 24, "atoms ENEE")
         self.assertEqual(self.ran(quiet=False), [f"app zram_read+{at:#x}" for at in (0, 4, 8)])
         losses = [bucket["binary"] for bucket in self.info()["buckets"] if bucket["lost"]]
         self.assertEqual(losses, ["[kernel.kallsyms]"])

@@ -117,12 +117,18 @@ static const struct branch_field {
     {EM_ARM, R_ARM_THM_JUMP19, 0, 0},
 };
 
+/* The branches that are left out of a module's code. */
+struct omissions {
+	size_t unknown, out_of_reach;
+};
+
 /* A section that is being linked. */
 struct linking {
 	struct image *image;
+	struct omissions *omissions;
 	const struct span *span;
 	uint8_t *code;      /* a copy of its bytes */
-	VEC(uint64_t) gaps; /* where in it are branches whose targets are not known */
+	VEC(uint64_t) gaps; /* where in it branches are left out */
 };
 
 static const struct branch_field *field_of(const struct elf_file *file, uint32_t type)
@@ -171,10 +177,14 @@ static void relocate(struct linking *linking, const struct elf_section *relocati
 		if (!field || span->bytes.size < 4 || entry.place > span->bytes.size - 4)
 			continue;
 		uint64_t target;
-		if (!find_symbol(linking->image, &table, entry.symbol, &target) ||
-		    !set_branch(linking->code + entry.place, field,
-				target + (uint64_t)entry.addend - (span->offset + entry.place)))
-			vec_push(&linking->gaps, entry.place);
+		bool known = find_symbol(linking->image, &table, entry.symbol, &target);
+		if (known &&
+		    set_branch(linking->code + entry.place, field,
+			       target + (uint64_t)entry.addend - (span->offset + entry.place)))
+			continue;
+		vec_push(&linking->gaps, entry.place);
+		++*(known && field->bits ? &linking->omissions->out_of_reach
+					 : &linking->omissions->unknown);
 	}
 }
 
@@ -187,10 +197,11 @@ static int compare_places(const void *a, const void *b)
  * Adds the section's code, and counts the branches left out of it. Unrelocated, each would branch
  * to itself and lead the decoder astray; missing, it makes the decoder stop and say so.
  */
-static size_t link_section(struct image *image, const struct span *span)
+static void link_section(struct image *image, const struct span *span, struct omissions *omissions)
 {
 	struct linking linking = {
 	    .image = image,
+	    .omissions = omissions,
 	    .span = span,
 	    .code = arena_copy(&image->arena, span->bytes.data, span->bytes.size),
 	};
@@ -198,7 +209,6 @@ static size_t link_section(struct image *image, const struct span *span)
 		if (section.header.sh_info == span->section)
 			relocate(&linking, &section);
 
-	size_t unknown = linking.gaps.count;
 	vec_push(&linking.gaps, span->bytes.size);
 	vec_sort(&linking.gaps, compare_places);
 	uint64_t from = 0;
@@ -210,20 +220,27 @@ static size_t link_section(struct image *image, const struct span *span)
 		from = *gap + 4;
 	}
 	vec_free(&linking.gaps);
-	return unknown;
 }
 
 static void link_module(struct image *image)
 {
-	size_t unknown = 0;
+	struct omissions omissions = {0};
 	vec_each (span, &image->layout.list)
-		unknown += link_section(image, span);
+		link_section(image, span, &omissions);
 	spans_sort(&image->code);
 	image->code_path = image->file->path;
-	if (unknown)
+	if (omissions.unknown)
 		notes_add(image->context->notes,
 			  "decoding stops at branches in %s whose targets are not known (%zu): %s",
-			  image->name, unknown, remedy_for_layout(image));
+			  image->name, omissions.unknown, remedy_for_layout(image));
+	if (omissions.out_of_reach)
+		notes_add(image->context->notes,
+			  "branches in %s that go through the loader's veneers (%zu) are lost up "
+			  "to their targets: %s",
+			  image->name, omissions.out_of_reach,
+			  image->context->options.simpleperf
+			      ? "use a kernel without CONFIG_RANDOMIZE_MODULE_REGION_FULL"
+			      : "record with --kcore");
 }
 
 static void open_module(struct image *image)
