@@ -246,6 +246,17 @@ class Comparisons(support.TestCase):
         text = "\ufeff" + golden_of("demo").read_text().replace("\n", "\r\n")
         self.check(support.checked_in("demo"), self.file(text))
 
+    def test_lines_may_end_in_a_carriage_return_alone(self):
+        run = support.checked_in("demo")
+        for text in (golden_of("demo"), self.printed(run), self.printed(run, "--json")):
+            self.diff(self.file(text.read_text().replace("\n", "\r")), run)
+
+    def test_utf_16_is_refused_by_name(self):
+        run, wide = support.checked_in("demo"), self.folder() / "wide"
+        wide.write_text(golden_of("demo").read_text(), encoding="utf-16")
+        for refusal in (self.diff(wide, run, status=2), self.check(run, wide, status=2)):
+            self.assertIn("is in UTF-16", refusal.stderr)
+
     def test_bad_golden_is_refused(self):
         good = golden_of("demo").read_text()
         for text, message in ((good.replace("golden 1", "golden 3"), "use a newer etmdecode"),

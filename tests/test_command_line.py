@@ -43,6 +43,17 @@ class Inputs(support.TestCase):
             self.assertIn(name, one_message(done))
             self.assertEqual(done.stdout, "")
 
+    def test_lists_of_names_may_have_a_byte_order_mark_and_trailing_blanks(self):
+        fixture = self.fixture(
+            f"recording samples{APP}process 100 /bin/app\nmmap2 100 //anon at=0x7000 size=0x1000\n"
+            "sample 100 0x7000")
+        names = fixture.data.with_name("names")
+        (fixture.sysroot / "tmp").mkdir()
+        (fixture.sysroot / "tmp/perf-100.map").write_text("\ufeff7000 10 jitted \t\r\n")
+        names.write_text("\ufeffjitted \r\n \r\n")
+        self.assertEqual(support.script(fixture, "-F", "ip,sym", "-S", f"file://{names}"),
+                         ["7000 jitted"])
+
     def test_a_cut_file_is_decoded_as_far_as_it_goes(self):
         whole = support.script(self.fixture(ONE_THREAD))
         fixture = self.fixture(ONE_THREAD + "comm 100 last-record")

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 enum {
+	LONGEST_CHARACTER = 4,
 	READ_SIZE = 64 * 1024,
 	LARGEST_LISTING = 1024 * 1024 * 1024,
 };
@@ -31,9 +32,13 @@ char *listing_read(const char *path, struct arena *arena, size_t *size)
 
 char *listing_next_line(char **rest)
 {
-	char *line = *rest + strspn(*rest, "\r\n");
+	struct bytes start = {(const uint8_t *)*rest, strnlen(*rest, LONGEST_CHARACTER)};
+	char *line = *rest + (start.size - bytes_without_byte_order_mark(start).size);
+	line += strspn(line, " \t\r\n");
 	char *end = line + strcspn(line, "\r\n");
 	*rest = *end ? end + 1 : end;
+	while (end > line && strchr(" \t", end[-1]))
+		end--;
 	*end = '\0';
 	return *line ? line : NULL;
 }

@@ -8,7 +8,7 @@
 /* A terminated copy of a regular file, which may be in /proc or /sys; NULL if it cannot be read. */
 char *listing_read(const char *path, struct arena *, size_t *size);
 
-/* Cuts off the next line, or gives NULL at the end. */
+/* Cuts off the next line, with no outer blanks or byte order mark. NULL at the end. */
 char *listing_next_line(char **rest);
 
 /* Reads a hexadecimal field and the blanks after it. */

@@ -20,6 +20,19 @@ static inline bool bytes_start_with(struct bytes bytes, const char *mark)
 	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
 }
 
+static inline struct bytes bytes_without_byte_order_mark(struct bytes text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+	return bytes_start_with(text, mark)
+		   ? (struct bytes){text.data + strlen(mark), text.size - strlen(mark)}
+		   : text;
+}
+
+static inline bool bytes_are_utf16(struct bytes text)
+{
+	return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
+}
+
 struct cursor {
 	const uint8_t *at;
 	size_t left;

@@ -120,7 +120,8 @@ static bool is_recording(const char *path)
 		return true;
 	if (!file_map(path, &start, &told_later))
 		return false;
-	bool binary = start.size && memchr(start.data, 0, MIN(start.size, HEADER_SIZE));
+	bool binary = start.size && !bytes_are_utf16(start) &&
+		      memchr(start.data, 0, MIN(start.size, HEADER_SIZE));
 	file_unmap(start);
 	return binary;
 }
@@ -132,6 +133,8 @@ static enum status read_text(const struct check *check, const char *path, struct
 	struct notes *notes = notes_new();
 	bool ok = (is_stream(path) ? map_stream(path, flow->name, &text, &err)
 				   : file_map(path, &text, &err)) &&
+		  (!bytes_are_utf16(text) ||
+		   fail(&err, "%s is in UTF-16: save it as UTF-8", flow->name)) &&
 		  (check->golden || golden_is(text) ? golden_parse(flow, text, &err)
 						    : from_script_parse(flow, text, notes, &err));
 	if (ok && check->rules.exact && !flow->exact)

@@ -1,5 +1,6 @@
 #include "report/filter.h"
 
+#include "addrspace/listing.h"
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -38,9 +39,8 @@ static bool read_names(struct filter *filter, name_list *names, const char *path
 	char *lines =
 	    arena_string(&filter->strings, file.size ? (const char *)file.data : "", file.size);
 	file_unmap(file);
-	for (char *name; (name = strsep(&lines, "\r\n"));)
-		if (*name)
-			vec_push(names, name);
+	for (char *name; (name = listing_next_line(&lines));)
+		vec_push(names, name);
 	return true;
 }
 

@@ -5,13 +5,11 @@
 
 bool saved_open(struct saved *saved, const char *name, struct bytes bytes, struct error *err)
 {
-	static const char utf8_mark[] = "\xef\xbb\xbf";
-	*saved = (struct saved){.name = name, .in = cursor_over(bytes, 0)};
-	if (bytes_start_with(bytes, utf8_mark))
-		cursor_skip(&saved->in, strlen(utf8_mark));
+	*saved = (struct saved){.name = name,
+				.in = cursor_over(bytes_without_byte_order_mark(bytes), 0)};
 	if (!saved->in.left)
 		return fail(err, "%s is empty: export it again", name);
-	if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
+	if (bytes_are_utf16(bytes))
 		return fail(err, "%s is in UTF-16: save it as UTF-8", name);
 	if (bytes_start_with(bytes, "PERFILE2"))
 		return fail(err, "%s is a recording, not a saved profile: give it to export", name);
