@@ -2,6 +2,7 @@
 import os
 import pty
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -106,6 +107,26 @@ class Usage(support.TestCase):
                 done = support.etmdecode(*support.inputs(fixture), *arguments.split(), status=2)
                 self.assertIn(words, one_message(done))
                 self.assertEqual(done.stdout, "")
+
+    def test_a_word_in_the_wrong_place_gets_the_right_one(self):
+        folder = self.fixture(ONE_THREAD).data.parent
+        for arguments, words in (("--symfs sysroot report perf.data", "report must come first"),
+                                 ("-i perf.data info", "info must come first"),
+                                 ("perf.data --itrace i1i", "write --itrace=i1i"),
+                                 (".", "name the perf.data in it")):
+            done = support.etmdecode(*arguments.split(), cwd=folder, status=2)
+            self.assertIn(words, one_message(done))
+        shutil.copy(folder / "perf.data", folder / "report")
+        done = support.etmdecode("--symfs=sysroot", "--itrace", "report", cwd=folder)
+        self.assertIn("leaf+0x0", done.stdout)
+
+    def test_filters_that_keep_nothing_get_a_note(self):
+        inputs = support.inputs(self.fixture(ONE_THREAD))
+        for command in ("script", "calls"):
+            for option in ("-Slaef", "--tid=1"):
+                self.assertIn("nothing passed the filters",
+                              one_message(support.etmdecode(command, *inputs, option)))
+            self.assertEqual(support.etmdecode(command, *inputs, "-Sleaf").stderr, "")
 
     def test_a_period_in_time_gets_a_note(self):
         fixture = self.fixture(ONE_THREAD)

@@ -48,6 +48,8 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 					   calls_landmark(options, session)};
 	bool ok = call_trace_print(&source, &trace, output, err);
 	landmark_free(trace.landmark);
+	if (ok && !output_size(output))
+		session_note_empty(session);
 	if (!ok)
 		output_discard(output);
 	return ok && output_commit(output, err);

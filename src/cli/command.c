@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <unistd.h>
+
 #include "cli/help.h"
 
 extern const struct command script_command, info_command, maps_command;
@@ -31,6 +33,16 @@ const struct command *command_find(const char *name)
 	return NULL;
 }
 
+static bool check_operands(struct operands operands, struct error *err)
+{
+	for (size_t i = 0; i < operands.count; i++)
+		if (command_find(operands.items[i]) && access(operands.items[i], F_OK))
+			return fail(err,
+				    "the command %s must come first, before any option or file",
+				    operands.items[i]);
+	return true;
+}
+
 enum status command_run(const struct command *command, int argc, char **argv)
 {
 	struct error err;
@@ -38,7 +50,8 @@ enum status command_run(const struct command *command, int argc, char **argv)
 	bool help;
 	enum status status;
 	void *settings = memory_zeroed(1, command->settings_size);
-	if (!option_parse(command->options, settings, argc, argv, &operands, &help, &err))
+	if (!option_parse(command->options, settings, argc, argv, &operands, &help, &err) ||
+	    (!help && !check_operands(operands, &err)))
 		status = message_failure(&err);
 	else if (help)
 		status = help_show_command(command);

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -119,6 +120,14 @@ static bool apply(const struct binding *binding, const char *value, struct error
 		    cause.message);
 }
 
+/* An optional value needs its "=": after a blank it would be taken for an input. */
+static bool check_next_word(const struct option_row *row, const char *word, struct error *err)
+{
+	return !option_value_is_optional(row) || !word || *word == '-' || !access(word, F_OK) ||
+	       fail(err, "there is no file %s: if it is a value, write --%s=%s", word, row->name,
+		    word);
+}
+
 static bool read_arguments(struct parser *parser, int argc, char **argv, struct operands *operands,
 			   const bool *help, struct error *err)
 {
@@ -131,7 +140,8 @@ static bool read_arguments(struct parser *parser, int argc, char **argv, struct 
 			operands->items[operands->count++] = optarg;
 		else if (!binding)
 			return explain_refusal(parser, code, argv[optind - 1], err);
-		else if (!apply(binding, optarg, err))
+		else if ((!optarg && !check_next_word(binding->row, argv[optind], err)) ||
+			 !apply(binding, optarg, err))
 			return false;
 	}
 	while (optind < argc)

@@ -182,6 +182,8 @@ static bool print_samples(const struct script *script, struct session *session, 
 	uint64_t printed;
 	bool ok = printer_run(&sampling, &printing, &printed, err) &&
 		  landmark_check(sampling.landmark, session->decoder, err);
+	if (ok && !printed)
+		session_note_empty(session);
 	landmark_free(sampling.landmark);
 	format_free(format);
 	return ok;

@@ -99,6 +99,15 @@ bool session_decode(struct session *session, struct error *err)
 		    session->name);
 }
 
+void session_note_empty(const struct session *session)
+{
+	bool filtered =
+	    filter_selects_code(session->filter) || filter_selects_context(session->filter);
+	if (filtered && decoder_ledger(session->decoder)->instructions)
+		notes_add(session->notes, "nothing passed the filters: " PROGRAM_NAME
+					  " info and report list what ran");
+}
+
 static void say_about(const struct session *session, const char *words)
 {
 	if (session->one_of_several && !strstr(words, session->name))

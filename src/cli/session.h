@@ -50,6 +50,9 @@ bool session_need_trace(const struct session *, struct error *);
 /* Starts the pool and the decoder. The session must not move from then on. */
 bool session_decode(struct session *, struct error *);
 
+/* For a command that printed nothing: adds a note if the filters can be why. */
+void session_note_empty(const struct session *);
+
 /*
  * Says the notes, then the command's failure if it is not NULL, else the decoder's or what was
  * lost. Gives the exit status, of which the highest wins among several inputs.

@@ -150,17 +150,23 @@ static bool read_parts(struct builder *builder, const char *folder, struct text 
 	return ok;
 }
 
+static bool refuse_directory(const char *folder, struct text *path, struct error *err)
+{
+	return fail(err, "%s is a directory but not a recording: %s", folder,
+		    access(path_in(path, folder, "perf.data"), F_OK)
+			? "it has no file named data or snapshot.ini"
+			: "name the perf.data in it");
+}
+
 static bool read_directory(struct builder *builder, const char *folder, struct notes *notes,
 			   struct error *err)
 {
 	struct text path = {0};
 	builder_storage(builder)->directory = true;
-	bool ok =
-	    access(path_in(&path, folder, "data"), F_OK) && errno == ENOENT
-		? fail(err, "%s is a directory but not a recording: it has no file named data",
-		       folder)
-		: read_main_file(builder, text_terminated(&path), notes, err) &&
-		      read_parts(builder, folder, &path, err);
+	bool ok = access(path_in(&path, folder, "data"), F_OK) && errno == ENOENT
+		      ? refuse_directory(folder, &path, err)
+		      : read_main_file(builder, text_terminated(&path), notes, err) &&
+			    read_parts(builder, folder, &path, err);
 	text_free(&path);
 	return ok;
 }
