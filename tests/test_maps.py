@@ -98,6 +98,14 @@ process 101 /bin/top time=30
         self.assertEqual(rows(self.spaces(fixture)[0], "name", "kind", "state"),
                          [("/var/table", "data", None)])
 
+    def test_code_is_listed_where_its_file_was_first_mapped_as_data(self):
+        fixture = self.fixture(PROGRAMS + '''
+mmap2 100 /lib/red.so at=0x701000 data
+mmap2 100 /lib/red.so at=0x701000
+''')
+        self.assertEqual(rows(self.spaces(fixture)[0], "kind", "state"),
+                         [("data", None), ("file", "ready")])
+
     def test_jit_code_is_loaded_moved_and_replaced_in_time_order(self):
         for clock, flags in (("monotonic", ""), ("kernel-clock", "counter")):
             with self.subTest(clock):

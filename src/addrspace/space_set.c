@@ -140,9 +140,10 @@ static bool find_fresh_cells(struct indexer *in, const struct mapping *mapping, 
 	in->fresh.count = 0;
 	vec_each (stroke, &in->under) {
 		const struct mapping *old = space_set_mapping(in->set, stroke->colour);
-		if (old && mapping_same_code(old, mapping))
+		bool same = old && mapping_same_code(old, mapping);
+		if (same && (old->executable || !mapping->executable))
 			continue;
-		changes |= old && is_change(old, mapping);
+		changes |= old && !same && is_change(old, mapping);
 		count_covered(in, *stroke, mapping->since);
 		paint_append(&in->fresh, (struct stroke){stroke->cells, colour});
 	}
