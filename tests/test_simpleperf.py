@@ -133,7 +133,9 @@ class Process(SimpleperfCase):
     def test_a_recording_that_saved_none_of_its_trace_says_so(self):
         self.begin()
         self.trace(Program(CODE, LOADED), PACKETS, saved=False)
-        self.assertIn("traced but not saved", self.run_on().stderr)
+        said = self.run_on().stderr
+        self.assertRegex(said, "traced but not saved: .* --user-buffer-size")
+        self.assertNotRegex(said, "-m,SIZE|sink is enabled")
 
     def test_absent_bytes_are_counted_and_the_rest_is_decoded(self):
         self.install(self.mapped_app(), "app")

@@ -233,9 +233,8 @@ static void add_ledger(const struct ledger *ledger, struct text *out)
 	}
 	add_rest(out, ledger->loss_count, rest, ledger->total);
 	if (ledger->unsaved)
-		text_printf(
-		    out, "%*s  %6s  more were traced but not saved: record with a larger -m,SIZE\n",
-		    NUMBER_WIDTH, grouped(ledger->unsaved).text, "-");
+		text_printf(out, "%*s  %6s  more were traced but not saved: %s\n", NUMBER_WIDTH,
+			    grouped(ledger->unsaved).text, "-", ledger_unsaved_remedy(ledger));
 }
 
 void info_screen(const struct info *info, struct text *out)

@@ -82,10 +82,8 @@ static void say_losses(const struct ledger *ledger)
 			break;
 		}
 	if (ledger->unsaved)
-		message_detail("%6s  %" PRIu64
-			       " more bytes were traced but not saved: record with a "
-			       "larger -m,SIZE",
-			       "-", ledger->unsaved);
+		message_detail("%6s  %" PRIu64 " more bytes were traced but not saved: %s", "-",
+			       ledger->unsaved, ledger_unsaved_remedy(ledger));
 }
 
 void loss_summary_say(const struct ledger *ledger, const char *subject)

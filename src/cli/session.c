@@ -125,7 +125,7 @@ static const char *why_no_instructions(const struct recording *recording,
 		       : ledger->total ? "the trace holds only padding and packets with no code: "
 					 "check the trace unit's filters"
 				       : "the snapshot's buffers are empty";
-	if (!ledger->total)
+	if (!ledger->total && !ledger->unsaved)
 		return "the file holds no trace bytes: check that the sink is enabled and that the "
 		       "event's filters match code that ran";
 	if (loss_summary_any(ledger))

@@ -246,8 +246,10 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
 	if (!recording->timestamps && !recording->per_thread && !plan->fragments_are_turns &&
 	    !recording->arm_snapshot && plan->streams.count > 1)
-		notes_add(notes, "the order of a thread's trace on different CPUs is unknown: "
-				 "record with cs_etm/timestamp/");
+		notes_add(notes,
+			  "the order of a thread's trace on different CPUs is unknown: "
+			  "record with %s",
+			  recording->simpleperf ? "--record-timestamp" : "cs_etm/timestamp/");
 	crew_open(&decoder->crew, plan, pool);
 	accounts_open(&decoder->accounts, plan);
 

@@ -32,7 +32,18 @@ const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT] = {
 			     "record with --switch-events, outside any PID namespace"},
 };
 
-/* What is left out is as for a perf.data. */
+/* What these two leave out is as for perf. */
+static const struct loss_description by_simpleperf[LOSS_CAUSE_COUNT] = {
+    [LOSS_BEFORE_SYNC] = {.remedy = "record with a larger --aux-buffer-size"},
+    [LOSS_TRUNCATED] = {.remedy = "record with a larger --aux-buffer-size"},
+    [LOSS_NO_MAPPING] = {.remedy = "record as root; simpleperf leaves out JIT code in any case"},
+    [LOSS_CODE_DISAGREES] = {.remedy = "supply the very code that ran; simpleperf does not save "
+				       "what a kernel has patched"},
+    [LOSS_AMBIGUOUS] = {.remedy = "record with --record-timestamp"},
+    [LOSS_UNKNOWN_TRACE_ID] = {.remedy = "stop other users of the sink"},
+    [LOSS_UNKNOWN_THREAD] = {.remedy = "record as root, with -a"},
+};
+
 static const struct loss_description in_snapshots[LOSS_CAUSE_COUNT] = {
     [LOSS_BEFORE_SYNC] = {.remedy = "capture into a larger buffer, or sync more often"},
     [LOSS_TRUNCATED] = {.remedy = "flush the trace sink before it is stopped and read"},
@@ -46,11 +57,16 @@ static const struct loss_description in_snapshots[LOSS_CAUSE_COUNT] = {
 
 struct loss_description loss_describe(const struct loss *loss)
 {
+	static const struct loss_description *const tables[RECORDER_COUNT] = {
+	    [RECORDER_PERF] = loss_descriptions,
+	    [RECORDER_SIMPLEPERF] = by_simpleperf,
+	    [RECORDER_ARM_SNAPSHOT] = in_snapshots,
+	};
 	struct loss_description words = loss_descriptions[loss->cause];
-	const struct loss_description *other = &in_snapshots[loss->cause];
-	if (loss->in_snapshot && other->cause)
+	const struct loss_description *other = &tables[loss->recorder][loss->cause];
+	if (other->cause)
 		words.cause = other->cause;
-	if (loss->in_snapshot && other->remedy)
+	if (other->remedy)
 		words.remedy = other->remedy;
 	if (loss->followed && loss->cause == LOSS_CODE_DISAGREES) {
 		words.cause = "the code disagrees with the trace and was followed all the same, so "
@@ -58,6 +74,12 @@ struct loss_description loss_describe(const struct loss *loss)
 		words.remedy = "pass --mismatch=stop to leave them out";
 	}
 	return words;
+}
+
+const char *ledger_unsaved_remedy(const struct ledger *ledger)
+{
+	return ledger->recorder == RECORDER_SIMPLEPERF ? "record with a larger --user-buffer-size"
+						       : "record with a larger -m,SIZE";
 }
 
 void loss_add(struct loss *loss, const struct loss *more)

@@ -29,14 +29,22 @@ struct loss_description {
 
 extern const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT];
 
+/* What made the recording. Each has its own remedies. */
+enum recorder {
+	RECORDER_PERF,
+	RECORDER_SIMPLEPERF,
+	RECORDER_ARM_SNAPSHOT,
+	RECORDER_COUNT,
+};
+
 struct loss {
 	enum loss_cause cause;
 	struct image *image; /* at fault, or NULL */
 	uint64_t bytes;      /* of the trace in the file; 0 if the trace never reached it */
 	uint64_t count;      /* how often it happened */
 	uint64_t address;    /* the lowest at which it did, or 0 */
-	bool in_snapshot;    /* an Arm snapshot, for which the remedies differ */
-	bool followed;       /* code that disagrees was walked on regardless */
+	enum recorder recorder;
+	bool followed; /* code that disagrees was walked on regardless */
 };
 
 /* The words for a loss in the ledger. */
@@ -55,6 +63,9 @@ struct ledger {
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */
 	const struct loss *losses; /* most bytes first */
 	size_t loss_count;
+	enum recorder recorder;
 };
+
+const char *ledger_unsaved_remedy(const struct ledger *);
 
 #endif
