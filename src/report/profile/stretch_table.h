@@ -2,21 +2,28 @@
 #ifndef REPORT_PROFILE_STRETCH_TABLE_H
 #define REPORT_PROFILE_STRETCH_TABLE_H
 
+#include "base/table.h"
+#include "base/vec.h"
 #include "decoder/run.h"
 
 struct stretch_entry {
 	const struct block *first, *last;
 	const struct block *next; /* NULL if no taken branch led to one */
-	uint64_t count;           /* 0 in an empty entry */
+	uint64_t count;
 };
 
+/* Zeroed is empty. */
 struct stretch_table {
-	struct stretch_entry *entries; /* capacity of them, in no order; free() them */
+	uintptr_t base; /* blocks in the 128 MiB from here are near */
+	struct packed_stretch *near;
 	size_t count, capacity;
 	unsigned shift;
+
+	VEC(struct stretch_entry) far; /* those with a block that is not */
+	struct table far_numbers;
 };
 
-struct stretch_table stretch_table_new(void);
+void stretch_table_free(struct stretch_table *);
 
 void stretch_table_add(struct stretch_table *, const struct block *first, const struct block *last,
 		       const struct block *next);
@@ -27,5 +34,8 @@ void stretch_table_add(struct stretch_table *, const struct block *first, const 
  */
 const struct block *stretch_table_add_ranges(struct stretch_table *, const struct block *first,
 					     const struct range *, uint32_t count);
+
+/* Gives the entries in no order, then false. `*at` starts at 0. */
+bool stretch_table_next(const struct stretch_table *, size_t *at, struct stretch_entry *);
 
 #endif

@@ -18,8 +18,7 @@ struct block_branch {
 struct counter {
 	struct feed feed;
 	struct stretch_table table;
-	struct stretch_table
-	    *inner; /* by worker: the stretches inside runs. NULL if table has them. */
+	struct stretch_table *inner; /* by worker: those inside runs. NULL if table has them. */
 	struct open_stretch *streams;
 	struct table cut_branches; /* those whose target did not run next */
 	struct arena arena;
@@ -203,10 +202,10 @@ static void give_entry(const struct feed *feed, const struct stretch_sink *sink,
 static void give_table(const struct feed *feed, const struct stretch_sink *sink,
 		       struct stretch_table *table)
 {
-	for (size_t i = 0; i < table->capacity; i++)
-		if (table->entries[i].count)
-			give_entry(feed, sink, &table->entries[i]);
-	free(table->entries);
+	struct stretch_entry entry;
+	for (size_t at = 0; stretch_table_next(table, &at, &entry);)
+		give_entry(feed, sink, &entry);
+	stretch_table_free(table);
 }
 
 /* Has the workers count, unless a filter needs the runs as they are merged. Gives how many do. */
@@ -217,8 +216,6 @@ static unsigned share_out(struct counter *counter)
 		return 0;
 	unsigned workers = decoder_worker_count(source->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	for (unsigned i = 0; i < workers; i++)
-		counter->inner[i] = stretch_table_new();
 	decoder_preview(source->decoder, (struct preview){add_inner_stretches, counter});
 	return workers;
 }
@@ -228,7 +225,6 @@ void stretches_count(const struct source *source, const struct stretch_sink *sin
 	uint32_t streams = decoder_stream_count(source->decoder);
 	struct counter counter = {
 	    .feed = feed_open(source),
-	    .table = stretch_table_new(),
 	    .streams = memory_zeroed(streams, sizeof(struct open_stretch)),
 	};
 	unsigned workers = share_out(&counter);
