@@ -92,9 +92,9 @@ static __attribute__((noinline)) void add_near(struct stretch_table *table, uint
 
 static void add_far(struct stretch_table *table, struct stretch_entry stretch)
 {
+	uint32_t next = stretch.next ? stretch.next->id + 1 : 0;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only next may be NULL */
-	uint64_t ends =
-	    (uint64_t)stretch.last->id << 32 | (stretch.next ? stretch.next->id + 1 : 0);
+	uint64_t ends = (uint64_t)stretch.last->id << 32 | next;
 	struct table_entry *entry =
 	    table_insert(&table->far_numbers, (uintptr_t)stretch.first, ends);
 	if (!entry->number) {
