@@ -75,6 +75,7 @@ class Reports(support.TestCase):
         """Linaro/OpenCSD pull request 92"""
         for name, packets in (
                 ("behind", "start leaf+4; exception irq leaf"),
+                ("behind a branch's target", "start main; atoms E; exception irq main"),
                 ("past a branch", "start main; exception irq leaf+4"),
                 ("inside", "start leaf; exception irq leaf+6 form=long64 thumb")):
             fixture = self.fixture(f"{APP}trace 100\n {packets}; {RUN}")

@@ -117,19 +117,22 @@ static uint64_t successor(struct opencsd *opencsd, uint64_t end, struct block_sh
 	return end - 4 + (uint64_t)(int64_t)last->displacement;
 }
 
-/* The library walks on for as long as there is code, if it steps over the address or starts past
- * it. */
-static bool misses_return_address(struct opencsd *opencsd, const ocsd_generic_trace_elem *range)
+static void miss_return_address(struct opencsd *opencsd, uint64_t from)
 {
-	if (!opencsd->return_address || range->en_addr <= opencsd->return_address)
-		return false;
 	struct absence absence;
-	const struct placement *placement =
-	    locator_place(opencsd->engine.locator, range->st_addr, &absence);
+	const struct placement *placement = locator_place(opencsd->engine.locator, from, &absence);
 	if (!opencsd->astray)
-		disagree(opencsd, placement ? placement->window->image : NULL, range->st_addr);
+		disagree(opencsd, placement ? placement->window->image : NULL, from);
 	opencsd->astray = true;
-	return true;
+}
+
+/* Later versions of the library give no range at all if it starts past the address. */
+static void test_return_address(struct opencsd *opencsd)
+{
+	uint64_t from = opencsd->given_address ? opencsd->given_address : opencsd->expected;
+	bool is_code = opencsd->return_address && opencsd->unit->profile != PROFILE_M;
+	if (is_code && opencsd->return_address < from && !opencsd->engine.builder.losing)
+		miss_return_address(opencsd, from);
 }
 
 static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
@@ -146,8 +149,13 @@ static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 									    : ISA_T32,
 				    .last_size = element->last_instr_sz};
 	bool taken = kind >= WAYPOINT_JUMP && element->last_instr_exec;
-	if (!shape.size || misses_return_address(opencsd, element))
+	if (!shape.size)
 		return;
+	/* The library walks on for as long as there is code, if it does not meet the address. */
+	if (opencsd->return_address && element->en_addr > opencsd->return_address) {
+		miss_return_address(opencsd, element->st_addr);
+		return;
+	}
 	if (shape.isa == ISA_A64) {
 		shape.instructions = shape.size / 4;
 		shape.last_size = 4;
@@ -243,6 +251,7 @@ static bool take_break(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 			     element->st_addr, position);
 		return true;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		test_return_address(opencsd);
 		builder_end_run(builder, RUN_EXCEPTION,
 				exception_of(opencsd->unit, element->exception_number),
 				element->excep_ret_addr ? element->en_addr : 0);

@@ -115,6 +115,14 @@ static void monitor(const void *context, const ocsd_datapath_op_t operation,
 	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)parsed;
 	if (operation != OCSD_OP_DATA)
 		return;
+	bool is_address = packet->type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 &&
+			  packet->type < ETM4_PKT_I_Q && packet->type != ETE_PKT_I_TS_MARKER;
+	bool at_target =
+	    packet->type == ETM4_PKT_I_EXCEPT && packet->exception_info.addr_interp != 1;
+	if (opencsd->return_address || packet->type >= ETM4_PKT_I_Q || at_target)
+		opencsd->given_address = 0;
+	if (is_address && !opencsd->return_address_due)
+		opencsd->given_address = packet->v_addr.val;
 	opencsd->return_address = opencsd->return_address_due ? packet->v_addr.val : 0;
 	opencsd->return_address_due =
 	    packet->type == ETM4_PKT_I_EXCEPT && packet->exception_info.addr_interp;

@@ -23,6 +23,7 @@ struct opencsd {
 	/* The library walks whatever code it is given, so its ranges are tested here. */
 	uint64_t expected;       /* where the last range leads, or 0 if the trace will say */
 	uint64_t return_address; /* of the exception that it is walking up to, or 0 */
+	uint64_t given_address;  /* of a packet that the library has not walked on from, or 0 */
 	bool return_address_due;
 	bool cancelled; /* ETMv3: an exception has, and only branches have come since */
 	bool astray;    /* on a path that the trace has contradicted */
