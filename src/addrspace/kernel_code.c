@@ -144,15 +144,10 @@ static void add_patches(struct kernel_code *kernel)
 		add_patch(kernel, poke, MAPPING_PATCH);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Since Linux 6.4, a module's listed size includes data that lies elsewhere. */
 static void end_modules_at_the_next(struct kernel_code *kernel)
 {
-	vec_sort(&kernel->first_modules, compare_starts);
+	vec_sort(&kernel->first_modules, vec_compare_u64);
 	const uint64_t *starts = kernel->first_modules.items;
 	size_t count = kernel->first_modules.count;
 	vec_each (mapping, &kernel->space->mappings) {

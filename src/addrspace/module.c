@@ -188,11 +188,6 @@ static void relocate(struct linking *linking, const struct elf_section *relocati
 	}
 }
 
-static int compare_places(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /*
  * Adds the section's code, and counts the branches left out of it. Unrelocated, each would branch
  * to itself and lead the decoder astray; missing, it makes the decoder stop and say so.
@@ -210,7 +205,7 @@ static void link_section(struct image *image, const struct span *span, struct om
 			relocate(&linking, &section);
 
 	vec_push(&linking.gaps, span->bytes.size);
-	vec_sort(&linking.gaps, compare_places);
+	vec_sort(&linking.gaps, vec_compare_u64);
 	uint64_t from = 0;
 	vec_each (gap, &linking.gaps) {
 		if (from < *gap)

@@ -73,11 +73,6 @@ static bool in_layer(const struct mapping *mapping, enum layer_kind kind)
 	return mapping->executable || kind == LAYER_ALL;
 }
 
-static int compare_edges(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct layer cut_into_cells(struct indexer *in, const struct space *founder)
 {
 	in->edges.count = 0;
@@ -89,7 +84,7 @@ static struct layer cut_into_cells(struct indexer *in, const struct space *found
 			}
 	if (!in->edges.count)
 		return (struct layer){0};
-	vec_sort(&in->edges, compare_edges);
+	vec_sort(&in->edges, vec_compare_u64);
 	uint64_t *edges = in->edges.items;
 	uint32_t width = 0;
 	vec_each (edge, &in->edges)

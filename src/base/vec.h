@@ -2,6 +2,8 @@
 #ifndef BASE_VEC_H
 #define BASE_VEC_H
 
+#include <stdint.h>
+
 #include "base/memory.h"
 
 #define VEC(type)                                                                                  \
@@ -39,5 +41,10 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 
 /* The three-way comparison of two numbers, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int vec_compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
 #endif
