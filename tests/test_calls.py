@@ -360,6 +360,56 @@ trace 100
             self.assertEqual(call_lines(fixture), [
                 "indirect { (already running)", f"  {name}", "} indirect (unfinished)"])
 
+    def test_a_fault_at_once_in_a_missing_binary_is_in_an_untraced_call(self):
+        fixture = self.fixture(
+            self.CODE + "indirect; atoms E; address sort; exception data-fault sort")
+        self.assertEqual(call_lines(fixture, "--last", "1")[-1], "  [untraced] {")
+
+    def test_an_interrupt_before_the_fault_does_not_hide_the_call(self):
+        fixture = self.fixture(self.CODE + "indirect; atoms E; address victim; "
+                               "exception irq victim; resume victim; exception data-fault victim")
+        self.assertEqual(call_lines(fixture, "--last", "1")[-1], "  victim {")
+
+    def test_a_page_fault_on_leaving_the_address_filter_keeps_the_stack(self):
+        fixture = self.fixture(
+            self.CODE + "indirect; atoms E; address victim; exception instruction-fault victim; "
+            "resume .Lback; exception call tail")
+        self.assertEqual(call_lines(fixture), [
+            "indirect { (already running)", "  victim", "} indirect (unfinished)"])
+
+    def test_a_page_fault_on_a_return_to_generated_code_is_no_wild_return(self):
+        callback = "atoms E; address victim; atoms E; address 0xdead4; "
+        for fault in ("data-fault", "instruction-fault"):
+            fixture = self.fixture(
+                f"{self.CODE}indirect; atoms E; address 0xdead0; {callback}"
+                f"exception {fault} 0xdead4; resume 0xdead4; {callback}"
+                "atoms E; address .Lback; exception call tail")
+            self.assertEqual(folded(fixture), {"indirect": 2, "indirect;[untraced];victim": 6})
+
+    def test_a_page_fault_in_a_plugin_is_not_put_in_the_one_that_replaces_it(self):
+        fixture = self.fixture("""
+code /lib/red.so at=0x801000 shared
+    red:   cbz x0, .Lred
+    .Lred: ret
+code /lib/blue.so at=0x801000 shared
+    blue:  ret
+code /bin/app
+    main:   blr x1
+    .Lback: svc #0
+    .Lnext: nop
+process 100 /bin/app
+mmap2 100 /lib/red.so
+itrace-start 100
+mmap2 100 /lib/blue.so
+trace 100 no-start
+    start main; atoms E; address red; exception instruction-fault red
+    resume red; atoms NE; address .Lback; exception call .Lnext
+""")
+        self.assertEqual(call_lines(fixture),
+                         ["main { (already running)", "  red", "} main (unfinished)"])
+        self.assertNotIn("blue", " ".join(support.script(fixture, "--last", "9")))
+        support.script(fixture, "--before", "blue", status=2)
+
     def test_the_last_branch_of_a_program_that_crashed_is_the_truths(self):
         recording = support.checked_in("crash")
         *_, caller, victim = recording.rows()

@@ -169,9 +169,7 @@ static void leave_off(struct callstacks *stacks, struct callstack *stack, const 
 	if (!frames->departure.interrupted && !frames->departure.gap)
 		frames->departure.losses = stacks->losses;
 	if (run->end == RUN_EXCEPTION) {
-		struct location fault;
-		flow_interrupt(frames, run->address,
-			       fault_find(stacks->faults, run, &fault) ? &fault : NULL);
+		flow_interrupt(frames, fault_site_of(stacks->faults, run));
 		forks_notice(&stacks->forks, frames);
 	} else if (run->end == RUN_LOSS && !run_lacks_only_code(run)) {
 		clear(stack, CALL_LOST);

@@ -289,6 +289,8 @@ static void come_back(struct frames *frames, const struct arrival *to, uint32_t 
 		frames_restart(frames, to, CALL_RETURNED);
 	else if (!from->interrupted || from->unseen)
 		cross_gap(frames, &from->last, to);
+	else if (certain && !is_function_start(to) && return_to_caller(frames, to))
+		return; /* from code that is filtered out, and was interrupted at once */
 	else if (certain && may_be_function_start(to))
 		frames_push(frames, to, CALL_SIGNAL, from->place);
 	else if (!certain || frames_top(frames)->call.function != to->function)
@@ -334,26 +336,31 @@ static void complete_branch(struct frames *frames)
 	from->place = to.at;
 }
 
-/* A fault also tells where any other branch led. Code that is missing is left to cross_gap. */
-static void complete_branch_to_fault(struct frames *frames, struct location at)
+/* Its site tells where any other branch led. Code that is missing is left to cross_gap. */
+static void complete_branch_to_site(struct frames *frames, struct fault_site site)
 {
 	struct range *last = &frames->departure.last;
 	enum waypoint_kind kind = branch_taken(last);
-	if (kind == WAYPOINT_NONE || kind == WAYPOINT_EXCEPTION_RETURN ||
-	    (at.image && !image_code(at.image, at.offset).size))
+	if (kind == WAYPOINT_NONE || kind == WAYPOINT_EXCEPTION_RETURN)
 		return;
-	struct arrival to = {at.image ? functions_at(frames->functions, at)
-				      : functions_unmapped(frames->functions, at.address),
-			     at};
-	if (at.image || waypoint_is_call(kind))
+	struct arrival to = {.at = site.at};
+	bool to_untraced_caller = returns(last) && frames->stack.count > 1 &&
+				  !frames_top(frames)[-1].call.function->image;
+	if (to.at.image && image_code(to.at.image, to.at.offset).size)
+		to.function = functions_at(frames->functions, to.at);
+	else if (site.is_wild && !to_untraced_caller)
+		to.function = functions_unmapped(frames->functions, to.at.address);
+	else
+		return;
+	if (to.at.image || waypoint_is_call(kind))
 		follow(frames, last, &to);
 	else
 		frames_replace(frames, &to); /* a wild return has unwound nothing */
 	last->start_and_taken = range_start(last);
-	frames->departure.place = at;
+	frames->departure.place = to.at;
 }
 
-void flow_interrupt(struct frames *frames, uint64_t address, const struct location *fault)
+void flow_interrupt(struct frames *frames, struct fault_site site)
 {
 	struct departure *from = &frames->departure;
 	take_exception_return(frames);
@@ -361,11 +368,10 @@ void flow_interrupt(struct frames *frames, uint64_t address, const struct locati
 	if (from->interrupted || from->gap)
 		return;
 	from->interrupted = true;
-	from->resume = address;
+	from->resume = site.at.address;
 	from->place = range_taken(&from->last) ? range_last(&from->last) : after(&from->last);
 	complete_branch(frames);
-	if (fault)
-		complete_branch_to_fault(frames, *fault);
+	complete_branch_to_site(frames, site);
 }
 
 void flow_pause(struct frames *frames, bool unseen)
@@ -379,6 +385,8 @@ void flow_pause(struct frames *frames, bool unseen)
 void flow_end(struct frames *frames)
 {
 	const struct departure *from = &frames->departure;
-	if (frames->stack.count && from->unseen && !returns(&from->last))
+	bool stopped_on_arrival =
+	    from->interrupted && waypoint_is_indirect(branch_taken(&from->last));
+	if (frames->stack.count && (from->unseen || stopped_on_arrival) && !returns(&from->last))
 		go_untraced(frames, &from->last);
 }

@@ -7,8 +7,8 @@
 /* The thread has come here from its departure. `losses` counts the recording's so far. */
 void flow_arrive(struct frames *, const struct arrival *, uint32_t losses);
 
-/* The thread took an exception that returns to this address. `fault`: its place, or NULL. */
-void flow_interrupt(struct frames *, uint64_t address, const struct location *fault);
+/* The thread took an exception that returns to this site. */
+void flow_interrupt(struct frames *, struct fault_site);
 
 /* Tracing of the thread stopped. `unseen`: because its code could not be read. */
 void flow_pause(struct frames *, bool unseen);
