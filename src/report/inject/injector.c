@@ -15,7 +15,8 @@ struct injector {
 	struct sample_sink sink; /* first, so that a pointer to it is one to the injector */
 	const struct injection *injection;
 	struct decoder *decoder;
-	bool by_time; /* the times of samples are moments of the recording */
+	bool adds_stacks; /* recorded samples then come from the sampler */
+	bool by_time;     /* the times of samples are moments of the recording */
 	struct writer *writer;
 	struct briefing *briefing;
 	struct recorded recorded; /* the sampler would put them ahead of samples that are older */
@@ -59,6 +60,8 @@ static bool keeps(const struct injector *injector, const struct sample *sample)
 
 static void copy_sample(struct injector *injector, const struct sample *sample)
 {
+	if (injector->adds_stacks)
+		recorded_pass(&injector->recorded, sample->event->moment);
 	struct writer_stamp stamp = writer_stamp_of(injector->writer, sample->event);
 	struct writer_sample added;
 	add_stacks(injector, sample, &added);
@@ -186,11 +189,11 @@ bool injector_run(const struct sampling *sampling, const struct injection *injec
 
 	/* Only the sampler can add stacks to recorded samples. */
 	struct sampling traced = *sampling, copied = *sampling;
-	bool adds = itrace_adds_stacks(&sampling->itrace);
+	injector.adds_stacks = itrace_adds_stacks(&sampling->itrace);
 	traced.event_kinds = 0;
 	copied.event_kinds = SIDEBAND_KINDS;
 	if (!injection->strip)
-		(adds ? &traced : &copied)->event_kinds |= 1U << EVENT_SAMPLE;
+		(injector.adds_stacks ? &traced : &copied)->event_kinds |= 1U << EVENT_SAMPLE;
 	recorded_open(&injector.recorded, &copied, &injector.sink, NULL);
 	if (sampler_run(&traced, &injector.sink))
 		recorded_pass(&injector.recorded, MOMENT_LAST);
