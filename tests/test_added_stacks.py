@@ -86,6 +86,16 @@ class ForeignClock(support.TestCase):
         chains, _ = self.chains(INTERRUPTED.replace(".Lleaf", "leaf"))
         self.assertEqual(chains, [UNDER_INNER])
 
+    def test_so_has_one_after_an_indirect_call(self):
+        fixture = self.fixture(
+            "recording per-cpu timestamps samples" + CODE.replace("bl outer", "blr x1") + """
+itrace-start 100
+sample 100 outer
+trace 100 no-start
+    start main; atoms E; address outer; exception irq outer
+""")
+        self.assertEqual(chain(samples(fixture, "--itrace=G")[0][0]), ["outer", "main"])
+
     def test_without_one_the_time_picks_a_run_of_the_address(self):
         for time, expected in ((1000006000, UNDER_INNER), (1000008800, UNDER_MAIN)):
             chains, said = self.chains(f"sample 100 .Lleaf time={time}" + TWICE)
@@ -102,21 +112,45 @@ class ForeignClock(support.TestCase):
         chains, _ = self.chains("sample 100 .Lleaf time=1000006000" + TWICE + "    overflow\n")
         self.assertEqual(chains, [[]])
 
+    def test_a_sample_in_lost_trace_does_not_take_the_interrupt_of_another(self):
+        chains, _ = self.chains("""
+sample 100 .Lleaf time=1000006000
+sample 100 .Lleaf time=1000008000
+trace 100 time=1000009000
+    start main; atoms E; overflow; start .Lmain; atoms E; exception irq .Lleaf
+""")
+        self.assertEqual(chains, [[], []])
+
+    def test_the_timer_does_not_pass_for_a_samples_interrupt(self):
+        chains, said = self.chains("""
+sample 100 .Lleaf time=1000008800
+trace 100 time=1000009000
+    start main; timestamp 100; atoms EEE; exception irq .Lleaf
+    resume .Lleaf; timestamp 140; atoms E; address .Linner; atoms E; address .Louter
+    atoms E; address .Lmain; timestamp 190; atoms E; exception irq .Lleaf
+    resume .Lleaf; timestamp 200; atoms E; address .Lend; exception call outer
+""")
+        self.assertEqual(chains, [UNDER_MAIN])
+        self.assertIn("by an estimate", said)
+
 
 @support.needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
 class Programs(support.TestCase):
-    def share_with_the_right_caller(self, **settings):
-        """Of the samples in `work`. A sample's period is the instructions since the last."""
-        recording = self.record(compile_program(STAGES, "-static"), samples=True,
-                                sample_period=700, **settings)
-        rows = list(recording.rows())
+    def callers(self, **settings):
+        """The chain and the true caller of each sample in `work`. A period counts instructions."""
+        program = compile_program(STAGES, "-static")
+        recording = self.record(program, samples=True, sample_period=700, **settings)
+        rows = list((self.record(program) if settings.get("snapshot") else recording).rows())
         ends = itertools.accumulate(row.instructions for row in rows)
         stages = [(end, row.names[0]) for end, row in zip(ends, rows)
                   if row.names[0].startswith("stage")]
         printed, _ = samples(recording, "--itrace=G2", "-F", "+period")
         moments = itertools.accumulate(sample["period"] for sample in printed)
-        right = [chain(sample) == ["work", stages[bisect.bisect(stages, (moment + 1,)) - 1][1]]
-                 for moment, sample in zip(moments, printed) if sample["sym"] == "work"]
+        return [(chain(sample), stages[bisect.bisect(stages, (moment + 1,)) - 1][1])
+                for moment, sample in zip(moments, printed) if sample["sym"] == "work"]
+
+    def share_with_the_right_caller(self, **settings):
+        right = [found == ["work", caller] for found, caller in self.callers(**settings)]
         self.assertGreater(len(right), 200)
         return sum(right) / len(right)
 
@@ -126,6 +160,30 @@ class Programs(support.TestCase):
             with self.subTest(**settings):
                 self.assertEqual(self.share_with_the_right_caller(interrupt_period=0, **settings),
                                  1)
+
+    def test_the_timer_does_not_shift_the_samples_of_a_long_turn(self):
+        for least, settings in (0.7, {}), (0.95, {"per_cpu": True, "timestamps": True}):
+            with self.subTest(**settings):
+                self.assertGreater(self.share_with_the_right_caller(quantum=10**7, **settings),
+                                   least)
+
+    def test_a_snapshot_gives_stacks_only_to_the_samples_that_it_covers(self):
+        for settings in ({}, {"snapshot_period": 100000}):
+            with self.subTest(**settings):
+                callers = self.callers(snapshot=True, ring_size=2048, sync_period=256,
+                                       interrupt_period=0, **settings)
+                given = [(found[1], caller) for found, caller in callers if found[1:]]
+                self.assertGreater(len(given), 20)
+                self.assertGreater(sum(a == b for a, b in given) / len(given), 0.95)
+                self.assertEqual(callers[0][0], [])
+
+    @support.needs_perf
+    def test_perf_finds_injected_samples_in_order(self):
+        recording = self.record(compile_program(STAGES, "-static"), samples=True, per_cpu=True,
+                                timestamps=True, snapshot=True, sample_period=700, quantum=10**7)
+        output = self.folder() / "injected"
+        support.etmdecode("inject", *support.inputs(recording), "--itrace=G", "-o", output)
+        self.assertNotIn("out of order", support.perf("script", "-i", output, "-F", "ip").stderr)
 
     def test_estimates_place_most(self):
         """Chance would give one in four."""

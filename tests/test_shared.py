@@ -108,6 +108,10 @@ class WithoutCoreSight(unittest.TestCase):
         path = RECORDINGS / f"not-etm/perf.data.{name}"
         return support.etmdecode("script", "-i", path, "-F", "ip", status=None)
 
+    def test_says_nothing_of_a_clock_when_there_is_no_trace(self):
+        done = support.etmdecode(RECORDINGS / "not-etm/perf.data.branch-4.14", "--itrace=G")
+        self.assertNotIn("kernel time", done.stderr)
+
     def test_prints_as_many_samples_as_perf(self):
         for name, samples in self.SAMPLES_IN_PERF.items():
             with self.subTest(name):

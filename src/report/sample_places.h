@@ -1,7 +1,8 @@
 /*
  * Where in the trace the recording's own samples were taken, if the trace is not in kernel time.
- * A sample is put at its thread's next interrupt at its address. Without one, it is put at the run
- * of that address that is nearest in estimated time.
+ * Where a fragment has as many interrupts of a thread at an address as samples, they pair up in
+ * order. Otherwise a sample is put at the interrupt or, if there are too few, the run of its
+ * address that is nearest in estimated time. Nothing is estimated where trace was lost.
  */
 #ifndef REPORT_SAMPLE_PLACES_H
 #define REPORT_SAMPLE_PLACES_H
@@ -18,8 +19,7 @@ struct sample_places {
 	VEC(struct sample_place) list; /* by step */
 };
 
-/* Decodes the trace with a twin of the decoder. Notes how many samples have no interrupt.
- */
+/* Decodes the trace with a twin of the decoder. Notes how many places are uncertain. */
 struct sample_places sample_places_find(const struct recording *, const struct decoder *,
 					struct notes *);
 
