@@ -172,6 +172,33 @@ class HostileCode(support.TestCase):
             self.assertEqual(support.lines(done.stdout), ["401000"])
             self.assertRegex(done.stderr, "malformed")
 
+    def test_a_mispredict_with_no_atom_left_is_malformed(self):
+        """OpenCSD 1.3 reads past its stack on these too."""
+        strays = "".join(f"; start main{before}" + "; address main" * n + "; mispredict"
+                         for n in range(70) for before in
+                         ("", "; atoms E; cancel 1", "; atoms E; exception irq main"))
+        for words in ("", "ete"):
+            fixture = self.fixture(f"recording {words}\nunit 0 idr8:16\n{SPIN}trace 1\n"
+                                   f" start main; atoms E; commit 1; address main; mispredict"
+                                   f"{strays}; start main; atoms N; mispredict; commit 1")
+            done = etmdecode(*inputs(fixture), "--itrace=i1i", "-F", "ip")
+            self.assertEqual(support.lines(done.stdout), ["401000"] * 2)
+            self.assertRegex(done.stderr, "malformed")
+
+    def test_a_commit_before_the_address_that_is_due_is_malformed(self):
+        """And on these: an exception and a Q element, each with nothing after it."""
+        for depth, element in itertools.product((0, 16), ("06 1d", "af")):
+            fixture = self.fixture(f"recording ete\nunit 0 idr8:{depth}\n{SPIN}trace 1\n"
+                                   + f" start main; raw {element}; commit 1\n" * 70)
+            self.assertRegex(etmdecode(*inputs(fixture), "--engine=opencsd").stderr, "malformed")
+
+    def test_a_trace_info_deeper_than_the_unit_does_no_harm(self):
+        for depth in 0, 16:
+            fixture = self.fixture(f"recording ete\nunit 0 idr8:{depth}\n{SPIN}trace 1\n"
+                                   " a-sync; trace-info speculation=99; raw 06 1d\n"
+                                   "trace 1\n start main; atoms E" + "; commit 1" * bool(depth))
+            self.assertEqual(support.executed(fixture, "--engine=opencsd"), ["main+0x0"])
+
     def test_etmv3_exceptions_in_a_row_cancel_one_instruction(self):
         """OpenCSD 1.3 writes outside its list on these."""
         unit, made = OldUnit.with_id(0x10, ptm=False), snapshot.Snapshot(self.folder())

@@ -105,58 +105,17 @@ static bool attach_output(struct opencsd *opencsd)
 	return status == OCSD_OK;
 }
 
-/* Sees each packet just before the decoder. With no speculation, that acts on it at once. */
+/* Sees each packet just before the decoder. */
 static void monitor(const void *context, const ocsd_datapath_op_t operation,
 		    const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
 		    const uint8_t *bytes)
 {
 	(void)index, (void)size, (void)bytes;
 	struct opencsd *opencsd = (struct opencsd *)context;
-	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)parsed;
-	if (operation != OCSD_OP_DATA)
-		return;
-	bool is_address = packet->type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 &&
-			  packet->type < ETM4_PKT_I_Q && packet->type != ETE_PKT_I_TS_MARKER;
-	bool at_target =
-	    packet->type == ETM4_PKT_I_EXCEPT && packet->exception_info.addr_interp != 1;
-	if (opencsd->return_address || packet->type >= ETM4_PKT_I_Q || at_target)
-		opencsd->given_address = 0;
-	if (is_address && !opencsd->return_address_due)
-		opencsd->given_address = packet->v_addr.val;
-	opencsd->return_address = opencsd->return_address_due ? packet->v_addr.val : 0;
-	opencsd->return_address_due =
-	    packet->type == ETM4_PKT_I_EXCEPT && packet->exception_info.addr_interp;
-
-	/* There is no atom to cancel, and OpenCSD 1.3 would seek one past the end of its stack. */
-	if (packet->type >= ETM4_PKT_I_CANCEL_F1 && packet->type <= ETM4_PKT_I_CANCEL_F3)
-		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
-}
-
-/* Only the first of two exceptions has an instruction to cancel, but OpenCSD 1.3 takes back two. */
-static void monitor_etmv3(const void *context, const ocsd_datapath_op_t operation,
-			  const ocsd_trc_index_t index, const void *parsed, const uint32_t size,
-			  const uint8_t *bytes)
-{
-	(void)index, (void)size, (void)bytes;
-	struct opencsd *opencsd = (struct opencsd *)context;
-	ocsd_etmv3_pkt *packet = (ocsd_etmv3_pkt *)parsed;
-	if (operation != OCSD_OP_DATA)
-		return;
-	bool branch = packet->type == ETM3_PKT_BRANCH_ADDRESS;
-	if (opencsd->cancelled)
-		packet->exception.bits.cancel = 0;
-	opencsd->cancelled = branch && (opencsd->cancelled || packet->exception.bits.cancel);
-}
-
-/* Decoding goes on without it, if the library has none for the protocol. */
-static void attach_monitor(struct opencsd *opencsd, unsigned char id)
-{
-	const struct trace_unit *unit = opencsd->unit;
-	bool etmv3 = unit->protocol == PROTOCOL_ETMV3;
-	if (etmv3 || (unit->protocol >= PROTOCOL_ETMV4 && !unit->idr8))
-		library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
-						       (void *)(etmv3 ? monitor_etmv3 : monitor),
-						       opencsd);
+	if (operation == OCSD_OP_DATA)
+		opencsd_watch_packet(opencsd, (void *)parsed);
+	else if (operation == OCSD_OP_RESET)
+		opencsd->pending = (struct pending){0};
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,
@@ -219,8 +178,10 @@ static struct engine *opencsd_open(const struct trace_unit *unit)
 	    opencsd->tree &&
 	    create_decoder(opencsd->tree, unit, OCSD_CREATE_FLG_FULL_DECODER, &id) == OCSD_OK &&
 	    attach_output(opencsd);
-	if (ready)
-		attach_monitor(opencsd, id);
+	/* Decoding goes on without it, if the library has none for the protocol. */
+	if (ready && unit->protocol != PROTOCOL_PTM)
+		library.ocsd_dt_attach_packet_callback(opencsd->tree, id, OCSD_C_API_CB_PKT_MON,
+						       (void *)monitor, opencsd);
 	pthread_mutex_unlock(&library_lock);
 	if (ready)
 		return &opencsd->engine;

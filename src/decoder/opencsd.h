@@ -10,6 +10,13 @@
 /* Older than the version that is known to take all of ETE and Armv8.1-M. */
 #define OPENCSD_IS_OLD (OCSD_VER_NUM < 0x010800)
 
+/* The elements that a speculating unit has yet to commit or cancel. It may count too many. */
+struct pending {
+	uint64_t count;
+	uint64_t atoms;   /* which may be one, the newest in bit 0 */
+	bool address_due; /* for the newest, which is an exception or a Q element */
+};
+
 struct opencsd {
 	struct engine engine;
 	dcd_tree_handle_t tree;
@@ -27,7 +34,11 @@ struct opencsd {
 	bool return_address_due;
 	bool cancelled; /* ETMv3: an exception has, and only branches have come since */
 	bool astray;    /* on a path that the trace has contradicted */
+	struct pending pending;
 };
+
+/* Takes the library's own struct for the unit's protocol, and may change it. Not for PTM. */
+void opencsd_watch_packet(struct opencsd *, void *packet);
 
 /* Returns false if the library must pause for a change of view. */
 bool opencsd_take_element(struct opencsd *, uint64_t position, const ocsd_generic_trace_elem *);
