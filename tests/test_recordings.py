@@ -1,6 +1,7 @@
 """Programs that really ran, under qemu, decode to exactly what they executed."""
 import unittest
 
+import profiles
 import support
 from fixtures.regenerate import SCENARIOS
 from fixtures.toolchain import compile_program, stock_program
@@ -49,6 +50,14 @@ class Recordings(support.TestCase):
 
     def test_plugins_at_one_address_without_timestamps(self):
         self.assert_exact(self.plugins())
+
+    def test_a_branch_before_an_interrupt_is_counted_in_the_plugin_that_ran(self):
+        recording = self.plugins(interrupt_period=3)
+        for engine in support.ENGINES:
+            printed = profiles.export("autofdo", recording, f"--engine={engine}").stdout
+            branches, due = profiles.parse_autofdo(printed)[1], profiles.taken_branches(recording)
+            self.assertEqual([edge for edge in branches | due
+                              if edge[1] and branches[edge] != due[edge]], [])
 
     def test_plugins_on_all_cpus_with_a_foreign_clock(self):
         self.assert_exact(self.plugins(system_wide=True, cpus=3, timestamps=True, quantum=300))

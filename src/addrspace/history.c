@@ -79,6 +79,12 @@ struct cpu_turns history_cpu_turns(const struct history *history, int cpu)
 	return (struct cpu_turns){known->turns.items, known->turns.count, known->complete};
 }
 
+static struct location location_in(const struct mapping *mapping, uint64_t address)
+{
+	return (struct location){address, mapping->image,
+				 address - mapping->start + mapping->file_offset};
+}
+
 struct location history_locate(const struct history *history, const struct phase *phase,
 			       uint64_t address, uint64_t moment)
 {
@@ -86,9 +92,16 @@ struct location history_locate(const struct history *history, const struct phase
 	if (!space_find_any(phase->space, address, moment, &region) &&
 	    !space_find(history->kernel, address, moment, &region))
 		return (struct location){.address = address};
-	const struct mapping *mapping = region.mapping;
-	return (struct location){address, mapping->image,
-				 address - mapping->start + mapping->file_offset};
+	return location_in(region.mapping, address);
+}
+
+struct location history_locate_code(const struct history *history, const struct phase *phase,
+				    uint64_t address, uint64_t moment)
+{
+	struct region region;
+	return space_find(phase->space, address, moment, &region)
+		   ? location_in(region.mapping, address)
+		   : history_locate(history, phase, address, moment);
 }
 
 size_t history_space_count(const struct history *history)

@@ -67,6 +67,10 @@ struct cpu_turns history_cpu_turns(const struct history *, int cpu);
 struct location history_locate(const struct history *, const struct phase *, uint64_t address,
 			       uint64_t moment);
 
+/* The same, but code goes before data, as it does for the decoder. */
+struct location history_locate_code(const struct history *, const struct phase *, uint64_t address,
+				    uint64_t moment);
+
 /* Every space but the kernel's, oldest first. */
 size_t history_space_count(const struct history *);
 const struct space *history_space(const struct history *, size_t index);

@@ -42,6 +42,7 @@ static struct run *push_run(struct builder *builder)
 		 (struct run){.count = (uint32_t)(batch->ranges.count - builder->run_start),
 			      .instructions = builder->run_instructions,
 			      .phase = builder->phase,
+			      .versions = builder->versions,
 			      .time = builder->stamp,
 			      .exception_level = builder->exception_level,
 			      .uncertain = builder->phase_uncertain});
@@ -106,7 +107,9 @@ void builder_set_thread(struct builder *builder, struct view view, uint8_t excep
 	bool uncertain = view.guessed || !same_name(phase, view.last.phase);
 	for (uint32_t i = 0; i < view.between_count; i++)
 		uncertain = uncertain || !same_name(phase, view.between[i].phase);
-	if (phase == builder->phase && uncertain == builder->phase_uncertain &&
+	struct versions versions = {view.first.moment, view.last.moment};
+	if (versions.first == builder->versions.first && versions.last == builder->versions.last &&
+	    phase == builder->phase && uncertain == builder->phase_uncertain &&
 	    exception_level == builder->exception_level)
 		return;
 	builder_end_run(builder, RUN_CONTINUES, 0, 0);
@@ -114,6 +117,7 @@ void builder_set_thread(struct builder *builder, struct view view, uint8_t excep
 	if (builder->phase && phase->tid != builder->phase->tid)
 		await_stamp(builder);
 	builder->phase = phase;
+	builder->versions = versions;
 	builder->phase_uncertain = uncertain;
 	builder->exception_level = exception_level;
 }

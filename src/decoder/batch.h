@@ -31,6 +31,7 @@ struct builder {
 	uint64_t unconfirmed_position;
 
 	const struct phase *phase;
+	struct versions versions;
 	bool phase_uncertain;
 	uint8_t exception_level;
 

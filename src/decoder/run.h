@@ -101,6 +101,11 @@ static inline bool run_end_is_gap(enum run_end end)
 	return end >= RUN_GAP;
 }
 
+/* The moments of the earliest and the latest version of the code that fit. Mostly they are one. */
+struct versions {
+	uint64_t first, last;
+};
+
 /*
  * Ranges that ran one after another, in one thread and at one time. A run may hold none and only
  * say how the stream went on. A taken branch's target is the start of the stream's next range,
@@ -111,6 +116,7 @@ struct run {
 	uint32_t count;
 	uint32_t instructions;
 	const struct phase *phase; /* the thread; never NULL */
+	struct versions versions;
 	uint64_t time;    /* nanoseconds; never falls within a stream; see decoder_has_time */
 	uint64_t address; /* RUN_EXCEPTION: where it returns to. RUN_LOSS: where, if known. Or 0. */
 	uint32_t cycles;  /* a cycle count that came at its end: since the stream's last one */
@@ -129,6 +135,18 @@ static inline bool run_lacks_only_code(const struct run *run)
 	return run->end == RUN_LOSS &&
 	       (run->detail == LOSS_NO_MAPPING || run->detail == LOSS_BINARY_NOT_FOUND ||
 		run->detail == LOSS_BUILD_ID_MISMATCH || run->detail == LOSS_UNKNOWN_THREAD);
+}
+
+/* Where the address was while the run ran. False if its versions differ there. */
+static inline bool run_locate(const struct run *run, const struct history *history,
+			      uint64_t address, struct location *at)
+{
+	*at = history_locate_code(history, run->phase, address, run->versions.first);
+	struct location later =
+	    history_locate_code(history, run->phase, address, run->versions.last);
+	bool same = at->image == later.image && at->offset == later.offset;
+	*at = same ? *at : (struct location){.address = address};
+	return same;
 }
 
 #endif

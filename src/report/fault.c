@@ -22,26 +22,12 @@ static bool has_address(const struct decoder *decoder, const struct run *run)
 				decoder_unit(decoder)->protocol >= PROTOCOL_ETMV4);
 }
 
-/* Runs do not say which version of the code they were decoded under. */
-static bool may_have_changed(struct fault_finder finder, const struct run *run)
-{
-	uint64_t since, until;
-	struct region region;
-	decoder_bounds(finder.decoder, &since, &until);
-	if (decoder_has_trace_time(finder.decoder))
-		since = until = decoder_moment(finder.decoder);
-	return space_find(run->phase->space, run->address, since, &region) &&
-	       region.until != MOMENT_LAST &&
-	       (region.until <= until || region.until >= MOMENT_UNPLACED);
-}
-
 struct fault_site fault_site_of(struct fault_finder finder, const struct run *run)
 {
 	struct fault_site site = {.at.address = run->address};
-	if (!has_address(finder.decoder, run) || may_have_changed(finder, run))
+	if (!has_address(finder.decoder, run) ||
+	    !run_locate(run, finder.history, run->address, &site.at))
 		return site;
-	site.at = history_locate(finder.history, run->phase, run->address,
-				 decoder_moment(finder.decoder));
 	site.is_wild = !site.at.image && (run->detail == EXCEPTION_INSTRUCTION_FAULT ||
 					  run->detail == EXCEPTION_ALIGNMENT);
 	return site;

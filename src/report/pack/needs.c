@@ -67,9 +67,12 @@ void needs_seek(const struct sampling *sampling, const struct filter *filter)
 		if (!filter_keeps_context(filter, run->phase, run->cpu, run->time))
 			continue;
 		take_ranges(&seeker, run, &after_kept[run->stream]);
-		if (run->end == RUN_LOSS && run->address)
-			load(&seeker, history_locate(sampling->history, run->phase, run->address,
-						     decoder_moment(sampling->decoder)));
+		if (run->end != RUN_LOSS || !run->address)
+			continue;
+		load(&seeker, history_locate_code(sampling->history, run->phase, run->address,
+						  run->versions.first));
+		load(&seeker, history_locate_code(sampling->history, run->phase, run->address,
+						  run->versions.last));
 	}
 	free(after_kept);
 

@@ -48,8 +48,7 @@ static bool find_target(const struct source *source, const struct run *run,
 	} else if (run->end != RUN_EXCEPTION || !address) {
 		return false;
 	}
-	*to = history_locate(source->history, run->phase, address, decoder_moment(source->decoder));
-	return true;
+	return run_locate(run, source->history, address, to);
 }
 
 static void count_cut_branch(struct counter *counter, const struct run *run,
