@@ -40,7 +40,7 @@ struct located {
 };
 
 enum {
-	LOCATOR_CACHE_BITS = 12,
+	LOCATOR_CACHE_BITS = 13,
 	LOCATOR_PLACEMENTS = 16,
 };
 
