@@ -276,6 +276,16 @@ class ScarceMemory(support.TestCase):
             with self.subTest(arguments=arguments):
                 self.assert_whole_or_refused(*arguments)
 
+    def test_the_stack_is_not_what_runs_out(self):
+        """libdw needs a deep one, so the last few hundred KiB before enough are tried closely."""
+        arguments = ["report", *inputs(support.checked_in("demo")), "--by", "line"]
+        enough = next(size for size in range(2, 200)
+                      if not etmdecode(*arguments, status=None, **memory(size)).returncode)
+        for less in range(48):
+            limit = memory(enough - less / 32)
+            if not etmdecode("--help", status=None, **limit).returncode:
+                self.assertIn(etmdecode(*arguments, status=None, **limit).returncode, (0, 2))
+
     def test_a_binary_too_large_to_map_is_not_taken_for_a_bad_one(self):
         fixture = self.fixture(f"{SPIN}trace 1\n start main; atoms E")
         os.truncate(fixture.file("/bin/app"), 1024 * MIB)

@@ -5,14 +5,40 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "base/memory.h"
 
 enum {
 	HUGE_PAGE = 2 << 20,
 	HUGE_HEAP = 8 * HUGE_PAGE,
+	STACK_RESERVE = 1 << 20, /* libdw reads a line table into some 200 KiB of it */
 };
+
+static __attribute__((noinline)) void touch_stack(void)
+{
+	volatile char reserve[STACK_RESERVE];
+	reserve[0] = 0;
+	(void)reserve[0];
+}
+
+/* Under ulimit -v, a stack that cannot grow is a crash, where a heap that cannot is an error. */
+static void reserve_stack(void)
+{
+	struct rlimit space, stack;
+	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur == RLIM_INFINITY ||
+	    getrlimit(RLIMIT_STACK, &stack) || stack.rlim_cur / 2 < STACK_RESERVE)
+		return;
+	void *room = mmap(NULL, STACK_RESERVE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED)
+		memory_exhausted();
+	munmap(room, STACK_RESERVE);
+	touch_stack();
+}
 
 void allocator_set_up(void)
 {
+	reserve_stack();
 #ifdef __GLIBC__
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
 	if (!mallopt(M_ARENA_MAX, 1))
