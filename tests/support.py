@@ -15,6 +15,7 @@
 docs/fixtures.md describes the notation. $ETMDECODE is the command under test, which may have a
 prefix such as an emulator, and $PERF the perf to compare with.
 """
+import functools
 import os
 import re
 import shlex
@@ -80,11 +81,19 @@ def etmdecode(*arguments, **options):
     return run([*ETMDECODE, *arguments], **options)
 
 
+@functools.cache
+def _own_pids():
+    """perf enters the mount namespace of any live process that has a recorded pid."""
+    prefix = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    works = shutil.which("unshare") and not run([*prefix, "true"], status=None).returncode
+    return prefix if works else []
+
+
 def perf(*arguments, **options):
     """Runs perf with no user's configuration or build-id cache."""
     with tempfile.TemporaryDirectory() as home:
         environment = {**os.environ, "HOME": home, "PERF_CONFIG": os.devnull, "DEBUGINFOD_URLS": ""}
-        return run([*PERF, *arguments], **{"env": environment, **options})
+        return run([*_own_pids(), *PERF, *arguments], **{"env": environment, **options})
 
 
 def inputs(fixture):
