@@ -199,6 +199,18 @@ class HostileCode(support.TestCase):
                                    "trace 1\n start main; atoms E" + "; commit 1" * bool(depth))
             self.assertEqual(support.executed(fixture, "--engine=opencsd"), ["main+0x0"])
 
+    def test_the_very_last_address_is_only_unmapped(self):
+        """OpenCSD 1.3 takes a read that ends at 2**64 for one within its cache."""
+        code = "code /bin/app at=0x7f0000001000 shared\n main: b main\nprocess 1 /bin/app"
+        last = "7f 7f ff ff ff ff ff ff"
+        for packets, engine in itertools.product((f"9d {last} f7", f"b8 {last}"), support.ENGINES):
+            fixture = self.fixture(f"recording ete\n{code}\ntrace 1\n start main; atoms E; "
+                                   f"raw {packets}; start main; atoms E")
+            with self.subTest(packets, engine=engine):
+                self.assertEqual(support.executed(fixture, f"--engine={engine}")[-1], "main+0x0")
+                self.assertRegex(etmdecode(*inputs(fixture), f"--engine={engine}").stderr,
+                                 "no mapping|disagrees")
+
     def test_etmv3_exceptions_in_a_row_cancel_one_instruction(self):
         """OpenCSD 1.3 writes outside its list on these."""
         unit, made = OldUnit.with_id(0x10, ptm=False), snapshot.Snapshot(self.folder())

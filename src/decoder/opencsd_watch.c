@@ -90,6 +90,9 @@ static bool commits_too_soon(struct pending *pending, const ocsd_etmv4_i_pkt *pa
 
 static void watch_etmv4(struct opencsd *opencsd, ocsd_etmv4_i_pkt *packet)
 {
+	/* Its cache overflows on a read that ends at 2^64. No code is there, nor just below. */
+	if (packet->v_addr.val > UINT64_MAX - 4)
+		packet->v_addr.val -= 8;
 	/* A greater depth would commit an exception ahead of its address. */
 	packet->curr_spec_depth = MIN(packet->curr_spec_depth, opencsd->unit->idr8);
 	bool speculates = opencsd->unit->idr8;
