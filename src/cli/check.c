@@ -73,7 +73,7 @@ static enum status read_recording(const struct check *check, const char *path, s
 				    .notes = session.notes,
 				    .ends_streams = !flow->exact};
 	ok = ok && from_trace_read(flow, &sampling, session.filter, &err);
-	if (ok && check->update && decoder_outcome(session.decoder, &err) == DECODER_OK)
+	if (ok && check->update)
 		ok = spare_found(&session, check->golden, &err);
 	enum status status = session_end(&session, ok ? NULL : &err);
 	if (one_of_several)

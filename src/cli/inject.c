@@ -85,10 +85,9 @@ static enum status run(void *settings, struct operands operands)
 	struct session session;
 	bool ok = session_open(&session, &inject->session, path, &err) &&
 		  session_need_trace(&session, &err) && session_decode(&session, &err) &&
-		  write_samples(inject, &session, output, &err);
-	bool whole = ok && decoder_outcome(session.decoder, &err) == DECODER_OK;
-	ok = ok && (!whole || spare_found(&session, inject->output, &err));
-	if (ok && whole)
+		  write_samples(inject, &session, output, &err) &&
+		  spare_found(&session, inject->output, &err);
+	if (ok && decoder_outcome(session.decoder, &err) == DECODER_OK)
 		ok = output_commit(output, &err);
 	else
 		output_discard(output);

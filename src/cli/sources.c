@@ -21,10 +21,7 @@ static bool consume(const struct sources *sources, struct session *session, stru
 	if (!session_need_trace(session, err) || !session_decode(session, err))
 		return false;
 	struct source source = sources_of_session(session);
-	if (!sources->consume(sources->context, &source, err))
-		return false;
-	/* After a failure, workers may still be finding files. */
-	return decoder_outcome(session->decoder, err) != DECODER_OK ||
+	return sources->consume(sources->context, &source, err) &&
 	       spare_found(session, sources->output, err);
 }
 

@@ -13,7 +13,7 @@ static bool spare_elf(const char *output, struct error *err)
 	struct error absent;
 	if (!output || !strcmp(output, "-") || !file_map(output, &old, &absent))
 		return true;
-	bool is_elf = old.size >= SELFMAG && !memcmp(old.data, ELFMAG, SELFMAG);
+	bool is_elf = bytes_start_with(old, ELFMAG);
 	file_unmap(old);
 	return !is_elf || fail(err, "%s is an ELF file: choose another output", output);
 }
@@ -39,6 +39,9 @@ static bool spare_snapshot(const struct snapshot *snapshot, const char *output, 
 
 bool spare_found(const struct session *session, const char *output, struct error *err)
 {
+	/* After a failure, workers may still be finding files, and no output is written. */
+	if (decoder_outcome(session->decoder, err) != DECODER_OK)
+		return true;
 	size_t count;
 	const struct find *finds = finds_list(session->finds, &count);
 	for (size_t i = 0; i < count; i++)
