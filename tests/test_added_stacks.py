@@ -6,23 +6,8 @@ import unittest
 
 import support
 from fixtures.toolchain import compile_program
+from test_calls import CODE
 
-CODE = """
-code /bin/app
-    main:    bl outer
-    .Lmain:  bl leaf
-    .Lend:   svc #0
-    outer:   nop
-             bl inner
-    .Louter: ret
-    inner:   nop
-             bl leaf
-    .Linner: ret
-    leaf:    nop
-    .Lleaf:  ret
-    unused:  ret
-process 100 /bin/app
-"""
 INTERRUPTED = """
 sample 100 .Lleaf time=1000006000
 trace 100 time=1000009000
@@ -104,7 +89,7 @@ trace 100 no-start
 
     def test_a_sample_whose_address_did_not_run_gets_none(self):
         chains, said = self.chains(
-            "sample 100 unused time=1000005500\nsample 100 .Lleaf time=1000006000" + TWICE)
+            "sample 100 handler time=1000005500\nsample 100 .Lleaf time=1000006000" + TWICE)
         self.assertEqual(chains, [[], UNDER_INNER])
         self.assertIn("and 1 none", said)
 
