@@ -52,13 +52,8 @@ static void add_path(struct text *out, const char *path)
 static const char *read_path(const char *field, struct arena *arena)
 {
 	char *path = arena_alloc(arena, strlen(field)), *end = path;
-	while (*field != '\t') {
-		uint64_t code;
-		bool escaped = !strncmp(field, "\\x", 2) && field[2] != '\t' && field[3] != '\t' &&
-			       number_parse((char[]){field[2], field[3], '\0'}, 16, &code);
-		*end++ = (char)(escaped ? (char)code : *field);
-		field += escaped ? strlen("\\xNN") : 1;
-	}
+	while (*field != '\t')
+		*end++ = number_read_escaped(&field);
 	*end = '\0';
 	return path;
 }

@@ -13,4 +13,7 @@ bool number_read(const char **at, int base, uint64_t *);
 /* The same for a whole string. */
 bool number_parse(const char *, int base, uint64_t *);
 
+/* Reads one character, or the byte that "\xNN" stands for, and moves past it. */
+char number_read_escaped(const char **at);
+
 #endif

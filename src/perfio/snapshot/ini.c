@@ -34,9 +34,9 @@ static void add_utf8(struct text *text, unsigned code)
 static void decode(struct bytes bytes, struct text *text)
 {
 	bool big_endian = bytes_start_with(bytes, "\xfe\xff");
-	bool wide = big_endian || bytes_start_with(bytes, "\xff\xfe");
-	struct cursor in = cursor_over(bytes, 0);
-	cursor_skip(&in, wide ? 2 : bytes_start_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+	bool wide = bytes_are_utf16(bytes);
+	struct cursor in = cursor_over(bytes_without_byte_order_mark(bytes), 0);
+	cursor_skip(&in, wide ? 2 : 0);
 	while (in.left) {
 		if (wide) {
 			uint16_t code = cursor_u16(&in);

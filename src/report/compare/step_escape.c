@@ -15,16 +15,8 @@ static void escape(const char *name, struct text *out)
 
 static void unescape(const char *name, struct text *out)
 {
-	while (*name) {
-		uint64_t code;
-		if (!strncmp(name, "\\x", 2) && name[2] && name[3] &&
-		    number_parse((char[]){name[2], name[3], '\0'}, 16, &code)) {
-			text_char(out, (char)code);
-			name += strlen("\\xNN");
-		} else {
-			text_char(out, *name++);
-		}
-	}
+	while (*name)
+		text_char(out, number_read_escaped(&name));
 }
 
 static void respell(struct flow *flow, struct step *step,
