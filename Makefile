@@ -3,7 +3,7 @@
 BUILD ?= build/release
 PROGRAM ?= etmdecode
 CFLAGS ?= -O2 -g
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc -pthread
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread
 WARNINGS = -Wall -Wextra -Wconversion
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LDLIBS = -Wl,--as-needed -ldw -lelf -liberty -lzstd
@@ -21,9 +21,10 @@ show = $(if $(V),,@printf '  %-4s %s\n' $1 $@ && )
 
 built = $(wildcard $(BUILD)/*/$1 $(BUILD)/*/*/$1 $(BUILD)/*/*/*/$1)
 
-SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
-CLI_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
+FOLDERS = cli api output analysis session decoder addrspace binaries perfio arch-arm64 base
+SOURCES = $(wildcard $(FOLDERS:%=%/*.c) $(FOLDERS:%=%/*/*.c))
+CLI_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter cli/%,$(SOURCES)))
+CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(filter-out cli/%,$(SOURCES)))
 DEMO = fixtures/recordings/demo
 
 .PHONY: all demo picture clean help FORCE
@@ -56,7 +57,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 # That compiles again just those objects which were made without it.
 $(if $(WERROR),$(basename $(call built,*.lenient))): FORCE
 
-$(BUILD)/src/report/calls/flame_page.o: $(addprefix src/report/calls/flame_page.,html js)
+$(BUILD)/output/export/flame_page.o: $(addprefix output/export/flame_page.,html js)
 
 # These change only when their text does, so that new flags or a deleted source cause a rebuild.
 remember = @mkdir -p $(@D) && echo '$1' | cmp -s - $@ || echo '$1' >$@
@@ -67,7 +68,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include mk/packages.mk mk/test.mk mk/fuzz.mk mk/bench.mk mk/lint.mk mk/install.mk
+include $(patsubst %,tools/mk/%.mk,packages test fuzz bench lint install)
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)

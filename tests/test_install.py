@@ -80,10 +80,10 @@ class Checkout(Installed):
 
     def test_a_warning_is_an_error_only_on_request(self):
         tree = self.folder()
-        for name in ("Makefile", "mk", "scripts"):
+        for name in ("Makefile", "tools"):
             (tree / name).symlink_to(support.ROOT / name)
-        (tree / "src/base").mkdir(parents=True)
-        (tree / "src/base/warns.c").write_text("static int unused;\n")
+        (tree / "base").mkdir(parents=True)
+        (tree / "base/warns.c").write_text("static int unused;\n")
         self.assertIn("warning", make("build/release/core.a", folder=tree).stderr)
         with self.assertRaisesRegex(AssertionError, "-Werror"):
             make("build/release/core.a", "WERROR=1", folder=tree)

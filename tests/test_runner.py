@@ -81,8 +81,8 @@ class Runner(unittest.TestCase):
             self.expect("0 passed, 1 failed")
 
     def expect_report(self, build, program, words):
-        (self.root / "src/cli").mkdir(parents=True)
-        (self.root / "src/cli/main.c").write_text(program)
+        (self.root / "cli").mkdir(parents=True)
+        (self.root / "cli/main.c").write_text(program)
         self.make(build)
         self.python_test('def test(self): subprocess.run([os.environ["ETMDECODE"], "-j2"])')
         self.assertIn(words, self.expect("1 passed, 1 failed", "--build", build))

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "addrspace/demangle.h"
+#include "binaries/demangle.h"
 
 static const char program[] = "#include <stdio.h>\n"
 			      "#include <stdlib.h>\n"

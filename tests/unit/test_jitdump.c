@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "addrspace/jitdump.h"
+#include "binaries/jitdump.h"
 #include "base/memory.h"
 
 /* Laid out by the jitdump specification, in 32-bit words. */

@@ -7,7 +7,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
-#include "perfio/builder.h"
+#include "perfio/read/builder.h"
 
 /* Three events, one fragment of 64 bytes, and a few features. */
 static void add_ordinary(struct perf_file *file)

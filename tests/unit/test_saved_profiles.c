@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "report/profile/export.h"
+#include "output/export/export.h"
 
 static const char *const samples[][2] = {
     {"autofdo", "2\n10-18:3\n20-20:1\n0\n1\n18->10:2\n// build_id: 0xabcd\n// /bin/app\n\n"},

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "addrspace/image_set.h"
+#include "binaries/image_set.h"
 #include "base/arena.h"
 #include "base/text.h"
 

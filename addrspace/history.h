@@ -1,0 +1,78 @@
+/* Threads, their names and their mappings, over time. Read-only once built, so threads share it. */
+#ifndef ADDRSPACE_HISTORY_H
+#define ADDRSPACE_HISTORY_H
+
+#include "binaries/image_set.h"
+#include "addrspace/space.h"
+#include "perfio/recording.h"
+
+struct history;
+
+enum phase_cause {
+	PHASE_FIRST,  /* the first that is known of this tid */
+	PHASE_FORK,   /* the tid was given to a new thread */
+	PHASE_EXEC,   /* a new address space and name */
+	PHASE_RENAME, /* only the name changed */
+};
+
+/* A stretch of a thread's life with one name and one address space. */
+struct phase {
+	uint64_t since; /* MOMENT_FIRST for a tid's first phase */
+	enum phase_cause cause;
+	int pid, tid;              /* -1 if unknown */
+	const char *comm;          /* ":TID" only if no record ever names the thread */
+	const struct space *space; /* never NULL; may be empty */
+	uint32_t thread; /* counts from 0; shared by a thread's phases, new when a tid is reused */
+	const struct phase *next; /* of this tid, or NULL */
+};
+
+/* From this moment, this thread ran on the CPU. */
+struct cpu_turn {
+	uint64_t since;
+	int tid;
+};
+
+struct cpu_turns {
+	const struct cpu_turn *items; /* oldest first; neighbours differ in tid */
+	size_t count;
+	bool complete; /* from switch records, not only from ITRACE_START */
+};
+
+/* A recording with more mappings than this, JIT code and kernel patches included, is refused. */
+enum {
+	HISTORY_MAPPINGS_MAX = 1 << 24
+};
+
+/* The images take names from the history: once it is freed, they can only be freed too. */
+struct history *history_build(const struct recording *, struct image_set *, struct notes *,
+			      struct error *);
+void history_free(struct history *);
+
+/* Never NULL: a tid that no record mentions gets a phase of its own, with an empty space. */
+const struct phase *history_phase(const struct history *, int tid, uint64_t moment);
+
+/*
+ * For trace that names `traced` though only `owner` can have run it. That is the owner, with a
+ * note, if no record gives the process of the other.
+ */
+int history_identify(const struct history *, int traced, int owner);
+
+/* The kernel, its modules and its generated code. Never NULL. */
+const struct space *history_kernel(const struct history *);
+
+/* Who ran on a CPU. A switch out starts no turn: the trace up to the next switch in stays. */
+struct cpu_turns history_cpu_turns(const struct history *, int cpu);
+
+/* What a thread, or the kernel, had at that address. */
+struct location history_locate(const struct history *, const struct phase *, uint64_t address,
+			       uint64_t moment);
+
+/* The same, but code goes before data, as it does for the decoder. */
+struct location history_locate_code(const struct history *, const struct phase *, uint64_t address,
+				    uint64_t moment);
+
+/* Every space but the kernel's, oldest first. */
+size_t history_space_count(const struct history *);
+const struct space *history_space(const struct history *, size_t index);
+
+#endif

@@ -1,0 +1,236 @@
+/* Hands each of a recording's events to the part of the history that it concerns. */
+#include "addrspace/core_memory.h"
+#include "addrspace/history_parts.h"
+#include "addrspace/jit_code.h"
+#include "binaries/jitdump.h"
+#include "addrspace/kernel_code.h"
+#include "addrspace/tasks.h"
+#include "perfio/format.h"
+#include "perfio/snapshot/snapshot.h"
+
+struct builder {
+	const struct recording *recording;
+	struct image_set *images;
+	struct history *history;
+	struct tasks tasks;
+	struct kernel_code kernel;
+	struct jit_files jit_files;
+	struct table anonymous; /* from a pid to the image of its anonymous memory */
+};
+
+/* How the kernel's names for memory with no file on disk begin. */
+static const struct fileless_name {
+	const char *prefix;
+	bool keeps_name; /* as in perf, which seeks the others' symbols in perf-PID.map */
+} fileless_names[] = {
+    {"//anon", false}, {"/dev/zero", false},  {"/anon_hugepage", false}, {"[heap]", false},
+    {"[stack", false}, {"/SYSV", false},      {"[anon:", false},         {"[anon_shmem:", false},
+    {"/memfd:", true}, {"/dev/ashmem", true},
+};
+
+static const struct fileless_name *fileless_name(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(fileless_names); i++)
+		if (!strncmp(path, fileless_names[i].prefix, strlen(fileless_names[i].prefix)))
+			return &fileless_names[i];
+	return NULL;
+}
+
+static struct image *anonymous_image(struct builder *builder, int pid)
+{
+	struct table_entry *entry = table_insert(&builder->anonymous, (uint32_t)pid, 0);
+	if (!entry->pointer)
+		entry->pointer = image_set_add_anonymous(builder->images, pid);
+	return entry->pointer;
+}
+
+static void map_into_process(struct builder *builder, const struct event *event)
+{
+	const struct mmap_event *mmap = &event->mmap;
+	struct space *space = tasks_space(&builder->tasks, event->pid);
+	if (jitdump_is_named(mmap->path)) {
+		jit_code_announce(&builder->jit_files, mmap->path, space);
+		return;
+	}
+	const struct fileless_name *fileless = fileless_name(mmap->path);
+	bool nameless = fileless && !fileless->keeps_name && mmap->executable;
+	struct image *image =
+	    nameless ? anonymous_image(builder, event->pid)
+		     : image_set_add_file(builder->images, mmap->path, &mmap->build_id);
+	space_set_map(space, (struct mapping){
+				 .start = mmap->start,
+				 .end = space_end_of(mmap->start, mmap->size),
+				 .file_offset = nameless ? mmap->start : mmap->file_offset,
+				 .since = event->moment,
+				 .image = image,
+				 .kind = fileless ? MAPPING_ANONYMOUS : MAPPING_FILE,
+				 .tid = event->tid,
+				 .cpu = event->cpu,
+				 .executable = mmap->executable,
+			     });
+}
+
+static void on_mmap(struct builder *builder, const struct event *event)
+{
+	unsigned mode = event->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	if (event->mmap.kernel)
+		kernel_code_mmap(&builder->kernel, event);
+	else if (event->pid >= 0)
+		map_into_process(builder, event);
+}
+
+static void begin_turn(struct cpu_history *cpu, uint64_t since, const struct event *event)
+{
+	if (!cpu->turns.count || vec_last(&cpu->turns)->tid != event->tid)
+		vec_push(&cpu->turns, (struct cpu_turn){since, event->tid});
+	cpu->pid = event->pid;
+}
+
+static void on_switch_or_start(struct builder *builder, const struct event *event)
+{
+	bool is_switch = event->kind == EVENT_SWITCH;
+	if (is_switch)
+		tasks_mention(&builder->tasks, event->context_switch.other_pid,
+			      event->context_switch.other_tid, event->moment);
+	if (event->cpu < 0 || event->tid < 0)
+		return;
+	struct table_entry *entry = table_insert(&builder->history->cpus, (uint32_t)event->cpu, 0);
+	if (!entry->pointer)
+		entry->pointer =
+		    arena_alloc(&builder->history->other.arena, sizeof(struct cpu_history));
+	struct cpu_history *cpu = entry->pointer;
+	cpu->complete |= is_switch;
+	if (!is_switch || !event->context_switch.out)
+		begin_turn(cpu, event->moment, event);
+	else if (!cpu->turns.count) /* it was running when the recording began */
+		begin_turn(cpu, MOMENT_FIRST, event);
+}
+
+/*
+ * perf names the command that it starts "perf-exec", and starts the trace within its exec. Only
+ * a few kernel instructions run under that name, and only times can tell them from the rest.
+ */
+static bool is_placeholder(const struct recording *recording, const struct event *comm)
+{
+	const struct event_source *trace = recording->trace_source;
+	return trace && (trace->exclude_kernel || !recording->timed) && !comm->time &&
+	       !comm->comm.exec && !strcmp(comm->comm.name, "perf-exec");
+}
+
+static void on_comm(struct builder *builder, const struct event *event)
+{
+	if (event->tid < 0 || is_placeholder(builder->recording, event))
+		return;
+	tasks_comm(&builder->tasks, event);
+
+	/* A thread that calls exec takes its leader's tid, with no switch. */
+	struct table_entry *cpu = table_find(&builder->history->cpus, (uint32_t)event->cpu, 0);
+	if (event->comm.exec && cpu && ((struct cpu_history *)cpu->pointer)->pid == event->pid)
+		begin_turn(cpu->pointer, event->moment, event);
+}
+
+/* perf makes up a fork for each thread that was there when it started. */
+static void on_fork(struct builder *builder, const struct event *event)
+{
+	if ((event->misc & PERF_RECORD_MISC_FORK_EXEC) || event->moment == MOMENT_FIRST ||
+	    event->tid <= 0)
+		tasks_mention(&builder->tasks, event->pid, event->tid, event->moment);
+	else
+		tasks_fork(&builder->tasks, event);
+}
+
+static void on_exit_of_thread(struct builder *builder, const struct event *event)
+{
+	if (event->tid >= 0)
+		tasks_exit(&builder->tasks, event);
+}
+
+static void on_ksymbol(struct builder *builder, const struct event *event)
+{
+	kernel_code_ksymbol(&builder->kernel, event);
+}
+
+static void on_text_poke(struct builder *builder, const struct event *event)
+{
+	kernel_code_poke(&builder->kernel, event);
+}
+
+static void (*const handlers[EVENT_OTHER + 1])(struct builder *, const struct event *) = {
+    [EVENT_MMAP] = on_mmap,
+    [EVENT_COMM] = on_comm,
+    [EVENT_FORK] = on_fork,
+    [EVENT_EXIT] = on_exit_of_thread,
+    [EVENT_SWITCH] = on_switch_or_start,
+    [EVENT_ITRACE_START] = on_switch_or_start,
+    [EVENT_KSYMBOL] = on_ksymbol,
+    [EVENT_TEXT_POKE] = on_text_poke,
+};
+
+static void read_events(struct builder *builder)
+{
+	for (size_t i = 0; i < builder->recording->event_count; i++) {
+		struct event event;
+		recording_event(builder->recording, i, &event);
+		if (event.kind == EVENT_ROUND)
+			continue;
+		if (event.kind != EVENT_FORK)
+			tasks_mention(&builder->tasks, event.pid, event.tid, event.moment);
+		if (handlers[event.kind])
+			handlers[event.kind](builder, &event);
+	}
+}
+
+/* Each core of a snapshot runs one thread, which has the core's name. */
+static bool add_cores(struct builder *builder, struct error *err)
+{
+	const struct snapshot *snapshot = builder->recording->arm_snapshot;
+	for (int cpu = 0; snapshot && cpu < (int)snapshot->cores.count; cpu++) {
+		struct event event = {.kind = EVENT_COMM,
+				      .cpu = cpu,
+				      .pid = snapshot_tid(cpu),
+				      .tid = snapshot_tid(cpu),
+				      .comm.name = snapshot->cores.items[cpu].name};
+		tasks_comm(&builder->tasks, &event);
+		on_switch_or_start(builder, &event);
+	}
+	return core_memory_map(snapshot, &builder->tasks, builder->images, err);
+}
+
+static struct history *new_history(void)
+{
+	struct history *history = memory_zeroed(1, sizeof *history);
+	history->user.mapping_limit = history->other.mapping_limit = HISTORY_MAPPINGS_MAX;
+	history->kernel = space_set_add(&history->other, -1, MOMENT_FIRST, NULL);
+	history->kernel->life.comm = "[kernel]";
+	history->empty = space_set_add(&history->other, -1, MOMENT_FIRST, NULL);
+	history->empty->life.comm = "[unknown]";
+	history->strangers = memory_zeroed(1, sizeof *history->strangers);
+	pthread_mutex_init(&history->strangers->lock, NULL);
+	return history;
+}
+
+struct history *history_build(const struct recording *recording, struct image_set *images,
+			      struct notes *notes, struct error *err)
+{
+	struct history *history = new_history();
+	struct builder builder = {.recording = recording,
+				  .images = images,
+				  .history = history,
+				  .tasks = {.spaces = &history->user},
+				  .kernel = {.space = history->kernel, .images = images}};
+	read_events(&builder);
+	bool has_cores = add_cores(&builder, err);
+	table_free(&builder.anonymous);
+	jit_code_load(&builder.jit_files, recording, images, notes);
+	history->phases = tasks_finish(&builder.tasks, &history->phase_count);
+	history->strangers->notes = notes;
+	history->strangers->next_thread = builder.tasks.thread_count;
+
+	if (kernel_code_finish(&builder.kernel, err) && has_cores &&
+	    space_set_index(&history->user, err))
+		return history;
+	history_free(history);
+	return NULL;
+}

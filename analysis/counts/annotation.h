@@ -1,0 +1,37 @@
+/* The disassembly of every function of one name, with how often each instruction ran. */
+#ifndef ANALYSIS_COUNTS_ANNOTATION_H
+#define ANALYSIS_COUNTS_ANNOTATION_H
+
+#include "analysis/source.h"
+
+struct annotated_instruction {
+	uint64_t distance; /* from the function's start */
+	uint64_t count, taken;
+	bool conditional; /* a branch that may or may not be taken */
+	const char *text;
+	struct source_line line; /* no path if unknown */
+};
+
+struct annotated_function {
+	const char *identity, *name, *binary;
+	uint64_t address; /* as the ELF file has it */
+	uint64_t total;
+	VEC(struct annotated_instruction) instructions;
+};
+
+/* Zeroed, with its symbol set, is empty. */
+struct annotation {
+	const char *symbol; /* as shown, or as the symbol table has it */
+	VEC(struct annotated_function) functions;
+	struct names identities, strings;
+};
+
+/* Reads the source to its end. */
+bool annotation_add(struct annotation *, const struct source *, struct error *);
+
+/* The busiest function first. Fails if none ran. Nothing may be added afterwards. */
+bool annotation_print(struct annotation *, bool json, struct text *, struct error *);
+
+void annotation_free(struct annotation *);
+
+#endif

@@ -1,0 +1,44 @@
+/* Which rows of a breakdown the code of one recording belongs to, each looked up once. */
+#ifndef ANALYSIS_COUNTS_BLOCK_ROWS_H
+#define ANALYSIS_COUNTS_BLOCK_ROWS_H
+
+#include "analysis/counts/breakdown.h"
+#include "analysis/counts/feed.h"
+
+/* Instructions of a block that are of one row. By thread, all code is of row 0. */
+struct block_part {
+	uint32_t row; /* INCLUSIVE_NO_ROW if the filter drops them */
+	uint32_t instructions;
+};
+
+struct block_tally {
+	uint64_t count; /* the caller's */
+	uint32_t first_part, part_count;
+};
+
+/* Zeroed, with the first two set, is empty. */
+struct block_rows {
+	struct breakdown *breakdown;
+	const struct feed *feed;
+	VEC(struct block_tally) tallies; /* by the block's id */
+	VEC(struct block_part) parts;
+	struct table known; /* rows plus 1, by image and symbol, or by path and line */
+	struct names without_lines;
+};
+
+struct block_tally *block_rows_add(struct block_rows *, const struct block *);
+
+/* Valid until the next call. */
+static inline struct block_tally *block_rows_tally(struct block_rows *rows,
+						   const struct block *block)
+{
+	bool known = block->id < rows->tallies.count && rows->tallies.items[block->id].part_count;
+	return known ? &rows->tallies.items[block->id] : block_rows_add(rows, block);
+}
+
+/* The row of an instruction, whatever the filter says. */
+uint32_t block_rows_at(struct block_rows *, struct image *, uint64_t offset);
+
+void block_rows_free(struct block_rows *);
+
+#endif

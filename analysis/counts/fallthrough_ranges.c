@@ -1,0 +1,246 @@
+#include "analysis/counts/fallthrough_ranges.h"
+
+#include "analysis/counts/feed.h"
+#include "analysis/counts/fallthrough_table.h"
+
+/* What a stream has run since its last stretch was counted. */
+struct open_stretch {
+	const struct block *first; /* NULL if nothing */
+	struct range last;
+};
+
+struct block_branch {
+	const struct block *from;
+	struct location to;
+	uint64_t count;
+};
+
+struct counter {
+	struct feed feed;
+	struct stretch_table table;
+	struct stretch_table *inner; /* by worker: those inside runs. NULL if table has them. */
+	struct open_stretch *streams;
+	struct table cut_branches; /* those whose target did not run next */
+	struct arena arena;
+};
+
+static bool ends_in_branch(const struct block *block)
+{
+	return block->kind >= WAYPOINT_JUMP && block->kind != WAYPOINT_EXCEPTION_RETURN;
+}
+
+static uint64_t last_offset(const struct block *block)
+{
+	return block->offset + block->size - block->last_size;
+}
+
+/* Where the branch at the end of the run went, if the code or the trace tells. */
+static bool find_target(const struct source *source, const struct run *run,
+			const struct range *last, struct location *to)
+{
+	const struct block *block = last->block;
+	uint64_t address = run->address;
+	if (block->isa == ISA_A64 && !waypoint_is_indirect(block->kind) && !block->shaped) {
+		address = range_last(last).address + (uint64_t)(int64_t)block->displacement;
+	} else if (run_lacks_only_code(run)) {
+		*to = (struct location){0};
+		return true;
+	} else if (run->end != RUN_EXCEPTION || !address) {
+		return false;
+	}
+	return run_locate(run, source->history, address, to);
+}
+
+static void count_cut_branch(struct counter *counter, const struct run *run,
+			     const struct range *last)
+{
+	struct location to;
+	if (!find_target(counter->feed.source, run, last, &to))
+		return;
+	uint64_t image = to.image ? image_index(to.image) + 1 : 0;
+	struct table_entry *entry = table_insert(
+	    &counter->cut_branches, image << 32 | last->block->id, image ? to.offset : 0);
+	if (!entry->pointer)
+		entry->pointer =
+		    arena_copy(&counter->arena, &(struct block_branch){last->block, to, 0},
+			       sizeof(struct block_branch));
+	((struct block_branch *)entry->pointer)->count++;
+}
+
+/* `next` is where a taken branch at its end went, or NULL. */
+static void close_stretch(struct counter *counter, struct open_stretch *open,
+			  const struct block *next)
+{
+	if (open->first)
+		stretch_table_add(&counter->table, open->first, open->last.block, next);
+	open->first = NULL;
+}
+
+/* The first range with a branch to another of them, or the last range. */
+static uint32_t first_stretch_end(const struct range *ranges, uint32_t count)
+{
+	uint32_t at = 0;
+	while (at + 1 < count && !range_taken(&ranges[at]))
+		at++;
+	return at;
+}
+
+static void add_inner_stretches(void *context, unsigned worker, const struct range *ranges,
+				uint32_t count)
+{
+	const struct counter *counter = context;
+	uint32_t start = first_stretch_end(ranges, count) + 1;
+	if (start < count)
+		stretch_table_add_ranges(&counter->inner[worker], ranges[start].block,
+					 ranges + start, count - start);
+}
+
+/* Adds what the workers have not. Gives the block at which the run's last stretch began. */
+static const struct block *add_ranges(struct counter *counter, const struct block *first,
+				      const struct run *run)
+{
+	const struct range *ranges = run->ranges;
+	if (!counter->inner)
+		return stretch_table_add_ranges(&counter->table, first, ranges, run->count);
+	uint32_t end = first_stretch_end(ranges, run->count), start = run->count - 1;
+	if (end == start)
+		return first;
+	stretch_table_add(&counter->table, first, ranges[end].block, ranges[end + 1].block);
+	while (!range_taken(&ranges[start - 1]))
+		start--;
+	return ranges[start].block;
+}
+
+static void add_run(struct counter *counter, const struct run *run)
+{
+	struct open_stretch *open = &counter->streams[run->stream];
+	if (run->count) {
+		if (range_taken(&open->last))
+			close_stretch(counter, open, run->ranges[0].block);
+		if (feed_keeps_run(&counter->feed, run)) {
+			open->first = add_ranges(
+			    counter, open->first ? open->first : run->ranges[0].block, run);
+			open->last = run->ranges[run->count - 1];
+		} else {
+			close_stretch(counter, open, NULL);
+		}
+	}
+	if (run->end == RUN_CONTINUES || !open->first)
+		return;
+	if (range_taken(&open->last) && ends_in_branch(open->last.block) &&
+	    run->end != RUN_EXCEPTION_RETURN)
+		count_cut_branch(counter, run, &open->last);
+	close_stretch(counter, open, NULL);
+}
+
+unsigned stretches_step(struct image *image, enum isa isa, uint64_t offset)
+{
+	struct bytes code = isa == ISA_T32 ? image_code(image, offset) : (struct bytes){0};
+	return isa_instruction_size(isa, (uint16_t)(code.size > 1 ? code.data[1] << 8 : 0));
+}
+
+/* Hands over the parts that the filter keeps. */
+static void give_stretch(const struct feed *feed, const struct stretch_sink *sink,
+			 const struct block *first, uint64_t last, uint64_t count)
+{
+	struct stretch part = {first->image, first->offset, last, first->isa, count};
+	if (!feed->selects_code) {
+		sink->stretch(sink->context, &part);
+		return;
+	}
+	for (uint64_t at = first->offset, next; at <= last; at = next) {
+		next = at + stretches_step(part.image, part.isa, at);
+		part.last = at;
+		if (!feed_keeps_code(feed, first, at))
+			part.first = next;
+		else if (next > last || !feed_keeps_code(feed, first, next))
+			sink->stretch(sink->context, &part);
+	}
+}
+
+static void give_branch(const struct feed *feed, const struct stretch_sink *sink,
+			const struct block_branch *branch)
+{
+	const struct block *from = branch->from;
+	if (ends_in_branch(from) && feed_keeps_code(feed, from, last_offset(from)))
+		sink->branch(sink->context, &(struct taken_branch){
+						from->image, branch->to.image, last_offset(from),
+						branch->to.offset, from->kind, branch->count});
+}
+
+/* A kernel patch is an image of its own, with the name and the offsets of what it patches. */
+static bool in_one_binary(const struct block *first, const struct block *last)
+{
+	return last->offset >= first->offset &&
+	       (first->image == last->image ||
+		(image_is_kernel(first->image) &&
+		 !strcmp(image_name(first->image), image_name(last->image))));
+}
+
+static void give_entry(const struct feed *feed, const struct stretch_sink *sink,
+		       const struct stretch_entry *entry)
+{
+	const struct block *first = entry->first, *last = entry->last, *next = entry->next;
+	if (in_one_binary(first, last)) {
+		give_stretch(feed, sink, first, last_offset(last), entry->count);
+	} else {
+		notes_add(feed->source->notes,
+			  "code ran on from %s into %s with no branch: only the first and the last "
+			  "block of that stretch are counted",
+			  image_name(first->image), image_name(last->image));
+		give_stretch(feed, sink, first, last_offset(first), entry->count);
+		give_stretch(feed, sink, last, last_offset(last), entry->count);
+	}
+	if (next)
+		give_branch(
+		    feed, sink,
+		    &(struct block_branch){last, {0, next->image, next->offset}, entry->count});
+}
+
+/* Frees it too. */
+static void give_table(const struct feed *feed, const struct stretch_sink *sink,
+		       struct stretch_table *table)
+{
+	struct stretch_entry entry;
+	for (size_t at = 0; stretch_table_next(table, &at, &entry);)
+		give_entry(feed, sink, &entry);
+	stretch_table_free(table);
+}
+
+/* Has the workers count, unless a filter needs the runs as they are merged. Gives how many do. */
+static unsigned share_out(struct counter *counter)
+{
+	const struct source *source = counter->feed.source;
+	if (counter->feed.places_blocks || filter_selects_context(source->filter))
+		return 0;
+	unsigned workers = decoder_worker_count(source->decoder);
+	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
+	decoder_preview(source->decoder, (struct preview){add_inner_stretches, counter});
+	return workers;
+}
+
+void stretches_count(const struct source *source, const struct stretch_sink *sink)
+{
+	uint32_t streams = decoder_stream_count(source->decoder);
+	struct counter counter = {
+	    .feed = feed_open(source),
+	    .streams = memory_zeroed(streams, sizeof(struct open_stretch)),
+	};
+	unsigned workers = share_out(&counter);
+	for (const struct run *run; (run = feed_next(&counter.feed));)
+		add_run(&counter, run);
+	for (uint32_t i = 0; i < streams; i++)
+		close_stretch(&counter, &counter.streams[i], NULL);
+
+	give_table(&counter.feed, sink, &counter.table);
+	for (unsigned i = 0; i < workers; i++)
+		give_table(&counter.feed, sink, &counter.inner[i]);
+	for (struct table_entry *entry = NULL; (entry = table_next(&counter.cut_branches, entry));)
+		give_branch(&counter.feed, sink, entry->pointer);
+
+	free(counter.inner);
+	free(counter.streams);
+	table_free(&counter.cut_branches);
+	arena_free(&counter.arena);
+	feed_close(&counter.feed);
+}

@@ -1,0 +1,37 @@
+/*
+ * Counts the stretches of straight code that ran, and the taken branches between them. A stretch
+ * ends at a taken branch, an exception, a gap or a loss. Entering and leaving an exception are
+ * not branches.
+ */
+#ifndef ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
+#define ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
+
+#include "analysis/source.h"
+
+struct stretch {
+	struct image *image;
+	uint64_t first, last; /* the offsets of those instructions */
+	enum isa isa;
+	uint64_t count;
+};
+
+struct taken_branch {
+	struct image *image, *target_image; /* the second is NULL if known only to be another */
+	uint64_t from, to;                  /* offsets */
+	enum waypoint_kind kind;
+	uint64_t count;
+};
+
+/* The size of the instruction at that offset. */
+unsigned stretches_step(struct image *, enum isa, uint64_t offset);
+
+struct stretch_sink {
+	void (*stretch)(void *context, const struct stretch *);
+	void (*branch)(void *context, const struct taken_branch *);
+	void *context;
+};
+
+/* Reads the source to its end, then calls the sink in no order, perhaps often for one item. */
+void stretches_count(const struct source *, const struct stretch_sink *);
+
+#endif

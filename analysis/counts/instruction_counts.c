@@ -1,0 +1,93 @@
+#include "analysis/counts/instruction_counts.h"
+
+#include "analysis/counts/fallthrough_ranges.h"
+
+enum {
+	UNSEEN = 0,
+	UNWANTED = 1,
+	FIRST_BINARY = 2,
+};
+
+struct reading {
+	struct instruction_counts counts;
+	bool (*wanted)(void *context, struct image *);
+	void *context;
+	uint32_t *binary_of; /* by image; one of the above, or a later binary */
+	struct names identities;
+};
+
+static struct binary_counts *counts_of(struct reading *reading, struct image *image)
+{
+	uint32_t *slot = &reading->binary_of[image_index(image)];
+	if (*slot == UNSEEN && reading->wanted && !reading->wanted(reading->context, image))
+		*slot = UNWANTED;
+	if (*slot == UNSEEN) {
+		struct text identity = {0};
+		source_image_identity(&identity, image);
+		uint32_t number = names_number(&reading->identities, text_terminated(&identity));
+		text_free(&identity);
+		if (number == reading->counts.binaries.count)
+			vec_push(&reading->counts.binaries, (struct binary_counts){.image = image});
+		struct binary_counts *binary = &reading->counts.binaries.items[number];
+		if (image_index(image) < image_index(binary->image))
+			binary->image = image;
+		*slot = FIRST_BINARY + number;
+	}
+	return *slot == UNWANTED ? NULL : &reading->counts.binaries.items[*slot - FIRST_BINARY];
+}
+
+static void add_stretch(void *reading, const struct stretch *stretch)
+{
+	struct binary_counts *binary = counts_of(reading, stretch->image);
+	for (uint64_t at = stretch->first; binary && at <= stretch->last;
+	     at += stretches_step(stretch->image, stretch->isa, at)) {
+		table_insert(&binary->executed, at, 0)->number += stretch->count;
+		if (stretch->isa != ISA_A64)
+			table_insert(&binary->isa, at, 0)->number = stretch->isa;
+	}
+}
+
+static void add_branch(void *reading, const struct taken_branch *branch)
+{
+	struct binary_counts *binary = counts_of(reading, branch->image);
+	if (!binary)
+		return;
+	table_insert(&binary->taken, branch->from, 0)->number += branch->count;
+	if (branch->kind != WAYPOINT_JUMP || branch->target_image != branch->image)
+		return;
+	const struct symbol *function = image_symbol(branch->image, branch->from);
+	if (function && function->offset == branch->to)
+		table_insert(&binary->looped, branch->to, 0)->number += branch->count;
+}
+
+struct instruction_counts instruction_counts_read(const struct source *source,
+						  bool (*wanted)(void *context, struct image *),
+						  void *context)
+{
+	struct reading reading = {
+	    .wanted = wanted,
+	    .context = context,
+	    .binary_of = memory_zeroed(image_set_count(source->images), sizeof(uint32_t)),
+	};
+	stretches_count(source, &(struct stretch_sink){add_stretch, add_branch, &reading});
+	free(reading.binary_of);
+	names_free(&reading.identities);
+	return reading.counts;
+}
+
+void instruction_counts_free(struct instruction_counts *counts)
+{
+	vec_each (binary, &counts->binaries) {
+		table_free(&binary->executed);
+		table_free(&binary->isa);
+		table_free(&binary->taken);
+		table_free(&binary->looped);
+	}
+	vec_free(&counts->binaries);
+}
+
+uint64_t instruction_counts_at(const struct table *table, uint64_t offset)
+{
+	const struct table_entry *entry = table_find(table, offset, 0);
+	return entry ? entry->number : 0;
+}

@@ -1,0 +1,131 @@
+#include "analysis/counts/tally.h"
+
+#include "base/table.h"
+
+/* Ranges come in long rows from one image, so a row is added up before it is booked. */
+static void count_ranges(const struct run *run, uint64_t *by_image)
+{
+	for (uint32_t i = 0; i < run->count;) {
+		const struct image *image = run->ranges[i].block->image;
+		uint64_t instructions = 0;
+		for (; i < run->count && run->ranges[i].block->image == image; i++)
+			instructions += run->ranges[i].block->instructions;
+		by_image[image_index(image)] += instructions;
+	}
+}
+
+/* A range that runs on into another mapping comes in parts, but counts once. */
+static uint32_t count_splits(const struct run *run)
+{
+	uint32_t splits = 0;
+	for (const struct range *range = run->ranges; range + 1 < run->ranges + run->count; range++)
+		splits += range->block->kind == WAYPOINT_NONE &&
+			  range->block->window != range[1].block->window;
+	return splits;
+}
+
+static int thread_order(const void *left, const void *right)
+{
+	const struct phase *a = ((const struct tally_thread *)left)->phase;
+	const struct phase *b = ((const struct tally_thread *)right)->phase;
+	if (a->tid != b->tid)
+		return COMPARE(a->tid, b->tid);
+	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : strcmp(a->comm, b->comm);
+}
+
+static int thread_rank(const void *left, const void *right)
+{
+	const struct tally_thread *a = left;
+	const struct tally_thread *b = right;
+	return a->instructions != b->instructions ? COMPARE(b->instructions, a->instructions)
+						  : thread_order(a, b);
+}
+
+static int binary_order(const void *left, const void *right)
+{
+	struct image *a = ((const struct tally_binary *)left)->image;
+	struct image *b = ((const struct tally_binary *)right)->image;
+	int order = strcmp(image_name(a), image_name(b));
+	return order ? order
+		     : memcmp(image_build_id(a).bytes, image_build_id(b).bytes, BUILD_ID_MAX);
+}
+
+static int binary_rank(const void *left, const void *right)
+{
+	const struct tally_binary *a = left;
+	const struct tally_binary *b = right;
+	return a->instructions != b->instructions ? COMPARE(b->instructions, a->instructions)
+						  : binary_order(a, b);
+}
+
+static void rank_threads(struct tally *tally)
+{
+	vec_sort(&tally->threads, thread_order);
+	size_t count = 0;
+	vec_each (row, &tally->threads) {
+		if (count && !thread_order(&tally->threads.items[count - 1], row))
+			tally->threads.items[count - 1].instructions += row->instructions;
+		else
+			tally->threads.items[count++] = *row;
+	}
+	tally->threads.count = count;
+	vec_sort(&tally->threads, thread_rank);
+}
+
+static void rank_binaries(struct tally *tally)
+{
+	vec_sort(&tally->binaries, binary_order);
+	size_t count = 0;
+	vec_each (row, &tally->binaries) {
+		struct tally_binary *last = count ? &tally->binaries.items[count - 1] : NULL;
+		if (last && !binary_order(last, row)) {
+			last->instructions += row->instructions;
+			if (image_index(row->image) < image_index(last->image))
+				last->image = row->image; /* not one of its patches */
+		} else {
+			tally->binaries.items[count++] = *row;
+		}
+	}
+	tally->binaries.count = count;
+	vec_sort(&tally->binaries, binary_rank);
+}
+
+struct tally tally_runs(struct decoder *decoder, const struct recording *recording,
+			const struct image_set *images)
+{
+	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
+	struct table by_phase = {0};
+	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
+	for (const struct run *run; (run = decoder_next(decoder));)
+		if (run->instructions) {
+			tally.instructions += run->instructions;
+			struct table_entry *entry =
+			    table_insert(&by_phase, (uintptr_t)run->phase, 0);
+			if (!entry->number)
+				vec_push(&tally.threads, (struct tally_thread){run->phase, 0});
+			entry->number += run->instructions;
+			count_ranges(run, by_image);
+			struct tally_unit *unit =
+			    &tally.units[decoder_unit(decoder) - recording->units];
+			unit->ranges += run->count - count_splits(run);
+			unit->instructions += run->instructions;
+		}
+	for (size_t i = 0; i < image_set_count(images); i++)
+		if (by_image[i])
+			vec_push(&tally.binaries,
+				 (struct tally_binary){image_set_at(images, i), by_image[i]});
+	vec_each (row, &tally.threads)
+		row->instructions = table_find(&by_phase, (uintptr_t)row->phase, 0)->number;
+	free(by_image);
+	table_free(&by_phase);
+	rank_threads(&tally);
+	rank_binaries(&tally);
+	return tally;
+}
+
+void tally_free(struct tally *tally)
+{
+	vec_free(&tally->threads);
+	vec_free(&tally->binaries);
+	free(tally->units);
+}

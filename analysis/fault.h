@@ -1,0 +1,23 @@
+/* An instruction that faults is in no range, so only its exception tells where it was. */
+#ifndef ANALYSIS_FAULT_H
+#define ANALYSIS_FAULT_H
+
+#include "decoder/decoder.h"
+
+struct fault_finder {
+	const struct history *history;
+	const struct decoder *decoder;
+};
+
+struct fault_site {
+	struct location at; /* no image if none is known, or if several may have been there */
+	bool is_wild;       /* nothing is mapped there, and the fetch failed */
+};
+
+/* For the decoder's last run, which ends in an exception of any kind. */
+struct fault_site fault_site_of(struct fault_finder, const struct run *);
+
+/* If the decoder's latest run ends in a fault whose place the trace gives: that place. */
+bool fault_find(struct fault_finder, const struct run *, struct location *);
+
+#endif

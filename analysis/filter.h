@@ -1,0 +1,45 @@
+/* Which samples to keep: --cpu, --pid, --tid, --comms, --time, --dsos and --symbols. */
+#ifndef ANALYSIS_FILTER_H
+#define ANALYSIS_FILTER_H
+
+#include "analysis/samples/sample.h"
+
+/* Read-only once built, so threads share it. */
+struct filter;
+
+/* Each as the user wrote it, or NULL to keep all. A list of names may hold file://PATH. */
+struct filter_options {
+	const char *cpus;          /* "0,2-3" */
+	const char *pids, *tids;   /* "12,13" */
+	const char *comms;         /* "cc1,as" */
+	const char *dsos;          /* paths or base names */
+	const char *symbols;       /* names or hexadecimal addresses */
+	const char *address_range; /* how many bytes each such address stands for */
+	const char *time;          /* "START,STOP START,STOP", "10%/2" or "0%-10%,30%-40%" */
+};
+
+/* Percentages of time are of the recording's span. */
+struct filter *filter_new(const struct filter_options *, const struct recording *, struct error *);
+void filter_free(struct filter *);
+
+/* The paths that its lists gave as file://PATH. */
+const char *const *filter_files(const struct filter *, size_t *count);
+
+/* Who ran, where and when. A cpu of -1 and a time of 0 are unknown, and pass. */
+bool filter_keeps_context(const struct filter *, const struct phase *, int cpu, uint64_t time);
+
+/* Which code: by its binary and symbol. */
+bool filter_keeps_code(const struct filter *, const struct location *);
+
+/* Whether filter_keeps_code can be false, and whether it can depend on where code was loaded. */
+bool filter_selects_code(const struct filter *);
+bool filter_selects_addresses(const struct filter *);
+
+/* Whether filter_keeps_context can be false at all. */
+bool filter_selects_context(const struct filter *);
+
+/* As filter_keeps_code, for a sample. A branch goes by its source; errors and side-band records
+ * pass. */
+bool filter_keeps_sample_code(const struct filter *, const struct sample *);
+
+#endif

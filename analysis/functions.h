@@ -1,0 +1,64 @@
+/* The function that each block lies in, looked up once. Zeroed is empty. Not thread-safe. */
+#ifndef ANALYSIS_FUNCTIONS_H
+#define ANALYSIS_FUNCTIONS_H
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "decoder/run.h"
+
+/* Functions that do not call and return as others do. */
+enum function_role {
+	FUNCTION_ORDINARY,
+	FUNCTION_SETJMP,   /* may return a second time */
+	FUNCTION_UNWINDER, /* lands in one of its callers */
+	FUNCTION_RESUMER,  /* the same, but never in its own caller */
+};
+
+struct function {
+	struct image *image;         /* NULL for code that ran but was not traced or not found */
+	const struct symbol *symbol; /* NULL for all of the image's code that has none */
+	uint32_t id;                 /* counts from 0, in order of first execution */
+	enum function_role role;
+	uint64_t address; /* of its start, in the first process that ran it */
+	bool unmapped;    /* it stands for its address, where a branch led and nothing was mapped */
+};
+
+struct block_place {
+	const struct function *function; /* of the first instruction */
+	bool spills;                     /* the last instruction is in another */
+};
+
+struct functions {
+	VEC(struct block_place) by_block;
+	struct table by_symbol;
+	struct table pads; /* by image: struct landing_pads */
+	struct arena arena;
+};
+
+const struct function *functions_at(struct functions *, struct location);
+const struct function *functions_unmapped(struct functions *, uint64_t address);
+struct block_place functions_add_block(struct functions *, const struct range *);
+
+/* Whether an exception lands there if it passes through the call that returns to `after_call`. */
+bool functions_is_landing_pad(struct functions *, struct location after_call, struct location);
+
+void functions_free(struct functions *);
+
+static inline struct block_place functions_place(struct functions *functions,
+						 const struct range *range)
+{
+	uint32_t id = range->block->id;
+	return id < functions->by_block.count && functions->by_block.items[id].function
+		   ? functions->by_block.items[id]
+		   : functions_add_block(functions, range);
+}
+
+/* Adds its symbol's name, else "[BINARY]", "[unmapped 0x0]" or "[untraced]", not escaped. */
+void function_name(const struct function *, struct text *);
+
+/* Where it starts. */
+struct location function_location(const struct function *);
+
+#endif

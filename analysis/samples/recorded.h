@@ -1,0 +1,47 @@
+/* The recording's own samples and side-band records, as samples in time order. */
+#ifndef ANALYSIS_SAMPLES_RECORDED_H
+#define ANALYSIS_SAMPLES_RECORDED_H
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "analysis/samples/branch.h"
+#include "analysis/stacks/callstack.h"
+#include "analysis/samples/sample_places.h"
+#include "analysis/samples/sampler.h"
+
+struct recorded {
+	const struct sampling *sampling;
+	struct sample_sink *sink;
+	struct callstacks *callstacks; /* for --itrace=G, else unused */
+	size_t next;                   /* the next event to pass on */
+	uint64_t next_moment;          /* MOMENT_LAST at the end */
+	struct table branch_stacks;    /* for --itrace=L, by thread */
+	VEC(struct branch) branches;
+	VEC(struct location) callchain;
+
+	/* Only where stacks are to be added, and the trace is not in kernel time. */
+	bool by_place;
+	struct sample_places places;
+	size_t places_met;
+	uint64_t step;
+	struct table
+	    held; /* by the event of each place: its stacks, from there until it is passed */
+};
+
+void recorded_open(struct recorded *, const struct sampling *, struct sample_sink *,
+		   struct callstacks *);
+void recorded_close(struct recorded *);
+
+/*
+ * Passes on the events up to and at that moment, but none from a sample on whose place in the
+ * trace is still to come. MOMENT_LAST passes all. False if the sink stopped it.
+ */
+bool recorded_pass(struct recorded *, uint64_t moment);
+
+/* With by_place, call it once the stacks have each range of the run, and at its exception. */
+void recorded_step(struct recorded *, const struct run *);
+
+/* The stack that --itrace=L adds to that thread's samples. */
+struct branch_stack *recorded_branch_stack(struct recorded *, const struct phase *);
+
+#endif

@@ -1,0 +1,57 @@
+/* One line of a script: made from the trace, or recorded beside it. */
+#ifndef ANALYSIS_SAMPLES_SAMPLE_H
+#define ANALYSIS_SAMPLES_SAMPLE_H
+
+#include "decoder/run.h"
+
+enum sample_kind {
+	SAMPLE_BRANCH,
+	SAMPLE_INSTRUCTION,
+	SAMPLE_ERROR,    /* --itrace=e: trace was lost, at ip if that is known */
+	SAMPLE_RECORDED, /* a sample of another event */
+	SAMPLE_SIDEBAND, /* any other record, for --show-mmap-events and its kin */
+};
+
+/* With the values that perf gives them in files and to filters. */
+enum sample_flag {
+	FLAG_BRANCH = 1 << 0,
+	FLAG_CALL = 1 << 1,
+	FLAG_RETURN = 1 << 2,
+	FLAG_CONDITIONAL = 1 << 3,
+	FLAG_SYSCALL = 1 << 4,
+	FLAG_ASYNC = 1 << 5,
+	FLAG_INTERRUPT = 1 << 6,
+	FLAG_TRACE_BEGIN = 1 << 8,
+	FLAG_TRACE_END = 1 << 9,
+};
+
+struct branch {
+	struct location from, to;
+	uint64_t flags; /* the third word of a perf_branch_entry */
+};
+
+struct sample {
+	enum sample_kind kind;
+	const struct phase *phase; /* never NULL */
+	int cpu;                   /* -1 if unknown */
+	uint64_t time;             /* nanoseconds */
+	uint64_t period;
+
+	struct location ip;
+	struct location target;   /* of a branch; a recorded sample's data address */
+	uint32_t flags;           /* enum sample_flag */
+	struct bytes instruction; /* at ip; empty if unknown */
+	enum isa isa;
+
+	const struct branch *branches; /* newest first */
+	uint32_t branch_count;
+	const struct location *callchain; /* innermost first, starting with ip */
+	uint32_t callchain_depth;
+
+	uint64_t ipc_instructions, ipc_cycles; /* since the last sample that had them; or 0 */
+
+	enum loss_cause loss;      /* SAMPLE_ERROR */
+	const struct event *event; /* SAMPLE_RECORDED and SAMPLE_SIDEBAND, else NULL */
+};
+
+#endif

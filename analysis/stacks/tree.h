@@ -1,0 +1,38 @@
+/* Instructions by stack of function names, added up over threads and recordings. */
+#ifndef ANALYSIS_STACKS_TREE_H
+#define ANALYSIS_STACKS_TREE_H
+
+#include "base/names.h"
+#include "base/table.h"
+#include "base/vec.h"
+#include "analysis/source.h"
+
+/* What lies deeper counts in one frame, "[deeper]": the text grows with the square of the depth. */
+#define CALL_TREE_DEEPEST 2000
+
+struct call_node {
+	uint32_t parent, name, depth;
+	uint64_t self;
+};
+
+/* Zeroed is empty. Node 0 is the root, which has no name; a parent comes before its children. */
+struct call_tree {
+	VEC(struct call_node) nodes;
+	struct table children;
+	struct names names; /* with no semicolon and no control character */
+	uint64_t total;
+	bool too_deep;
+};
+
+/* Finds or adds a node. */
+uint32_t call_tree_child(struct call_tree *, uint32_t parent, uint32_t name);
+
+/* Reads the decoder to its end. Code filters choose by the innermost function. */
+void call_tree_add_trace(struct call_tree *, const struct source *);
+
+/* The nodes that hold any count, each before its children, and those by name. The caller frees. */
+uint32_t *call_tree_order(const struct call_tree *, size_t *count);
+
+void call_tree_free(struct call_tree *);
+
+#endif

@@ -1,0 +1,27 @@
+/* Source lines, and all else that takes libdw. One thread at a time may use each. */
+#ifndef BINARIES_ELF_DEBUG_INFO_H
+#define BINARIES_ELF_DEBUG_INFO_H
+
+#include "binaries/elf/elf_file.h"
+#include "binaries/image.h"
+
+struct debug_info;
+
+/* NULL if the file has no DWARF. The file outlives it. */
+struct debug_info *debug_info_open(const struct elf_file *);
+void debug_info_free(struct debug_info *);
+
+/* The section is that of a span. The path lasts as long as the debug_info. */
+bool debug_info_line(struct debug_info *, size_t section, uint64_t address, struct source_line *);
+
+typedef VEC(struct line_span) line_span_list;
+
+/* Adds the lines of one part of the code, in order, as the layout places them. False past the last.
+ */
+bool debug_info_part(struct debug_info *, size_t part, const struct spans *layout,
+		     line_span_list *);
+
+/* The ELF file within a gzip, xz or zstd file, or NULL. */
+Elf *debug_info_decompress(int fd);
+
+#endif

@@ -1,0 +1,243 @@
+#include "binaries/elf/elf_file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "binaries/elf/debug_info.h"
+#include "base/file.h"
+
+/* As much of that part of the file as there is. */
+static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	struct cursor in = cursor_over(file->contents, 0);
+	cursor_skip(&in, offset);
+	return cursor_bytes(&in, MIN(size, in.left));
+}
+
+/* Steps to the next program header of that type. Start with *next at 0. */
+static bool next_segment(const struct elf_file *file, uint32_t type, int *next, GElf_Phdr *segment)
+{
+	while (gelf_getphdr(file->elf, (*next)++, segment))
+		if (segment->p_type == type)
+			return true;
+	return false;
+}
+
+static struct bytes note_field(struct cursor *in, uint32_t size)
+{
+	struct bytes field = cursor_bytes(in, size);
+	cursor_skip(in, MIN(-size & 3, in->left));
+	return field;
+}
+
+struct build_id elf_file_build_id_in(struct bytes notes)
+{
+	struct build_id id = {0};
+	for (struct cursor in = cursor_over(notes, 0); in.left && !id.size;) {
+		uint32_t owner_size = cursor_u32(&in);
+		uint32_t value_size = cursor_u32(&in);
+		uint32_t type = cursor_u32(&in);
+		struct bytes owner = note_field(&in, owner_size);
+		struct bytes value = note_field(&in, value_size);
+		if (type == NT_GNU_BUILD_ID && value.size && owner.size == sizeof ELF_NOTE_GNU &&
+		    !memcmp(owner.data, ELF_NOTE_GNU, owner.size)) {
+			id.size = (uint8_t)MIN(value.size, BUILD_ID_MAX);
+			memcpy(id.bytes, value.data, id.size);
+		}
+	}
+	return id;
+}
+
+static struct build_id read_build_id(const struct elf_file *file)
+{
+	struct build_id id = {0};
+	GElf_Phdr segment;
+	for (int next = 0; !id.size && next_segment(file, PT_NOTE, &next, &segment);)
+		id = elf_file_build_id_in(part_of(file, segment.p_offset, segment.p_filesz));
+	for (struct elf_section section = {0}; !id.size && elf_file_next_section(file, &section);)
+		if (section.header.sh_type == SHT_NOTE)
+			id = elf_file_build_id_in(elf_file_section_bytes(file, &section));
+	return id;
+}
+
+static Elf *begin(int fd, const char *path)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf_kind(elf) == ELF_K_ELF || !strstr(path, ".ko"))
+		return elf;
+	elf_end(elf);
+	return debug_info_decompress(fd); /* distributions compress their kernel modules */
+}
+
+struct elf_file *elf_file_open(const char *path, bool *absent, struct error *err)
+{
+	int fd = file_open(path, err);
+	*absent = fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
+	if (fd < 0)
+		return NULL;
+
+	struct elf_file *file = memory_zeroed(1, sizeof *file);
+	file->path = memory_string(path);
+	errno = 0;
+	file->elf = begin(fd, path);
+	if (gelf_getehdr(file->elf, &file->header)) {
+		file->contents.data = (const uint8_t *)elf_rawfile(file->elf, &file->contents.size);
+		elf_cntl(file->elf, ELF_C_FDDONE);
+	}
+	if (!file->contents.data)
+		memory_check_errno();
+	close(fd);
+	if (!file->contents.data || file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+		error_set(err, "%s is not %s ELF file", path,
+			  file->contents.data ? "a little-endian" : "an");
+		elf_file_free(file);
+		return NULL;
+	}
+	file->build_id = read_build_id(file);
+	return file;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	free(file->path);
+	free(file);
+}
+
+bool elf_file_is_arm(const struct elf_file *file)
+{
+	return file->header.e_machine == EM_AARCH64 || file->header.e_machine == EM_ARM;
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+	bool code_removed = false;
+	for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
+		if (!(section.header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (elf_file_section_bytes(file, &section).size)
+			return true;
+		code_removed |= section.header.sh_size != 0;
+	}
+	GElf_Phdr segment;
+	for (int next = 0; !code_removed && next_segment(file, PT_LOAD, &next, &segment);)
+		if (part_of(file, segment.p_offset, segment.p_filesz).size)
+			return true;
+	return false;
+}
+
+void elf_file_segments(const struct elf_file *file, struct spans *spans)
+{
+	GElf_Phdr segment;
+	for (int next = 0; next_segment(file, PT_LOAD, &next, &segment);)
+		spans_add(spans, (struct span){
+				     .offset = segment.p_offset,
+				     .address = segment.p_vaddr,
+				     .bytes = part_of(file, segment.p_offset, segment.p_filesz),
+				 });
+}
+
+static bool read_section(Elf_Scn *handle, struct elf_section *section)
+{
+	section->handle = handle;
+	section->index = elf_ndxscn(handle);
+	return handle && gelf_getshdr(handle, &section->header);
+}
+
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+{
+	return read_section(elf_nextscn(file->elf, section->handle), section);
+}
+
+bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_section *section)
+{
+	return read_section(elf_getscn(file->elf, index), section);
+}
+
+bool elf_file_section_named(const struct elf_file *file, const char *name,
+			    struct elf_section *section)
+{
+	for (section->handle = NULL; elf_file_next_section(file, section);)
+		if (!strcmp(elf_file_section_name(file, section), name))
+			return true;
+	return false;
+}
+
+bool elf_file_section_of_type(const struct elf_file *file, uint32_t type,
+			      struct elf_section *section)
+{
+	for (section->handle = NULL; elf_file_next_section(file, section);)
+		if (section->header.sh_type == type)
+			return true;
+	return false;
+}
+
+const char *elf_file_section_name(const struct elf_file *file, const struct elf_section *section)
+{
+	size_t names;
+	if (elf_getshdrstrndx(file->elf, &names))
+		return "";
+	const char *name = elf_strptr(file->elf, names, section->header.sh_name);
+	return name ? name : "";
+}
+
+struct bytes elf_file_section_bytes(const struct elf_file *file, const struct elf_section *section)
+{
+	const GElf_Shdr *header = &section->header;
+	return part_of(file, header->sh_offset,
+		       header->sh_type == SHT_NOBITS ? 0 : header->sh_size);
+}
+
+struct elf_symbol_table elf_file_symbol_table(const struct elf_file *file, size_t index)
+{
+	struct elf_symbol_table table = {0};
+	struct elf_section entries;
+	struct elf_section names;
+	if (!elf_file_section_at(file, index, &entries) ||
+	    (entries.header.sh_type != SHT_SYMTAB && entries.header.sh_type != SHT_DYNSYM) ||
+	    !elf_file_section_at(file, entries.header.sh_link, &names))
+		return table;
+
+	table.names = elf_file_section_bytes(file, &names);
+	while (table.names.size && table.names.data[table.names.size - 1])
+		table.names.size--;
+	table.entries = elf_getdata(entries.handle, NULL);
+	if (table.entries)
+		table.count =
+		    table.entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
+	return table;
+}
+
+const char *elf_file_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *symbol)
+{
+	if (index >= MIN(table->count, INT_MAX) || !gelf_getsym(table->entries, (int)index, symbol))
+		return NULL;
+	if (symbol->st_name >= table->names.size)
+		symbol->st_name = 0;
+	return symbol->st_name ? (const char *)table->names.data + symbol->st_name : "";
+}
+
+bool elf_file_relocation(const struct elf_section *section, size_t index,
+			 struct elf_relocation *relocation)
+{
+	GElf_Rela entry;
+	GElf_Rel plain;
+	uint32_t type = section->header.sh_type;
+	if ((type != SHT_REL && type != SHT_RELA) || index >= INT_MAX)
+		return false;
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	if (type == SHT_REL && gelf_getrel(data, (int)index, &plain))
+		entry = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info};
+	else if (!gelf_getrela(data, (int)index, &entry))
+		return false;
+	*relocation = (struct elf_relocation){
+	    .place = entry.r_offset,
+	    .type = (uint32_t)GELF_R_TYPE(entry.r_info),
+	    .symbol = (uint32_t)GELF_R_SYM(entry.r_info),
+	    .addend = entry.r_addend,
+	};
+	return true;
+}

@@ -1,0 +1,73 @@
+/* An ELF file, mapped through libelf. It holds no descriptor. One thread at a time may use it. */
+#ifndef BINARIES_ELF_ELF_FILE_H
+#define BINARIES_ELF_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "binaries/extents.h"
+#include "base/build_id.h"
+#include "base/error.h"
+
+struct elf_file {
+	char *path;
+	Elf *elf;
+	struct bytes contents;
+	GElf_Ehdr header;
+	struct build_id build_id;
+};
+
+struct elf_section {
+	Elf_Scn *handle; /* NULL before the first */
+	size_t index;
+	GElf_Shdr header;
+};
+
+struct elf_symbol_table {
+	Elf_Data *entries; /* NULL if there are none */
+	size_t count;
+	struct bytes names; /* ends in a terminator */
+};
+
+struct elf_relocation {
+	uint64_t place;
+	uint32_t type, symbol;
+	int64_t addend; /* 0 in a table without addends */
+};
+
+/* NULL if it cannot be used; *absent then tells whether nothing is at that path. */
+struct elf_file *elf_file_open(const char *path, bool *absent, struct error *);
+void elf_file_free(struct elf_file *);
+
+bool elf_file_is_arm(const struct elf_file *);
+
+/* False for a separate debug file, which keeps only the headers of the code. */
+bool elf_file_has_code(const struct elf_file *);
+
+/* Adds the loadable segments, each at its file offset. */
+void elf_file_segments(const struct elf_file *, struct spans *);
+
+/* Steps to the next section. Start with a zeroed one. */
+bool elf_file_next_section(const struct elf_file *, struct elf_section *);
+bool elf_file_section_at(const struct elf_file *, size_t index, struct elf_section *);
+bool elf_file_section_named(const struct elf_file *, const char *name, struct elf_section *);
+bool elf_file_section_of_type(const struct elf_file *, uint32_t type, struct elf_section *);
+
+/* "" if it has none. */
+const char *elf_file_section_name(const struct elf_file *, const struct elf_section *);
+
+/* Empty if the file does not hold them. */
+struct bytes elf_file_section_bytes(const struct elf_file *, const struct elf_section *);
+
+/* The symbols in the section with that index; none if it is no symbol table. */
+struct elf_symbol_table elf_file_symbol_table(const struct elf_file *, size_t index);
+
+/* The entry's name, or NULL if there is no such entry. */
+const char *elf_file_symbol(const struct elf_symbol_table *, size_t index, GElf_Sym *);
+
+/* False past the section's last relocation. */
+bool elf_file_relocation(const struct elf_section *, size_t index, struct elf_relocation *);
+
+/* The GNU build-id among ELF notes; of size 0 if there is none. */
+struct build_id elf_file_build_id_in(struct bytes notes);
+
+#endif

@@ -1,0 +1,10 @@
+/* Names the stubs in an ELF file's procedure linkage table. */
+#ifndef BINARIES_ELF_PLT_H
+#define BINARIES_ELF_PLT_H
+
+#include "binaries/elf/elf_file.h"
+#include "binaries/symbols.h"
+
+void plt_add_symbols(const struct elf_file *, const struct spans *layout, struct symbols *);
+
+#endif

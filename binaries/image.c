@@ -1,0 +1,233 @@
+#include "binaries/elf/elf_symbols.h"
+#include "binaries/image_internal.h"
+#include "base/text.h"
+
+static void once(struct image *image, _Atomic bool *done, void (*load)(struct image *))
+{
+	if (*done)
+		return;
+	pthread_mutex_lock(&image->lock);
+	if (!*done)
+		load(image);
+	*done = true;
+	pthread_mutex_unlock(&image->lock);
+}
+
+static void open_image(struct image *image)
+{
+	if (image->kind->open)
+		image->kind->open(image);
+}
+
+static struct image *opened(struct image *image)
+{
+	once(image, &image->opened, open_image);
+	return image;
+}
+
+/* The image that has the file, the symbols and the lines. */
+static struct image *original(struct image *image)
+{
+	return image->patched ? image->patched : image;
+}
+
+void image_fail(struct image *image, const struct search_failure *failure, const char *remedy)
+{
+	struct text text = {0};
+	text_string(&text, image->name);
+	if (image->path && image->path[0] == '/' && strcmp(image->path, image->name) != 0)
+		text_printf(&text, " at %s", image->path);
+	if (image->recorded_id.size)
+		text_printf(&text, " (build-id %s)", build_id_text(&image->recorded_id).hex);
+	if (failure->state == IMAGE_NOT_FOUND)
+		text_string(&text, " was not found");
+	else
+		text_printf(&text, " cannot be read, since %s", failure->cause.message);
+	text_printf(&text, ": %s", remedy);
+	image->state = failure->state;
+	image->problem = arena_string(&image->arena, text.data, text.size);
+	text_free(&text);
+}
+
+void image_find_file(struct image *image, struct search_failure *failure)
+{
+	struct search search = {
+	    .options = &image->context->options,
+	    .goal = SEARCH_BINARY,
+	    .path = image->path,
+	    .build_id = image->recorded_id,
+	};
+	image->file = search_code(&search, failure);
+}
+
+void image_use_file(struct image *image)
+{
+	image->code_path = image->file->path;
+	vec_each (span, &image->layout.list)
+		spans_add(&image->code, *span);
+}
+
+const char *image_name(const struct image *image)
+{
+	return image->name;
+}
+
+size_t image_index(const struct image *image)
+{
+	return image->index;
+}
+
+bool image_is_kernel(const struct image *image)
+{
+	return (image->patched ? image->patched : image)->kind->in_kernel;
+}
+
+enum image_state image_state(struct image *image)
+{
+	return opened(image)->state;
+}
+
+const char *image_problem(struct image *image)
+{
+	return opened(image)->problem;
+}
+
+const char *image_file(struct image *image)
+{
+	return opened(original(image))->code_path;
+}
+
+struct build_id image_build_id(struct image *image)
+{
+	image = original(image);
+	if (image->recorded_id.size || !opened(image)->file)
+		return image->recorded_id;
+	return image->file->build_id;
+}
+
+struct bytes image_code(struct image *image, uint64_t offset)
+{
+	return spans_bytes(&opened(image)->code, offset);
+}
+
+uint64_t image_elf_address(struct image *image, uint64_t offset)
+{
+	const struct span *span = spans_at(&opened(original(image))->layout, offset);
+	return span ? span->address + (offset - span->offset) : offset;
+}
+
+static struct elf_file *find_debug_file(const struct image *image, const char *section)
+{
+	return search_debug_file(&image->context->options, image->path, image->file, section);
+}
+
+void image_add_elf_symbols(struct image *image)
+{
+	const struct elf_file *full = image->file;
+	struct elf_section section;
+	if (!elf_file_section_of_type(full, SHT_SYMTAB, &section))
+		full = image->symbol_file = find_debug_file(image, ".symtab");
+	if (full)
+		elf_symbols_add(full, SHT_SYMTAB, &image->layout, &image->symbols);
+	elf_symbols_add(image->file, SHT_DYNSYM, &image->layout, &image->symbols);
+}
+
+static void load_symbols(struct image *image)
+{
+	if (image->kind->add_symbols)
+		image->kind->add_symbols(image);
+	symbols_finish(&image->symbols);
+}
+
+const struct symbols *image_symbols(struct image *image)
+{
+	image = opened(original(image));
+	once(image, &image->symbols_loaded, load_symbols);
+	return &image->symbols;
+}
+
+const struct symbol *image_symbol(struct image *image, uint64_t offset)
+{
+	return symbols_find(image_symbols(image), offset);
+}
+
+const char *image_symbol_name(struct image *image, const struct symbol *symbol)
+{
+	const char *name = symbols_known_name(symbol);
+	if (name)
+		return name;
+	image = original(image);
+	pthread_mutex_lock(&image->lock);
+	name = symbols_name(&image->symbols, symbol, image->context->options.keep_mangled);
+	pthread_mutex_unlock(&image->lock);
+	return name;
+}
+
+static void load_lines(struct image *image)
+{
+	image->lines = debug_info_open(image->file);
+	if (!image->lines)
+		image->line_file = find_debug_file(image, ".debug_line");
+	if (image->line_file)
+		image->lines = debug_info_open(image->line_file);
+}
+
+bool image_source_line(struct image *image, uint64_t offset, struct source_line *line)
+{
+	image = opened(original(image));
+	const struct span *span = spans_at(&image->layout, offset);
+	if (!span)
+		return false;
+	once(image, &image->lines_loaded, load_lines);
+	if (!image->lines)
+		return false;
+	pthread_mutex_lock(&image->lock);
+	bool found = debug_info_line(image->lines, span->section,
+				     span->address + (offset - span->offset), line);
+	pthread_mutex_unlock(&image->lock);
+	return found;
+}
+
+bool image_has_lines(struct image *image)
+{
+	image = opened(original(image));
+	if (image->file)
+		once(image, &image->lines_loaded, load_lines);
+	return image->lines;
+}
+
+void image_each_line(struct image *image, void (*visit)(void *context, const struct line_span *),
+		     void *context)
+{
+	image = original(image);
+	line_span_list spans = {0};
+	for (size_t part = 0; image_has_lines(image); part++) {
+		spans.count = 0;
+		pthread_mutex_lock(&image->lock);
+		bool more = debug_info_part(image->lines, part, &image->layout, &spans);
+		pthread_mutex_unlock(&image->lock);
+		if (!more)
+			break;
+		vec_each (span, &spans)
+			visit(context, span);
+	}
+	vec_free(&spans);
+}
+
+const char *image_symbol_linkage_name(struct image *image, const struct symbol *symbol)
+{
+	return symbols_linkage_name(&original(image)->symbols, symbol);
+}
+
+void image_release(struct image *image)
+{
+	debug_info_free(image->lines);
+	elf_file_free(image->line_file);
+	elf_file_free(image->symbol_file);
+	elf_file_free(image->file);
+	symbols_free(&image->symbols);
+	spans_free(&image->code);
+	spans_free(&image->layout);
+	arena_free(&image->arena);
+	pthread_mutex_destroy(&image->lock);
+}

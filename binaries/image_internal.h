@@ -1,0 +1,74 @@
+/* What an image is made of, for the files that load each kind. */
+#ifndef BINARIES_IMAGE_INTERNAL_H
+#define BINARIES_IMAGE_INTERNAL_H
+
+#include <pthread.h>
+
+#include "binaries/elf/debug_info.h"
+#include "binaries/search/search.h"
+#include "binaries/symbols.h"
+
+/* Each function may be NULL. It runs at most once, under the image's lock. */
+struct image_kind {
+	void (*open)(struct image *);        /* finds the code, or calls image_fail */
+	void (*add_symbols)(struct image *); /* after open */
+	bool in_kernel;
+};
+
+/* What the images of a set share. */
+struct image_context {
+	struct image_options options;
+	struct notes *notes;
+	struct kernel *kernel;
+};
+
+struct image {
+	const struct image_kind *kind;
+	const struct image_context *context;
+	size_t index;
+	const char *name;
+	const char *path;       /* as recorded, or NULL */
+	const char *given_file; /* where a given image is read from */
+	struct build_id recorded_id;
+	const char *anchor;    /* the kernel's symbol at start */
+	uint64_t start;        /* where the kernel's anchor or a module ran */
+	struct image *patched; /* gives a patch all but its code; else NULL */
+
+	pthread_mutex_t lock;
+	_Atomic bool opened, symbols_loaded, lines_loaded;
+
+	/* Once opened: */
+	enum image_state state;
+	const char *problem;
+	const char *code_path;
+	struct spans code;
+	struct elf_file *file; /* may be NULL, or be there for its symbols alone */
+	struct spans layout;   /* of file */
+
+	struct symbols symbols;
+	struct elf_file *symbol_file; /* a separate one, or NULL */
+
+	struct debug_info *lines;
+	struct elf_file *line_file; /* likewise */
+
+	struct arena arena;
+};
+
+/* Looks for the file that the recording names. The failure says whether its code will do. */
+void image_find_file(struct image *, struct search_failure *);
+
+/* Sets the state and words the problem. */
+void image_fail(struct image *, const struct search_failure *, const char *remedy);
+
+/* Takes the code from the image's own file, as its layout places it. */
+void image_use_file(struct image *);
+
+/* Adds the symbols of the image's file, and of its separate debug file if it is stripped. */
+void image_add_elf_symbols(struct image *);
+
+/* Loads them if need be. */
+const struct symbols *image_symbols(struct image *);
+
+void image_release(struct image *);
+
+#endif

@@ -1,0 +1,35 @@
+/* The code symbols in a copy of /proc/kallsyms. Zeroed is empty. */
+#ifndef BINARIES_KERNEL_KALLSYMS_H
+#define BINARIES_KERNEL_KALLSYMS_H
+
+#include "binaries/symbols.h"
+
+struct kallsyms_entry {
+	uint64_t address;
+	const char *name;
+	const char *module; /* "[name]", or NULL for the kernel itself */
+	bool exported;
+};
+
+struct kallsyms {
+	VEC(struct kallsyms_entry) entries;
+	struct arena text;
+};
+
+/* False if the file cannot be read, or shows no address. */
+bool kallsyms_read(struct kallsyms *, const char *path);
+
+/* The same from its text. */
+bool kallsyms_parse(struct kallsyms *, struct bytes);
+
+/* The first symbol of that name in a module or, for NULL, in the kernel itself. */
+bool kallsyms_address(const struct kallsyms *, const char *module, const char *name,
+		      uint64_t *address);
+
+/* Adds the symbols of a module or the kernel, at their addresses plus the slide. */
+void kallsyms_add_symbols(const struct kallsyms *, const char *module, uint64_t slide,
+			  struct symbols *);
+
+void kallsyms_free(struct kallsyms *);
+
+#endif

@@ -1,0 +1,273 @@
+#include "binaries/kernel/module.h"
+
+#include <stdio.h>
+
+#include "binaries/kernel/kernel.h"
+#include "binaries/recorded_symbols.h"
+
+const char *module_name(const char *path, struct arena *arena)
+{
+	if (path[0] == '[')
+		return path;
+	const char *slash = strrchr(path, '/');
+	const char *file = slash ? slash + 1 : path;
+	const char *suffix = strstr(file, ".ko");
+	size_t length = suffix ? (size_t)(suffix - file) : strlen(file);
+	char *name = arena_alloc(arena, length + sizeof "[]");
+	snprintf(name, length + sizeof "[]", "[%.*s]", (int)length, file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* The loader fills these with veneers, whose number depends on how the kernel was configured. */
+static bool is_sized_by_loader(const char *section)
+{
+	return !strcmp(section, ".plt") || !strcmp(section, ".text.ftrace_trampoline");
+}
+
+/* A global one if there is any: a local one may share its name, or be stripped on the device. */
+static const char *function_in(const struct elf_file *file, size_t index, uint64_t *offset)
+{
+	struct elf_section section;
+	if (!elf_file_section_of_type(file, SHT_SYMTAB, &section))
+		return NULL;
+	struct elf_symbol_table table = elf_file_symbol_table(file, section.index);
+	GElf_Sym symbol;
+	const char *name, *chosen = NULL;
+	for (size_t i = 0; (name = elf_file_symbol(&table, i, &symbol)); i++) {
+		bool global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL;
+		if (symbol.st_shndx != index || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+		    (chosen && !global))
+			continue;
+		chosen = name;
+		*offset = symbol.st_value & ~1ULL;
+		if (global)
+			break;
+	}
+	return chosen;
+}
+
+/* Where a section was, going by one of its functions in kallsyms. */
+static bool find_listed(struct image *image, size_t index, uint64_t *start)
+{
+	const struct kallsyms *kallsyms = kernel_module_kallsyms(image->context->kernel);
+	uint64_t offset;
+	const char *name = function_in(image->file, index, &offset);
+	if (!name || !kallsyms_address(kallsyms, image->name, name, start))
+		return false;
+	*start -= offset;
+	return true;
+}
+
+static const char *remedy_for_layout(const struct image *image)
+{
+	return image->context->options.simpleperf
+		   ? "pass --kallsyms FILE from the same boot"
+		   : "pass --kallsyms FILE from the same boot, or record with --kcore";
+}
+
+/* The executable sections lie in a row, in the file's order, but for those freed after loading. */
+static void lay_out(struct image *image)
+{
+	uint64_t next = image->start;
+	bool next_known = true;
+	for (struct elf_section section = {0}; elf_file_next_section(image->file, &section);) {
+		const GElf_Shdr *header = &section.header;
+		const char *name = elf_file_section_name(image->file, &section);
+		if (is_sized_by_loader(name)) {
+			next_known = false;
+			continue;
+		}
+		if (~header->sh_flags & (SHF_ALLOC | SHF_EXECINSTR) ||
+		    !strncmp(name, ".init", strlen(".init")))
+			continue;
+		next += -next & (MAX(header->sh_addralign, 1) - 1);
+		next_known |= !strcmp(name, ".text") && recorded_symbols_text_start(image, &next);
+		next_known = next_known || find_listed(image, section.index, &next);
+		if (next_known)
+			spans_add(&image->layout, (struct span){.offset = next,
+								.section = section.index,
+								.bytes = elf_file_section_bytes(
+								    image->file, &section)});
+		else if (header->sh_size)
+			notes_add(image->context->notes,
+				  "it is not known where %s of %s was loaded: %s", name,
+				  image->name, remedy_for_layout(image));
+		next += header->sh_size;
+	}
+	spans_sort(&image->layout);
+}
+
+/* The relocations of branches. One without a field is not applied. */
+static const struct branch_field {
+	uint16_t machine;
+	uint32_t type;
+	unsigned shift, bits;
+} branch_fields[] = {
+    {EM_AARCH64, R_AARCH64_CALL26, 0, 26},
+    {EM_AARCH64, R_AARCH64_JUMP26, 0, 26},
+    {EM_AARCH64, R_AARCH64_CONDBR19, 5, 19},
+    {EM_AARCH64, R_AARCH64_TSTBR14, 5, 14},
+    {EM_ARM, R_ARM_PC24, 0, 0},
+    {EM_ARM, R_ARM_CALL, 0, 0},
+    {EM_ARM, R_ARM_JUMP24, 0, 0},
+    {EM_ARM, R_ARM_THM_PC22, 0, 0},
+    {EM_ARM, R_ARM_THM_JUMP24, 0, 0},
+    {EM_ARM, R_ARM_THM_JUMP19, 0, 0},
+};
+
+/* The branches that are left out of a module's code. */
+struct omissions {
+	size_t unknown, out_of_reach;
+};
+
+/* A section that is being linked. */
+struct linking {
+	struct image *image;
+	struct omissions *omissions;
+	const struct span *span;
+	uint8_t *code;      /* a copy of its bytes */
+	VEC(uint64_t) gaps; /* where in it branches are left out */
+};
+
+static const struct branch_field *field_of(const struct elf_file *file, uint32_t type)
+{
+	for (size_t i = 0; i < COUNT_OF(branch_fields); i++)
+		if (branch_fields[i].machine == file->header.e_machine &&
+		    branch_fields[i].type == type)
+			return &branch_fields[i];
+	return NULL;
+}
+
+static bool find_symbol(struct image *image, const struct elf_symbol_table *table, size_t index,
+			uint64_t *address)
+{
+	GElf_Sym symbol;
+	const char *name = elf_file_symbol(table, index, &symbol);
+	if (!name)
+		return false;
+	if (symbol.st_shndx == SHN_UNDEF)
+		return kernel_exported_address(image->context->kernel, name, address);
+	return spans_offset_of(&image->layout, symbol.st_shndx, symbol.st_value, address);
+}
+
+/* False if the target is out of reach, so that the loader went through a veneer. */
+static bool set_branch(uint8_t *code, const struct branch_field *field, uint64_t distance)
+{
+	uint64_t reach = 2ULL << field->bits;
+	if (!field->bits || distance + reach >= 2 * reach)
+		return false;
+	uint32_t mask = ((1U << field->bits) - 1) << field->shift;
+	uint32_t instruction;
+	memcpy(&instruction, code, sizeof instruction);
+	instruction = (instruction & ~mask) | ((uint32_t)(distance >> 2 << field->shift) & mask);
+	memcpy(code, &instruction, sizeof instruction);
+	return true;
+}
+
+static void relocate(struct linking *linking, const struct elf_section *relocations)
+{
+	const struct span *span = linking->span;
+	const struct elf_file *file = linking->image->file;
+	struct elf_symbol_table table = elf_file_symbol_table(file, relocations->header.sh_link);
+	struct elf_relocation entry;
+	for (size_t i = 0; elf_file_relocation(relocations, i, &entry); i++) {
+		const struct branch_field *field = field_of(file, entry.type);
+		if (!field || span->bytes.size < 4 || entry.place > span->bytes.size - 4)
+			continue;
+		uint64_t target;
+		bool known = find_symbol(linking->image, &table, entry.symbol, &target);
+		if (known &&
+		    set_branch(linking->code + entry.place, field,
+			       target + (uint64_t)entry.addend - (span->offset + entry.place)))
+			continue;
+		vec_push(&linking->gaps, entry.place);
+		++*(known && field->bits ? &linking->omissions->out_of_reach
+					 : &linking->omissions->unknown);
+	}
+}
+
+/*
+ * Adds the section's code, and counts the branches left out of it. Unrelocated, each would branch
+ * to itself and lead the decoder astray; missing, it makes the decoder stop and say so.
+ */
+static void link_section(struct image *image, const struct span *span, struct omissions *omissions)
+{
+	struct linking linking = {
+	    .image = image,
+	    .omissions = omissions,
+	    .span = span,
+	    .code = arena_copy(&image->arena, span->bytes.data, span->bytes.size),
+	};
+	for (struct elf_section section = {0}; elf_file_next_section(image->file, &section);)
+		if (section.header.sh_info == span->section)
+			relocate(&linking, &section);
+
+	vec_push(&linking.gaps, span->bytes.size);
+	vec_sort(&linking.gaps, vec_compare_u64);
+	uint64_t from = 0;
+	vec_each (gap, &linking.gaps) {
+		if (from < *gap)
+			spans_add(&image->code,
+				  (struct span){.offset = span->offset + from,
+						.bytes = {linking.code + from, *gap - from}});
+		from = *gap + 4;
+	}
+	vec_free(&linking.gaps);
+}
+
+static void link_module(struct image *image)
+{
+	struct omissions omissions = {0};
+	vec_each (span, &image->layout.list)
+		link_section(image, span, &omissions);
+	spans_sort(&image->code);
+	image->code_path = image->file->path;
+	if (omissions.unknown)
+		notes_add(image->context->notes,
+			  "decoding stops at branches in %s whose targets are not known (%zu): %s",
+			  image->name, omissions.unknown, remedy_for_layout(image));
+	if (omissions.out_of_reach)
+		notes_add(image->context->notes,
+			  "branches in %s that go through the loader's veneers (%zu) are lost up "
+			  "to their targets: %s",
+			  image->name, omissions.out_of_reach,
+			  image->context->options.simpleperf
+			      ? "use a kernel without CONFIG_RANDOMIZE_MODULE_REGION_FULL"
+			      : "record with --kcore");
+}
+
+static void open_module(struct image *image)
+{
+	struct search_failure failure;
+	image_find_file(image, &failure);
+	if (image->file)
+		lay_out(image);
+	if (kernel_use_kcore(image))
+		return;
+	if (failure.state == IMAGE_READY)
+		link_module(image);
+	else
+		image_fail(image, &failure,
+			   image->context->options.simpleperf
+			       ? "pass --symdir DIR with its .ko file"
+			       : "pass --symfs DIR with its .ko file, or record with --kcore");
+}
+
+static void add_module_symbols(struct image *image)
+{
+	if (image->file)
+		image_add_elf_symbols(image);
+	if (!image->symbols.entries.count)
+		kallsyms_add_symbols(kernel_module_kallsyms(image->context->kernel), image->name, 0,
+				     &image->symbols);
+	if (!image->symbols.entries.count)
+		recorded_symbols_add(image);
+}
+
+const struct image_kind module_kind = {
+    .open = open_module,
+    .add_symbols = add_module_symbols,
+    .in_kernel = true,
+};

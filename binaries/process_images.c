@@ -1,0 +1,109 @@
+#include "binaries/process_images.h"
+
+#include "binaries/listing.h"
+#include "binaries/elf/plt.h"
+#include "binaries/recorded_symbols.h"
+
+static const char *remedy_for(const struct image *image, enum image_state state)
+{
+	if (image->context->options.simpleperf)
+		return "pass --symdir DIR with the file that ran";
+	if (!strncmp(image->path, "[vdso", strlen("[vdso")))
+		return "copy ~/.debug from the traced machine and pass --buildid-dir DIR";
+	if (state == IMAGE_NOT_FOUND)
+		return "pass --symfs DIR";
+	return "pass --symfs DIR with the file that ran";
+}
+
+static void open_file(struct image *image)
+{
+	struct search_failure failure;
+	image_find_file(image, &failure);
+	if (image->file) {
+		elf_file_segments(image->file, &image->layout);
+		spans_sort(&image->layout);
+	}
+	if (failure.state != IMAGE_READY) {
+		image_fail(image, &failure, remedy_for(image, failure.state));
+		return;
+	}
+	image_use_file(image);
+	if (!image->recorded_id.size && search_is_deleted(image->path))
+		notes_add(
+		    image->context->notes,
+		    "%s stands in for %s, but may be another build: record with --buildid-mmap",
+		    image->code_path, image->path);
+}
+
+static void add_file_symbols(struct image *image)
+{
+	struct elf_section table;
+	if (image->file) {
+		image_add_elf_symbols(image);
+		plt_add_symbols(image->file, &image->layout, &image->symbols);
+	}
+	if (!image->file ||
+	    !(image->symbol_file || elf_file_section_of_type(image->file, SHT_SYMTAB, &table)))
+		recorded_symbols_add(image);
+}
+
+const struct image_kind process_images_file = {.open = open_file, .add_symbols = add_file_symbols};
+
+static void open_given(struct image *image)
+{
+	struct search_failure failure = {.state = IMAGE_UNUSABLE};
+	bool absent;
+	image->file = elf_file_open(image->given_file, &absent, &failure.cause);
+	if (image->file) {
+		elf_file_segments(image->file, &image->layout);
+		spans_sort(&image->layout);
+		error_set(&failure.cause, "it %s",
+			  image->layout.list.count ? "is not for Arm" : "has no loadable segment");
+	}
+	if (image->layout.list.count && elf_file_is_arm(image->file))
+		image_use_file(image);
+	else
+		image_fail(image, &failure, "name the linked program that ran");
+}
+
+const struct image_kind process_images_given = {.open = open_given,
+						.add_symbols = add_file_symbols};
+
+static void open_anonymous(struct image *image)
+{
+	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"it is anonymous memory"}};
+	image_fail(image, &failure, "have the JIT compiler write a jit-PID.dump");
+}
+
+static bool accept_perf_map(const char *path, void *context)
+{
+	struct image *image = context;
+	size_t size;
+	char *rest = listing_read(path, &image->arena, &size);
+	if (!rest)
+		return false;
+	for (char *line; (line = listing_next_line(&rest));) {
+		struct symbol_entry entry = {.rank = SYMBOL_LATEST};
+		if (listing_hex(&line, &entry.symbol.offset) &&
+		    listing_hex(&line, &entry.symbol.size) && entry.symbol.size && *line) {
+			entry.name = line;
+			symbols_add(&image->symbols, entry);
+		}
+	}
+	return true;
+}
+
+static void add_perf_map_symbols(struct image *image)
+{
+	struct search search = {
+	    .options = &image->context->options,
+	    .goal = SEARCH_SIDE_FILE,
+	    .path = image->path,
+	};
+	search_paths(&search, accept_perf_map, image);
+}
+
+const struct image_kind process_images_anonymous = {
+    .open = open_anonymous,
+    .add_symbols = add_perf_map_symbols,
+};

@@ -1,0 +1,47 @@
+/* Finds the files that a recording names. Every place that is tried is listed in search.c. */
+#ifndef BINARIES_SEARCH_SEARCH_H
+#define BINARIES_SEARCH_SEARCH_H
+
+#include "binaries/elf/elf_file.h"
+#include "binaries/image_set.h"
+
+enum search_goal {
+	SEARCH_BINARY, /* a program, a library, a kernel module or the vdso */
+	SEARCH_VMLINUX,
+	SEARCH_KCORE,
+	SEARCH_KALLSYMS,
+	SEARCH_DEBUG_FILE,
+	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
+};
+
+struct search {
+	const struct image_options *options;
+	enum search_goal goal;
+	const char *path;         /* as recorded; NULL for the kernel */
+	struct build_id build_id; /* of size 0 if any will do */
+	const char *debug_link;   /* the name in .gnu_debuglink, or NULL */
+};
+
+/* Why no file serves as code. */
+struct search_failure {
+	enum image_state state;
+	struct error cause; /* about the nearest miss; empty if there was none */
+};
+
+/* Offers each path at which the goal may be, best first, until one is accepted. */
+bool search_paths(const struct search *, bool (*accept)(const char *path, void *), void *context);
+
+/*
+ * The file with the code; the state is then IMAGE_READY. Else NULL, or a file for another machine
+ * that is fit to give symbols.
+ */
+struct elf_file *search_code(const struct search *, struct search_failure *);
+
+/* A file from the same build as the binary that has that section, or NULL. */
+struct elf_file *search_debug_file(const struct image_options *, const char *recorded_path,
+				   const struct elf_file *binary, const char *section);
+
+/* Whether the path is that of a file which had been deleted when it was recorded. */
+bool search_is_deleted(const char *recorded_path);
+
+#endif

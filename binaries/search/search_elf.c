@@ -1,0 +1,139 @@
+/* Judges the ELF files that the search comes upon. */
+#include "binaries/search/search.h"
+
+struct code_hunt {
+	const struct search *search;
+	struct search_failure *failure;
+	struct elf_file *found;
+	size_t tried;
+};
+
+static enum image_state judge(const struct elf_file *file, const struct build_id *wanted,
+			      struct error *cause)
+{
+	if (wanted->size && !build_id_equal(wanted, &file->build_id)) {
+		error_set(cause, "%s has %s%s%s", file->path,
+			  file->build_id.size ? "build-id " : "no build-id",
+			  build_id_text(&file->build_id).hex,
+			  elf_file_is_arm(file) ? "" : " and is not for Arm");
+		return IMAGE_WRONG_BUILD_ID;
+	}
+	if (!elf_file_has_code(file))
+		error_set(cause, "%s holds no code", file->path);
+	else if (!elf_file_is_arm(file))
+		error_set(cause, "%s is not for Arm", file->path);
+	else
+		return IMAGE_READY;
+	return IMAGE_UNUSABLE;
+}
+
+static bool accept_code(const char *path, void *context)
+{
+	struct code_hunt *hunt = context;
+	const struct search *search = hunt->search;
+	struct search_failure miss;
+	bool absent;
+	struct elf_file *file = elf_file_open(path, &absent, &miss.cause);
+	bool first_choice = !hunt->tried++;
+	if (absent)
+		return false;
+	miss.state = file ? judge(file, &search->build_id, &miss.cause) : IMAGE_UNUSABLE;
+	if (miss.state == IMAGE_READY) {
+		hunt->failure->state = IMAGE_READY;
+		hunt->found = file;
+		return true;
+	}
+	bool gives_symbols = file && miss.state == IMAGE_UNUSABLE && elf_file_has_code(file) &&
+			     (search->build_id.size || search->options->any_machine);
+	bool other_build = miss.state == IMAGE_WRONG_BUILD_ID && elf_file_is_arm(file);
+	/* What else lies in the less likely places would only confuse. */
+	if (hunt->failure->state == IMAGE_NOT_FOUND &&
+	    (first_choice || other_build || gives_symbols))
+		*hunt->failure = miss;
+	if (gives_symbols)
+		hunt->found = file;
+	else
+		elf_file_free(file);
+	return hunt->found;
+}
+
+struct elf_file *search_code(const struct search *search, struct search_failure *failure)
+{
+	struct code_hunt hunt = {.search = search, .failure = failure};
+	*failure = (struct search_failure){.state = IMAGE_NOT_FOUND};
+	search_paths(search, accept_code, &hunt);
+	return hunt.found;
+}
+
+struct debug_hunt {
+	const struct elf_file *binary;
+	const char *section;
+	const char *link; /* from .gnu_debuglink, or NULL */
+	uint32_t link_crc;
+	struct elf_file *found;
+};
+
+static uint32_t crc_of(struct bytes contents)
+{
+	uint32_t steps[256];
+	for (uint32_t byte = 0; byte < COUNT_OF(steps); byte++) {
+		steps[byte] = byte;
+		for (int bit = 0; bit < 8; bit++)
+			steps[byte] = steps[byte] >> 1 ^ (steps[byte] & 1 ? 0xedb88320 : 0);
+	}
+	uint32_t crc = UINT32_MAX;
+	for (size_t i = 0; i < contents.size; i++)
+		crc = crc >> 8 ^ steps[(crc ^ contents.data[i]) & 0xff];
+	return ~crc;
+}
+
+static void read_debug_link(struct debug_hunt *hunt)
+{
+	struct elf_section section;
+	if (!elf_file_section_named(hunt->binary, ".gnu_debuglink", &section))
+		return;
+	struct cursor in = cursor_over(elf_file_section_bytes(hunt->binary, &section), 0);
+	const char *name = cursor_string(&in);
+	cursor_skip(&in, in.left % 4);
+	hunt->link_crc = cursor_u32(&in);
+	if (cursor_ok(&in))
+		hunt->link = name;
+}
+
+static bool is_same_build(const struct debug_hunt *hunt, const struct elf_file *file)
+{
+	if (hunt->binary->build_id.size)
+		return build_id_equal(&hunt->binary->build_id, &file->build_id);
+	return hunt->link && crc_of(file->contents) == hunt->link_crc;
+}
+
+static bool accept_debug_file(const char *path, void *context)
+{
+	struct debug_hunt *hunt = context;
+	struct elf_section section;
+	struct error ignored;
+	bool absent;
+	struct elf_file *file = elf_file_open(path, &absent, &ignored);
+	if (file && elf_file_section_named(file, hunt->section, &section) &&
+	    is_same_build(hunt, file))
+		hunt->found = file;
+	else
+		elf_file_free(file);
+	return hunt->found;
+}
+
+struct elf_file *search_debug_file(const struct image_options *options, const char *recorded_path,
+				   const struct elf_file *binary, const char *section)
+{
+	struct debug_hunt hunt = {.binary = binary, .section = section};
+	read_debug_link(&hunt);
+	struct search search = {
+	    .options = options,
+	    .goal = SEARCH_DEBUG_FILE,
+	    .path = recorded_path,
+	    .build_id = binary->build_id,
+	    .debug_link = hunt.link,
+	};
+	search_paths(&search, accept_debug_file, &hunt);
+	return hunt.found;
+}

@@ -1,0 +1,103 @@
+/* etmdecode calls: each thread's calls, indented. */
+#include "cli/calls.h"
+
+#include "cli/command.h"
+#include "cli/sources.h"
+#include "output/calls/call_trace.h"
+
+static const struct option_row window_rows[] = {
+    {"last", 0, "N", "show only the last N of each thread", option_set_count,
+     offsetof(struct calls_options, last)},
+    {"before", 0, "SYMBOL|ADDRESS",
+     "show only what led up to the first time that this ran, in its thread (default: --last 50)",
+     option_set_string, offsetof(struct calls_options, before)},
+};
+
+static const struct option_row depth_rows[] = {
+    {"depth", 0, "N", "show only the outermost N levels of calls", option_set_count,
+     offsetof(struct calls_options, depth)},
+};
+
+const struct option_group calls_options_window = OPTION_GROUP("Output", window_rows);
+const struct option_group calls_options_depth = OPTION_GROUP("Output", depth_rows);
+
+uint32_t calls_window_size(const struct calls_options *options)
+{
+	enum {
+		DEFAULT_BEFORE = 50
+	};
+	return options->before && !options->last ? DEFAULT_BEFORE : options->last;
+}
+
+struct landmark *calls_landmark(const struct calls_options *options, const struct session *session)
+{
+	return options->before ? landmark_new(options->before, session->filter, session->history)
+			       : NULL;
+}
+
+bool calls_print(const struct calls_options *options, struct session *session, struct error *err)
+{
+	session->streams_output = true;
+	if (!session_need_trace(session, err) || !session_decode(session, err))
+		return false;
+	struct output *output = output_open(NULL, err);
+	if (!output)
+		return false;
+	struct source source = sources_of_session(session);
+	struct call_trace_options trace = {options->depth, calls_window_size(options),
+					   calls_landmark(options, session)};
+	bool ok = call_trace_print(&source, &trace, output, err);
+	landmark_free(trace.landmark);
+	if (ok && !output_size(output))
+		session_note_empty(session);
+	if (!ok)
+		output_discard(output);
+	return ok && output_commit(output, err);
+}
+
+struct calls_settings {
+	struct session_options session;
+	struct calls_options calls;
+};
+
+static enum status run(void *context, struct operands operands)
+{
+	struct calls_settings *settings = context;
+	struct error err;
+	const char *path;
+	if (!session_options_one_input(&settings->session, operands, &path, &err))
+		return message_failure(&err);
+	struct session session;
+	bool ok = session_open(&session, &settings->session, path, &err) &&
+		  calls_print(&settings->calls, &session, &err);
+	return session_end(&session, ok ? NULL : &err);
+}
+
+#define AT(member) offsetof(struct calls_settings, member)
+
+const struct command calls_command = {
+    .name = "calls",
+    .operands = "[FILE]",
+    .summary = "print each thread's calls, indented, with their instructions and time",
+    .description = "Prints one line for each call, or two if it calls others. The line that ends "
+		   "a call has its counts, which include all that it called.",
+    .options =
+	(const struct option_use[]){
+	    {&session_options_input, AT(session)},
+	    {&session_options_clock, AT(session)},
+	    {&session_options_decoding, AT(session)},
+	    {&calls_options_depth, AT(calls)},
+	    {&calls_options_window, AT(calls)},
+	    {&session_options_filters, AT(session)},
+	    {0},
+	},
+    .examples =
+	(const struct example[]){
+	    {"The outline of one thread", "calls --depth 4 --tid 4242"},
+	    {"How each thread came to where the trace ends", "calls --last 20"},
+	    {"How the program came to call abort", "calls --before abort"},
+	    {0},
+	},
+    .settings_size = sizeof(struct calls_settings),
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* What `calls` shares with `script`: the options that choose a window, and the call trace. */
+#ifndef CLI_CALLS_H
+#define CLI_CALLS_H
+
+#include "cli/session.h"
+#include "analysis/stop_at.h"
+
+/* Zeroed is the default. */
+struct calls_options {
+	uint32_t depth;
+	uint32_t last;
+	const char *before;
+};
+
+extern const struct option_group calls_options_window; /* --last and --before */
+extern const struct option_group calls_options_depth;
+
+/* How many samples or lines of each thread to show; 0 for all. */
+uint32_t calls_window_size(const struct calls_options *);
+
+/* NULL without --before. The caller frees it. */
+struct landmark *calls_landmark(const struct calls_options *, const struct session *);
+
+/* Decodes a session that is open, and prints its call trace. */
+bool calls_print(const struct calls_options *, struct session *, struct error *);
+
+#endif

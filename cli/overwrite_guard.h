@@ -1,0 +1,13 @@
+/* Keeps a command's output from replacing a file that it reads. The output may be NULL or "-". */
+#ifndef CLI_OVERWRITE_GUARD_H
+#define CLI_OVERWRITE_GUARD_H
+
+#include "cli/session.h"
+
+/* Before decoding: the files that the options name, and any ELF file. */
+bool spare_named(const struct session_options *, const char *output, struct error *);
+
+/* After it, since most are found on first use: the files that the session came to read. */
+bool spare_found(const struct session *, const char *output, struct error *);
+
+#endif

@@ -1,0 +1,266 @@
+/* etmdecode script: one line for each sample, as perf script prints it. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/calls.h"
+#include "cli/command.h"
+#include "cli/session.h"
+#include "output/script/header_lines.h"
+#include "output/script/printer.h"
+
+#define OUTPUT_NAME "standard output"
+
+struct script {
+	struct session_options session;
+	struct format_options format;
+	struct calls_options calls;
+	bool no_itrace, call_trace;
+	bool header, header_only;
+	bool mmaps, tasks, switches, losses, rounds;
+};
+
+static bool set_fields(void *choice, const char *value, struct error *err)
+{
+	return fields_parse(choice, value, err);
+}
+
+static bool set_instruction_trace(void *settings, const char *value, struct error *err)
+{
+	static const char *const kinds[] = {"raw", "disasm"};
+	static const char *const fields[] = {"+insn,-event,-period", "+disasm,-event,-period"};
+	struct script *script = settings;
+	int kind = value ? option_choose(value, kinds, COUNT_OF(kinds), err) : 0;
+	script->session.itrace.period = 1;
+	script->format.nanoseconds = true;
+	return kind >= 0 && fields_parse(&script->format.fields, fields[kind], err);
+}
+
+#define AT(member) offsetof(struct script, member)
+
+static const struct option_row sample_rows[] = {
+    {"insn-trace", 0, "[raw|disasm]", "show every instruction, as bytes or disassembled",
+     set_instruction_trace, 0},
+    {"call-trace", 0, NULL, "show calls, indented, as the calls command does", option_set_true,
+     AT(call_trace)},
+    {"no-itrace", 0, NULL, "make no samples from the trace", option_set_true, AT(no_itrace)},
+};
+
+static const struct option_row output_rows[] = {
+    {"fields", 'F', "LIST",
+     "show these fields, or add and remove some with + and -; hw:, sw:, trace:, raw: or break: in "
+     "front limits the list to events of that type",
+     set_fields, AT(format.fields)},
+    {"json", 0, NULL, "print JSON Lines", option_set_true, AT(format.json)},
+    {"ns", 0, NULL, "show times to the nanosecond", option_set_true, AT(format.nanoseconds)},
+    {"hide-call-graph", 'G', NULL, "do not show call chains", option_set_true,
+     AT(format.hide_callchains)},
+    {"max-stack", 0, "N", "show at most N entries of a call chain (default: 127)", option_set_count,
+     AT(format.max_stack)},
+    {"full-source-path", 0, NULL, "show srcline with its folder", option_set_true,
+     AT(format.full_source_paths)},
+    {"header", 0, NULL, "first show how the file was recorded", option_set_true, AT(header)},
+    {"header-only", 0, NULL, "show only that", option_set_true, AT(header_only)},
+    {"show-mmap-events", 0, NULL, "show MMAP and MMAP2 records", option_set_true, AT(mmaps)},
+    {"show-task-events", 0, NULL, "show COMM, FORK and EXIT records", option_set_true, AT(tasks)},
+    {"show-switch-events", 0, NULL, "show context switches", option_set_true, AT(switches)},
+    {"show-lost-events", 0, NULL, "show LOST records", option_set_true, AT(losses)},
+    {"show-round-events", 0, NULL, "show FINISHED_ROUND records", option_set_true, AT(rounds)},
+};
+
+static const struct option_group sample_options = OPTION_GROUP("Decoding", sample_rows);
+static const struct option_group output_options = OPTION_GROUP("Output", output_rows);
+
+static uint32_t sideband_kinds(const struct script *script)
+{
+	return (script->mmaps ? 1U << EVENT_MMAP : 0) |
+	       (script->tasks ? 1U << EVENT_COMM | 1U << EVENT_FORK | 1U << EVENT_EXIT : 0) |
+	       (script->switches ? 1U << EVENT_SWITCH : 0) |
+	       (script->losses ? 1U << EVENT_LOST : 0) | (script->rounds ? 1U << EVENT_ROUND : 0);
+}
+
+static bool shapes_samples(const struct script *script)
+{
+	const struct itrace *itrace = &script->session.itrace;
+	bool fields = false;
+	for (size_t i = 0; i < SCOPE_COUNT; i++) {
+		const struct field_request *request = &script->format.fields.scopes[i];
+		fields |= request->replaces || request->added || request->removed;
+	}
+	return fields || script->format.json || script->no_itrace ||
+	       itrace_chooses_samples(itrace) || itrace->skip || sideband_kinds(script);
+}
+
+/* Fills in the defaults, and refuses options that would have no effect. */
+static bool settle(struct script *script, struct error *err)
+{
+	enum {
+		DEFAULT_MAX_STACK = 127
+	};
+	struct itrace *itrace = &script->session.itrace;
+	if (script->format.json && (script->header || script->header_only))
+		return fail(err, "--header has no JSON form: use " PROGRAM_NAME " info --json");
+	if (script->call_trace && shapes_samples(script))
+		return fail(err, "--call-trace has its own lines: it takes no -F, --json, "
+				 "--show-*-events or choice of samples");
+	if (script->calls.depth && !script->call_trace)
+		return fail(err, "--depth needs --call-trace");
+	if (script->no_itrace && itrace_chooses_samples(itrace))
+		return fail(err, "--no-itrace and --itrace contradict each other");
+	if ((itrace->branch_stack_size || itrace->callchain_size) && !itrace->period &&
+	    !itrace->branches)
+		return fail(err, "--itrace: 'l' and 'g' add to instruction samples: add 'i'");
+	if (!script->no_itrace && !itrace_chooses_samples(itrace))
+		itrace->branches = true;
+	if (!script->format.max_stack)
+		script->format.max_stack = MAX(
+		    DEFAULT_MAX_STACK, MAX(itrace->callchain_size, itrace->added_callchain_size));
+	return true;
+}
+
+static bool print_header(const struct recording *recording, struct error *err)
+{
+	struct text out = {0};
+	header_lines_add(recording, &out);
+	bool written = file_write(STDOUT_FILENO, OUTPUT_NAME, out.data, out.size, err);
+	text_free(&out);
+	return written;
+}
+
+/* Without CoreSight trace, a file is still worth printing for its samples or its records. */
+static bool check_contents(const struct script *script, struct session *session, struct error *err)
+{
+	const struct recording *recording = session->recording;
+	if (script->no_itrace)
+		return true;
+	if (recording->trace_source) {
+		if (recording->other_trace)
+			notes_add(session->notes,
+				  "%s also holds %s trace: read that with perf script",
+				  session->name, recording->other_trace);
+		if (script->session.itrace.period_is_time)
+			notes_add(
+			    session->notes,
+			    "as in perf, --itrace's period counts instructions, not time: one "
+			    "sample stands for %llu",
+			    (unsigned long long)script->session.itrace.period);
+		return true;
+	}
+	if (recording->other_trace || !(recording->sample_count || sideband_kinds(script)))
+		return session_need_trace(session, err);
+	notes_add(session->notes, "%s holds no CoreSight trace: these are its ordinary records",
+		  session->name);
+	return true;
+}
+
+static bool print_samples(const struct script *script, struct session *session, struct error *err)
+{
+	struct format_subject subject = {
+	    .recording = session->recording,
+	    .itrace = script->session.itrace,
+	    .trace_has_time = decoder_has_time(session->decoder),
+	};
+	struct format *format = format_new(&script->format, &subject, err);
+	if (!format)
+		return false;
+	struct sampling sampling = {
+	    .recording = session->recording,
+	    .history = session->history,
+	    .decoder = session->decoder,
+	    .itrace = script->session.itrace,
+	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
+	    .ipc = format_shows(format, FIELD_IPC),
+	    .landmark = calls_landmark(&script->calls, session),
+	    .shows_faulting_targets = calls_window_size(&script->calls),
+	    .notes = session->notes,
+	};
+	if (sampling.ipc && !decoder_has_cycles(session->decoder))
+		notes_add(session->notes,
+			  "ipc is not shown, for lack of cycle counts: record with cs_etm/cycacc/");
+	struct printing printing = {format,        session->filter,
+				    session->pool, STDOUT_FILENO,
+				    OUTPUT_NAME,   calls_window_size(&script->calls)};
+	uint64_t printed;
+	bool ok = printer_run(&sampling, &printing, &printed, err) &&
+		  landmark_check(sampling.landmark, session->decoder, err);
+	if (ok && !printed)
+		session_note_empty(session);
+	landmark_free(sampling.landmark);
+	format_free(format);
+	return ok;
+}
+
+static bool print(const struct script *script, struct session *session, struct error *err)
+{
+	if (script->header_only)
+		return print_header(session->recording, err);
+	session->streams_output = true;
+	session->hides_loss = script->no_itrace;
+	if (script->header && !print_header(session->recording, err))
+		return false;
+	if (script->call_trace)
+		return calls_print(&script->calls, session, err);
+	return check_contents(script, session, err) && session_decode(session, err) &&
+	       print_samples(script, session, err);
+}
+
+static enum status run(void *settings, struct operands operands)
+{
+	struct script *script = settings;
+	struct error err;
+	const char *path;
+	if (!settle(script, &err) ||
+	    !session_options_one_input(&script->session, operands, &path, &err))
+		return message_failure(&err);
+	struct session session;
+	bool ok =
+	    session_open(&session, &script->session, path, &err) && print(script, &session, &err);
+	return session_end(&session, ok ? NULL : &err);
+}
+
+static bool field_entry(size_t index, const char **term, const char **meaning)
+{
+	if (index >= FIELD_COUNT)
+		return false;
+	*term = field_descriptions[index].name;
+	*meaning = field_descriptions[index].help;
+	return true;
+}
+
+const struct command script_command = {
+    .name = "script",
+    .operands = "[FILE]",
+    .summary = "print each branch or instruction, as perf script does",
+    .description = "Prints one line for each sample, with the flags and the layout of perf script. "
+		   "By default the samples are the branches that were taken, and whatever other "
+		   "events were recorded beside the trace.",
+    .options =
+	(const struct option_use[]){
+	    {&session_options_input, AT(session)},
+	    {&session_options_itrace, AT(session)},
+	    {&sample_options, 0},
+	    {&session_options_decoding, AT(session)},
+	    {&output_options, 0},
+	    {&calls_options_window, AT(calls)},
+	    {&calls_options_depth, AT(calls)},
+	    {&session_options_filters, AT(session)},
+	    {0},
+	},
+    .glossaries =
+	(const struct glossary[]){
+	    {"Letters of --itrace", session_options_itrace_letter},
+	    {"Fields", field_entry},
+	    {0},
+	},
+    .examples =
+	(const struct example[]){
+	    {"Every branch, with binaries copied from the board", "perf.data --symfs ./sysroot"},
+	    {"Every instruction of one function, disassembled",
+	     "script --itrace=i1i -S main -F ip,sym,symoff,disasm"},
+	    {"Calls and returns of one thread", "script --itrace=cr --tid 4242 -F +flags"},
+	    {"A sampled profile with branch stacks", "script --itrace=i100000il64 -F ip,brstack"},
+	    {"JSON Lines, from a pipe", "script -i - --json < perf.data"},
+	    {0},
+	},
+    .settings_size = sizeof(struct script),
+    .run = run,
+};

@@ -1,0 +1,217 @@
+#include "cli/session.h"
+
+#include "binaries/search/manifest.h"
+#include "base/sanitizer.h"
+#include "cli/loss_summary.h"
+
+/* A snapshot names no binaries. Folders can still hold the debug files of its images. */
+static void note_unused_options(const struct session *session, const struct image_options *images)
+{
+	const char *unused = images->vmlinux         ? "--vmlinux"
+			     : images->kallsyms      ? "--kallsyms"
+			     : images->given.count   ? NULL
+			     : images->symfs         ? "--symfs"
+			     : images->symdirs.count ? "--symdir"
+						     : NULL;
+	if (unused && session->recording->arm_snapshot)
+		notes_add(session->notes,
+			  "%s has no effect on an Arm snapshot: pass --image ELF[@ADDRESS]",
+			  unused);
+}
+
+bool session_open(struct session *session, const struct session_options *options, const char *path,
+		  struct error *err)
+{
+	*session = (struct session){
+	    .options = options,
+	    .name = strcmp(path, "-") != 0 ? path : "standard input",
+	    .notes = notes_new(),
+	};
+	if (!manifest_read(path, &session->manifest, err))
+		return false;
+	session->recording = recording_load(path, session->notes, err);
+	if (!session->recording || !selection_apply(session->recording, &options->selection, err))
+		return false;
+	session->filter = filter_new(&options->filter, session->recording, err);
+	if (!session->filter)
+		return false;
+
+	struct image_options images = options->images;
+	images.simpleperf = session->recording->simpleperf;
+	images.recording_folder = session->recording->folder;
+	images.manifest = session->manifest;
+	images.finds = session->finds = finds_new();
+	images.notes = session->notes;
+	if (!images.kallsyms)
+		images.kallsyms = manifest_given_kallsyms(session->manifest);
+	if (!manifest_given_images(session->manifest, &images.given, err))
+		return false;
+	note_unused_options(session, &images);
+	session->images = image_set_new(&images, session->notes, err);
+	if (!session->images)
+		return false;
+	session->history = history_build(session->recording, session->images, session->notes, err);
+	return session->history;
+}
+
+bool session_need_trace(const struct session *session, struct error *err)
+{
+	const struct recording *recording = session->recording;
+	if (recording->trace_source)
+		return true;
+	if (recording->other_trace)
+		return fail(err, "%s holds %s trace, not CoreSight trace: read it with perf script",
+			    session->name, recording->other_trace);
+	if (recording->sample_count)
+		return fail(err,
+			    "%s holds %zu samples but no CoreSight trace: read it with perf "
+			    "report, or record with -e cs_etm//",
+			    session->name, recording->sample_count);
+	return fail(err,
+		    "%s holds no CoreSight trace and no samples, only %zu side-band records, "
+		    "which perf script -D shows: record with -e cs_etm//",
+		    session->name, recording->event_count);
+}
+
+bool session_decode(struct session *session, struct error *err)
+{
+	const struct session_options *options = session->options;
+	struct decoder_options decoding = {
+	    .engine = options->engine,
+	    .follow_mismatch = options->mismatch == MISMATCH_BY_INPUT
+				   ? session->recording->arm_snapshot != NULL
+				   : options->mismatch == MISMATCH_FOLLOW,
+	    .timeless = options->itrace.timeless,
+	    .trust_stamps = options->itrace.trust_stamps,
+	    .progress = progress_update,
+	    .progress_context = &session->progress,
+	};
+	progress_start(&session->progress, session->streams_output);
+	session->pool = pool_new(options->threads);
+	session->decoder = decoder_new(session->recording, session->history, &decoding,
+				       session->pool, session->notes, err);
+	if (!session->decoder)
+		return false;
+	bool timed = decoder_has_time(session->decoder) ||
+		     (session->recording->timed && session->recording->sample_count);
+	return timed || !options->filter.time ||
+	       fail(err, "--time cannot be applied: the samples of %s have no times",
+		    session->name);
+}
+
+void session_note_empty(const struct session *session)
+{
+	bool filtered =
+	    filter_selects_code(session->filter) || filter_selects_context(session->filter);
+	if (filtered && decoder_ledger(session->decoder)->instructions)
+		notes_add(session->notes, "nothing passed the filters: " PROGRAM_NAME
+					  " info and report list what ran");
+}
+
+static void say_about(const struct session *session, const char *words)
+{
+	if (session->one_of_several && !strstr(words, session->name))
+		message_say("%s: %s", session->name, words);
+	else
+		message_say("%s", words);
+}
+
+static const char *why_no_instructions(const struct recording *recording,
+				       const struct ledger *ledger)
+{
+	if (recording->arm_snapshot && !loss_summary_any(ledger))
+		return !recording->unit_count
+			   ? "no ETM, PTM or ETE source writes to a buffer of the snapshot"
+		       : ledger->total ? "the trace holds only padding and packets with no code: "
+					 "check the trace unit's filters"
+				       : "the snapshot's buffers are empty";
+	if (!ledger->total && !ledger->unsaved)
+		return "the file holds no trace bytes: check that the sink is enabled and that the "
+		       "event's filters match code that ran";
+	if (loss_summary_any(ledger))
+		return "all of the trace that could hold one was lost";
+	return "the trace holds only padding and packets with no code: check that the event's "
+	       "filters and its u and k modifiers match code that ran";
+}
+
+static void say_loss(const struct session *session, const struct ledger *ledger)
+{
+	struct text words = {0};
+	if (!ledger->instructions) {
+		text_printf(&words, "no instruction was decoded: %s",
+			    why_no_instructions(session->recording, ledger));
+		say_about(session, text_terminated(&words));
+		words.size = 0;
+	}
+	text_string(&words, "the trace");
+	if (session->one_of_several)
+		text_printf(&words, " in %s", session->name);
+	/* A note has said that the file is cut, and a larger buffer is no remedy for that. */
+	struct ledger shown = *ledger;
+	if (session->recording->cut_short)
+		shown.unsaved = 0;
+	loss_summary_say(&shown, text_terminated(&words));
+	text_free(&words);
+}
+
+static enum status report_decoding(const struct session *session)
+{
+	struct error err;
+	enum decoder_outcome outcome = decoder_outcome(session->decoder, &err);
+	if (outcome != DECODER_OK) {
+		say_about(session, err.message);
+		return outcome == DECODER_ENGINES_DIFFER ? STATUS_FOUND : STATUS_FAILED;
+	}
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	if (session->recording->trace_source && !session->hides_loss)
+		say_loss(session, ledger);
+	return session->options->strict && loss_summary_any(ledger) ? STATUS_FOUND : STATUS_DONE;
+}
+
+enum status session_report(struct session *session, const struct error *failure)
+{
+	progress_end(&session->progress);
+	size_t count;
+	const char *const *notes = notes_list(session->notes, &count);
+	for (size_t i = 0; i < count; i++)
+		say_about(session, notes[i]);
+	if (failure)
+		return message_failure(failure);
+	enum status status = session->decoder ? report_decoding(session) : STATUS_DONE;
+	return session->recording->cut_short ? STATUS_FAILED : status;
+}
+
+void session_free(struct session *session)
+{
+	if (session->decoder)
+		decoder_free(session->decoder);
+	if (session->pool)
+		pool_free(session->pool);
+	if (session->history)
+		history_free(session->history);
+	if (session->images)
+		image_set_free(session->images);
+	if (session->finds)
+		finds_free(session->finds);
+	manifest_free(session->manifest);
+	filter_free(session->filter);
+	if (session->recording)
+		recording_free(session->recording);
+	notes_free(session->notes);
+	*session = (struct session){0};
+}
+
+enum status session_end(struct session *session, const struct error *failure)
+{
+	/* Workers that are still decoding would add notes, and race with the libraries' exit. */
+	if (failure && session->decoder) {
+		decoder_free(session->decoder);
+		session->decoder = NULL;
+	}
+	enum status status = session_report(session, failure);
+	/* Freeing takes a good part of a short run, so it is left to exit unless leaks are sought.
+	 */
+	if (SANITIZED || status != STATUS_DONE)
+		session_free(session);
+	return status;
+}

@@ -1,0 +1,332 @@
+/* Merges the streams' runs by time. */
+#include "decoder/decoder.h"
+
+#include "base/heap.h"
+#include "decoder/parallel/accounts.h"
+#include "decoder/opencsd/known_bugs.h"
+#include "decoder/parallel/verifier.h"
+
+struct lane {
+	struct stream stream;
+	struct verifier *verifier; /* or NULL */
+	struct job *job;           /* whose runs are being handed over, or NULL */
+	struct run *run;           /* the next of them */
+	uint64_t key;              /* orders the next run among the lanes; never falls */
+	uint64_t time;
+};
+
+struct decoder {
+	struct plan plan;
+	struct crew crew;
+	struct accounts accounts;
+	struct notes *notes;
+	struct lane *lanes;
+	struct heap heap;       /* of the lanes that have runs left */
+	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
+	struct run *handed; /* the last run given out: the first lane's. NULL before the first. */
+	enum decoder_outcome outcome;
+	struct error error;
+};
+
+static struct lane *first_lane(const struct decoder *decoder)
+{
+	return &decoder->lanes[decoder->heap.entries[0].index];
+}
+
+static enum decoder_outcome judge_job(const struct lane *lane, struct error *err)
+{
+	if (lane->job->piece->past_limit) {
+		error_set(err,
+			  "the threads in one buffer of trace have more than the limit of %d "
+			  "versions of code: record with a smaller -m,SIZE",
+			  PLAN_MOST_VERSIONS);
+		return DECODER_FAILED;
+	}
+	bool same = !lane->verifier || verifier_check(lane->verifier, lane->job, err);
+	return same ? DECODER_OK : DECODER_ENGINES_DIFFER;
+}
+
+static bool load_job(struct decoder *decoder, struct lane *lane)
+{
+	lane->job = stream_take(&lane->stream);
+	if (!lane->job->slice.position)
+		decoder->earliest_stop = 0;
+	lane->run = lane->job->batch.runs.items;
+	accounts_add(&decoder->accounts, lane->job);
+	const struct piece *piece = lane->job->piece;
+	if (lane->job->slice.end == SLICE_ENDS_PIECE && piece->left_untried && !piece->past_limit)
+		notes_add(decoder->notes,
+			  "some trace may have run under more than %d versions of code, of which "
+			  "only the earliest were tried: record per CPU with timestamps",
+			  PLAN_MOST_CANDIDATES);
+	const struct decoder_options *options = &decoder->plan.options;
+	if (options->progress)
+		options->progress(options->progress_context, decoder->accounts.done,
+				  decoder->plan.total);
+	decoder->outcome = judge_job(lane, &decoder->error);
+	if (decoder->outcome == DECODER_OK)
+		return true;
+	for (size_t i = 0; i < decoder->plan.streams.count; i++)
+		stream_wait(&decoder->lanes[i].stream); /* so that no preview comes after the end */
+	return false;
+}
+
+/* In kernel time if the trace is. 0 for that of the run before. */
+static uint64_t stamp_of_next_run(const struct plan *plan, const struct lane *lane)
+{
+	const struct run *run = lane->run;
+	if (!plan->trace_time)
+		return run->time;
+	if (run->time)
+		return time_convert(&plan->recording->clock, run->time);
+	const struct piece *piece = lane->job->piece;
+	if (!run->count || lane->job->slice.position || !plan->recording->timed)
+		return 0;
+	/* The piece has no timestamp yet. */
+	return MAX(piece->since, plan->fragments_are_turns ? piece->fragment->thread_since : 0);
+}
+
+/* Without timestamps, fragments go in the order of their records, or thread by thread. */
+static bool update_key(struct decoder *decoder, struct lane *lane)
+{
+	const struct recording *recording = decoder->plan.recording;
+	if (!decoder->plan.timeless) {
+		if (!lane->job && !load_job(decoder, lane))
+			return false;
+		uint64_t stamp = stamp_of_next_run(&decoder->plan, lane);
+		lane->key = MAX(lane->key, stamp);
+	} else if (!lane->job && (recording->timed || !recording->per_thread)) {
+		lane->key = stream_next_piece(&lane->stream)->until;
+	}
+	return true;
+}
+
+static bool start_lanes(struct decoder *decoder)
+{
+	size_t count = decoder->plan.streams.count;
+	for (size_t i = 0; !decoder->plan.timeless && i < count; i++)
+		stream_prefetch(&decoder->lanes[i].stream);
+	for (size_t i = 0; i < count; i++) {
+		if (!update_key(decoder, &decoder->lanes[i]))
+			return false;
+		heap_add(&decoder->heap, (struct heap_entry){decoder->lanes[i].key, i});
+	}
+	return true;
+}
+
+static bool pass_handed_run(struct decoder *decoder)
+{
+	if (!decoder->heap.count)
+		return false;
+	struct lane *lane = first_lane(decoder);
+	bool ends_stream = decoder->handed->end == RUN_STREAM_END;
+	if (decoder->handed->ends_batch) {
+		job_release(lane->job);
+		lane->job = NULL;
+	}
+	if (ends_stream) {
+		heap_remove_first(&decoder->heap);
+		decoder->earliest_stop = 0;
+		return true;
+	}
+	if (!update_key(decoder, lane))
+		return false;
+	heap_update_first(&decoder->heap, lane->key);
+	return true;
+}
+
+/* The run due now came before each lane's next one, and so before each one's AUX record. */
+static uint64_t find_earliest_stop(const struct decoder *decoder)
+{
+	uint64_t earliest = UINT64_MAX;
+	for (size_t i = 0; i < decoder->heap.count; i++) {
+		const struct lane *lane = &decoder->lanes[decoder->heap.entries[i].index];
+		earliest = MIN(earliest, lane->job->piece->fragment->time);
+	}
+	return earliest;
+}
+
+static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lane)
+{
+	const struct recording *recording = decoder->plan.recording;
+	if (decoder->plan.trace_time)
+		return lane->key;
+	if (decoder->plan.timeless || !recording->timed)
+		return lane->job->piece->fragment->time;
+	if (!decoder->earliest_stop)
+		decoder->earliest_stop = find_earliest_stop(decoder);
+	return decoder->earliest_stop;
+}
+
+const struct run *decoder_next(struct decoder *decoder)
+{
+	if (decoder->outcome != DECODER_OK ||
+	    !(decoder->handed ? pass_handed_run(decoder) : start_lanes(decoder)) ||
+	    !decoder->heap.count)
+		return NULL;
+	struct lane *lane = first_lane(decoder);
+	if (!lane->job && !load_job(decoder, lane))
+		return NULL;
+
+	const struct piece *piece = lane->job->piece;
+	uint64_t time = time_of_next_run(decoder, lane);
+	lane->time = MAX(lane->time, time);
+
+	struct run *run = decoder->handed = lane->run++;
+	run->time = lane->time;
+	run->stream = piece->stream;
+	run->cpu = piece->unit->cpu;
+	return run;
+}
+
+void decoder_copy_blocks(struct decoder *decoder)
+{
+	crew_add_stores(&decoder->crew);
+}
+
+void decoder_preview(struct decoder *decoder, struct preview preview)
+{
+	for (size_t i = 0; i < decoder->plan.streams.count; i++)
+		decoder->lanes[i].stream.preview = preview;
+}
+
+unsigned decoder_worker_count(const struct decoder *decoder)
+{
+	return pool_size(decoder->crew.pool);
+}
+
+struct job *decoder_hold(struct decoder *decoder)
+{
+	struct job *job = first_lane(decoder)->job;
+	job->holders++;
+	return job;
+}
+
+void decoder_release(struct job *job)
+{
+	job_release(job);
+}
+
+uint64_t decoder_moment(const struct decoder *decoder)
+{
+	const struct lane *lane = first_lane(decoder);
+	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
+}
+
+uint64_t decoder_stamp(const struct decoder *decoder)
+{
+	return decoder->plan.timeless ? 0 : first_lane(decoder)->key;
+}
+
+const struct trace_unit *decoder_unit(const struct decoder *decoder)
+{
+	return first_lane(decoder)->job->piece->unit;
+}
+
+void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *until)
+{
+	const struct piece *piece = first_lane(decoder)->job->piece;
+	*since = piece->since;
+	*until = piece->until;
+}
+
+struct decoder *decoder_new(const struct recording *recording, const struct history *history,
+			    const struct decoder_options *options, struct pool *pool,
+			    struct notes *notes, struct error *err)
+{
+	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
+		return NULL;
+	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+	decoder->notes = notes;
+	struct plan *plan = &decoder->plan;
+	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
+	plan_make(plan, pool);
+	shortfall_report(plan, notes);
+	if (options->trust_stamps && plan->timeless && plan->pieces.count)
+		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
+	if (!recording->timestamps && !recording->per_thread && !plan->fragments_are_turns &&
+	    !recording->arm_snapshot && plan->streams.count > 1)
+		notes_add(notes,
+			  "the order of a thread's trace on different CPUs is unknown: "
+			  "record with %s",
+			  recording->simpleperf ? "--record-timestamp" : "cs_etm/timestamp/");
+	crew_open(&decoder->crew, plan, pool);
+	accounts_open(&decoder->accounts, plan);
+
+	decoder->lanes = memory_zeroed(plan->streams.count, sizeof *decoder->lanes);
+	decoder->heap = heap_new(plan->streams.count);
+	for (size_t i = 0; i < plan->streams.count; i++) {
+		struct lane *lane = &decoder->lanes[i];
+		stream_open(&lane->stream, &decoder->crew, plan->streams.items[i], options->engine,
+			    true);
+		if (options->engine == ENGINE_VERIFY)
+			lane->verifier = verifier_new(&decoder->crew, plan->streams.items[i]);
+	}
+	return decoder;
+}
+
+struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
+{
+	const struct plan *plan = &decoder->plan;
+	return decoder_new(plan->recording, plan->history, &plan->options, decoder->crew.pool,
+			   notes, err);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
+		job_release(decoder->lanes[i].job);
+		verifier_free(decoder->lanes[i].verifier);
+		stream_close(&decoder->lanes[i].stream);
+	}
+	free(decoder->lanes);
+	heap_free(&decoder->heap);
+	accounts_close(&decoder->accounts);
+	crew_close(&decoder->crew);
+	plan_free(&decoder->plan);
+	free(decoder);
+}
+
+enum decoder_outcome decoder_outcome(const struct decoder *decoder, struct error *err)
+{
+	if (decoder->outcome != DECODER_OK)
+		*err = decoder->error;
+	return decoder->outcome;
+}
+
+const struct ledger *decoder_ledger(struct decoder *decoder)
+{
+	return accounts_ledger(&decoder->accounts);
+}
+
+uint32_t decoder_stream_count(const struct decoder *decoder)
+{
+	return (uint32_t)decoder->plan.streams.count;
+}
+
+bool decoder_has_time(const struct decoder *decoder)
+{
+	const struct plan *plan = &decoder->plan;
+	return plan->recording->arm_snapshot ? plan->trace_time : !plan->timeless;
+}
+
+bool decoder_has_trace_time(const struct decoder *decoder)
+{
+	return decoder->plan.trace_time;
+}
+
+bool decoder_has_cycles(const struct decoder *decoder)
+{
+	enum {
+		TRCCONFIGR_CCI = 1 << 4,
+		ETMCR_CYCLE_ACCURATE = 1 << 12
+	};
+	vec_each (stream, &decoder->plan.streams) {
+		const struct trace_unit *unit = stream->items->unit;
+		if ((unit->configr & TRCCONFIGR_CCI) || (unit->etmcr & ETMCR_CYCLE_ACCURATE))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,75 @@
+#include "decoder/engine.h"
+
+#include "decoder/versions/schedule.h"
+
+enum {
+	AARCH32_ASYNC_SIZE = 6
+};
+
+struct engine *engine_open(const struct engine_kind *kind, const struct plan *plan,
+			   struct piece *piece)
+{
+	struct engine *engine = kind->open(piece->unit);
+	if (!engine)
+		return NULL;
+	engine->kind = kind;
+	engine->plan = plan;
+	engine->piece = piece;
+	engine->follows_mismatch = plan->options.follow_mismatch;
+	engine->waits_traced = unit_traces_waits(piece->unit);
+	engine->tid = -1;
+	engine->unsynced_cause = piece->after_wrap ? LOSS_TRUNCATED : LOSS_BEFORE_SYNC;
+	return engine;
+}
+
+void engine_update_view(struct engine *engine, uint64_t position)
+{
+	if (!engine->plan)
+		return;
+	struct view view = schedule_view(engine->plan, engine->piece, engine->locator, engine->tid,
+					 position, &engine->view_until);
+	locator_look_through(engine->locator, view, engine->waits_traced);
+	builder_set_thread(&engine->builder, view, engine->exception_level);
+}
+
+static bool is_filler(struct bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i] && bytes.data[i] != PACKET_IGNORE_HEADER)
+			return false;
+	return true;
+}
+
+size_t engine_skip_to_sync(struct engine *engine, const struct slice *slice, size_t at)
+{
+	bool aarch32 = engine->piece && engine->piece->unit->protocol < PROTOCOL_ETMV4;
+	struct bytes skipped = {slice->bytes.data + at, slice->bytes.size - at};
+	size_t found = packet_find_async(skipped, aarch32 ? AARCH32_ASYNC_SIZE : PACKET_ASYNC_SIZE);
+	engine->synced = found < skipped.size;
+	if (!engine->synced && slice->end == SLICE_CHAINED)
+		found -= MIN(found, PACKET_ASYNC_SIZE - 1);
+	skipped.size = found;
+	if (is_filler(skipped))
+		builder_padding(&engine->builder, slice->position + at, skipped.size);
+	else
+		builder_lose(&engine->builder, (struct absence){.cause = engine->unsynced_cause}, 0,
+			     slice->position + at);
+	return at + found;
+}
+
+void engine_lose_sync(struct engine *engine, enum loss_cause cause, uint64_t position)
+{
+	engine->synced = false;
+	engine->unsynced_cause = cause;
+	builder_lose(&engine->builder, (struct absence){.cause = cause}, 0, position);
+}
+
+bool engine_disagree(struct engine *engine, struct image *image, uint64_t address)
+{
+	if (engine->follows_mismatch)
+		builder_count(&engine->builder, (struct absence){LOSS_CODE_DISAGREES, image},
+			      address);
+	else
+		builder_retract(&engine->builder, image, address);
+	return engine->follows_mismatch;
+}

@@ -1,0 +1,81 @@
+/* What the two engines have in common: they turn slices of a piece into batches. */
+#ifndef DECODER_ENGINE_H
+#define DECODER_ENGINE_H
+
+#include "decoder/batch.h"
+#include "decoder/protocol/packet.h"
+#include "decoder/plan.h"
+
+enum slice_end {
+	SLICE_AT_SEAM, /* the next slice decodes on its own */
+	SLICE_CHAINED, /* the next slice needs this engine, and the bytes that it left */
+	SLICE_ENDS_PIECE,
+};
+
+/* Part of a piece, out of its frames. PACKET_LONGEST bytes past its end may be read. */
+struct slice {
+	struct bytes bytes;
+	uint64_t position;
+	size_t
+	    overlap; /* these first bytes only set the engine up: the slice before decoded them */
+	enum slice_end end;
+};
+
+struct engine {
+	const struct engine_kind *kind;
+	const struct plan *plan; /* NULL in a trial, whose view is fixed */
+	struct piece *piece;
+	struct locator *locator; /* of the thread that runs it now */
+	struct builder builder;
+	bool follows_mismatch, waits_traced;
+
+	int tid; /* in the trace, or -1 */
+	uint8_t exception_level;
+	uint64_t view_until; /* the position at which to call engine_update_view */
+
+	bool synced;
+	enum loss_cause unsynced_cause;
+	bool hands_over; /* it may give up on what it cannot decode, rather than lose it */
+	bool gave_up;
+};
+
+struct engine_kind {
+	/* Zeroed but for its own state. NULL if it cannot decode that unit's trace. */
+	struct engine *(*open)(const struct trace_unit *);
+
+	/* How many bytes it used. Only a chained slice has any left, less than PACKET_LONGEST. */
+	size_t (*decode)(struct engine *, const struct slice *);
+
+	void (*close)(struct engine *);
+};
+
+extern const struct engine_kind native_engine, opencsd_engine;
+
+/* The engine does this itself when it is first opened. */
+bool opencsd_load(struct error *);
+
+/* NULL if that kind cannot decode the piece. */
+struct engine *engine_open(const struct engine_kind *, const struct plan *, struct piece *);
+
+void engine_update_view(struct engine *, uint64_t position);
+
+/* From that far into the slice, loses bytes up to the next A-sync. Gives how far it got. */
+size_t engine_skip_to_sync(struct engine *, const struct slice *, size_t at);
+
+void engine_lose_sync(struct engine *, enum loss_cause, uint64_t position);
+
+/* The trace contradicts the code. True if the engine is to walk on regardless. */
+bool engine_disagree(struct engine *, struct image *, uint64_t address);
+
+/* TRCCONFIGR, TRCIDR2 */
+static inline bool unit_has_return_stack(const struct trace_unit *unit)
+{
+	return unit->configr >> 12 & 1;
+}
+
+static inline bool unit_traces_waits(const struct trace_unit *unit)
+{
+	return unit->idr2 >> 31;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* The native engine's state, shared by its packet handling and its hot loop. */
+#ifndef DECODER_NATIVE_NATIVE_H
+#define DECODER_NATIVE_NATIVE_H
+
+#include "decoder/engine.h"
+
+/* Trace units keep 15 entries at most. */
+enum {
+	RETURN_STACK_SIZE = 16
+};
+
+struct return_stack {
+	uint64_t addresses[RETURN_STACK_SIZE];
+	unsigned top, depth;
+	unsigned stale;   /* so many of the oldest are from before code that could not be walked */
+	bool just_pushed; /* by the last atom */
+};
+
+struct native {
+	struct engine engine;
+	struct packet_parser parser;
+
+	/* What runs next: a block at bias + its offset, or one of the two stand-ins below. */
+	struct block *block;
+	uint64_t bias;
+	uint64_t pc; /* with native_no_block, if has_pc */
+	bool has_pc;
+
+	uint64_t atoms; /* parsed but not yet walked, oldest in bit 0 */
+	unsigned atom_count;
+
+	bool has_return_stack;
+	struct return_stack returns;
+	struct absence returns_lost; /* why the stack may lack entries; its cause is COUNT if not */
+
+	struct packet
+	    unfinished; /* an exception or Q packet whose address is due, if its size is */
+};
+
+/* Their links are NULL, so the hot loop needs no other test to leave them to the slow path. */
+extern const struct block native_no_block, native_target_due;
+
+bool native_supports(const struct trace_unit *);
+
+/* Decodes bytes under one version, with no known address at first, for the batch's losses. */
+void native_try(const struct trace_unit *, const struct packet_parser *, struct bytes,
+		struct locator *, struct version, struct batch *);
+
+/*
+ * Takes atoms and plain addresses for as long as links and the cache answer them. Gives where it
+ * stopped, and may leave atoms for the slow path. `position` is that of `at`.
+ */
+const uint8_t *native_sprint(struct native *, const uint8_t *at, const uint8_t *end,
+			     uint64_t position);
+
+/* The slow path: what packets mean for the walk through the code. */
+void walk_forget(struct native *);
+void walk_look_again(struct native *);
+void walk_atom(struct native *, bool taken, uint64_t position);
+void walk_address(struct native *, uint64_t address, uint64_t position);
+void walk_exception(struct native *, struct packet, uint64_t return_address, uint64_t position);
+void walk_source_address(struct native *, uint64_t source, uint64_t position);
+void walk_q(struct native *, struct packet, uint64_t next, uint64_t position);
+
+static inline void return_stack_note(struct return_stack *stack, const struct block *block,
+				     uint64_t start, bool taken)
+{
+	stack->just_pushed = taken && waypoint_is_call(block->kind);
+	if (stack->just_pushed) {
+		stack->addresses[++stack->top % RETURN_STACK_SIZE] = start + block->size;
+		stack->depth += stack->depth < RETURN_STACK_SIZE;
+	}
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "decoder/opencsd/known_bugs.h"
+
+#include "decoder/native/native.h"
+#include "decoder/opencsd/opencsd.h"
+
+enum {
+	TRCCONFIGR_CCI = 1 << 4,
+	TRCCONFIGR_QE = 3 << 13,
+	TRCIDR0_ITE = 1 << 22,
+};
+
+static bool commits_in_cycle_counts(const struct trace_unit *unit)
+{
+	return unit->idr8 && (unit->configr & TRCCONFIGR_CCI) &&
+	       packet_parser_for(unit).cycle_counts_commit;
+}
+
+/* Armv8.1-M came with ETMv4.5. */
+static bool is_armv8_1_m(const struct trace_unit *unit)
+{
+	return unit->profile == PROFILE_M && (unit->idr1 >> 4 & 0xff) >= 0x45;
+}
+
+static bool has_q_elements(const struct trace_unit *unit)
+{
+	return unit->configr & TRCCONFIGR_QE;
+}
+
+static bool has_instrumentation(const struct trace_unit *unit)
+{
+	return unit->protocol == PROTOCOL_ETE && (unit->idr0 & TRCIDR0_ITE);
+}
+
+static const struct shortfall {
+	bool (*applies)(const struct trace_unit *);
+	const char *feature;
+	bool is_loss; /* else the trace may not use it, and a loss is counted where it does */
+} shortfalls[] = {
+    {commits_in_cycle_counts, "speculation that is resolved in cycle count packets", true},
+    {is_armv8_1_m, "the loop and branch instructions of Armv8.1-M", true},
+    {has_q_elements, "Q elements", true},
+    {has_instrumentation, "instrumentation packets", false},
+};
+
+void shortfall_report(struct plan *plan, struct notes *notes)
+{
+	enum engine_choice engine = plan->options.engine;
+	if (engine == ENGINE_NATIVE || !OPENCSD_IS_OLD)
+		return;
+	vec_each (stream, &plan->streams) {
+		const struct trace_unit *unit = stream->items->unit;
+		bool native = native_supports(unit);
+		if (native && engine == ENGINE_AUTO)
+			continue;
+		for (size_t i = 0; i < COUNT_OF(shortfalls); i++) {
+			if (!shortfalls[i].applies(unit))
+				continue;
+			notes_add(notes,
+				  "OpenCSD %s cannot be relied on for %s, so instructions may be "
+				  "missing or wrong: this needs a newer OpenCSD (1.8 will do)%s",
+				  OCSD_VER_STRING, shortfalls[i].feature,
+				  native ? ", or --engine=auto" : "");
+			if (shortfalls[i].is_loss && !(native && engine == ENGINE_VERIFY))
+				plan->losses[LOSS_UNSUPPORTED].count++;
+		}
+	}
+}

@@ -1,0 +1,10 @@
+/* Trace that an old OpenCSD decodes wrongly without a word, told from how the unit was set up. */
+#ifndef DECODER_OPENCSD_KNOWN_BUGS_H
+#define DECODER_OPENCSD_KNOWN_BUGS_H
+
+#include "decoder/plan.h"
+
+/* Adds a note, and counts a loss in the plan, for each such unit that OpenCSD is to decode. */
+void shortfall_report(struct plan *, struct notes *);
+
+#endif

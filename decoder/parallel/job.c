@@ -1,0 +1,161 @@
+#include "decoder/parallel/job.h"
+
+#include "decoder/versions/schedule.h"
+
+static const struct engine_kind *first_choice(enum engine_choice choice)
+{
+	return choice == ENGINE_OPENCSD ? &opencsd_engine : &native_engine;
+}
+
+static size_t lose_all(struct engine *engine, const struct slice *slice)
+{
+	engine_lose_sync(engine, LOSS_UNSUPPORTED, slice->position + slice->overlap);
+	return slice->bytes.size;
+}
+
+static struct engine *open_none(const struct trace_unit *unit)
+{
+	(void)unit;
+	return memory_zeroed(1, sizeof(struct engine));
+}
+
+static void close_none(struct engine *engine)
+{
+	free(engine);
+}
+
+/* Stands in where no engine takes the trace, so that its bytes are accounted for. */
+static const struct engine_kind no_engine = {open_none, lose_all, close_none};
+
+static struct engine *open_engine(const struct job *job, const struct engine_kind *kind)
+{
+	struct engine *engine = engine_open(kind, job->crew->plan, job->piece);
+	bool may_hand_over = kind == &native_engine && job->engine != ENGINE_NATIVE;
+	if (!engine && may_hand_over)
+		engine = engine_open(&opencsd_engine, job->crew->plan, job->piece);
+	else if (engine)
+		engine->hands_over = may_hand_over;
+	if (!engine)
+		engine = engine_open(&no_engine, job->crew->plan, job->piece);
+	engine->builder.awaiting_stamp = !job->slice.overlap;
+	return engine;
+}
+
+static size_t decode(struct job *job, struct engine *engine, struct locator *locator)
+{
+	uint64_t start = job->slice.position + job->slice.overlap;
+	engine->locator = locator;
+	builder_open(&engine->builder, &job->batch, start);
+	engine_update_view(engine, start);
+	return engine->kind->decode(engine, &job->slice);
+}
+
+static void prepend_chain(struct slice *slice, const struct chain *chain, uint8_t *bytes)
+{
+	slice->bytes.data = memcpy(bytes - chain->left, chain->bytes, chain->left);
+	slice->bytes.size += chain->left;
+	slice->position -= chain->left;
+}
+
+static void run(struct task *task, unsigned worker)
+{
+	struct job *job = (struct job *)task;
+	struct slice *slice = &job->slice;
+	struct locator **locator = &job->crew->locators[worker];
+	if (!*locator)
+		*locator = locator_new(job->crew->stores.items[worker % job->crew->stores.count],
+				       job->crew->plan->history);
+
+	struct engine *engine;
+	if (job->continues) {
+		engine = job->chain->engine;
+		job->chain->engine = NULL;
+		prepend_chain(slice, job->chain, job->buffer.items + PACKET_LONGEST);
+	} else {
+		engine = open_engine(job, first_choice(job->engine));
+	}
+	size_t used = decode(job, engine, *locator);
+	if (engine->gave_up) {
+		engine->kind->close(engine);
+		engine = open_engine(job, &opencsd_engine);
+		used = decode(job, engine, *locator);
+	}
+
+	enum run_end end = slice->end != SLICE_ENDS_PIECE ? RUN_CONTINUES
+			   : job->ends_stream             ? RUN_STREAM_END
+							  : RUN_FRAGMENT_END;
+	builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
+	for (size_t i = 0; job->preview.look && i < job->batch.runs.count; i++)
+		job->preview.look(job->preview.context, worker, job->batch.runs.items[i].ranges,
+				  job->batch.runs.items[i].count);
+	job->accounted = used - slice->overlap;
+	if (slice->end == SLICE_CHAINED) {
+		job->chain->engine = engine;
+		job->chain->left = slice->bytes.size - used;
+		memcpy(job->chain->bytes, slice->bytes.data + used, job->chain->left);
+	} else {
+		engine->kind->close(engine);
+	}
+}
+
+struct job *job_new(struct crew *crew)
+{
+	struct job *job = crew->spare;
+	if (job)
+		crew->spare = job->next;
+	else
+		job = memory_zeroed(1, sizeof *job);
+	job->task.run = run;
+	job->crew = crew;
+	job->next = NULL;
+	job->holders = 1;
+	return job;
+}
+
+void job_submit(struct job *job)
+{
+	job->crew->jobs_ahead++;
+	pool_submit(job->crew->pool, &job->task);
+}
+
+void job_release(struct job *job)
+{
+	if (job && !--job->holders) {
+		job->next = job->crew->spare;
+		job->crew->spare = job;
+	}
+}
+
+void crew_open(struct crew *crew, const struct plan *plan, struct pool *pool)
+{
+	*crew = (struct crew){.plan = plan,
+			      .pool = pool,
+			      .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
+	vec_push(&crew->stores, blocks_new(&crew->next_block_id));
+}
+
+void crew_add_stores(struct crew *crew)
+{
+	enum {
+		MOST_STORES = 4
+	}; /* each can hold all the code that runs */
+	while (crew->stores.count < MIN(pool_size(crew->pool), MOST_STORES))
+		vec_push(&crew->stores, blocks_new(&crew->next_block_id));
+}
+
+void crew_close(struct crew *crew)
+{
+	while (crew->spare) {
+		struct job *job = crew->spare;
+		crew->spare = job->next;
+		vec_free(&job->buffer);
+		batch_free(&job->batch);
+		free(job);
+	}
+	for (unsigned i = 0; i < pool_size(crew->pool); i++)
+		locator_free(crew->locators[i]);
+	free(crew->locators);
+	vec_each (store, &crew->stores)
+		blocks_free(*store);
+	vec_free(&crew->stores);
+}

@@ -1,0 +1,56 @@
+/* The decoding of one slice, on any thread. */
+#ifndef DECODER_PARALLEL_JOB_H
+#define DECODER_PARALLEL_JOB_H
+
+#include "decoder/engine.h"
+
+/* What all jobs share. Only the pool's own thread changes it. */
+struct crew {
+	const struct plan *plan;
+	struct pool *pool;
+	VEC(struct blocks *) stores; /* workers are dealt out to them */
+	_Atomic uint32_t next_block_id;
+	struct locator **locators; /* by worker; each makes its own */
+	struct job *spare;         /* kept for their buffers, which are warm */
+	size_t jobs_ahead;         /* submitted, and not yet taken from their streams */
+};
+
+/* What a chained slice hands to the next. */
+struct chain {
+	struct engine *engine; /* NULL at a seam, and at the start of a piece */
+	size_t left;
+	uint8_t bytes[PACKET_LONGEST];
+};
+
+struct job {
+	struct task task;
+	struct crew *crew;
+	struct job *next;
+	unsigned holders;
+
+	enum engine_choice engine;
+	struct preview preview;
+	struct piece *piece;
+	VEC(uint8_t) buffer; /* PACKET_LONGEST bytes of room, then the slice */
+	struct slice slice;
+	uint64_t next_stamp;
+	bool ends_stream;
+	struct chain *chain; /* the stream's, if the slice continues or is continued; else NULL */
+	bool continues;
+
+	struct batch batch;
+	uint64_t accounted; /* the bytes that the batch stands for */
+};
+
+void crew_open(struct crew *, const struct plan *, struct pool *);
+void crew_close(struct crew *);
+
+/* Before the first job: see decoder_copy_blocks. */
+void crew_add_stores(struct crew *);
+
+/* Has one holder. */
+struct job *job_new(struct crew *);
+void job_submit(struct job *);
+void job_release(struct job *);
+
+#endif

@@ -1,0 +1,172 @@
+#include "decoder/parallel/stream.h"
+
+#include "decoder/native/native.h"
+#include "decoder/protocol/sync_point.h"
+
+enum {
+	/* A slice's ranges take some 30 times its size, and should stay in a core's own cache. */
+	LARGEST_SLICE = 8 << 10,
+	SMALLEST_SLICE = 1 << 10,
+	ALL_SLICES = 256 << 10, /* a merge holds one of each stream at once */
+	SEAM_SEARCH = 24 << 10, /* how far past its size a slice may grow to reach a seam */
+	READ_SIZE = 2 << 10,
+	JOBS_AHEAD = 16, /* and more for each thread */
+};
+
+void stream_open(struct stream *stream, struct crew *crew, struct piece_list pieces,
+		 enum engine_choice engine, bool splits)
+{
+	*stream = (struct stream){.crew = crew,
+				  .engine = engine,
+				  .splits = splits,
+				  .uncut = pieces,
+				  .last_end = SLICE_ENDS_PIECE};
+}
+
+void stream_wait(struct stream *stream)
+{
+	for (struct job *job = stream->oldest; job; job = job->next)
+		pool_wait(stream->crew->pool, &job->task);
+}
+
+void stream_close(struct stream *stream)
+{
+	stream_wait(stream);
+	for (struct job *job = stream->oldest, *next; job; job = next) {
+		next = job->next;
+		job_release(job);
+	}
+	if (stream->chain.engine)
+		stream->chain.engine->kind->close(stream->chain.engine);
+	vec_free(&stream->carried);
+}
+
+static struct bytes bytes_of(const struct job *job)
+{
+	return (struct bytes){job->buffer.items + PACKET_LONGEST,
+			      job->buffer.count - PACKET_LONGEST};
+}
+
+/* False once the piece has ended. */
+static bool read_more(struct stream *stream, struct job *job, size_t size)
+{
+	vec_reserve(&job->buffer, size + FRAME_SIZE + PACKET_LONGEST);
+	size_t got = piece_read(&stream->reader, job->buffer.items + job->buffer.count, size);
+	job->buffer.count += got;
+	return got >= size;
+}
+
+/* Reads up to the next seam. Without one, the seam is empty and at the end of what was read. */
+static enum slice_end read_slice(struct stream *stream, struct job *job, struct seam *seam)
+{
+	const struct plan *plan = stream->crew->plan;
+	const struct trace_unit *unit = job->piece->unit;
+	size_t size = MAX(MIN(ALL_SLICES / plan->streams.count, LARGEST_SLICE), SMALLEST_SLICE);
+	bool splits = stream->splits && native_supports(unit);
+
+	bool more = read_more(stream, job, size + READ_SIZE - MIN(stream->carried.count, size));
+	for (size_t from = size; splits && more && from < size + SEAM_SEARCH;) {
+		if (seam_find(unit, plan->recording->tid_source, bytes_of(job), from, seam))
+			return SLICE_AT_SEAM;
+		from = bytes_of(job).size - SEAM_LOOKAHEAD + 1;
+		more = read_more(stream, job, READ_SIZE);
+	}
+	*seam = (struct seam){.start = bytes_of(job).size, .end = bytes_of(job).size};
+	return more ? SLICE_CHAINED : SLICE_ENDS_PIECE;
+}
+
+static void carry(struct stream *stream, struct bytes bytes, struct seam seam)
+{
+	stream->carried.count = 0;
+	vec_reserve(&stream->carried, bytes.size - seam.start);
+	stream->carried.count = bytes.size - seam.start;
+	memcpy(stream->carried.items, bytes.data + seam.start, stream->carried.count);
+	stream->position += seam.start;
+	stream->overlap = seam.end - seam.start;
+}
+
+static struct job *cut(struct stream *stream)
+{
+	struct job *job = job_new(stream->crew);
+	job->engine = stream->engine;
+	job->preview = stream->preview;
+	job->piece = stream->uncut.items;
+	job->chain = &stream->chain;
+	job->continues = stream->last_end == SLICE_CHAINED;
+	if (stream->last_end == SLICE_ENDS_PIECE) {
+		stream->reader = piece_open(job->piece);
+		stream->position = 0;
+	}
+	job->buffer.count = 0;
+	vec_reserve(&job->buffer, PACKET_LONGEST + stream->carried.count);
+	job->buffer.count = PACKET_LONGEST + stream->carried.count;
+	if (stream->carried.count)
+		memcpy(job->buffer.items + PACKET_LONGEST, stream->carried.items,
+		       stream->carried.count);
+
+	struct seam seam;
+	stream->last_end = read_slice(stream, job, &seam);
+	job->slice = (struct slice){
+	    {bytes_of(job).data, seam.end}, stream->position, stream->overlap, stream->last_end};
+	job->next_stamp = seam.next_stamp;
+	carry(stream, bytes_of(job), seam);
+	if (stream->last_end == SLICE_ENDS_PIECE) {
+		stream->uncut.items++;
+		stream->uncut.count--;
+	}
+	job->ends_stream = !stream->uncut.count;
+	return job;
+}
+
+/* The stream has one chain, so a job that uses it must be done before another starts. */
+static bool can_cut(const struct stream *stream)
+{
+	const struct job *newest = stream->newest;
+	return stream->uncut.count && (!newest || newest->task.done ||
+				       !(newest->continues || stream->last_end == SLICE_CHAINED));
+}
+
+static bool may_run_ahead(const struct crew *crew)
+{
+	return crew->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(crew->pool);
+}
+
+void stream_prefetch(struct stream *stream)
+{
+	struct crew *crew = stream->crew;
+	size_t threads = pool_size(crew->pool);
+	size_t sharing = crew->plan->timeless ? 1 : crew->plan->streams.count;
+	size_t depth = threads == 1 ? 1 : 1 + 2 * threads / sharing;
+	while (can_cut(stream) && stream->queued < depth &&
+	       (!stream->queued || may_run_ahead(crew))) {
+		struct job *job = cut(stream);
+		*(stream->newest ? &stream->newest->next : &stream->oldest) = job;
+		stream->newest = job;
+		stream->queued++;
+		job_submit(job);
+	}
+}
+
+struct job *stream_take(struct stream *stream)
+{
+	stream_prefetch(stream);
+	struct job *job = stream->oldest;
+	if (!job)
+		return NULL;
+	pool_wait(stream->crew->pool, &job->task);
+	stream->oldest = job->next;
+	if (!stream->oldest)
+		stream->newest = NULL;
+	stream->queued--;
+	stream->crew->jobs_ahead--;
+	if (pool_size(stream->crew->pool) > 1 && may_run_ahead(stream->crew))
+		stream_prefetch(stream);
+	return job;
+}
+
+const struct piece *stream_next_piece(const struct stream *stream)
+{
+	return stream->oldest        ? stream->oldest->piece
+	       : stream->uncut.count ? stream->uncut.items
+				     : NULL;
+}

@@ -1,0 +1,41 @@
+/* One stream's pieces, cut into slices that are decoded ahead of need. */
+#ifndef DECODER_PARALLEL_STREAM_H
+#define DECODER_PARALLEL_STREAM_H
+
+#include "decoder/parallel/job.h"
+
+struct stream {
+	struct crew *crew;
+	enum engine_choice engine;
+	struct preview preview; /* may be zero */
+	bool splits;            /* at seams; else each piece is one chain */
+
+	struct piece_list uncut; /* the first is being cut */
+	struct piece_reader reader;
+	VEC(uint8_t) carried; /* read, and due to start the next slice */
+	uint64_t position;    /* of carried */
+	size_t overlap;
+	enum slice_end last_end;
+	struct chain chain;
+
+	struct job *oldest, *newest; /* submitted and not yet taken */
+	size_t queued;
+};
+
+void stream_open(struct stream *, struct crew *, struct piece_list, enum engine_choice,
+		 bool splits);
+void stream_close(struct stream *);
+
+/* Until every job that has been started is done. */
+void stream_wait(struct stream *);
+
+/* Starts decoding ahead. Where slices are cut does not depend on when this is called. */
+void stream_prefetch(struct stream *);
+
+/* The next job, done; the caller releases it. NULL at the end. */
+struct job *stream_take(struct stream *);
+
+/* The piece of the next job, or NULL. */
+const struct piece *stream_next_piece(const struct stream *);
+
+#endif

@@ -1,0 +1,175 @@
+/*
+ * An even byte holds an ID if its bit 0 is set, else data whose bit 0 is in the frame's last byte.
+ * After an ID, that flag says whether the odd byte still belongs to the ID before.
+ */
+#include "decoder/protocol/deformatter.h"
+
+#define EVEN_BYTE_BIT_0 UINT64_C(0x0001000100010001)
+
+enum {
+	FRAME_DATA = FRAME_SIZE - 1,
+	FULL_SYNC = 0x7fffffff,
+	FULL_SYNC_SIZE = 4,
+};
+
+struct frame {
+	uint64_t low, high;
+};
+
+static inline struct frame frame_at(const uint8_t *at)
+{
+	struct frame frame;
+	memcpy(&frame, at, sizeof frame);
+	return frame;
+}
+
+static inline bool is_full_sync(struct frame frame)
+{
+	return (uint32_t)frame.low == FULL_SYNC;
+}
+
+static bool is_barrier(struct frame frame)
+{
+	return frame.low == frame.high && frame.low == FULL_SYNC * UINT64_C(0x100000001);
+}
+
+/* Bit 0 of each pair of bytes, as eight bits. */
+static inline unsigned gather(struct frame frame)
+{
+	uint64_t both = (frame.low & EVEN_BYTE_BIT_0) | (frame.high & EVEN_BYTE_BIT_0) << 4;
+	return (unsigned)(both * UINT64_C(0x0001000200040008) >> 48) & 0xff;
+}
+
+/* Bit 0 of a pair is set where its even byte is not the one given. */
+static inline uint64_t differing(uint64_t half, uint64_t even_bytes)
+{
+	uint64_t mask = 0xff * EVEN_BYTE_BIT_0;
+	return (((half ^ even_bytes) & mask) + mask) >> 8;
+}
+
+/* The frame with bit 0 of each even byte restored, as if all were data. */
+static inline struct frame restored(struct frame frame)
+{
+	uint64_t spread = UINT64_C(0x0000200040008001), flags = frame.high >> 56;
+	return (struct frame){
+	    (frame.low & ~EVEN_BYTE_BIT_0) | ((flags & 15) * spread & EVEN_BYTE_BIT_0),
+	    (frame.high & ~EVEN_BYTE_BIT_0) | ((flags >> 4) * spread & EVEN_BYTE_BIT_0)};
+}
+
+/* From bit n to bit 2n. */
+static inline unsigned interleave(unsigned bits)
+{
+	bits = (bits | bits << 4) & 0x0f0f;
+	bits = (bits | bits << 2) & 0x3333;
+	return (bits | bits << 1) & 0x5555;
+}
+
+/*
+ * Which bytes are the wanted ID's, given the pairs that switch to it. Being selected runs through
+ * the pairs as a carry runs through a sum: switching to the ID makes one, and data passes it on.
+ */
+static inline unsigned select_bytes(struct frame frame, unsigned to_wanted, bool *selected)
+{
+	unsigned ids = gather(frame), data = ~ids & 0xff,
+		 delayed = ids & (unsigned)(frame.high >> 56);
+	unsigned before = ((to_wanted | data) + to_wanted + *selected) ^ data, after = before >> 1;
+	*selected = before >> 8;
+	unsigned odd = ((before & delayed) | (after & ~delayed)) & 0x7f;
+	return interleave(before & data) | interleave(odd) << 1;
+}
+
+/* May write FRAME_SIZE bytes past what it gives. */
+static inline uint8_t *copy_selected(struct frame frame, unsigned mask, uint8_t *out)
+{
+	struct frame padded[2] = {restored(frame)};
+	while (mask) {
+		unsigned start = (unsigned)__builtin_ctz(mask), past = mask + (1U << start);
+		memcpy(out, (const uint8_t *)padded + start, FRAME_SIZE);
+		out += (unsigned)__builtin_ctz(past) - start;
+		mask &= past;
+	}
+	return out;
+}
+
+size_t frames_read(struct frame_reader *reader, uint8_t *start, size_t size)
+{
+	const uint8_t *at = reader->left.data, *end = at + reader->left.size;
+	uint64_t wanted = (reader->wanted * 2U + 1) * EVEN_BYTE_BIT_0;
+	uint8_t *out = start;
+	bool selected = reader->selected;
+	for (; end - at >= FRAME_SIZE && out < start + size; at += FRAME_SIZE) {
+		struct frame frame = frame_at(at);
+		struct frame others = {differing(frame.low, wanted), differing(frame.high, wanted)};
+		if (is_full_sync(frame)) {
+			at -= FRAME_SIZE - FULL_SYNC_SIZE;
+		} else if (selected && !((frame.low | frame.high) & EVEN_BYTE_BIT_0)) {
+			frame = restored(frame);
+			memcpy(out, &frame, FRAME_SIZE);
+			out += FRAME_DATA;
+		} else if (selected || (~(others.low & others.high) & EVEN_BYTE_BIT_0)) {
+			out = copy_selected(
+			    frame, select_bytes(frame, ~gather(others) & 0xff, &selected), out);
+		}
+	}
+	reader->left = (struct bytes){at, (size_t)(end - at)};
+	reader->selected = selected;
+	return (size_t)(out - start);
+}
+
+static void count(struct frame_census *census, uint8_t id, uint64_t bytes)
+{
+	if (!census->bytes[id] && bytes)
+		census->ids[census->id_count++] = id;
+	census->bytes[id] += bytes;
+}
+
+void frames_census(struct bytes frames, struct frame_census *census)
+{
+	*census = (struct frame_census){0};
+	size_t at = 0;
+	while (frames.size - at >= FRAME_SIZE && is_barrier(frame_at(frames.data + at)))
+		at += FRAME_SIZE;
+	census->start = at;
+
+	/* Slots are the bytes of frames, less the flags. */
+	uint64_t slots = 0, id_since = 0;
+	uint8_t id = FRAME_NO_ID;
+	while (frames.size - at >= FRAME_SIZE) {
+		struct frame frame = frame_at(frames.data + at);
+		if (is_full_sync(frame)) {
+			if (is_barrier(frame))
+				break;
+			at += FULL_SYNC_SIZE;
+			continue;
+		}
+		for (unsigned ids = gather(frame); ids; ids &= ids - 1) {
+			size_t pair = (size_t)__builtin_ctz(ids);
+			uint64_t delayed = (frame.high >> 56 & 0x7f) >> pair & 1;
+			count(census, id, slots + 2 * pair + delayed - id_since);
+			id = frames.data[at + 2 * pair] >> 1;
+			id_since = slots + 2 * pair + 1 + delayed;
+		}
+		slots += FRAME_DATA;
+		at += FRAME_SIZE;
+	}
+	count(census, id, slots - id_since);
+	census->size = at;
+}
+
+void frames_split(const uint8_t *at, struct frame_parts *parts)
+{
+	struct frame frame = frame_at(at), data = restored(frame);
+	parts->count = 0;
+	parts->size = is_full_sync(frame) ? FULL_SYNC_SIZE : FRAME_SIZE;
+	for (uint8_t place = 0, before = parts->id; !is_full_sync(frame) && place < FRAME_DATA;
+	     place++) {
+		bool even = place % 2 == 0, delayed = at[FRAME_DATA] >> place / 2 & 1;
+		if (even)
+			before = parts->id;
+		if (even && at[place] & 1)
+			parts->id = at[place] >> 1;
+		else
+			parts->bytes[parts->count++] = (struct frame_byte){
+			    ((const uint8_t *)&data)[place], delayed ? before : parts->id, place};
+	}
+}

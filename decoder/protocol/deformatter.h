@@ -1,0 +1,60 @@
+/* CoreSight formatter frames, which interleave the bytes of several trace units. */
+#ifndef DECODER_PROTOCOL_DEFORMATTER_H
+#define DECODER_PROTOCOL_DEFORMATTER_H
+
+#include "base/cursor.h"
+
+enum {
+	FRAME_SIZE = 16,
+	FRAME_NO_ID = 0x80, /* before the first ID is given */
+	FRAME_ID_COUNT = FRAME_NO_ID + 1,
+};
+
+/* Whether the ID is one that a trace unit can have, not padding or a signal. */
+static inline bool frame_id_is_source(unsigned id)
+{
+	return id >= 0x01 && id <= 0x6f;
+}
+
+/* Picks one ID's bytes out of frames. */
+struct frame_reader {
+	struct bytes left;
+	uint8_t wanted;
+	bool selected; /* the next byte is the wanted ID's */
+};
+
+static inline struct frame_reader frames_open(struct bytes frames, uint8_t id)
+{
+	return (struct frame_reader){frames, id, false};
+}
+
+/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the frames end
+ * first. */
+size_t frames_read(struct frame_reader *, uint8_t *start, size_t size);
+
+struct frame_census {
+	size_t
+	    size; /* up to the next barrier, which marks lost trace, or to the last whole frame */
+	size_t start; /* after the barriers that came first */
+	uint64_t bytes[FRAME_ID_COUNT];
+	uint8_t ids[FRAME_ID_COUNT]; /* those with bytes, in order of first appearance */
+	size_t id_count;
+};
+
+/* Counts the data bytes of each ID. */
+void frames_census(struct bytes frames, struct frame_census *);
+
+/* One frame's data, byte by byte. Start with an id of FRAME_NO_ID. */
+struct frame_parts {
+	uint8_t id;  /* in force after the frame */
+	size_t size; /* FRAME_SIZE, or less for a sync */
+	size_t count;
+	struct frame_byte {
+		uint8_t value, id, place; /* the place is in the frame */
+	} bytes[FRAME_SIZE - 1];
+};
+
+/* The slow way, for a listing. Reads FRAME_SIZE bytes, and goes on from the parts' ID. */
+void frames_split(const uint8_t *at, struct frame_parts *);
+
+#endif

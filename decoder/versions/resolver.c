@@ -1,0 +1,234 @@
+#include "decoder/versions/resolver.h"
+
+#include "base/heap.h"
+#include "base/search.h"
+#include "decoder/versions/version_search.h"
+#include "decoder/native/native.h"
+#include "decoder/versions/segmenter.h"
+
+struct thread {
+	struct chooser chooser;
+	const struct piece *reached; /* the chooser has the steps up to its end */
+	const struct piece *last;    /* which held its last segment, or NULL */
+	uint64_t system_call_return; /* of that segment */
+};
+
+struct resolver {
+	const struct plan *plan;
+	struct locator *locator;
+	bool joint;
+	struct table threads;
+	size_t versions; /* of all threads */
+	struct batch scratch;
+};
+
+enum stay_end {
+	FIRST_ARRIVAL,
+	LAST_DEPARTURE,
+};
+
+/* One stream, as far as it has been read. */
+struct lane {
+	struct segment_sink sink;
+	struct resolver *resolver;
+	struct piece_list left; /* the first is being read */
+	struct segmenter *segmenter;
+	struct table stays; /* on its CPU during that piece, by tid and enum stay_end */
+	uint64_t stamp;
+};
+
+static void find_stays(struct lane *lane)
+{
+	const struct piece *piece = lane->left.items;
+	struct cpu_turns turns = history_cpu_turns(lane->resolver->plan->history, piece->unit->cpu);
+	size_t begun = search_up_to(turns.items, turns.count, piece->since);
+	for (size_t i = begun - (begun > 0);
+	     turns.complete && i < turns.count && turns.items[i].since <= piece->until; i++) {
+		uint32_t tid = (uint32_t)turns.items[i].tid;
+		if (!table_find(&lane->stays, tid, FIRST_ARRIVAL))
+			table_insert(&lane->stays, tid, FIRST_ARRIVAL)->number =
+			    i ? turns.items[i].since : MOMENT_FIRST;
+		table_insert(&lane->stays, tid, LAST_DEPARTURE)->number =
+		    i + 1 < turns.count ? turns.items[i + 1].since : MOMENT_LAST;
+	}
+}
+
+static uint64_t stay(const struct lane *lane, int tid, enum stay_end end, uint64_t otherwise)
+{
+	const struct table_entry *entry =
+	    tid < 0 ? NULL : table_find(&lane->stays, (uint32_t)tid, end);
+	return entry ? entry->number : otherwise;
+}
+
+static struct thread *thread_for(struct lane *lane, int tid)
+{
+	struct resolver *resolver = lane->resolver;
+	const struct piece *piece = lane->left.items;
+	struct table_entry *entry = table_insert(&resolver->threads, (uint32_t)tid, 0);
+	struct thread *thread = entry->pointer;
+	if (!thread) {
+		thread = entry->pointer = memory_zeroed(1, sizeof *thread);
+		chooser_open(&thread->chooser, timeline_start(resolver->plan, piece, tid), tid,
+			     resolver->locator);
+	}
+	size_t known = thread->chooser.steps.count;
+	if (thread->reached != piece)
+		chooser_reach(&thread->chooser, piece->until);
+	resolver->versions += thread->chooser.steps.count - known;
+	thread->reached = piece;
+	return thread;
+}
+
+static enum segment_length wants(struct segment_sink *sink, int tid)
+{
+	struct lane *lane = (struct lane *)sink;
+	if (lane->resolver->versions > PLAN_MOST_VERSIONS) {
+		lane->left.items->past_limit = true;
+		return SEGMENTS_UNWANTED;
+	}
+	if (tid < 0 && lane->resolver->joint) /* nothing ties it to trace on other CPUs */
+		return SEGMENTS_UNWANTED;
+	const struct chooser *chooser = &thread_for(lane, tid)->chooser;
+	if (chooser->steps.count == 1)
+		return SEGMENTS_UNWANTED;
+	return chooser->changes_anywhere ? SEGMENTS_SHORT : SEGMENTS_LONG;
+}
+
+static uint64_t try_version(struct lane *lane, const struct segment *segment,
+			    struct version version)
+{
+	struct resolver *resolver = lane->resolver;
+	native_try(lane->left.items->unit, &segment->parser, segment->bytes, resolver->locator,
+		   version, &resolver->scratch);
+	uint64_t misfit = 0;
+	vec_each (loss, &resolver->scratch.losses) {
+		if (loss->cause == LOSS_CODE_DISAGREES || loss->cause == LOSS_NO_MAPPING)
+			misfit += loss->count * COST_DISAGREEMENT;
+		else if (loss->image)
+			misfit += loss->count * COST_NO_CODE;
+	}
+	return misfit;
+}
+
+static struct boundary boundary_after(const struct resolver *resolver, const struct thread *thread,
+				      enum boundary_kind kind)
+{
+	bool has_cpu = thread->last && !resolver->plan->recording->per_thread;
+	return (struct boundary){kind, has_cpu ? thread->last->unit->cpu : -1,
+				 thread->system_call_return};
+}
+
+static enum boundary_kind kind_before(const struct lane *lane, const struct thread *thread,
+				      const struct segment *segment)
+{
+	const struct plan *plan = lane->resolver->plan;
+	if (!segment->follows || thread->last != lane->left.items)
+		return BOUNDARY_AWAY;
+	if (!segment->after_kernel)
+		return BOUNDARY_NONE;
+	bool sees_all =
+	    plan->fragments_are_turns || (lane->resolver->joint && !plan->recording->snapshot);
+	return sees_all ? BOUNDARY_KERNEL : BOUNDARY_AWAY;
+}
+
+static void take(struct segment_sink *sink, const struct segment *segment)
+{
+	struct lane *lane = (struct lane *)sink;
+	struct resolver *resolver = lane->resolver;
+	struct piece *piece = lane->left.items;
+	struct thread *thread = thread_for(lane, segment->tid);
+	struct chooser *chooser = &thread->chooser;
+
+	/* Alone, a piece's bounds are those of the chooser's steps. */
+	uint64_t since = stay(lane, segment->tid, FIRST_ARRIVAL, MOMENT_FIRST);
+	uint64_t until = stay(lane, segment->tid, LAST_DEPARTURE, MOMENT_LAST);
+	since = MAX(since, resolver->joint ? piece->since : segment->since);
+	until = MIN(until, resolver->joint ? piece->until : segment->until);
+	const struct choice *choice =
+	    chooser_add(chooser,
+			(struct choice){.schedule = piece->schedule,
+					.position = segment->position,
+					.before = boundary_after(
+					    resolver, thread, kind_before(lane, thread, segment))},
+			since, until);
+	if (choice->cut_short)
+		piece->left_untried = true;
+	thread->last = piece;
+	thread->system_call_return = segment->system_call_return;
+
+	const struct space *tried = NULL;
+	uint64_t misfit = 0;
+	for (uint32_t step = choice->first; choice->first < choice->last && step <= choice->last;
+	     step++) {
+		struct version version = chooser->steps.items[step].version;
+		if (version.phase->space != tried ||
+		    version.moment >= resolver->locator->stable_until)
+			misfit = try_version(lane, segment, version);
+		tried = version.phase->space;
+		bool ends_at_once =
+		    step < choice->last &&
+		    chooser->steps.items[step + 1].version.moment <= segment->since_tick_end;
+		chooser_cell(chooser, choice, step)->misfit =
+		    misfit + (ends_at_once ? COST_WITHIN_TICK : 0);
+	}
+	chooser_settle(chooser);
+}
+
+/* Reads on to the first timestamp later than that. False at the end of the stream. */
+static bool advance(struct lane *lane, uint64_t stamp)
+{
+	const struct plan *plan = lane->resolver->plan;
+	for (; lane->left.count; lane->left.items++, lane->left.count--) {
+		struct piece *piece = lane->left.items;
+		if (!lane->segmenter) {
+			piece->schedule = memory_zeroed(1, sizeof *piece->schedule);
+			if (!native_supports(piece->unit))
+				continue;
+			lane->segmenter = segmenter_new(plan, piece, &lane->sink);
+			if (plan->recording->timed && !plan->trace_time)
+				find_stays(lane);
+		}
+		lane->stamp = segmenter_run(lane->segmenter, stamp);
+		if (lane->stamp)
+			return true;
+		segmenter_free(lane->segmenter);
+		lane->segmenter = NULL;
+		table_free(&lane->stays);
+	}
+	return false;
+}
+
+static void merge(struct lane *lanes, size_t count)
+{
+	struct heap heap = heap_new(count);
+	for (size_t i = 0; i < count; i++)
+		heap_add(&heap, (struct heap_entry){0, i});
+	while (heap.count) {
+		struct lane *lane = &lanes[heap.entries[0].index];
+		if (advance(lane, heap_second_key(&heap)))
+			heap_update_first(&heap, lane->stamp);
+		else
+			heap_remove_first(&heap);
+	}
+	heap_free(&heap);
+}
+
+void resolver_run(const struct plan *plan, const struct piece_list *streams, size_t count,
+		  struct locator *locator)
+{
+	struct resolver resolver = {.plan = plan, .locator = locator, .joint = count > 1};
+	struct lane *lanes = memory_zeroed(count, sizeof *lanes);
+	for (size_t i = 0; i < count; i++)
+		lanes[i] =
+		    (struct lane){.sink = {wants, take}, .resolver = &resolver, .left = streams[i]};
+	merge(lanes, count);
+	free(lanes);
+
+	for (struct table_entry *entry = NULL; (entry = table_next(&resolver.threads, entry));) {
+		struct thread *thread = entry->pointer;
+		chooser_close(&thread->chooser, boundary_after(&resolver, thread, BOUNDARY_AWAY));
+		free(thread);
+	}
+	table_free(&resolver.threads);
+	batch_free(&resolver.scratch);
+}

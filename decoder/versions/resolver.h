@@ -1,0 +1,14 @@
+/* Tries each segment under every version that its bounds allow, and fills in schedules. */
+#ifndef DECODER_VERSIONS_RESOLVER_H
+#define DECODER_VERSIONS_RESOLVER_H
+
+#include "decoder/versions/schedule.h"
+
+/*
+ * Gives each piece a schedule, which stays empty for trace that the native engine cannot parse.
+ * Several streams are taken together, in the order of their timestamps.
+ */
+void resolver_run(const struct plan *, const struct piece_list *streams, size_t count,
+		  struct locator *);
+
+#endif

@@ -1,0 +1,41 @@
+/* Cuts a piece into segments: stretches of one thread within which the code stays the same. */
+#ifndef DECODER_VERSIONS_SEGMENTER_H
+#define DECODER_VERSIONS_SEGMENTER_H
+
+#include "decoder/protocol/packet.h"
+#include "decoder/plan.h"
+
+struct segment {
+	int tid;            /* in the trace, or -1 */
+	struct bytes bytes; /* with the address that follows, which tests the code before it */
+	struct packet_parser parser; /* at the start of bytes */
+	uint64_t position;           /* of its first packet that runs code */
+
+	/* From timestamps in kernel time, which stand for a whole tick of their counter. */
+	uint64_t since, since_tick_end, until;
+
+	bool follows;                /* the piece's segment before it is the same thread's */
+	bool after_kernel;           /* an exception or a gap came since that one */
+	uint64_t system_call_return; /* 0 unless a system call ends it */
+};
+
+enum segment_length {
+	SEGMENTS_UNWANTED,
+	SEGMENTS_LONG,  /* from one exception or gap to the next */
+	SEGMENTS_SHORT, /* from one address to the next */
+};
+
+struct segment_sink {
+	enum segment_length (*wants)(struct segment_sink *, int tid);
+	void (*take)(struct segment_sink *, const struct segment *);
+};
+
+struct segmenter;
+
+struct segmenter *segmenter_new(const struct plan *, const struct piece *, struct segment_sink *);
+void segmenter_free(struct segmenter *);
+
+/* Reads on to the first timestamp later than `stamp`, and gives it; 0 at the end of the piece. */
+uint64_t segmenter_run(struct segmenter *, uint64_t stamp);
+
+#endif

@@ -1,0 +1,19 @@
+/* The text of `calls`: one indented line for each call, or two if it calls others. */
+#ifndef OUTPUT_CALLS_CALL_TRACE_H
+#define OUTPUT_CALLS_CALL_TRACE_H
+
+#include "base/output.h"
+#include "analysis/stop_at.h"
+#include "analysis/source.h"
+
+struct call_trace_options {
+	uint32_t depth;            /* 0 for all levels */
+	uint32_t last;             /* lines of each thread; 0 for all */
+	struct landmark *landmark; /* may be NULL; needs `last` */
+};
+
+/* The caller commits the output, which also tells whether writing failed. */
+bool call_trace_print(const struct source *, const struct call_trace_options *, struct output *,
+		      struct error *);
+
+#endif

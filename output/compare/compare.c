@@ -1,0 +1,213 @@
+#include "output/compare/compare.h"
+
+#include <inttypes.h>
+
+#include "output/compare/match.h"
+#include "output/compare/step_text.h"
+
+enum {
+	LINES_BEFORE = 5,
+	LINES_AFTER = 3,
+};
+
+struct candidate {
+	const struct flow_thread *thread;
+	size_t order; /* of first appearance */
+	struct candidate *partner;
+
+	/* Of an old thread, in the search for a free partner: */
+	const struct candidate *sought_for;
+	struct candidate *claimant; /* wants this one's partner */
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+static int shortest_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+	int by_count = COMPARE(a->thread->count, b->thread->count);
+	return by_count ? by_count : COMPARE(a->order, b->order);
+}
+
+static candidate_list candidates_of(const struct flow *flow)
+{
+	candidate_list list = {0};
+	for (size_t i = 0; i < flow->threads.count; i++)
+		if (flow->threads.items[i]->count)
+			vec_push(&list,
+				 (struct candidate){.thread = flow->threads.items[i], .order = i});
+	vec_sort(&list, shortest_first);
+	return list;
+}
+
+static bool fits(const struct matcher *matcher, const struct candidate *old,
+		 const struct candidate *new)
+{
+	struct divergence ignored;
+	return match_threads(matcher, old->thread, new->thread, &ignored);
+}
+
+static bool try_pair(const struct matcher *matcher, struct candidate *old, struct candidate *new)
+{
+	if (new->partner || !fits(matcher, old, new))
+		return false;
+	old->partner = new;
+	new->partner = old;
+	return true;
+}
+
+/* Nearly all partners are of one length, so this leaves few for the search of every pair. */
+static void pair_equally_long(const struct matcher *matcher, candidate_list *olds,
+			      candidate_list *news)
+{
+	size_t first = 0;
+	vec_each (old, olds) {
+		uint64_t count = old->thread->count;
+		while (first < news->count &&
+		       (news->items[first].partner || news->items[first].thread->count < count))
+			first++;
+		for (size_t i = first; i < news->count && news->items[i].thread->count == count;
+		     i++)
+			if (try_pair(matcher, old, &news->items[i]))
+				break;
+	}
+}
+
+/* The old thread takes the new one, and leaves its own to its claimant, who does the same. */
+static void pass_on(struct candidate *old, struct candidate *new)
+{
+	for (; old; old = old->claimant) {
+		struct candidate *left = old->partner;
+		old->partner = new;
+		new->partner = old;
+		new = left;
+	}
+}
+
+/* A thread may fit several, so this searches, breadth first, for others that can make room. */
+static void find_partner(const struct matcher *matcher, struct candidate *single,
+			 candidate_list *news)
+{
+	VEC(struct candidate *) seekers = {0};
+	vec_push(&seekers, single);
+	for (size_t i = 0; !single->partner && i < seekers.count; i++) {
+		struct candidate *old = seekers.items[i];
+		vec_each (new, news)
+			if (!single->partner && !new->partner && fits(matcher, old, new))
+				pass_on(old, new);
+		vec_each (new, news) {
+			struct candidate *holder = new->partner;
+			if (single->partner || !holder || holder->sought_for == single ||
+			    !fits(matcher, old, new))
+				continue;
+			holder->sought_for = single;
+			holder->claimant = old;
+			vec_push(&seekers, holder);
+		}
+	}
+	vec_free(&seekers);
+}
+
+/* The longest chooses first, and takes the shortest that will do. Gives one left with none. */
+static const struct flow_thread *pair_rest(const struct matcher *matcher, candidate_list *olds,
+					   candidate_list *news)
+{
+	for (size_t i = olds->count; i--;) {
+		struct candidate *old = &olds->items[i];
+		find_partner(matcher, old, news);
+		if (!old->partner)
+			return old->thread;
+	}
+	return NULL;
+}
+
+static void add_title(const char *mark, const struct flow *flow, const struct flow_thread *thread,
+		      uint64_t at, struct text *out)
+{
+	text_printf(out, "%s ", mark);
+	text_name(out, flow->name);
+	text_string(out, thread ? ": thread" : ": no such thread\n");
+	if (!thread)
+		return;
+	if (thread->name) {
+		text_char(out, ' ');
+		text_name(out, thread->name);
+	}
+	if (thread->pid >= 0)
+		text_printf(out, " %d/%d", thread->pid, thread->tid);
+	else if (thread->tid >= 0)
+		text_printf(out, " %d", thread->tid);
+	text_printf(out, ", step %" PRIu64 "\n", at + 1);
+}
+
+static void add_steps(char mark, const struct flow *flow, const struct flow_thread *thread,
+		      uint64_t first, uint64_t end, struct text *out)
+{
+	struct flow_reader reader = {.flow = flow, .thread = thread};
+	struct visit visit;
+	for (uint64_t at = 0; thread && at < end; at++) {
+		if (!flow_read(&reader, &visit)) {
+			text_printf(out, "%c (the thread's trace ends)\n", mark);
+			return;
+		}
+		if (at < first)
+			continue;
+		text_printf(out, "%c ", mark);
+		step_text_add(flow, visit, out);
+		text_char(out, '\n');
+	}
+}
+
+static void report_threads(const struct matcher *matcher, const struct flow_thread *old,
+			   const struct flow_thread *new, struct divergence at, struct text *out)
+{
+	add_title("---", matcher->old, old, at.old, out);
+	add_title("+++", matcher->new, new, at.new, out);
+	add_steps(' ', matcher->old, old, at.old - MIN(at.old, LINES_BEFORE), at.old, out);
+	add_steps('-', matcher->old, old, at.old, at.old + LINES_AFTER, out);
+	add_steps('+', matcher->new, new, at.new, at.new + LINES_AFTER, out);
+}
+
+/* Shows the thread beside the free one that follows it furthest. */
+static void report_old(const struct matcher *matcher, const struct flow_thread *old,
+		       const candidate_list *news, struct text *out)
+{
+	const struct flow_thread *closest = NULL;
+	struct divergence furthest = {0}, at;
+	vec_each (new, news) {
+		if (new->partner || match_threads(matcher, old, new->thread, &at))
+			continue;
+		if (!closest || at.old >= furthest.old) {
+			closest = new->thread;
+			furthest = at;
+		}
+	}
+	report_threads(matcher, old, closest, furthest, out);
+}
+
+static const struct flow_thread *first_free(const candidate_list *list)
+{
+	vec_each (candidate, list)
+		if (!candidate->partner)
+			return candidate->thread;
+	return NULL;
+}
+
+bool compare_flows(const struct flow *old, const struct flow *new, struct compare_options options,
+		   struct text *report)
+{
+	struct matcher matcher = {old, new, options,
+				  memory_zeroed(old->steps.count, sizeof(uint32_t))};
+	candidate_list olds = candidates_of(old), news = candidates_of(new);
+	pair_equally_long(&matcher, &olds, &news);
+	const struct flow_thread *missing = pair_rest(&matcher, &olds, &news);
+	const struct flow_thread *extra = options.superset ? NULL : first_free(&news);
+	if (missing)
+		report_old(&matcher, missing, &news, report);
+	else if (extra)
+		report_threads(&matcher, NULL, extra, (struct divergence){0}, report);
+	vec_free(&olds);
+	vec_free(&news);
+	free(matcher.twins);
+	return !missing && !extra;
+}

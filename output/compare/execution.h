@@ -1,0 +1,109 @@
+/*
+ * What each thread ran, in a form that does not depend on where it was read from, nor on where
+ * interrupts fell. Each distinct step is kept once; the threads' lists of them go to a spill.
+ */
+#ifndef OUTPUT_COMPARE_EXECUTION_H
+#define OUTPUT_COMPARE_EXECUTION_H
+
+#include "base/arena.h"
+#include "base/names.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "base/spill.h"
+
+#define FLOW_UNKNOWN "[unknown]"
+#define FLOW_ABSENT UINT64_MAX /* a number that the input does not give */
+
+/* Names are from flow_name, or NULL if the input does not give them. */
+struct place {
+	const char *symbol, *binary; /* the binary's base name */
+	uint64_t address, symbol_offset, binary_offset;
+};
+
+#define PLACE_NONE ((struct place){NULL, NULL, FLOW_ABSENT, FLOW_ABSENT, FLOW_ABSENT})
+
+enum step_kind {
+	STEP_INSTRUCTION, /* at `from` */
+	STEP_BRANCH,
+	STEP_GAP,   /* tracing stopped at `from`, and went on at `to`: it may be a branch */
+	STEP_START, /* tracing began at `to` */
+	STEP_STOP,  /* tracing stopped at `from`; never in a thread's list, nor is the next */
+	STEP_INTERRUPT,
+};
+
+struct step {
+	struct place from, to;
+	uint64_t kind; /* enum step_kind; this wide so that the struct has no padding to hash */
+};
+
+/* One execution of a step. Only an exact flow keeps more than the step. */
+struct visit {
+	uint32_t step;
+	int32_t cpu;   /* -1 if not given */
+	uint64_t time; /* nanoseconds; 0 if not given */
+};
+
+struct flow_thread {
+	int pid, tid;     /* -1 if not given */
+	const char *name; /* its last; may be NULL */
+	uint64_t count;   /* of its visits, less those of STEP_START */
+
+	bool stopped;
+	struct visit stop;
+	VEC(uint64_t) chunks; /* where in the spill its older visits are */
+	struct text newest;
+};
+
+/* Zeroed is empty. */
+struct flow {
+	const char *name;  /* of the input, for messages */
+	bool exact;        /* set first: keep times, CPUs and interrupts */
+	bool one_thread;   /* set first, or by an input with no tids: threads are not told apart */
+	bool has_branches; /* what the samples are */
+	uint64_t period;   /* of instruction samples; 0 if there are none */
+	bool coarse_time;  /* times are cut to the microsecond */
+
+	VEC(struct step) steps;
+	VEC(struct flow_thread *) threads;
+
+	struct names names;
+	struct table step_ids, threads_by_tid;
+	struct arena arena;
+	struct spill spill;
+	struct bytes spilled;
+	bool failed;
+	struct error failure;
+};
+
+/* The flow's one copy of a name. */
+const char *flow_name(struct flow *, const char *, size_t length);
+
+/* The same for the last part of a path. */
+const char *flow_base_name(struct flow *, const char *path, size_t length);
+
+/* The step's index. */
+uint32_t flow_step(struct flow *, const struct step *);
+
+/* The thread with that tid, added if it is new. */
+struct flow_thread *flow_thread(struct flow *, int pid, int tid);
+struct flow_thread *flow_new_thread(struct flow *, int pid, int tid);
+
+/* Adds a sample. A stop and the start after it become the branch that they hid, or nothing. */
+void flow_add(struct flow *, struct flow_thread *, struct visit);
+
+/* Call it before reading. Fails if the spill could not be written. */
+bool flow_finish(struct flow *, struct error *);
+void flow_free(struct flow *);
+
+/* Start it with only the flow and the thread. A copy goes on from the same place. */
+struct flow_reader {
+	const struct flow *flow;
+	const struct flow_thread *thread;
+	size_t chunk;
+	struct cursor in;
+};
+
+bool flow_read(struct flow_reader *, struct visit *);
+
+#endif

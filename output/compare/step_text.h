@@ -1,0 +1,26 @@
+/* A step as text, in the words that script output and goldens share, and the lines that hold it. */
+#ifndef OUTPUT_COMPARE_STEP_TEXT_H
+#define OUTPUT_COMPARE_STEP_TEXT_H
+
+#include "output/compare/execution.h"
+
+/* `main+0x4 (app) => leaf+0x0 (app)`, with addresses if the flow is exact or has no offsets. */
+void step_text_add(const struct flow *, struct visit, struct text *);
+
+/* Reads such words, changing them. False if they are none. */
+bool step_text_parse(struct flow *, char *words, bool addressed, struct step *);
+
+/* Reads `[CPU]` or `SECONDS.FRACTION:` into the visit, if the word is one of them. */
+bool step_text_parse_moment(struct flow *, const char *word, struct visit *);
+
+/* Start it with only `left`, and free `line` at the end. */
+struct step_lines {
+	struct bytes left;
+	size_t number;
+	struct text line;
+};
+
+/* A copy of the next line with no byte order mark and no blanks at its end, or NULL. */
+char *step_text_next_line(struct step_lines *);
+
+#endif

@@ -1,0 +1,160 @@
+#include "output/export/coverage.h"
+
+#include "output/export/saved.h"
+
+enum {
+	BRANCH_TAKEN,
+	BRANCH_NOT_TAKEN,
+};
+
+uint32_t coverage_file(struct coverage *coverage, const char *path)
+{
+	uint32_t number = names_number(&coverage->paths, path);
+	if (number == coverage->files.count)
+		vec_push(&coverage->files, (struct file_coverage){0});
+	return number;
+}
+
+uint64_t *coverage_function(struct coverage *coverage, uint32_t file_number, const char *name,
+			    uint64_t line)
+{
+	struct file_coverage *file = &coverage->files.items[file_number];
+	uint32_t number = names_number(&coverage->function_names, name);
+	uint64_t *lowest = &table_insert(&file->function_lines, number, 0)->number;
+	*lowest = *lowest ? MIN(*lowest, line) : line;
+	return &table_insert(&file->functions, number, 0)->number;
+}
+
+void coverage_free(struct coverage *coverage)
+{
+	vec_each (file, &coverage->files) {
+		table_free(&file->lines);
+		table_free(&file->functions);
+		table_free(&file->function_lines);
+		table_free(&file->branches);
+	}
+	vec_free(&coverage->files);
+	names_free(&coverage->paths);
+	names_free(&coverage->function_names);
+}
+
+/* One pass over a binary's lines. */
+struct walk {
+	struct coverage *coverage;
+	const struct binary_counts *counts;
+	struct text name;
+	struct table files;            /* by the address of a path; its number plus 1 */
+	struct table blocks;           /* by file and line: how many branches it had so far */
+	const struct symbol *function; /* that of the last span */
+	struct table busiest;          /* in it, by file and line: the highest count */
+};
+
+/* Takes "a/./b" and "a/x/../b" for "a/b", so that units agree on the name of a header. */
+static void tidy_path(char *path)
+{
+	char *start = path + (*path == '/'), *out = start, *rest = start;
+	for (const char *part; (part = strsep(&rest, "/"));) {
+		if (!*part || !strcmp(part, "."))
+			continue;
+		if (!strcmp(part, "..") && out > start) {
+			char *parent = out - 1;
+			while (parent > start && parent[-1] != '/')
+				parent--;
+			if (strncmp(parent, "../", 3) != 0) {
+				out = parent;
+				continue;
+			}
+		}
+		size_t length = strlen(part);
+		memmove(out, part, length);
+		out += length;
+		*out++ = '/';
+	}
+	out[out > start ? -1 : 0] = '\0';
+}
+
+static uint32_t file_of(struct walk *walk, const char *path)
+{
+	struct table_entry *known = table_insert(&walk->files, (uintptr_t)path, 0);
+	if (!known->number) {
+		char *tidy = memory_string(path);
+		tidy_path(tidy);
+		known->number = coverage_file(walk->coverage, saved_name(&walk->name, tidy)) + 1U;
+		free(tidy);
+	}
+	return (uint32_t)known->number - 1;
+}
+
+/* A line's count is that of its busiest instruction, in each function that has a copy of it. */
+static void end_function(struct walk *walk)
+{
+	for (struct table_entry *line = NULL; (line = table_next(&walk->busiest, line));)
+		table_insert(&walk->coverage->files.items[line->key].lines, line->subkey, 0)
+		    ->number += line->number;
+	table_free(&walk->busiest);
+}
+
+static void start_function(struct walk *walk, uint32_t file, const struct line_span *span)
+{
+	const struct binary_counts *counts = walk->counts;
+	const char *name = image_symbol_linkage_name(counts->image, walk->function);
+	/* The part of a function that the compiler moved aside is no function of its own. */
+	if (!name || strstr(name, ".cold"))
+		return;
+	uint64_t executed = instruction_counts_at(&counts->executed, span->offset);
+	uint64_t looped = instruction_counts_at(&counts->looped, span->offset);
+	/* If the trace began inside that loop, the function ran though no call was seen. */
+	uint64_t calls = executed > looped ? executed - looped : executed > 0;
+	*coverage_function(walk->coverage, file, saved_name(&walk->name, name),
+			   span->line.number) += calls;
+}
+
+static void add_branch(struct walk *walk, uint32_t file, unsigned line, uint64_t offset)
+{
+	struct table *branches = &walk->coverage->files.items[file].branches;
+	uint64_t block = table_insert(&walk->blocks, file, line)->number++;
+	uint64_t executed = instruction_counts_at(&walk->counts->executed, offset);
+	uint64_t taken = instruction_counts_at(&walk->counts->taken, offset);
+	table_insert(branches, line, block << 32 | BRANCH_TAKEN)->number += taken;
+	table_insert(branches, line, block << 32 | BRANCH_NOT_TAKEN)->number += executed - taken;
+}
+
+static void add_span(void *context, const struct line_span *span)
+{
+	struct walk *walk = context;
+	const struct binary_counts *counts = walk->counts;
+	uint32_t file = file_of(walk, span->line.path);
+	const struct symbol *function = image_symbol(counts->image, span->offset);
+	if (function != walk->function) {
+		end_function(walk);
+		walk->function = function;
+		if (function && function->offset == span->offset)
+			start_function(walk, file, span);
+	}
+	struct bytes code = image_code(counts->image, span->offset);
+	code.size = MIN(code.size, span->size);
+	if (!code.size)
+		return;
+
+	bool is_a64 = !counts->isa.count;
+	uint64_t *busiest = &table_insert(&walk->busiest, file, span->line.number)->number;
+	for (struct cursor in = cursor_over(code, 0); in.left;) {
+		uint64_t offset = span->offset + (code.size - in.left);
+		uint64_t executed = instruction_counts_at(&counts->executed, offset);
+		*busiest = MAX(*busiest, executed);
+		if (!is_a64)
+			cursor_skip(&in, 2);
+		else if (waypoint_classify(cursor_u32(&in), false).conditional)
+			add_branch(walk, file, span->line.number, offset);
+	}
+}
+
+void coverage_add_binary(struct coverage *coverage, const struct binary_counts *counts)
+{
+	struct walk walk = {.coverage = coverage, .counts = counts};
+	image_each_line(counts->image, add_span, &walk);
+	end_function(&walk);
+	text_free(&walk.name);
+	table_free(&walk.files);
+	table_free(&walk.blocks);
+}

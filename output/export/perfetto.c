@@ -1,0 +1,131 @@
+/* A timeline of calls in Chrome's trace-event JSON, written as it comes. */
+#include "analysis/stacks/call_events.h"
+#include "output/export/export.h"
+
+struct timeline {
+	struct call_walk walk;
+	struct export_job *job;
+	VEC(const struct phase *) named; /* by thread: the phase whose name was last written */
+	bool timed, started;
+};
+
+static void *start(struct export_job *job)
+{
+	struct timeline *timeline = memory_zeroed(1, sizeof *timeline);
+	timeline->job = job;
+	return timeline;
+}
+
+static void begin_record(struct timeline *timeline, const char *type,
+			 const struct call_event *event)
+{
+	struct text *out = &timeline->job->out;
+	if (timeline->started)
+		text_string(out, ",\n");
+	else
+		text_printf(out,
+			    "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":\"%s\"},"
+			    "\"traceEvents\":[\n",
+			    timeline->timed ? "time" : "instructions");
+	timeline->started = true;
+
+	/* Each CPU's idle or unknown thread needs a track of its own, past the highest tid. */
+	enum {
+		PID_MAX_LIMIT = 1 << 22
+	};
+	int pid = event->phase->pid, tid = event->phase->tid;
+	text_string(out, "{\"ph\":\"");
+	text_string(out, type);
+	text_string(out, "\",\"pid\":");
+	text_decimal(out, (uint64_t)MAX(pid, 0), 0);
+	text_string(out, ",\"tid\":");
+	text_decimal(out, tid > 0 ? (uint64_t)tid : (uint64_t)PID_MAX_LIMIT + event->thread, 0);
+}
+
+static void add_name(struct timeline *timeline, const char *what, const struct call_event *event)
+{
+	struct text *out = &timeline->job->out;
+	begin_record(timeline, "M", event);
+	text_printf(out, ",\"name\":\"%s\",\"args\":{\"name\":", what);
+	text_json(out, event->phase->comm);
+	text_string(out, "}}");
+}
+
+static void name_thread(struct timeline *timeline, const struct call_event *event)
+{
+	while (timeline->named.count <= event->thread)
+		vec_push(&timeline->named, NULL);
+	if (timeline->named.items[event->thread] == event->phase)
+		return;
+	timeline->named.items[event->thread] = event->phase;
+	if (event->phase->pid == event->phase->tid)
+		add_name(timeline, "process_name", event);
+	add_name(timeline, "thread_name", event);
+}
+
+static void add_microseconds(struct text *out, uint64_t nanoseconds)
+{
+	text_decimal(out, nanoseconds / 1000, 0);
+	text_char(out, '.');
+	for (unsigned place = 100; place; place /= 10)
+		text_char(out, (char)('0' + nanoseconds / place % 10));
+}
+
+static bool add_event(struct call_walk *walk, const struct call_event *event)
+{
+	enum {
+		BUFFER_SIZE = 1 << 16
+	};
+	struct timeline *timeline = (struct timeline *)walk;
+	struct text *out = &timeline->job->out;
+	name_thread(timeline, event);
+	begin_record(timeline, event->enters ? "B" : "E", event);
+	text_string(out, ",\"ts\":");
+	add_microseconds(out, timeline->timed ? event->time : event->clock);
+	text_string(out, ",\"name\":");
+	text_string(out, event->name);
+	if (event->leaves) {
+		text_string(out, ",\"args\":{\"instructions\":");
+		text_decimal(out, event->spent.instructions, 0);
+		text_char(out, '}');
+	}
+	text_char(out, '}');
+	struct error kept_by_output;
+	return out->size < BUFFER_SIZE || export_flush(timeline->job, &kept_by_output);
+}
+
+static bool add_trace(void *profile, const struct source *source, struct error *err)
+{
+	struct timeline *timeline = profile;
+	if (timeline->job->input_count > 1)
+		return fail(err, "a timeline is of one recording: export each on its own");
+	timeline->walk = (struct call_walk){source, .escape = text_json, .event = add_event};
+	timeline->timed = decoder_has_trace_time(source->decoder);
+	return call_walk_run(&timeline->walk, err) && export_flush(timeline->job, err);
+}
+
+static bool finish(void *profile, struct error *err)
+{
+	struct timeline *timeline = profile;
+	if (!timeline->started)
+		return fail(err,
+			    "no timeline was written: no call was decoded that the filters keep");
+	text_string(&timeline->job->out, "\n]}\n");
+	return true;
+}
+
+static void free_timeline(void *profile)
+{
+	struct timeline *timeline = profile;
+	vec_free(&timeline->named);
+	free(timeline);
+}
+
+const struct export_format perfetto_format = {
+    .name = "perfetto",
+    .summary = "a timeline of each thread's calls, for ui.perfetto.dev",
+    .start = start,
+    .add_trace = add_trace,
+    .finish = finish,
+    .free = free_timeline,
+};

@@ -1,0 +1,39 @@
+/* How a file was recorded, what ran, and where every byte of its trace went. */
+#ifndef OUTPUT_INFO_INFO_H
+#define OUTPUT_INFO_INFO_H
+
+#include "base/text.h"
+#include "analysis/counts/tally.h"
+
+/* One fact, as JSON and the screen each put it. */
+struct info_term {
+	const char *name, *words;
+};
+
+enum {
+	INFO_OPTIONS_MAX = 16
+};
+
+struct info {
+	const char *name; /* of the input */
+	const struct recording *recording;
+	const struct ledger *ledger;
+	struct tally tally;
+
+	const struct info_term *mode, *time, *thread_source; /* NULL if there is no trace */
+	const struct info_term *options[INFO_OPTIONS_MAX];   /* those that are on */
+	size_t option_count;
+	uint64_t lost_records, lost_samples; /* that the kernel dropped */
+};
+
+/* Decodes the whole trace. The result is valid until the next call to the decoder. */
+struct info info_gather(const char *name, const struct recording *, const struct image_set *,
+			struct decoder *);
+void info_free(struct info *);
+
+const char *info_protocol_name(enum trace_protocol);
+
+/* One object, with every list whole. */
+void info_json(const struct info *, struct text *);
+
+#endif

@@ -1,0 +1,193 @@
+#include "perfio/features.h"
+#include "perfio/snapshot/snapshot.h"
+#include "output/info/info.h"
+#include "output/json_member.h"
+
+enum {
+	JSON_VERSION = 1
+};
+
+static void begin_list(struct text *out, const char *key)
+{
+	json_member_key(out, key);
+	text_char(out, '[');
+}
+
+/* Starts an object in a list, up to the value of its first member. */
+static void begin_item(struct text *out, const char *key)
+{
+	text_printf(out, "%s\n {\"%s\":", out->data[out->size - 1] == '[' ? "" : ",", key);
+}
+
+static void add_listed_string(struct text *out, const char *string)
+{
+	if (out->data[out->size - 1] != '[')
+		text_char(out, ',');
+	text_json(out, string);
+}
+
+static void add_term(struct text *out, const char *key, const struct info_term *term)
+{
+	json_member_string(out, key, term ? term->name : NULL);
+}
+
+static void add_origin(const struct info *info, struct text *out)
+{
+	const struct features *features = recording_features(info->recording);
+	json_member_string(out, "hostname", features->hostname);
+	json_member_string(out, "arch", features->arch);
+	json_member_string(out, "os_release", features->os_release);
+	json_member_string(out, "perf_version", features->perf_version);
+	begin_list(out, "command");
+	vec_each (word, &features->command_line)
+		add_listed_string(out, *word);
+	text_char(out, ']');
+	json_member_boolean(out, "pipe", features->storage.pipe);
+	json_member_boolean(out, "compressed", features->storage.compressed);
+	json_member_boolean(out, "directory", features->storage.directory);
+	json_member_boolean(out, "killed", features->storage.killed);
+	json_member_boolean(out, "cut_short", info->recording->cut_short);
+}
+
+static void add_counts(struct tally_unit counts, struct text *out)
+{
+	json_member_number(out, "ranges", counts.ranges);
+	json_member_number(out, "instructions", counts.instructions);
+}
+
+static void add_sources(const struct info *info, struct text *out)
+{
+	const struct snapshot *snapshot = info->recording->arm_snapshot;
+	begin_list(out, "sources");
+	for (size_t i = 0; snapshot && i < snapshot->sources.count; i++) {
+		const struct snapshot_source *source = &snapshot->sources.items[i];
+		int cpu = source->unit < 0 ? -1 : snapshot->units.items[source->unit].cpu;
+		begin_item(out, "name");
+		text_json(out, source->name);
+		json_member_string(out, "type", source->type);
+		json_member_string(out, "buffer", snapshot->buffers.items[source->buffer].name);
+		json_member_number(out, "trace_id", source->trace_id);
+		json_member_string(out, "core", cpu < 0 ? NULL : snapshot->cores.items[cpu].name);
+		json_member_id(out, "cpu", cpu);
+		add_counts(cpu < 0 ? (struct tally_unit){0} : info->tally.units[source->unit], out);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+}
+
+static void add_setup(const struct info *info, struct text *out)
+{
+	const struct recording *recording = info->recording;
+	add_term(out, "mode", info->mode);
+	add_term(out, "time_source", info->time);
+	add_term(out, "thread_source", info->thread_source);
+	begin_list(out, "options");
+	for (size_t i = 0; i < info->option_count; i++)
+		add_listed_string(out, info->options[i]->name);
+	text_char(out, ']');
+	json_member_string(out, "other_trace", recording->other_trace);
+	begin_list(out, "events");
+	for (size_t i = 0; i < recording->source_count; i++)
+		add_listed_string(out, recording->sources[i].name);
+	text_char(out, ']');
+	json_member_number(out, "samples", recording->sample_count);
+	json_member_number(out, "lost_records", info->lost_records);
+	json_member_number(out, "lost_samples", info->lost_samples);
+
+	begin_list(out, "units");
+	for (size_t i = 0; i < recording->unit_count; i++) {
+		const struct trace_unit *unit = &recording->units[i];
+		begin_item(out, "protocol");
+		text_json(out, info_protocol_name(unit->protocol));
+		json_member_id(out, "cpu", unit->cpu);
+		json_member_id(out, "trace_id", unit->trace_id ? unit->trace_id : -1);
+		json_member_number(out, "sink", unit->sink);
+		add_counts(info->tally.units[i], out);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+}
+
+static void add_image(struct image *image, struct text *out)
+{
+	struct build_id id = image ? image_build_id(image) : (struct build_id){0};
+	json_member_string(out, "binary", image ? image_name(image) : NULL);
+	json_member_string(out, "build_id", id.size ? build_id_text(&id).hex : NULL);
+	json_member_string(out, "file", image ? image_file(image) : NULL);
+}
+
+static void add_tally(const struct info *info, struct text *out)
+{
+	json_member_number(out, "instructions", info->tally.instructions);
+	json_member_number(out, "unattributed_instructions", info->ledger->unattributed);
+	begin_list(out, "threads");
+	vec_each (thread, &info->tally.threads) {
+		begin_item(out, "instructions");
+		text_decimal(out, thread->instructions, 0);
+		json_member_string(out, "comm", thread->phase->comm);
+		json_member_id(out, "pid", thread->phase->pid);
+		json_member_id(out, "tid", thread->phase->tid);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+	begin_list(out, "binaries");
+	vec_each (binary, &info->tally.binaries) {
+		begin_item(out, "instructions");
+		text_decimal(out, binary->instructions, 0);
+		add_image(binary->image, out);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+}
+
+static void begin_bucket(struct text *out, const char *name, uint64_t bytes, bool lost)
+{
+	begin_item(out, "name");
+	text_json(out, name);
+	json_member_number(out, "bytes", bytes);
+	json_member_boolean(out, "lost", lost);
+}
+
+static void add_loss(const struct loss *loss, struct text *out)
+{
+	struct loss_description description = loss_describe(loss);
+	begin_bucket(out, description.name, loss->bytes, true);
+	json_member_number(out, "count", loss->count);
+	json_member_string(out, "cause", description.cause);
+	json_member_string(out, "remedy", description.remedy);
+	add_image(loss->image, out);
+	json_member_string(out, "problem", loss->image ? image_problem(loss->image) : NULL);
+	if (loss->address)
+		json_member_address(out, "address", loss->address);
+	else
+		json_member_null(out, "address");
+	text_char(out, '}');
+}
+
+static void add_ledger(const struct info *info, struct text *out)
+{
+	const struct ledger *ledger = info->ledger;
+	json_member_number(out, "fragments", info->recording->fragment_count);
+	json_member_number(out, "trace_bytes", ledger->total);
+	json_member_number(out, "unsaved_bytes", ledger->unsaved);
+	begin_list(out, "buckets");
+	begin_bucket(out, "decoded", ledger->decoded, false);
+	text_char(out, '}');
+	begin_bucket(out, "padding", ledger->padding, false);
+	text_char(out, '}');
+	for (size_t i = 0; i < ledger->loss_count; i++)
+		add_loss(&ledger->losses[i], out);
+	text_char(out, ']');
+}
+
+void info_json(const struct info *info, struct text *out)
+{
+	text_printf(out, "{\"version\":%d", JSON_VERSION);
+	json_member_string(out, "input", info->recording->path);
+	add_origin(info, out);
+	add_setup(info, out);
+	add_sources(info, out);
+	add_tally(info, out);
+	add_ledger(info, out);
+	text_string(out, "}\n");
+}

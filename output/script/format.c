@@ -1,0 +1,103 @@
+#include "output/script/format.h"
+
+#include <linux/perf_event.h>
+
+#include "base/memory.h"
+#include "output/script/layout.h"
+
+struct format *format_new(const struct format_options *options,
+			  const struct format_subject *subject, struct error *err)
+{
+	struct format *format = memory_zeroed(1, sizeof *format);
+	format->options = *options;
+	format->recording = subject->recording;
+	if (layout_choose_all(format, subject, err))
+		return format;
+	format_free(format);
+	return NULL;
+}
+
+void format_free(struct format *format)
+{
+	if (!format)
+		return;
+	free(format->recorded);
+	arena_free(&format->names);
+	free(format);
+}
+
+bool format_shows(const struct format *format, enum field field)
+{
+	return layout_shows(&format->branch, field) || layout_shows(&format->instruction, field);
+}
+
+static bool disassembles(const struct format *format)
+{
+	for (size_t i = 0; i < format->recording->source_count; i++)
+		if (layout_shows(&format->recorded[i], FIELD_DISASM))
+			return true;
+	return format_shows(format, FIELD_DISASM);
+}
+
+struct formatter *formatter_new(const struct format *format, struct error *err)
+{
+	struct formatter *formatter = memory_zeroed(1, sizeof *formatter);
+	formatter->format = format;
+	if (disassembles(format)) {
+		formatter->disassembler = disassembler_new(err);
+		if (!formatter->disassembler) {
+			free(formatter);
+			return NULL;
+		}
+	}
+	return formatter;
+}
+
+void formatter_free(struct formatter *formatter)
+{
+	if (!formatter)
+		return;
+	if (formatter->disassembler)
+		disassembler_free(formatter->disassembler);
+	text_free(&formatter->scratch);
+	free(formatter);
+}
+
+/* NULL if the sample is hidden. */
+static const struct layout *layout_of(const struct format *format, const struct sample *sample)
+{
+	/* As in perf, -F has no say in errors and rounds. */
+	static const struct layout error = {.fields = FIELD_BIT(FIELD_PID) | FIELD_BIT(FIELD_TID) |
+						      FIELD_BIT(FIELD_CPU) | FIELD_BIT(FIELD_TIME)};
+	static const struct layout round = {0};
+	const struct layout *layout;
+	if (sample->kind == SAMPLE_ERROR)
+		return &error;
+	if (sample->kind == SAMPLE_BRANCH)
+		layout = &format->branch;
+	else if (sample->kind == SAMPLE_INSTRUCTION)
+		layout = &format->instruction;
+	else if (sample->event->type == PERF_RECORD_LOST_SAMPLES)
+		return NULL; /* perf's --show-lost-events is of LOST records only */
+	else if (sample->event->source)
+		layout = &format->recorded[sample->event->source - format->recording->sources];
+	else
+		layout = &round;
+	return layout->fields || sample->kind == SAMPLE_SIDEBAND ? layout : NULL;
+}
+
+void formatter_head(struct formatter *formatter, const struct sample *sample, struct text *out)
+{
+	const struct layout *layout = layout_of(formatter->format, sample);
+	if (layout)
+		(formatter->format->options.json ? json_line_head : line_head)(formatter, layout,
+									       sample, out);
+}
+
+void formatter_body(struct formatter *formatter, const struct sample *sample, struct text *out)
+{
+	const struct layout *layout = layout_of(formatter->format, sample);
+	if (layout)
+		(formatter->format->options.json ? json_line_body : line_body)(formatter, layout,
+									       sample, out);
+}

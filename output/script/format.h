@@ -1,0 +1,51 @@
+/*
+ * A sample as text: perf script's lines, or JSON Lines.
+ *
+ * It comes in two parts, so that each can be reused. The head depends only on kind, phase, cpu,
+ * time, period and event. The body, which ends the line, depends on the rest and on kind and event.
+ */
+#ifndef OUTPUT_SCRIPT_FORMAT_H
+#define OUTPUT_SCRIPT_FORMAT_H
+
+#include "base/text.h"
+#include "analysis/itrace.h"
+#include "analysis/samples/sample.h"
+#include "output/script/fields.h"
+
+/* The chosen fields and style. Read-only once built, so threads share it. */
+struct format;
+
+struct format_options {
+	struct field_choice fields;
+	bool json;
+	bool nanoseconds;
+	bool hide_callchains;
+	bool full_source_paths;
+	uint32_t max_stack; /* how much of a call chain to show; 0 for all */
+};
+
+/* What there will be to format. */
+struct format_subject {
+	const struct recording *recording; /* outlives the format */
+	struct itrace itrace;
+	bool trace_has_time; /* samples made from the trace have a time */
+};
+
+/* Fails if a field was asked for by name that no sample has, or that needs another. */
+struct format *format_new(const struct format_options *, const struct format_subject *,
+			  struct error *);
+void format_free(struct format *);
+
+/* Whether samples made from the trace show the field. */
+bool format_shows(const struct format *, enum field);
+
+/* One thread's means to use a format. */
+struct formatter;
+
+struct formatter *formatter_new(const struct format *, struct error *);
+void formatter_free(struct formatter *);
+
+void formatter_head(struct formatter *, const struct sample *, struct text *);
+void formatter_body(struct formatter *, const struct sample *, struct text *);
+
+#endif

@@ -1,0 +1,212 @@
+/* One JSON object for each sample. docs/script.md gives the schema, which is a promise. */
+#include "output/json_member.h"
+#include "output/script/flag_names.h"
+#include "output/script/layout.h"
+#include "output/sideband.h"
+
+static const char *const type_names[] = {
+    [SAMPLE_BRANCH] = "branch",   [SAMPLE_INSTRUCTION] = "instruction", [SAMPLE_ERROR] = "error",
+    [SAMPLE_RECORDED] = "sample", [SAMPLE_SIDEBAND] = "record",
+};
+
+/* The keys that say what is at an address. */
+struct location_keys {
+	const char *address, *sym, *symoff, *dso, *dsoff;
+};
+
+static const struct location_keys ip_keys = {"ip", "sym", "symoff", "dso", "dsoff"};
+static const struct location_keys addr_keys = {"addr", "addr_sym", "addr_symoff", "addr_dso",
+					       "addr_dsoff"};
+static const struct location_keys from_keys = {"from", "from_sym", "from_symoff", "from_dso",
+					       "from_dsoff"};
+static const struct location_keys to_keys = {"to", "to_sym", "to_symoff", "to_dso", "to_dsoff"};
+
+void json_line_head(struct formatter *formatter, const struct layout *layout,
+		    const struct sample *sample, struct text *out)
+{
+	(void)formatter;
+	text_string(out, "{\"type\":");
+	text_json(out, type_names[sample->kind]);
+	if (layout_shows(layout, FIELD_COMM))
+		json_member_string(out, "comm", sample->phase->comm);
+	if (layout_shows(layout, FIELD_PID))
+		json_member_id(out, "pid", layout_pid(sample));
+	if (layout_shows(layout, FIELD_TID))
+		json_member_id(out, "tid", layout_tid(sample));
+	if (layout_shows(layout, FIELD_CPU))
+		json_member_id(out, "cpu", sample->cpu);
+	if (layout_shows(layout, FIELD_TIME) && sample->time)
+		json_member_number(out, "time", sample->time);
+	else if (layout_shows(layout, FIELD_TIME))
+		json_member_null(out, "time");
+	if (sample->kind == SAMPLE_SIDEBAND)
+		return;
+	if (layout_shows(layout, FIELD_PERIOD))
+		json_member_number(out, "period", sample->period);
+	if (layout_shows(layout, FIELD_EVENT))
+		json_member_string(out, "event", layout->event_name);
+}
+
+static void add_offset(struct text *out, const char *key, bool known, uint64_t offset)
+{
+	if (known)
+		json_member_address(out, key, offset);
+	else
+		json_member_null(out, key);
+}
+
+/* Adds those of ip, sym, symoff, dso and dsoff that are among the fields. */
+static void add_location(uint32_t fields, const struct location_keys *keys,
+			 const struct location *at, struct text *out)
+{
+	if (fields & FIELD_BIT(FIELD_IP))
+		json_member_address(out, keys->address, at->address);
+	if (fields & FIELD_BIT(FIELD_SYM)) {
+		const struct symbol *symbol =
+		    at->image ? image_symbol(at->image, at->offset) : NULL;
+		json_member_string(out, keys->sym,
+				   symbol ? image_symbol_name(at->image, symbol) : NULL);
+		if (fields & FIELD_BIT(FIELD_SYMOFF))
+			add_offset(out, keys->symoff, symbol,
+				   symbol ? at->offset - symbol->offset : 0);
+	}
+	if (fields & FIELD_BIT(FIELD_DSO))
+		json_member_string(out, keys->dso, at->image ? image_name(at->image) : NULL);
+	if (fields & FIELD_BIT(FIELD_DSOFF))
+		add_offset(out, keys->dsoff, at->image, at->offset);
+}
+
+static void add_code_location(const struct layout *layout, const struct location *at,
+			      struct text *out)
+{
+	struct source_line line;
+	add_location(layout->fields, &ip_keys, at, out);
+	if (!layout_shows(layout, FIELD_SRCLINE))
+		return;
+	if (at->image && image_source_line(at->image, at->offset, &line)) {
+		json_member_string(out, "file", line.path);
+		json_member_number(out, "line", line.number);
+	} else {
+		json_member_null(out, "file");
+		json_member_null(out, "line");
+	}
+}
+
+/* Starts an array's element. The members that follow, at least one, go to end_object. */
+static size_t begin_object(struct text *out, uint32_t index)
+{
+	if (index)
+		text_char(out, ',');
+	return out->size;
+}
+
+static void end_object(struct text *out, size_t start)
+{
+	out->data[start] = '{'; /* over the first member's comma */
+	text_char(out, '}');
+}
+
+static void add_callchain(const struct format *format, const struct layout *layout,
+			  const struct sample *sample, struct text *out)
+{
+	json_member_key(out, "callchain");
+	text_char(out, '[');
+	for (uint32_t i = 0; i < layout_callchain_depth(format, sample); i++) {
+		size_t start = begin_object(out, i);
+		add_code_location(layout, &sample->callchain[i], out);
+		end_object(out, start);
+	}
+	text_char(out, ']');
+}
+
+static void add_branch_stack(const struct layout *layout, const struct sample *sample,
+			     struct text *out)
+{
+	uint32_t fields = FIELD_BIT(FIELD_IP);
+	if (layout_shows(layout, FIELD_BRSTACKSYM))
+		fields |= FIELD_BIT(FIELD_SYM) | FIELD_BIT(FIELD_SYMOFF);
+	if (layout_shows(layout, FIELD_BRSTACKOFF))
+		fields |= FIELD_BIT(FIELD_DSOFF);
+	if (fields == FIELD_BIT(FIELD_IP) && !layout_shows(layout, FIELD_BRSTACK))
+		return;
+	fields |= layout->fields & (FIELD_BIT(FIELD_DSO) | FIELD_BIT(FIELD_DSOFF));
+
+	json_member_key(out, "brstack");
+	text_char(out, '[');
+	for (uint32_t i = 0; i < sample->branch_count; i++) {
+		const struct branch *branch = &sample->branches[i];
+		struct branch_flags flags = flag_names_of_branch(branch->flags);
+		size_t start = begin_object(out, i);
+		add_location(fields, &from_keys, &branch->from, out);
+		add_location(fields, &to_keys, &branch->to, out);
+		if (flags.mispredicted)
+			json_member_boolean(out, "mispredicted", true);
+		if (flags.cycles)
+			json_member_number(out, "cycles", flags.cycles);
+		end_object(out, start);
+	}
+	text_char(out, ']');
+}
+
+static void add_instruction(struct formatter *formatter, const struct layout *layout,
+			    const struct sample *sample, struct text *out)
+{
+	struct bytes code = sample->instruction;
+	struct text *scratch = &formatter->scratch;
+	if (layout_shows(layout, FIELD_INSNLEN))
+		json_member_id(out, "insnlen", code.size ? (int)code.size : -1);
+	if (layout_shows(layout, FIELD_INSN)) {
+		scratch->size = 0;
+		for (size_t i = 0; i < code.size; i++) {
+			text_hex(scratch, code.data[i] >> 4, 0);
+			text_hex(scratch, code.data[i] & 15, 0);
+		}
+		json_member_string(out, "insn", code.size ? text_terminated(scratch) : NULL);
+	}
+	if (layout_shows(layout, FIELD_DISASM)) {
+		scratch->size = 0;
+		if (code.size)
+			disassembler_print(formatter->disassembler, sample->isa, code,
+					   sample->ip.address, scratch);
+		json_member_string(out, "disasm", code.size ? text_terminated(scratch) : NULL);
+	}
+}
+
+static void add_sample(struct formatter *formatter, const struct layout *layout,
+		       const struct sample *sample, struct text *out)
+{
+	if (layout_shows(layout, FIELD_FLAGS)) {
+		json_member_key(out, "flags");
+		text_char(out, '"');
+		flag_names_add(out, sample->flags);
+		text_char(out, '"');
+	}
+	add_code_location(layout, &sample->ip, out);
+	if (layout_shows(layout, FIELD_ADDR))
+		add_location(FIELD_BIT(FIELD_IP) | (layout->address_is_code ? layout->fields : 0),
+			     &addr_keys, &sample->target, out);
+	if (layout->callchain)
+		add_callchain(formatter->format, layout, sample, out);
+	if (sample->kind != SAMPLE_BRANCH)
+		add_branch_stack(layout, sample, out);
+	add_instruction(formatter, layout, sample, out);
+	if (layout_shows(layout, FIELD_IPC) && sample->ipc_cycles) {
+		json_member_number(out, "ipc_instructions", sample->ipc_instructions);
+		json_member_number(out, "ipc_cycles", sample->ipc_cycles);
+	}
+}
+
+void json_line_body(struct formatter *formatter, const struct layout *layout,
+		    const struct sample *sample, struct text *out)
+{
+	if (sample->kind == SAMPLE_SIDEBAND) {
+		sideband_add_json(sample->event, out);
+	} else if (sample->kind == SAMPLE_ERROR) {
+		add_offset(out, "ip", sample->ip.address, sample->ip.address);
+		json_member_string(out, "cause", loss_descriptions[sample->loss].name);
+		json_member_string(out, "message", loss_descriptions[sample->loss].cause);
+	} else {
+		add_sample(formatter, layout, sample, out);
+	}
+	text_string(out, "}\n");
+}

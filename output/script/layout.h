@@ -1,0 +1,76 @@
+/* Inside format.h: what each event's lines show, and the two styles that write them. */
+#ifndef OUTPUT_SCRIPT_LAYOUT_H
+#define OUTPUT_SCRIPT_LAYOUT_H
+
+#include "arch-arm64/disassembler.h"
+#include "base/arena.h"
+#include "output/script/format.h"
+
+/* How one event's samples look. With no fields they are hidden. */
+struct layout {
+	uint32_t fields;
+	const char *event_name;
+	bool callchain;       /* it is shown, in place of ip */
+	bool address_is_code; /* or at least mapped, so that addr has a symbol and a binary */
+};
+
+struct format {
+	struct format_options options;
+	const struct recording *recording;
+	struct layout branch, instruction;
+	struct layout *recorded; /* one for each of the recording's sources */
+	size_t event_width;      /* of the longest name */
+	struct arena names;
+};
+
+struct formatter {
+	const struct format *format;
+	struct disassembler *disassembler; /* NULL unless a layout needs it */
+	struct text scratch;
+};
+
+static inline bool layout_shows(const struct layout *layout, enum field field)
+{
+	return layout->fields & FIELD_BIT(field);
+}
+
+/* Fills in the format's layouts by perf's rules. They need freeing even if it fails. */
+bool layout_choose_all(struct format *, const struct format_subject *, struct error *);
+
+/* Whom a line is about. For a side-band record, who ran when it was written. */
+static inline int layout_pid(const struct sample *sample)
+{
+	const struct event *event = sample->event;
+	if (!event)
+		return sample->phase->pid;
+	return sample->kind == SAMPLE_SIDEBAND && event->running_tid != -1 ? event->running_pid
+									   : event->pid;
+}
+
+static inline int layout_tid(const struct sample *sample)
+{
+	const struct event *event = sample->event;
+	if (!event)
+		return sample->phase->tid;
+	return sample->kind == SAMPLE_SIDEBAND && event->running_tid != -1 ? event->running_tid
+									   : event->tid;
+}
+
+static inline uint32_t layout_callchain_depth(const struct format *format,
+					      const struct sample *sample)
+{
+	uint32_t limit = format->options.max_stack;
+	return limit && limit < sample->callchain_depth ? limit : sample->callchain_depth;
+}
+
+/* perf script's lines. */
+void line_head(struct formatter *, const struct layout *, const struct sample *, struct text *);
+void line_body(struct formatter *, const struct layout *, const struct sample *, struct text *);
+
+/* JSON Lines. */
+void json_line_head(struct formatter *, const struct layout *, const struct sample *,
+		    struct text *);
+void json_line_body(struct formatter *, const struct layout *, const struct sample *,
+		    struct text *);
+
+#endif

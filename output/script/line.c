@@ -1,0 +1,370 @@
+/* perf script's lines, to the byte. Every space here is one that perf prints. */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "output/script/flag_names.h"
+#include "output/script/layout.h"
+#include "output/sideband.h"
+
+enum {
+	COMM_WIDTH = 16,
+	ID_WIDTH = 7,
+	CPU_DIGITS = 3,
+	SECONDS_WIDTH = 5,
+	PERIOD_WIDTH = 10,
+	FLAGS_WIDTH = 21,
+	ADDRESS_WIDTH = 16,
+};
+
+static void pad_before(struct text *out, size_t length, size_t width)
+{
+	if (length < width)
+		text_repeat(out, ' ', width - length);
+}
+
+/* Pads what was added since start. */
+static void pad_after(struct text *out, size_t start, size_t width)
+{
+	pad_before(out, out->size - start, width);
+}
+
+static void add_name(struct text *out, const char *name, size_t width)
+{
+	pad_before(out, strlen(name), width);
+	text_name(out, name);
+}
+
+static void add_id(struct text *out, int id, size_t width)
+{
+	if (id >= 0)
+		text_decimal(out, (uint64_t)id, width);
+	else
+		text_printf(out, "%*d", (int)width, id);
+}
+
+static void add_zero_padded(struct text *out, uint64_t value, size_t digits)
+{
+	size_t at = out->size;
+	text_decimal(out, value, digits);
+	for (; out->data[at] == ' '; at++)
+		out->data[at] = '0';
+}
+
+static void add_ids(const struct layout *layout, const struct sample *sample, struct text *out)
+{
+	bool pid = layout_shows(layout, FIELD_PID), tid = layout_shows(layout, FIELD_TID);
+	if (!pid && !tid)
+		return;
+	add_id(out, pid ? layout_pid(sample) : layout_tid(sample), ID_WIDTH);
+	if (pid && tid) {
+		text_char(out, '/');
+		size_t start = out->size;
+		add_id(out, layout_tid(sample), 0);
+		pad_after(out, start, ID_WIDTH);
+	}
+	text_char(out, ' ');
+}
+
+static void add_cpu(struct text *out, int cpu)
+{
+	text_char(out, '[');
+	if (cpu >= 0)
+		add_zero_padded(out, (uint64_t)cpu, CPU_DIGITS);
+	else
+		text_string(out, "-01");
+	text_string(out, "] ");
+}
+
+static void add_time(struct text *out, uint64_t time, bool nanoseconds)
+{
+	text_decimal(out, time / NANOSECONDS, SECONDS_WIDTH);
+	text_char(out, '.');
+	if (nanoseconds)
+		add_zero_padded(out, time % NANOSECONDS, 9);
+	else
+		add_zero_padded(out, time % NANOSECONDS / 1000, 6);
+	text_string(out, ": ");
+}
+
+static void add_error_head(const struct sample *sample, struct text *out)
+{
+	text_printf(out, " instruction trace error type 1 time %" PRIu64,
+		    sample->time / NANOSECONDS);
+	if (sample->time)
+		text_printf(out, ".%09" PRIu64, sample->time % NANOSECONDS);
+	text_printf(out, " cpu %d pid %d tid %d", sample->cpu, layout_pid(sample),
+		    layout_tid(sample));
+}
+
+void line_head(struct formatter *formatter, const struct layout *layout,
+	       const struct sample *sample, struct text *out)
+{
+	if (sample->kind == SAMPLE_ERROR) {
+		add_error_head(sample, out);
+		return;
+	}
+	if (layout_shows(layout, FIELD_COMM)) {
+		add_name(out, sample->phase->comm, layout->callchain ? 0 : COMM_WIDTH);
+		text_char(out, ' ');
+	}
+	add_ids(layout, sample, out);
+	if (layout_shows(layout, FIELD_CPU))
+		add_cpu(out, sample->cpu);
+	if (layout_shows(layout, FIELD_TIME))
+		add_time(out, sample->time, formatter->format->options.nanoseconds);
+	if (sample->kind == SAMPLE_SIDEBAND)
+		return;
+	if (layout_shows(layout, FIELD_PERIOD)) {
+		text_decimal(out, sample->period, PERIOD_WIDTH);
+		text_char(out, ' ');
+	}
+	if (layout_shows(layout, FIELD_EVENT)) {
+		add_name(out, layout->event_name, formatter->format->event_width);
+		text_string(out, ": ");
+	}
+}
+
+static void add_symbol(const struct location *at, bool with_offset, struct text *out)
+{
+	const struct symbol *symbol = at->image ? image_symbol(at->image, at->offset) : NULL;
+	if (!symbol) {
+		text_string(out, "[unknown]");
+		return;
+	}
+	text_name(out, image_symbol_name(at->image, symbol));
+	if (with_offset) {
+		text_string(out, "+0x");
+		text_hex(out, at->offset - symbol->offset, 0);
+	}
+}
+
+static void add_binary(const struct layout *layout, const struct location *at, struct text *out)
+{
+	if (!layout_shows(layout, FIELD_DSO))
+		return;
+	text_string(out, " (");
+	text_name(out, at->image ? image_name(at->image) : "[unknown]");
+	if (at->image && layout_shows(layout, FIELD_DSOFF)) {
+		text_string(out, "+0x");
+		text_hex(out, at->offset, 0);
+	}
+	text_char(out, ')');
+}
+
+static void add_location(const struct layout *layout, const struct location *at, struct text *out)
+{
+	text_hex(out, at->address, ADDRESS_WIDTH);
+	if (layout_shows(layout, FIELD_SYM)) {
+		text_char(out, ' ');
+		add_symbol(at, layout_shows(layout, FIELD_SYMOFF), out);
+	}
+	add_binary(layout, at, out);
+}
+
+static void add_source_line(const struct format *format, const struct layout *layout,
+			    const struct location *at, struct text *out)
+{
+	struct source_line line;
+	if (!layout_shows(layout, FIELD_SRCLINE) || !at->image)
+		return;
+	text_string(out, "\n  ");
+	if (image_source_line(at->image, at->offset, &line)) {
+		text_name(out, format->options.full_source_paths ? line.path : basename(line.path));
+		text_char(out, ':');
+		text_decimal(out, line.number, 0);
+	} else {
+		text_name(out, basename(image_name(at->image)));
+		text_char(out, '[');
+		text_hex(out, image_elf_address(at->image, at->offset), 0);
+		text_char(out, ']');
+	}
+}
+
+static void add_callchain(const struct format *format, const struct layout *layout,
+			  const struct sample *sample, struct text *out)
+{
+	text_char(out, '\n');
+	for (uint32_t i = 0; i < layout_callchain_depth(format, sample); i++) {
+		text_char(out, '\t');
+		add_location(layout, &sample->callchain[i], out);
+		add_source_line(format, layout, &sample->callchain[i], out);
+		text_char(out, '\n');
+	}
+}
+
+static void add_branch_end(const struct layout *layout, const struct location *at, struct text *out)
+{
+	if (layout_shows(layout, FIELD_BRSTACK)) {
+		text_string(out, "0x");
+		text_hex(out, at->address, 0);
+	} else if (layout_shows(layout, FIELD_BRSTACKSYM)) {
+		add_symbol(at, true, out);
+	} else {
+		text_string(out, "0x");
+		text_hex(out, at->image ? image_elf_address(at->image, at->offset) : at->address,
+			 0);
+	}
+	add_binary(layout, at, out);
+	text_char(out, '/');
+}
+
+static void add_branch_flags(uint64_t word, struct text *out)
+{
+	struct branch_flags flags = flag_names_of_branch(word);
+	char letters[] = "-/-/-/";
+	if (flags.mispredicted || flags.predicted)
+		letters[0] = flags.mispredicted ? 'M' : 'P';
+	if (flags.in_transaction)
+		letters[2] = 'X';
+	if (flags.aborted)
+		letters[4] = 'A';
+	text_add(out, letters, sizeof letters - 1);
+	text_decimal(out, flags.cycles, 0);
+	text_char(out, '/');
+	text_string(out, flags.type);
+	if (flags.speculation) {
+		text_char(out, '/');
+		text_string(out, flags.speculation);
+	}
+	text_char(out, ' ');
+}
+
+static void add_branch_stack(const struct layout *layout, const struct sample *sample,
+			     struct text *out)
+{
+	bool symbolic =
+	    layout_shows(layout, FIELD_BRSTACKSYM) && !layout_shows(layout, FIELD_BRSTACK);
+	if (!symbolic && !layout_shows(layout, FIELD_BRSTACK) &&
+	    !layout_shows(layout, FIELD_BRSTACKOFF))
+		return;
+	/* Nearly all entries have the flags of the one before, so their text is copied. */
+	size_t flags_at = 0, flags_size = 0;
+	for (uint32_t i = 0; i < sample->branch_count; i++) {
+		const struct branch *branch = &sample->branches[i];
+		if (!symbolic)
+			text_char(out, ' ');
+		add_branch_end(layout, &branch->from, out);
+		add_branch_end(layout, &branch->to, out);
+		if (i && branch->flags == branch[-1].flags) {
+			text_reserve(out, flags_size);
+			text_add(out, out->data + flags_at, flags_size);
+		} else {
+			flags_at = out->size;
+			add_branch_flags(branch->flags, out);
+			flags_size = out->size - flags_at;
+		}
+	}
+}
+
+static void add_instruction(struct formatter *formatter, const struct layout *layout,
+			    const struct sample *sample, struct text *out)
+{
+	struct bytes code = sample->instruction;
+	if (layout_shows(layout, FIELD_INSNLEN)) {
+		text_string(out, " ilen: ");
+		text_decimal(out, code.size, 0);
+	}
+	if (!code.size)
+		return;
+	if (layout_shows(layout, FIELD_INSN)) {
+		text_string(out, " insn:");
+		for (size_t i = 0; i < code.size; i++) {
+			text_string(out, code.data[i] < 0x10 ? " 0" : " ");
+			text_hex(out, code.data[i], 0);
+		}
+	}
+	if (layout_shows(layout, FIELD_DISASM)) {
+		text_string(out, "\t\t");
+		size_t start = out->size;
+		disassembler_print(formatter->disassembler, sample->isa, code, sample->ip.address,
+				   out);
+		if (!memchr(out->data + start, ' ', out->size - start))
+			text_char(out, ' ');
+	}
+}
+
+static void add_ipc(const struct layout *layout, const struct sample *sample, struct text *out)
+{
+	if (!layout_shows(layout, FIELD_IPC) || !sample->ipc_cycles || !sample->ipc_instructions)
+		return;
+	uint64_t hundredths = sample->ipc_instructions * 100 / sample->ipc_cycles;
+	text_string(out, " \t IPC: ");
+	text_decimal(out, hundredths / 100, 0);
+	text_char(out, '.');
+	add_zero_padded(out, hundredths % 100, 2);
+	text_string(out, " (");
+	text_decimal(out, sample->ipc_instructions, 0);
+	text_char(out, '/');
+	text_decimal(out, sample->ipc_cycles, 0);
+	text_string(out, ") ");
+}
+
+static void add_flags(const struct layout *layout, const struct sample *sample, struct text *out)
+{
+	if (!layout_shows(layout, FIELD_FLAGS))
+		return;
+	text_string(out, "  ");
+	size_t start = out->size;
+	flag_names_add(out, sample->flags);
+	pad_after(out, start, FLAGS_WIDTH);
+	text_char(out, ' ');
+}
+
+static void add_branch_body(struct formatter *formatter, const struct layout *layout,
+			    const struct sample *sample, struct text *out)
+{
+	add_flags(layout, sample, out);
+	if (layout_shows(layout, FIELD_IP)) {
+		text_char(out, ' ');
+		add_location(layout, &sample->ip, out);
+	}
+	if (layout_shows(layout, FIELD_ADDR)) {
+		text_string(out, " => ");
+		add_location(layout, &sample->target, out);
+	}
+	add_ipc(layout, sample, out);
+	add_source_line(formatter->format, layout, &sample->ip, out);
+	add_instruction(formatter, layout, sample, out);
+}
+
+static void add_sample_body(struct formatter *formatter, const struct layout *layout,
+			    const struct sample *sample, struct text *out)
+{
+	add_flags(layout, sample, out);
+	if (layout_shows(layout, FIELD_ADDR) && layout->address_is_code)
+		add_location(layout, &sample->target, out);
+	else if (layout_shows(layout, FIELD_ADDR))
+		text_hex(out, sample->target.address, ADDRESS_WIDTH);
+	if (layout->callchain) {
+		add_callchain(formatter->format, layout, sample, out);
+	} else if (layout_shows(layout, FIELD_IP)) {
+		text_char(out, ' ');
+		add_location(layout, &sample->ip, out);
+		add_source_line(formatter->format, layout, &sample->ip, out);
+	}
+	add_branch_stack(layout, sample, out);
+	add_instruction(formatter, layout, sample, out);
+	add_ipc(layout, sample, out);
+}
+
+void line_body(struct formatter *formatter, const struct layout *layout,
+	       const struct sample *sample, struct text *out)
+{
+	switch (sample->kind) {
+	case SAMPLE_BRANCH:
+		add_branch_body(formatter, layout, sample, out);
+		break;
+	case SAMPLE_INSTRUCTION:
+	case SAMPLE_RECORDED:
+		add_sample_body(formatter, layout, sample, out);
+		break;
+	case SAMPLE_ERROR:
+		text_printf(out, " ip %#" PRIx64 " code %u: %s", sample->ip.address,
+			    (unsigned)sample->loss + 1, loss_descriptions[sample->loss].cause);
+		break;
+	case SAMPLE_SIDEBAND:
+		sideband_add_text(sample->event, out);
+		break;
+	}
+	text_char(out, '\n');
+}

@@ -1,0 +1,262 @@
+/*
+ * The sampler fills pages with work. Any thread formats a page into its own buffer, which stays
+ * in its core's cache, and writes that when the page's turn has come.
+ */
+#include "output/script/printer.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/spin.h"
+#include "base/vec.h"
+#include "analysis/samples/last_samples.h"
+#include "output/script/line_cache.h"
+
+enum {
+	PAGE_LINES = 2048,
+	PIPE_SIZE = 1 << 20,      /* so that a page is written without waiting for the reader */
+	LARGEST_BUFFER = 1 << 20, /* a page of long lines is written in parts */
+};
+
+/* A sample or, if there is none, a passage. */
+struct entry {
+	const struct sample *sample;
+	struct passage passage;
+	struct job *hold;
+	uint32_t lines;
+};
+
+struct page {
+	struct task task;
+	struct printer *printer;
+	uint64_t number;
+	bool submitted;
+	size_t lines;
+	VEC(struct entry) entries;
+	struct arena samples;
+};
+
+struct desk {
+	_Alignas(64) struct formatter *formatter;
+	struct line_cache *cache;
+	struct text text;
+	uint64_t printed;
+};
+
+struct printer {
+	struct sample_sink sink;
+	const struct sampling *sampling;
+	const struct printing *printing;
+	enum sample_kind passage_kind;
+	struct desk *desks; /* by worker */
+	struct page *pages, *filling;
+	size_t page_count;
+
+	pthread_mutex_t lock;
+	pthread_cond_t turn_passed;
+	_Atomic uint64_t turn;
+	_Atomic bool failed;
+	struct error error; /* belongs to the page whose turn it is */
+};
+
+static void await_turn(struct printer *printer, uint64_t turn)
+{
+	SPIN_UNTIL(printer->turn == turn);
+	if (printer->turn == turn)
+		return;
+	pthread_mutex_lock(&printer->lock);
+	while (printer->turn != turn)
+		pthread_cond_wait(&printer->turn_passed, &printer->lock);
+	pthread_mutex_unlock(&printer->lock);
+}
+
+static void pass_turn(struct printer *printer)
+{
+	pthread_mutex_lock(&printer->lock);
+	printer->turn++;
+	pthread_cond_broadcast(&printer->turn_passed);
+	pthread_mutex_unlock(&printer->lock);
+}
+
+static void write_text(struct page *page, struct text *text)
+{
+	struct printer *printer = page->printer;
+	await_turn(printer, page->number);
+	if (!printer->failed && !file_write(printer->printing->fd, printer->printing->name,
+					    text->data, text->size, &printer->error))
+		printer->failed = true;
+	text->size = 0;
+}
+
+static void print_passage(struct page *page, struct desk *desk, const struct entry *entry)
+{
+	const struct printer *printer = page->printer;
+	if (!desk->cache)
+		desk->cache = line_cache_new(desk->formatter, printer->printing->filter,
+					     printer->passage_kind);
+	if (entry->lines <= 4 * PAGE_LINES) {
+		desk->printed += line_cache_print(desk->cache, &entry->passage, &desk->text);
+		return;
+	}
+	struct passage one = entry->passage;
+	for (one.count = 1; one.ranges < entry->passage.ranges + entry->passage.count;
+	     one.ranges++) {
+		desk->printed += line_cache_print(desk->cache, &one, &desk->text);
+		if (desk->text.size > LARGEST_BUFFER)
+			write_text(page, &desk->text);
+	}
+}
+
+static void print_page(struct task *task, unsigned worker)
+{
+	struct page *page = (struct page *)task;
+	struct desk *desk = &page->printer->desks[worker];
+	vec_each (entry, &page->entries) {
+		if (!entry->sample) {
+			print_passage(page, desk, entry);
+		} else if (filter_keeps_sample_code(page->printer->printing->filter,
+						    entry->sample)) {
+			formatter_head(desk->formatter, entry->sample, &desk->text);
+			formatter_body(desk->formatter, entry->sample, &desk->text);
+			desk->printed++;
+		}
+		if (desk->text.size > LARGEST_BUFFER)
+			write_text(page, &desk->text);
+	}
+	write_text(page, &desk->text);
+	pass_turn(page->printer);
+}
+
+static void clear_page(struct printer *printer, struct page *page)
+{
+	if (page->submitted)
+		pool_wait(printer->printing->pool, &page->task);
+	vec_each (entry, &page->entries)
+		decoder_release(entry->hold);
+	arena_free(&page->samples);
+	page->entries.count = page->lines = 0;
+	page->submitted = false;
+}
+
+static void turn_page(struct printer *printer)
+{
+	struct page *page = printer->filling;
+	uint64_t next = page->number + 1;
+	page->task = (struct task){.run = print_page, .urgent = true};
+	page->printer = printer;
+	page->submitted = true;
+	pool_submit(printer->printing->pool, &page->task);
+
+	printer->filling = &printer->pages[next % printer->page_count];
+	clear_page(printer, printer->filling);
+	printer->filling->number = next;
+}
+
+static bool add_entry(struct printer *printer, struct entry entry)
+{
+	struct page *page = printer->filling;
+	vec_push(&page->entries, entry);
+	page->lines += entry.lines + 1;
+	if (page->lines >= PAGE_LINES)
+		turn_page(printer);
+	return !printer->failed;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample)
+{
+	struct printer *printer = (struct printer *)sink;
+	if (!filter_keeps_context(printer->printing->filter, sample->phase, sample->cpu,
+				  sample->time))
+		return true;
+	struct arena *arena = &printer->filling->samples;
+	struct sample *copy = arena_copy(arena, sample, sizeof *sample);
+	copy->branches =
+	    arena_copy(arena, sample->branches, sample->branch_count * sizeof *sample->branches);
+	copy->callchain = arena_copy(arena, sample->callchain,
+				     sample->callchain_depth * sizeof *sample->callchain);
+	if (sample->event)
+		copy->event = arena_copy(arena, sample->event, sizeof *sample->event);
+	return add_entry(
+	    printer, (struct entry){.sample = copy,
+				    .lines = 1 + sample->branch_count + sample->callchain_depth});
+}
+
+static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
+{
+	struct printer *printer = (struct printer *)sink;
+	if (!filter_keeps_context(printer->printing->filter, run->phase, run->cpu, run->time))
+		return true;
+	return add_entry(
+	    printer,
+	    (struct entry){.passage = {run->ranges, run->count, run->cpu, run->phase, run->time},
+			   .hold = decoder_hold(printer->sampling->decoder),
+			   .lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
+}
+
+static bool open_desks(struct printer *printer, struct error *err)
+{
+	unsigned count = pool_size(printer->printing->pool);
+	printer->desks = aligned_alloc(_Alignof(struct desk), count * sizeof(struct desk));
+	if (!printer->desks)
+		memory_exhausted();
+	memset(printer->desks, 0, count * sizeof(struct desk));
+	for (unsigned i = 0; i < count; i++)
+		if (!(printer->desks[i].formatter = formatter_new(printer->printing->format, err)))
+			return false;
+	return true;
+}
+
+static uint64_t close_desks(struct printer *printer)
+{
+	uint64_t printed = 0;
+	for (unsigned i = 0; i < pool_size(printer->printing->pool); i++) {
+		struct desk *desk = &printer->desks[i];
+		printed += desk->printed;
+		line_cache_free(desk->cache);
+		if (desk->formatter)
+			formatter_free(desk->formatter);
+		text_free(&desk->text);
+	}
+	free(printer->desks);
+	return printed;
+}
+
+static void print_all(struct printer *printer)
+{
+	unsigned threads = pool_size(printer->printing->pool);
+	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
+	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
+	if (printer->printing->last)
+		last_samples_run(printer->sampling, printer->printing->filter,
+				 printer->printing->last, &printer->sink);
+	else
+		sampler_run(printer->sampling, &printer->sink);
+	turn_page(printer);
+	for (size_t i = 0; i < printer->page_count; i++) {
+		clear_page(printer, &printer->pages[i]);
+		vec_free(&printer->pages[i].entries);
+	}
+	free(printer->pages);
+}
+
+bool printer_run(const struct sampling *sampling, const struct printing *printing,
+		 uint64_t *printed, struct error *err)
+{
+	struct printer printer = {.sink = {take_sample, take_whole_run},
+				  .sampling = sampling,
+				  .printing = printing,
+				  .passage_kind = sampling->itrace.branches ? SAMPLE_BRANCH
+									    : SAMPLE_INSTRUCTION,
+				  .lock = PTHREAD_MUTEX_INITIALIZER,
+				  .turn_passed = PTHREAD_COND_INITIALIZER};
+	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
+	bool ready = open_desks(&printer, err);
+	if (ready)
+		print_all(&printer);
+	*printed = close_desks(&printer);
+	if (printer.failed)
+		*err = printer.error;
+	return ready && !printer.failed;
+}

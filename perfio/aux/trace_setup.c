@@ -1,0 +1,106 @@
+#include "perfio/aux/trace_setup.h"
+
+#include <inttypes.h>
+
+#include "perfio/aux/metadata.h"
+
+static const char pmu_name[] = "cs_etm";
+
+static const struct event_source *find_trace_source(const struct sources *sources,
+						    uint32_t pmu_type)
+{
+	vec_each (source, &sources->all)
+		if (source->type == pmu_type)
+			return source;
+	vec_each (source, &sources->all)
+		if (!strncmp(source->name, pmu_name, strlen(pmu_name)))
+			return source;
+	return sources->all.items;
+}
+
+static void read_hw_id(struct store *store, const struct event *event, struct notes *notes)
+{
+	struct cursor in = cursor_over(event->record, 0);
+	format_record_header(&in);
+	int cpu = event->cpu >= 0 ? event->cpu : sources_target(&store->sources, event->id).cpu;
+	units_announce(&store->units, cpu, cursor_u64(&in), notes);
+}
+
+static void read_trace_events(struct store *store, struct notes *notes)
+{
+	for (size_t i = 0; i < store->events.entries.count; i++) {
+		enum event_kind kind = store->events.entries.items[i].kind;
+		if (kind != EVENT_AUX && kind != EVENT_OTHER)
+			continue;
+		struct event event;
+		event_index_get(&store->events, &store->sources, i, &event);
+		if (kind == EVENT_AUX)
+			fragments_add_span(&store->fragments, &event,
+					   sources_target(&store->sources, event.id));
+		else if (event.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
+			read_hw_id(store, &event, notes);
+	}
+}
+
+static void add_notes(const struct store *store, struct notes *notes)
+{
+	const struct ring_output *out = &store->fragments.out;
+	vec_each (fragment, &out->fragments)
+		units_check(&store->units, fragment, notes);
+	if (out->offsets_clash)
+		notes_add(notes,
+			  "AUXTRACE records hold different trace at the same offset, so each is "
+			  "decoded whole, and any trace that two of them share appears twice");
+	else if (out->undescribed && !store->recording.snapshot && !store->recording.cut_short)
+		notes_add(notes,
+			  "%" PRIu64 " bytes of trace have no AUX record, so when they ran is "
+			  "estimated: if records were lost, record with a larger -m",
+			  out->undescribed);
+	if (store->events.aux_sample_count)
+		notes_add(
+		    notes,
+		    "the trace inside %zu sample%s is not decoded: record without --aux-sample",
+		    store->events.aux_sample_count, store->events.aux_sample_count == 1 ? "" : "s");
+}
+
+static void publish(struct store *store, const struct metadata *metadata)
+{
+	struct recording *recording = &store->recording;
+	const struct fragments *fragments = &store->fragments;
+	const struct event_source *source = find_trace_source(&store->sources, metadata->pmu_type);
+	recording->trace_source = source;
+	recording->units = store->units.all.items;
+	recording->unit_count = store->units.all.count;
+	recording->fragments = fragments->out.fragments.items;
+	recording->fragment_count = fragments->out.fragments.count;
+	recording->ring_count = fragments->ring_count;
+	recording->timestamps = metadata_has_timestamps(&store->units, source->config);
+	recording->tid_source = metadata_tid_source(&store->units, source->config);
+	recording->per_thread = fragments->per_thread;
+	recording->cpu_wide = fragments->cpu_wide && !fragments->per_thread;
+	recording->snapshot = metadata->snapshot || fragments->overwritten;
+}
+
+bool trace_setup(struct store *store, struct bytes body, struct notes *notes, struct error *err)
+{
+	if (!body.size)
+		return !store->fragments.chunks.count ||
+		       fail(err,
+			    "it holds trace, but not the AUXTRACE_INFO record that describes it");
+
+	struct metadata metadata = {0};
+	struct cursor in = cursor_over(body, 0);
+	if (!metadata_parse(&in, &metadata, &store->units, notes, err))
+		return false;
+	store->recording.other_trace = metadata.other_trace;
+	if (metadata.other_trace)
+		return true;
+
+	read_trace_events(store, notes);
+	units_finish(&store->units);
+	if (!fragments_finish(&store->fragments, &store->events, &store->units, err))
+		return false;
+	publish(store, &metadata);
+	add_notes(store, notes);
+	return true;
+}

@@ -1,0 +1,113 @@
+#include "perfio/recording.h"
+
+#include <sys/mman.h>
+
+#include "perfio/read/container.h"
+#include "perfio/read/feature_parse.h"
+#include "perfio/read/input.h"
+#include "perfio/read/record_list.h"
+#include "perfio/store.h"
+
+static struct recording *finish_if(bool read, struct builder *builder, struct error *err)
+{
+	if (read)
+		return builder_finish(builder, err);
+	builder_abandon(builder);
+	return NULL;
+}
+
+struct recording *recording_load(const char *path, struct notes *notes, struct error *err)
+{
+	return recording_load_listing(path, NULL, notes, err);
+}
+
+struct recording *recording_load_listing(const char *path, struct record_list *list,
+					 struct notes *notes, struct error *err)
+{
+	struct builder *builder = builder_new(path, notes);
+	*builder_list(builder) = list;
+	bool read = snapshot_is_at(path) ? snapshot_read(builder, path, notes, err)
+					 : input_read(builder, path, notes, err);
+	return finish_if(read, builder, err);
+}
+
+struct recording *recording_parse(const char *name, struct bytes file, struct notes *notes,
+				  struct error *err)
+{
+	struct builder *builder = builder_new(name, notes);
+	return finish_if(container_read(builder, file, notes, err), builder, err);
+}
+
+void recording_free(struct recording *recording)
+{
+	struct store *store = (struct store *)recording;
+	if (!store)
+		return;
+	feature_parse_free(&store->features);
+	sources_free(&store->sources);
+	build_ids_free(&store->build_ids);
+	event_index_free(&store->events);
+	units_free(&store->units);
+	fragments_free(&store->fragments);
+	simpleperf_free(&store->simpleperf);
+	snapshot_free(store->snapshot);
+	vec_each (mapping, &store->mappings)
+		file_unmap(*mapping);
+	vec_free(&store->mappings);
+	arena_free(&store->arena);
+	free(store);
+}
+
+const struct features *recording_features(const struct recording *recording)
+{
+	return &store_of(recording)->features;
+}
+
+void recording_event(const struct recording *recording, size_t index, struct event *event)
+{
+	const struct store *store = store_of(recording);
+	event_index_get(&store->events, &store->sources, index, event);
+	if (event->kind == EVENT_MMAP && !event->mmap.build_id.size)
+		event->mmap.build_id = build_ids_find(&store->build_ids, &event->mmap);
+
+	/* simpleperf flags none of its own mappings as data, even one with no access at all. */
+	if (recording->simpleperf && event->type == PERF_RECORD_MMAP2)
+		event->mmap.executable = event->mmap.protection & PROT_EXEC;
+}
+
+enum event_kind recording_event_kind(const struct recording *recording, size_t index)
+{
+	return store_of(recording)->events.entries.items[index].kind;
+}
+
+uint64_t recording_event_moment(const struct recording *recording, size_t index)
+{
+	return store_of(recording)->events.entries.items[index].moment;
+}
+
+const struct trace_unit *recording_unit(const struct recording *recording,
+					const struct fragment *fragment, uint8_t trace_id)
+{
+	if (!recording->arm_snapshot)
+		return units_find(&store_of(recording)->units, fragment, trace_id);
+	const struct snapshot_source *source =
+	    snapshot_source_of(recording->arm_snapshot, fragment, trace_id);
+	return source && source->unit >= 0 ? &recording->units[source->unit] : NULL;
+}
+
+/*
+ * The recorder empties the rings one after another in each round, so of two records written at one
+ * instant, either can be stored a round later than the other.
+ */
+void recording_widen(const struct recording *recording, uint64_t *since, uint64_t *until)
+{
+	const struct event_index *events = &store_of(recording)->events;
+	bool one_ring =
+	    recording->per_thread ? recording->ring_count <= 1 : recording->unit_count <= 1;
+	if (recording->timed || one_ring)
+		return;
+	size_t first = event_index_round(events, *since);
+	size_t last = event_index_round(events, *until) + 1;
+	*since = first >= 2 ? events->rounds.items[first - 2].moment : MOMENT_FIRST;
+	*until = last < events->rounds.count ? events->rounds.items[last].moment : MOMENT_LAST;
+}

@@ -1,0 +1,134 @@
+#include "perfio/snapshot/port.h"
+
+#include "base/spill.h"
+
+enum {
+	PROBE_BLOCK_SIZE = 512,
+	PROBE_TRAILER_SIZE = 8,
+	FULL_SYNC_SIZE = 4,
+	HALF_SYNC_SIZE = 2,
+	OUTPUT_SIZE = 16 << 10,
+};
+
+/* A half sync is its second half. Frames hold neither: 0xff would set the reserved ID 0x7f. */
+static const uint8_t full_sync[FULL_SYNC_SIZE] = {0xff, 0xff, 0xff, 0x7f};
+
+struct output {
+	struct spill spill;
+	struct error *err;
+	bool failed;
+	size_t size;
+	uint8_t bytes[OUTPUT_SIZE];
+};
+
+static void flush(struct output *out)
+{
+	out->failed = out->failed || !spill_write(&out->spill, out->bytes, out->size, out->err);
+	out->size = 0;
+}
+
+static void put(struct output *out, const uint8_t *bytes, size_t size)
+{
+	if (size > OUTPUT_SIZE - out->size)
+		flush(out);
+	memcpy(out->bytes + out->size, bytes, size);
+	out->size += size;
+}
+
+static bool finish(struct output *out, struct builder *builder, struct fragment *fragment)
+{
+	flush(out);
+	bool ok = !out->failed && spill_map(&out->spill, &fragment->bytes, out->err);
+	if (ok)
+		builder_keep(builder, fragment->bytes);
+	spill_close(&out->spill);
+	return ok;
+}
+
+bool port_strip_probe(struct builder *builder, struct fragment *fragment, struct error *err)
+{
+	struct output out = {.err = err};
+	for (struct cursor in = cursor_over(fragment->bytes, 0); in.left;) {
+		struct bytes block = cursor_bytes(&in, MIN(in.left, PROBE_BLOCK_SIZE));
+		size_t size = MIN(block.size, PROBE_BLOCK_SIZE - PROBE_TRAILER_SIZE);
+		put(&out, block.data, size);
+		fragment->stripped += block.size - size;
+	}
+	return finish(&out, builder, fragment);
+}
+
+static size_t find_sync(struct bytes bytes, size_t from)
+{
+	const uint8_t *found = from < bytes.size ? memmem(bytes.data + from, bytes.size - from,
+							  full_sync, FULL_SYNC_SIZE)
+						 : NULL;
+	return found ? (size_t)(found - bytes.data) : bytes.size;
+}
+
+static bool is_half_sync(const uint8_t *at)
+{
+	return !memcmp(at, full_sync + HALF_SYNC_SIZE, HALF_SYNC_SIZE);
+}
+
+/* In a sink's memory, syncs come only as whole frames, which mark lost trace and must stay. */
+static bool has_only_barriers(struct bytes bytes)
+{
+	size_t at = find_sync(bytes, 0);
+	for (; at < bytes.size; at = find_sync(bytes, at + FORMAT_FRAME_SIZE)) {
+		size_t end = at;
+		while (end < bytes.size && find_sync(bytes, end) == end)
+			end += FULL_SYNC_SIZE;
+		if (at % FORMAT_FRAME_SIZE || end - at != FORMAT_FRAME_SIZE)
+			return false;
+	}
+	return true;
+}
+
+/* How many bytes to pass over, not counting half syncs, for the frames to end with the stretch. */
+static size_t lead_of(struct bytes stretch)
+{
+	size_t size = stretch.size;
+	for (size_t at = size % HALF_SYNC_SIZE; at < stretch.size; at += HALF_SYNC_SIZE)
+		size -= is_half_sync(stretch.data + at) ? HALF_SYNC_SIZE : 0;
+	return size % FORMAT_FRAME_SIZE;
+}
+
+/* Puts out the whole frames in bytes that have no full sync. */
+static void put_frames(struct output *out, struct bytes stretch, size_t lead,
+		       struct fragment *fragment)
+{
+	uint8_t frame[FORMAT_FRAME_SIZE];
+	size_t at = lead % HALF_SYNC_SIZE, filled = 0;
+	fragment->unframed += lead;
+	for (lead -= at; stretch.size - at >= HALF_SYNC_SIZE; at += HALF_SYNC_SIZE) {
+		if (is_half_sync(stretch.data + at)) {
+			fragment->stripped += HALF_SYNC_SIZE;
+		} else if (lead) {
+			lead -= HALF_SYNC_SIZE;
+		} else {
+			memcpy(frame + filled, stretch.data + at, HALF_SYNC_SIZE);
+			filled = (filled + HALF_SYNC_SIZE) % FORMAT_FRAME_SIZE;
+			if (!filled)
+				put(out, frame, sizeof frame);
+		}
+	}
+	fragment->unframed += filled + stretch.size - at;
+}
+
+bool port_strip_syncs(struct builder *builder, struct fragment *fragment, struct error *err)
+{
+	struct bytes bytes = fragment->bytes;
+	fragment->seek_alignment = find_sync(bytes, 0) == bytes.size;
+	if (fragment->seek_alignment || (!fragment->stripped && has_only_barriers(bytes)))
+		return true;
+
+	struct output out = {.err = err};
+	for (size_t at = 0; at < bytes.size;) {
+		size_t sync = find_sync(bytes, at);
+		struct bytes stretch = {bytes.data + at, sync - at};
+		put_frames(&out, stretch, at ? 0 : lead_of(stretch), fragment);
+		fragment->stripped += sync < bytes.size ? FULL_SYNC_SIZE : 0;
+		at = sync + FULL_SYNC_SIZE;
+	}
+	return finish(&out, builder, fragment);
+}

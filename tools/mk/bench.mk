@@ -1,0 +1,13 @@
+# Benchmarks. tests/bench/cases.py holds the table of cases.
+
+BARE_OPENCSD = $(BUILD)/tests/bench/bare_opencsd
+
+.PHONY: bench
+
+bench: setup-bench ## Measure against perf and bare OpenCSD (CASES="name...", or CASES=--list)
+	@$(MAKE) -s $(PARALLEL) all $(BARE_OPENCSD)
+	@ETMDECODE=$(abspath $(PROGRAM)) BARE_OPENCSD=$(abspath $(BARE_OPENCSD)) \
+		$(PYTHON) -m tests.bench $(CASES:%='%')
+
+$(BARE_OPENCSD): $(BARE_OPENCSD).o
+	$(call show,LINK)$(LINK) -lopencsd_c_api
