@@ -38,12 +38,13 @@ static bool add_segments(struct memory *memory, const struct given_image *given,
 	if (image_state(image) != IMAGE_READY)
 		return fail(err, "--image: %s", image->problem);
 	uint64_t lowest = UINT64_MAX;
-	vec_each (span, &image->layout.list)
-		lowest = MIN(lowest, span->address);
+	vec_each (extent, &image->layout.list)
+		lowest = MIN(lowest, extent->address);
 	uint64_t slide = given->has_address ? given->address - lowest : 0;
-	vec_each (span, &image->layout.list)
-		vec_push(&memory->segments.all,
-			 mapping_of(image, span->offset, span->address + slide, span->bytes.size));
+	vec_each (extent, &image->layout.list)
+		vec_push(
+		    &memory->segments.all,
+		    mapping_of(image, extent->offset, extent->address + slide, extent->bytes.size));
 	return true;
 }
 

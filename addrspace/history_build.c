@@ -2,9 +2,9 @@
 #include "addrspace/core_memory.h"
 #include "addrspace/history_parts.h"
 #include "addrspace/jit_code.h"
-#include "binaries/jitdump.h"
 #include "addrspace/kernel_code.h"
 #include "addrspace/tasks.h"
+#include "binaries/jitdump.h"
 #include "perfio/format.h"
 #include "perfio/snapshot/snapshot.h"
 
@@ -224,7 +224,7 @@ struct history *history_build(const struct recording *recording, struct image_se
 	bool has_cores = add_cores(&builder, err);
 	table_free(&builder.anonymous);
 	jit_code_load(&builder.jit_files, recording, images, notes);
-	history->phases = tasks_finish(&builder.tasks, &history->phase_count);
+	history->thread_states = tasks_finish(&builder.tasks, &history->thread_state_count);
 	history->strangers->notes = notes;
 	history->strangers->next_thread = builder.tasks.thread_count;
 

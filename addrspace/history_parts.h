@@ -14,10 +14,10 @@ struct cpu_history {
 	bool complete;
 };
 
-/* The phases of tids that only the trace mentions, made as they are asked for. */
+/* The thread states of tids that only the trace mentions, made as they are asked for. */
 struct strangers {
 	pthread_mutex_t lock;
-	struct table phases; /* by tid */
+	struct table thread_states; /* by tid */
 	struct arena arena;
 	uint32_t next_thread;
 	struct notes *notes;
@@ -27,8 +27,8 @@ struct history {
 	struct space_set user;
 	struct space_set other; /* the two below */
 	struct space *kernel, *empty;
-	struct phase *phases; /* by tid, then oldest first */
-	size_t phase_count;
+	struct thread_state *thread_states; /* by tid, then oldest first */
+	size_t thread_state_count;
 	struct table cpus; /* from a number to its struct cpu_history */
 	struct strangers *strangers;
 };

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "binaries/jitdump.h"
 #include "base/text.h"
+#include "binaries/jitdump.h"
 #include "perfio/format.h"
 
 enum {

@@ -2,9 +2,9 @@
 #ifndef ADDRSPACE_KERNEL_CODE_H
 #define ADDRSPACE_KERNEL_CODE_H
 
-#include "binaries/image_set.h"
 #include "addrspace/space_set.h"
 #include "base/table.h"
+#include "binaries/image_set.h"
 #include "perfio/event.h"
 
 struct poke {

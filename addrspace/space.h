@@ -11,7 +11,7 @@ struct space;
  * JIT code whose time cannot be compared with the recording's holds from this moment plus its
  * number in its file, which is after all else. The first version at an address is thus found at
  * any real moment, and each region's `until` leads to the next version. Any of them may have been
- * live at any time: a change at or past this moment lies within the bounds of every fragment.
+ * live at any time: a change at or past this moment lies within the bounds of every AUX span.
  */
 #define MOMENT_UNPLACED (UINT64_C(1) << 63)
 

@@ -41,12 +41,13 @@ static struct draft *latest_draft(const struct tasks *tasks, int tid)
 /* The draft takes the space that its process has now. */
 static struct draft *add_draft(struct tasks *tasks, struct draft draft)
 {
-	struct table_entry *entry = table_insert(&tasks->latest, (uint32_t)draft.phase.tid, 0);
+	struct table_entry *entry =
+	    table_insert(&tasks->latest, (uint32_t)draft.thread_state.tid, 0);
 	if (!entry->number) {
-		draft.phase.since = MOMENT_FIRST;
-		draft.phase.cause = PHASE_FIRST;
+		draft.thread_state.since = MOMENT_FIRST;
+		draft.thread_state.cause = THREAD_STATE_FIRST;
 	}
-	draft.space = tasks_space(tasks, draft.phase.pid);
+	draft.space = tasks_space(tasks, draft.thread_state.pid);
 	vec_push(&tasks->drafts, draft);
 	entry->number = tasks->drafts.count;
 	return vec_last(&tasks->drafts);
@@ -61,11 +62,11 @@ static void count_live_thread(struct tasks *tasks, int pid)
 static struct draft *add_thread(struct tasks *tasks, int pid, int tid, uint64_t moment)
 {
 	count_live_thread(tasks, pid);
-	return add_draft(tasks, (struct draft){.phase = {.since = moment,
-							 .cause = PHASE_FORK,
-							 .pid = pid,
-							 .tid = tid,
-							 .thread = tasks->thread_count++}});
+	return add_draft(tasks, (struct draft){.thread_state = {.since = moment,
+								.cause = THREAD_STATE_FORK,
+								.pid = pid,
+								.tid = tid,
+								.thread = tasks->thread_count++}});
 }
 
 static struct draft *draft_of(struct tasks *tasks, int pid, int tid, uint64_t moment)
@@ -73,13 +74,13 @@ static struct draft *draft_of(struct tasks *tasks, int pid, int tid, uint64_t mo
 	struct draft *draft = latest_draft(tasks, tid);
 	if (!draft)
 		return add_thread(tasks, tid ? pid : 0, tid, moment);
-	if (pid <= 0 || !tid || pid == draft->phase.pid)
+	if (pid <= 0 || !tid || pid == draft->thread_state.pid)
 		return draft;
 	/* A thread never moves to another process: the tid was reused, and its FORK is missing. */
-	if (draft->phase.pid > 0)
+	if (draft->thread_state.pid > 0)
 		return add_thread(tasks, pid, tid, moment);
 	count_live_thread(tasks, pid);
-	draft->phase.pid = pid;
+	draft->thread_state.pid = pid;
 	draft->space = tasks_space(tasks, pid);
 	return draft;
 }
@@ -105,18 +106,18 @@ void tasks_fork(struct tasks *tasks, const struct event *event)
 		process_of(tasks, event->pid)->live_threads = 0;
 	}
 	struct draft *child = add_thread(tasks, event->pid, event->tid, event->moment);
-	child->phase.comm = parent.phase.comm;
+	child->thread_state.comm = parent.thread_state.comm;
 	child->namesake = namesake;
 	child->forked = true;
 }
 
-static void add_phase(struct tasks *tasks, struct draft draft, enum phase_cause cause,
-		      const struct event *comm)
+static void add_thread_state(struct tasks *tasks, struct draft draft, enum thread_state_cause cause,
+			     const struct event *comm)
 {
-	draft.phase.since = comm->moment;
-	draft.phase.cause = cause;
-	draft.phase.comm = comm->comm.name;
-	draft.exited &= cause != PHASE_EXEC;
+	draft.thread_state.since = comm->moment;
+	draft.thread_state.cause = cause;
+	draft.thread_state.comm = comm->comm.name;
+	draft.exited &= cause != THREAD_STATE_EXEC;
 	add_draft(tasks, draft);
 }
 
@@ -124,22 +125,24 @@ static void add_phase(struct tasks *tasks, struct draft draft, enum phase_cause 
 static bool has_past(const struct draft *draft)
 {
 	const struct space *space = draft->space;
-	return draft->phase.comm || draft->forked || draft->exited || space->mappings.count ||
-	       space->forks.count || space->life.since != MOMENT_FIRST;
+	return draft->thread_state.comm || draft->forked || draft->exited ||
+	       space->mappings.count || space->forks.count || space->life.since != MOMENT_FIRST;
 }
 
 /* All other threads end, and the one that called exec takes the leader's tid. */
 static void exec(struct tasks *tasks, struct draft draft, const struct event *event)
 {
-	int pid = draft.phase.pid;
+	int pid = draft.thread_state.pid;
 	bool pid_reused = draft.exited && !process_of(tasks, pid)->live_threads;
 	replace_space(tasks, pid, event->moment, NULL);
 	if (pid_reused)
-		add_thread(tasks, pid, event->tid, event->moment)->phase.comm = event->comm.name;
+		add_thread(tasks, pid, event->tid, event->moment)->thread_state.comm =
+		    event->comm.name;
 	else
-		add_phase(tasks, draft, PHASE_EXEC, event);
+		add_thread_state(tasks, draft, THREAD_STATE_EXEC, event);
 	if (pid > 0 && pid != event->tid)
-		add_phase(tasks, *draft_of(tasks, pid, pid, event->moment), PHASE_EXEC, event);
+		add_thread_state(tasks, *draft_of(tasks, pid, pid, event->moment),
+				 THREAD_STATE_EXEC, event);
 	process_of(tasks, pid)->live_threads = 1;
 }
 
@@ -148,16 +151,16 @@ void tasks_comm(struct tasks *tasks, const struct event *event)
 	struct draft *draft = draft_of(tasks, event->pid, event->tid, event->moment);
 	if (event->comm.exec && has_past(draft))
 		exec(tasks, *draft, event);
-	else if (!draft->phase.comm || draft->phase.since == event->moment)
-		draft->phase.comm = event->comm.name;
-	else if (strcmp(draft->phase.comm, event->comm.name) != 0)
-		add_phase(tasks, *draft, PHASE_RENAME, event);
+	else if (!draft->thread_state.comm || draft->thread_state.since == event->moment)
+		draft->thread_state.comm = event->comm.name;
+	else if (strcmp(draft->thread_state.comm, event->comm.name) != 0)
+		add_thread_state(tasks, *draft, THREAD_STATE_RENAME, event);
 }
 
 void tasks_exit(struct tasks *tasks, const struct event *event)
 {
 	struct draft *draft = draft_of(tasks, event->pid, event->tid, event->moment);
-	struct process *process = process_of(tasks, draft->phase.pid);
+	struct process *process = process_of(tasks, draft->thread_state.pid);
 	if (!draft->exited && draft->space == process->space && process->live_threads &&
 	    !--process->live_threads)
 		draft->space->life.until = event->moment;
@@ -172,27 +175,30 @@ const char *tasks_default_name(struct arena *arena, int tid)
 	return arena_string(arena, name, (size_t)snprintf(name, sizeof name, ":%d", tid));
 }
 
-/* A phase with no name takes its parent's, which may have come late, or else its thread's next. */
+/* A thread state with no name takes its parent's, which may have come late, or else its thread's
+ * next. */
 static void name_drafts(struct tasks *tasks)
 {
 	const char **first_names = memory_zeroed(tasks->thread_count, sizeof(const char *));
 	vec_each (draft, &tasks->drafts)
-		if (!first_names[draft->phase.thread])
-			first_names[draft->phase.thread] = draft->phase.comm;
+		if (!first_names[draft->thread_state.thread])
+			first_names[draft->thread_state.thread] = draft->thread_state.comm;
 	vec_each (draft, &tasks->drafts) {
-		if (!draft->phase.comm && draft->namesake)
-			draft->phase.comm = tasks->drafts.items[draft->namesake - 1].phase.comm;
-		if (!draft->phase.comm)
-			draft->phase.comm = first_names[draft->phase.thread];
+		if (!draft->thread_state.comm && draft->namesake)
+			draft->thread_state.comm =
+			    tasks->drafts.items[draft->namesake - 1].thread_state.comm;
+		if (!draft->thread_state.comm)
+			draft->thread_state.comm = first_names[draft->thread_state.thread];
 	}
 	free((void *)first_names);
 
 	vec_each (draft, &tasks->drafts) {
-		struct phase *phase = &draft->phase;
-		if (!phase->comm)
-			phase->comm = tasks_default_name(&tasks->spaces->arena, phase->tid);
-		if (!draft->space->life.comm && phase->tid == phase->pid)
-			draft->space->life.comm = phase->comm;
+		struct thread_state *thread_state = &draft->thread_state;
+		if (!thread_state->comm)
+			thread_state->comm =
+			    tasks_default_name(&tasks->spaces->arena, thread_state->tid);
+		if (!draft->space->life.comm && thread_state->tid == thread_state->pid)
+			draft->space->life.comm = thread_state->comm;
 	}
 	vec_each (space, &tasks->spaces->spaces)
 		if (!(*space)->life.comm)
@@ -205,10 +211,12 @@ static int compare_drafts(const void *left, const void *right)
 {
 	const struct draft *a = *(const struct draft *const *)left;
 	const struct draft *b = *(const struct draft *const *)right;
-	return a->phase.tid != b->phase.tid ? COMPARE(a->phase.tid, b->phase.tid) : COMPARE(a, b);
+	return a->thread_state.tid != b->thread_state.tid
+		   ? COMPARE(a->thread_state.tid, b->thread_state.tid)
+		   : COMPARE(a, b);
 }
 
-struct phase *tasks_finish(struct tasks *tasks, size_t *count)
+struct thread_state *tasks_finish(struct tasks *tasks, size_t *count)
 {
 	name_drafts(tasks);
 	VEC(const struct draft *) order = {0};
@@ -216,17 +224,17 @@ struct phase *tasks_finish(struct tasks *tasks, size_t *count)
 		vec_push(&order, draft);
 	vec_sort(&order, compare_drafts);
 
-	struct phase *phases = memory_zeroed(order.count, sizeof *phases);
+	struct thread_state *thread_states = memory_zeroed(order.count, sizeof *thread_states);
 	for (size_t i = 0; i < order.count; i++) {
-		phases[i] = order.items[i]->phase;
-		phases[i].space = order.items[i]->space;
-		if (i && phases[i - 1].tid == phases[i].tid)
-			phases[i - 1].next = &phases[i];
+		thread_states[i] = order.items[i]->thread_state;
+		thread_states[i].space = order.items[i]->space;
+		if (i && thread_states[i - 1].tid == thread_states[i].tid)
+			thread_states[i - 1].next = &thread_states[i];
 	}
 	*count = order.count;
 	vec_free(&order);
 	vec_free(&tasks->drafts);
 	table_free(&tasks->latest);
 	table_free(&tasks->processes);
-	return phases;
+	return thread_states;
 }

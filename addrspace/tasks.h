@@ -1,4 +1,5 @@
-/* Follows threads and processes through a recording's events, and cuts their lives into phases. */
+/* Follows threads and processes through a recording's events, and cuts their lives into thread
+ * states. */
 #ifndef ADDRSPACE_TASKS_H
 #define ADDRSPACE_TASKS_H
 
@@ -7,7 +8,8 @@
 #include "base/table.h"
 
 struct draft {
-	struct phase phase; /* its comm is NULL while unknown, and its next is not set */
+	struct thread_state
+	    thread_state; /* its comm is NULL while unknown, and its next is not set */
 	struct space *space;
 	size_t namesake; /* the parent's draft at the fork, plus 1; or 0 */
 	bool forked, exited;
@@ -33,8 +35,8 @@ void tasks_exit(struct tasks *, const struct event *);
 /* The space that the process has now. */
 struct space *tasks_space(struct tasks *, int pid);
 
-/* The phases, by tid and then oldest first, for the caller to free. Releases all else. */
-struct phase *tasks_finish(struct tasks *, size_t *count);
+/* The thread states, by tid and then oldest first, for the caller to free. Releases all else. */
+struct thread_state *tasks_finish(struct tasks *, size_t *count);
 
 /* The name of a thread that no record names. */
 const char *tasks_default_name(struct arena *, int tid);

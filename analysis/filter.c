@@ -1,10 +1,10 @@
 #include "analysis/filter.h"
 
-#include "binaries/listing.h"
+#include "analysis/intervals.h"
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "analysis/intervals.h"
+#include "binaries/listing.h"
 
 /* Sorted. */
 typedef VEC(const char *) name_list;
@@ -125,14 +125,14 @@ static bool keeps_number(const interval_list *intervals, uint64_t number)
 	return !intervals->count || intervals_hold(intervals, number);
 }
 
-bool filter_keeps_context(const struct filter *filter, const struct phase *phase, int cpu,
-			  uint64_t time)
+bool filter_keeps_context(const struct filter *filter, const struct thread_state *thread_state,
+			  int cpu, uint64_t time)
 {
 	return (cpu < 0 || keeps_number(&filter->cpus, (uint64_t)cpu)) &&
 	       (!time || keeps_number(&filter->times, time)) &&
-	       keeps_number(&filter->pids, (uint64_t)phase->pid) &&
-	       keeps_number(&filter->tids, (uint64_t)phase->tid) &&
-	       (!filter->comms.count || names_hold(&filter->comms, phase->comm));
+	       keeps_number(&filter->pids, (uint64_t)thread_state->pid) &&
+	       keeps_number(&filter->tids, (uint64_t)thread_state->tid) &&
+	       (!filter->comms.count || names_hold(&filter->comms, thread_state->comm));
 }
 
 static bool keeps_binary(const struct filter *filter, const struct image *image)

@@ -26,7 +26,8 @@ void filter_free(struct filter *);
 const char *const *filter_files(const struct filter *, size_t *count);
 
 /* Who ran, where and when. A cpu of -1 and a time of 0 are unknown, and pass. */
-bool filter_keeps_context(const struct filter *, const struct phase *, int cpu, uint64_t time);
+bool filter_keeps_context(const struct filter *, const struct thread_state *, int cpu,
+			  uint64_t time);
 
 /* Which code: by its binary and symbol. */
 bool filter_keeps_code(const struct filter *, const struct location *);

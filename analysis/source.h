@@ -2,10 +2,10 @@
 #ifndef ANALYSIS_SOURCE_H
 #define ANALYSIS_SOURCE_H
 
-#include "base/names.h"
-#include "decoder/decoder.h"
 #include "analysis/fault.h"
 #include "analysis/filter.h"
+#include "base/names.h"
+#include "decoder/decoder.h"
 
 struct source {
 	const char *name; /* for messages */

@@ -1,8 +1,8 @@
 #include "analysis/stop_at.h"
 
-#include "base/number.h"
 #include "analysis/fault.h"
 #include "analysis/functions.h"
+#include "base/number.h"
 
 enum naming {
 	NAMING_UNKNOWN,
@@ -10,7 +10,7 @@ enum naming {
 	NAMING_WANTED,
 };
 
-struct landmark {
+struct stop_at {
 	const char *words;
 	const struct filter *filter;
 	const struct history *history;
@@ -26,136 +26,135 @@ struct landmark {
 	bool tail_given;
 };
 
-struct landmark *landmark_new(const char *words, const struct filter *filter,
-			      const struct history *history)
+struct stop_at *stop_at_new(const char *words, const struct filter *filter,
+			    const struct history *history)
 {
-	struct landmark *landmark = memory_zeroed(1, sizeof *landmark);
-	landmark->words = words;
-	landmark->filter = filter;
-	landmark->history = history;
-	landmark->has_address = number_parse(words, 16, &landmark->address);
-	return landmark;
+	struct stop_at *stop_at = memory_zeroed(1, sizeof *stop_at);
+	stop_at->words = words;
+	stop_at->filter = filter;
+	stop_at->history = history;
+	stop_at->has_address = number_parse(words, 16, &stop_at->address);
+	return stop_at;
 }
 
-void landmark_free(struct landmark *landmark)
+void stop_at_free(struct stop_at *stop_at)
 {
-	if (!landmark)
+	if (!stop_at)
 		return;
-	functions_free(&landmark->functions);
-	vec_free(&landmark->naming);
-	free(landmark);
+	functions_free(&stop_at->functions);
+	vec_free(&stop_at->naming);
+	free(stop_at);
 }
 
-static bool is_wanted(struct landmark *landmark, const struct function *function)
+static bool is_wanted(struct stop_at *stop_at, const struct function *function)
 {
-	while (landmark->naming.count <= function->id)
-		vec_push(&landmark->naming, NAMING_UNKNOWN);
-	uint8_t *naming = &landmark->naming.items[function->id];
+	while (stop_at->naming.count <= function->id)
+		vec_push(&stop_at->naming, NAMING_UNKNOWN);
+	uint8_t *naming = &stop_at->naming.items[function->id];
 	if (*naming == NAMING_UNKNOWN) {
 		bool same =
 		    function->symbol &&
-		    !strcmp(landmark->words, image_symbol_name(function->image, function->symbol));
+		    !strcmp(stop_at->words, image_symbol_name(function->image, function->symbol));
 		*naming = same ? NAMING_WANTED : NAMING_OTHER;
 	}
 	return *naming == NAMING_WANTED;
 }
 
-static bool is_at(struct landmark *landmark, struct location at)
+static bool is_at(struct stop_at *stop_at, struct location at)
 {
-	return (landmark->has_address && at.address == landmark->address) ||
-	       is_wanted(landmark, functions_at(&landmark->functions, at));
+	return (stop_at->has_address && at.address == stop_at->address) ||
+	       is_wanted(stop_at, functions_at(&stop_at->functions, at));
 }
 
-static bool may_hit(struct landmark *landmark, const struct range *range)
+static bool may_hit(struct stop_at *stop_at, const struct range *range)
 {
-	struct block_place place = functions_place(&landmark->functions, range);
-	return place.spills || is_wanted(landmark, place.function) ||
-	       (landmark->has_address &&
-		landmark->address - range_start(range) < range->block->size);
+	struct block_place place = functions_place(&stop_at->functions, range);
+	return place.spills || is_wanted(stop_at, place.function) ||
+	       (stop_at->has_address && stop_at->address - range_start(range) < range->block->size);
 }
 
 /* Keeps the range as far as the hit, if it has one. */
-static bool cut_range(struct landmark *landmark, const struct range *range)
+static bool cut_range(struct stop_at *stop_at, const struct range *range)
 {
 	const struct block *block = range->block;
 	for (uint32_t distance = 0, count = 1; distance < block->size; count++) {
 		struct location at = range_location(range, distance);
 		uint32_t size = block_instruction_size(block, distance);
 		distance += size;
-		if (is_at(landmark, at)) {
-			landmark->block = (struct block){.offset = block->offset,
-							 .instructions = count,
-							 .isa = block->isa,
-							 .last_size = (uint8_t)size,
-							 .size = distance,
-							 .id = block->id,
-							 .image = block->image,
-							 .code = block->code};
-			landmark->range = (struct range){&landmark->block, range_start(range)};
+		if (is_at(stop_at, at)) {
+			stop_at->block = (struct block){.offset = block->offset,
+							.instructions = count,
+							.isa = block->isa,
+							.last_size = (uint8_t)size,
+							.size = distance,
+							.id = block->id,
+							.image = block->image,
+							.code = block->code};
+			stop_at->range = (struct range){&stop_at->block, range_start(range)};
 			return true;
 		}
 	}
 	return false;
 }
 
-static const struct run *cut_run(struct landmark *landmark, const struct run *run, uint32_t count)
+static const struct run *cut_run(struct stop_at *stop_at, const struct run *run, uint32_t count)
 {
 	struct run part = *run;
 	part.end = RUN_CONTINUES;
 	part.ends_batch = true;
 	part.cycles = part.instructions = 0;
-	landmark->head = landmark->tail = part;
-	landmark->head.count = count;
+	stop_at->head = stop_at->tail = part;
+	stop_at->head.count = count;
 	for (uint32_t i = 0; i < count; i++)
-		landmark->head.instructions += run->ranges[i].block->instructions;
-	landmark->tail.ranges = &landmark->range;
-	landmark->tail.count = 1;
-	landmark->tail.instructions = landmark->block.instructions;
-	return &landmark->head;
+		stop_at->head.instructions += run->ranges[i].block->instructions;
+	stop_at->tail.ranges = &stop_at->range;
+	stop_at->tail.count = 1;
+	stop_at->tail.instructions = stop_at->block.instructions;
+	return &stop_at->head;
 }
 
-const struct run *landmark_next(struct landmark *landmark, struct decoder *decoder)
+const struct run *stop_at_next(struct stop_at *stop_at, struct decoder *decoder)
 {
-	if (landmark_hit(landmark)) {
-		bool given = landmark->tail_given;
-		landmark->tail_given = true;
-		return given ? NULL : &landmark->tail;
+	if (stop_at_hit(stop_at)) {
+		bool given = stop_at->tail_given;
+		stop_at->tail_given = true;
+		return given ? NULL : &stop_at->tail;
 	}
 	const struct run *run = decoder_next(decoder);
-	if (!run || !landmark ||
-	    !filter_keeps_context(landmark->filter, run->phase, run->cpu, run->time))
+	if (!run || !stop_at ||
+	    !filter_keeps_context(stop_at->filter, run->thread_state, run->cpu, run->time))
 		return run;
 	for (uint32_t i = 0; i < run->count; i++)
-		if (may_hit(landmark, &run->ranges[i]) && cut_range(landmark, &run->ranges[i]))
-			return cut_run(landmark, run, i);
+		if (may_hit(stop_at, &run->ranges[i]) && cut_range(stop_at, &run->ranges[i]))
+			return cut_run(stop_at, run, i);
 	struct location fault;
-	if (fault_find((struct fault_finder){landmark->history, decoder}, run, &fault) &&
-	    is_at(landmark, fault)) {
-		landmark->tail.phase = run->phase;
-		landmark->tail_given = true;
+	if (fault_find((struct fault_finder){stop_at->history, decoder}, run, &fault) &&
+	    is_at(stop_at, fault)) {
+		stop_at->tail.thread_state = run->thread_state;
+		stop_at->tail_given = true;
 	}
 	return run;
 }
 
-const struct phase *landmark_hit(const struct landmark *landmark)
+const struct thread_state *stop_at_hit(const struct stop_at *stop_at)
 {
-	return landmark ? landmark->tail.phase : NULL;
+	return stop_at ? stop_at->tail.thread_state : NULL;
 }
 
-bool landmark_check(const struct landmark *landmark, struct decoder *decoder, struct error *err)
+bool stop_at_check(const struct stop_at *stop_at, struct decoder *decoder, struct error *err)
 {
 	/* The rest is decoded too, so that the summary of loss is about the whole trace. */
 	while (decoder_next(decoder))
 		continue;
-	if (!landmark || landmark_hit(landmark) || decoder_outcome(decoder, err) != DECODER_OK)
+	if (!stop_at || stop_at_hit(stop_at) || decoder_outcome(decoder, err) != DECODER_OK)
 		return true;
 	const struct ledger *ledger = decoder_ledger(decoder);
 	for (size_t i = 0; i < ledger->loss_count; i++)
 		if (ledger->losses[i].image && image_problem(ledger->losses[i].image))
 			return fail(err, "--before: %s is not in the trace that was decoded; %s",
-				    landmark->words, image_problem(ledger->losses[i].image));
+				    stop_at->words, image_problem(ledger->losses[i].image));
 	return fail(err,
 		    "--before: %s is not in the trace that was decoded: give a symbol or an "
 		    "address as script prints it",
-		    landmark->words);
+		    stop_at->words);
 }

@@ -2,61 +2,62 @@
 
 #include "base/search.h"
 
-void spans_add(struct spans *spans, struct span span)
+void extents_add(struct extents *extents, struct extent extent)
 {
-	if (span.bytes.size)
-		vec_push(&spans->list, span);
+	if (extent.bytes.size)
+		vec_push(&extents->list, extent);
 }
 
-static int compare_spans(const void *a, const void *b)
+static int compare_extents(const void *a, const void *b)
 {
-	const struct span *first = a;
-	const struct span *second = b;
+	const struct extent *first = a;
+	const struct extent *second = b;
 	if (first->offset != second->offset)
 		return COMPARE(first->offset, second->offset);
 	return COMPARE(first->bytes.size, second->bytes.size);
 }
 
-void spans_sort(struct spans *spans)
+void extents_sort(struct extents *extents)
 {
-	vec_sort(&spans->list, compare_spans);
+	vec_sort(&extents->list, compare_extents);
 }
 
-void spans_slide(struct spans *spans, uint64_t slide)
+void extents_slide(struct extents *extents, uint64_t slide)
 {
-	vec_each (span, &spans->list)
-		span->offset = span->address + slide;
-	spans_sort(spans);
+	vec_each (extent, &extents->list)
+		extent->offset = extent->address + slide;
+	extents_sort(extents);
 }
 
-const struct span *spans_at(const struct spans *spans, uint64_t offset)
+const struct extent *extents_at(const struct extents *extents, uint64_t offset)
 {
-	size_t before = search_up_to(spans->list.items, spans->list.count, offset);
-	const struct span *span = before ? &spans->list.items[before - 1] : NULL;
-	return span && offset - span->offset < span->bytes.size ? span : NULL;
+	size_t before = search_up_to(extents->list.items, extents->list.count, offset);
+	const struct extent *extent = before ? &extents->list.items[before - 1] : NULL;
+	return extent && offset - extent->offset < extent->bytes.size ? extent : NULL;
 }
 
-struct bytes spans_bytes(const struct spans *spans, uint64_t offset)
+struct bytes extents_bytes(const struct extents *extents, uint64_t offset)
 {
-	const struct span *span = spans_at(spans, offset);
-	if (!span)
+	const struct extent *extent = extents_at(extents, offset);
+	if (!extent)
 		return (struct bytes){0};
-	size_t skipped = offset - span->offset;
-	return (struct bytes){span->bytes.data + skipped, span->bytes.size - skipped};
+	size_t skipped = offset - extent->offset;
+	return (struct bytes){extent->bytes.data + skipped, extent->bytes.size - skipped};
 }
 
-bool spans_offset_of(const struct spans *spans, size_t section, uint64_t address, uint64_t *offset)
+bool extents_offset_of(const struct extents *extents, size_t section, uint64_t address,
+		       uint64_t *offset)
 {
-	vec_each (span, &spans->list) {
-		if (span->section == section && address - span->address < span->bytes.size) {
-			*offset = span->offset + (address - span->address);
+	vec_each (extent, &extents->list) {
+		if (extent->section == section && address - extent->address < extent->bytes.size) {
+			*offset = extent->offset + (address - extent->address);
 			return true;
 		}
 	}
 	return false;
 }
 
-void spans_free(struct spans *spans)
+void extents_free(struct extents *extents)
 {
-	vec_free(&spans->list);
+	vec_free(&extents->list);
 }

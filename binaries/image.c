@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "binaries/elf/elf_symbols.h"
 #include "binaries/image_internal.h"
-#include "base/text.h"
 
 static void once(struct image *image, _Atomic bool *done, void (*load)(struct image *))
 {
@@ -63,8 +63,8 @@ void image_find_file(struct image *image, struct search_failure *failure)
 void image_use_file(struct image *image)
 {
 	image->code_path = image->file->path;
-	vec_each (span, &image->layout.list)
-		spans_add(&image->code, *span);
+	vec_each (extent, &image->layout.list)
+		extents_add(&image->code, *extent);
 }
 
 const char *image_name(const struct image *image)
@@ -107,13 +107,13 @@ struct build_id image_build_id(struct image *image)
 
 struct bytes image_code(struct image *image, uint64_t offset)
 {
-	return spans_bytes(&opened(image)->code, offset);
+	return extents_bytes(&opened(image)->code, offset);
 }
 
 uint64_t image_elf_address(struct image *image, uint64_t offset)
 {
-	const struct span *span = spans_at(&opened(original(image))->layout, offset);
-	return span ? span->address + (offset - span->offset) : offset;
+	const struct extent *extent = extents_at(&opened(original(image))->layout, offset);
+	return extent ? extent->address + (offset - extent->offset) : offset;
 }
 
 static struct elf_file *find_debug_file(const struct image *image, const char *section)
@@ -175,15 +175,15 @@ static void load_lines(struct image *image)
 bool image_source_line(struct image *image, uint64_t offset, struct source_line *line)
 {
 	image = opened(original(image));
-	const struct span *span = spans_at(&image->layout, offset);
-	if (!span)
+	const struct extent *extent = extents_at(&image->layout, offset);
+	if (!extent)
 		return false;
 	once(image, &image->lines_loaded, load_lines);
 	if (!image->lines)
 		return false;
 	pthread_mutex_lock(&image->lock);
-	bool found = debug_info_line(image->lines, span->section,
-				     span->address + (offset - span->offset), line);
+	bool found = debug_info_line(image->lines, extent->section,
+				     extent->address + (offset - extent->offset), line);
 	pthread_mutex_unlock(&image->lock);
 	return found;
 }
@@ -196,22 +196,22 @@ bool image_has_lines(struct image *image)
 	return image->lines;
 }
 
-void image_each_line(struct image *image, void (*visit)(void *context, const struct line_span *),
+void image_each_line(struct image *image, void (*visit)(void *context, const struct line_extent *),
 		     void *context)
 {
 	image = original(image);
-	line_span_list spans = {0};
+	line_extent_list extents = {0};
 	for (size_t part = 0; image_has_lines(image); part++) {
-		spans.count = 0;
+		extents.count = 0;
 		pthread_mutex_lock(&image->lock);
-		bool more = debug_info_part(image->lines, part, &image->layout, &spans);
+		bool more = debug_info_part(image->lines, part, &image->layout, &extents);
 		pthread_mutex_unlock(&image->lock);
 		if (!more)
 			break;
-		vec_each (span, &spans)
-			visit(context, span);
+		vec_each (extent, &extents)
+			visit(context, extent);
 	}
-	vec_free(&spans);
+	vec_free(&extents);
 }
 
 const char *image_symbol_linkage_name(struct image *image, const struct symbol *symbol)
@@ -226,8 +226,8 @@ void image_release(struct image *image)
 	elf_file_free(image->symbol_file);
 	elf_file_free(image->file);
 	symbols_free(&image->symbols);
-	spans_free(&image->code);
-	spans_free(&image->layout);
+	extents_free(&image->code);
+	extents_free(&image->layout);
 	arena_free(&image->arena);
 	pthread_mutex_destroy(&image->lock);
 }

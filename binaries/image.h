@@ -75,13 +75,13 @@ bool image_has_lines(struct image *);
 
 /* Instructions in a row that are of one line. Empty where the next line starts at the same place.
  */
-struct line_span {
+struct line_extent {
 	uint64_t offset, size;
 	struct source_line line;
 };
 
 /* Visits all code that has a line, function by function. The visitor may call on the image. */
-void image_each_line(struct image *, void (*visit)(void *context, const struct line_span *),
+void image_each_line(struct image *, void (*visit)(void *context, const struct line_extent *),
 		     void *context);
 
 /* The name in the symbol table, whatever the set's options say. NULL for a PLT stub. */

@@ -41,9 +41,9 @@ struct image {
 	enum image_state state;
 	const char *problem;
 	const char *code_path;
-	struct spans code;
+	struct extents code;
 	struct elf_file *file; /* may be NULL, or be there for its symbols alone */
-	struct spans layout;   /* of file */
+	struct extents layout; /* of file */
 
 	struct symbols symbols;
 	struct elf_file *symbol_file; /* a separate one, or NULL */

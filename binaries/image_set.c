@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/table.h"
 #include "binaries/kernel/kernel.h"
 #include "binaries/kernel/module.h"
 #include "binaries/process_images.h"
 #include "binaries/search/symdir.h"
-#include "base/file.h"
-#include "base/table.h"
 
 struct image_set {
 	struct image_context context;
@@ -207,7 +207,7 @@ struct image *image_set_add_code(struct image_set *set, const char *name, const 
 				 uint64_t offset, struct bytes code)
 {
 	struct image *image = add(set, &code_in_memory, name, NULL);
-	spans_add(&image->code, (struct span){.offset = offset, .bytes = code});
+	extents_add(&image->code, (struct extent){.offset = offset, .bytes = code});
 	if (symbol)
 		add_only_symbol(image, symbol, offset, code.size);
 	return image;

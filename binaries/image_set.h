@@ -2,8 +2,8 @@
 #ifndef BINARIES_IMAGE_SET_H
 #define BINARIES_IMAGE_SET_H
 
-#include "binaries/image.h"
 #include "base/notes.h"
+#include "binaries/image.h"
 
 /* An ELF file that the user says was loaded. */
 struct given_image {
@@ -39,7 +39,7 @@ struct image_options {
 	struct symdir *symdir;               /* what is in them; the set fills it in */
 	const struct simpleperf *simpleperf; /* the recording's */
 	const struct manifest *manifest;     /* if the recording is a pack, else NULL */
-	struct finds *finds;                 /* is told of each file that is found; may be NULL */
+	struct found_files *found_files;     /* is told of each file that is found; may be NULL */
 	struct notes *notes; /* for trouble in fetching; if NULL, nothing is fetched */
 	bool keep_mangled;
 	bool

@@ -1,7 +1,7 @@
 #include "binaries/process_images.h"
 
-#include "binaries/listing.h"
 #include "binaries/elf/plt.h"
+#include "binaries/listing.h"
 #include "binaries/recorded_symbols.h"
 
 static const char *remedy_for(const struct image *image, enum image_state state)
@@ -21,7 +21,7 @@ static void open_file(struct image *image)
 	image_find_file(image, &failure);
 	if (image->file) {
 		elf_file_segments(image->file, &image->layout);
-		spans_sort(&image->layout);
+		extents_sort(&image->layout);
 	}
 	if (failure.state != IMAGE_READY) {
 		image_fail(image, &failure, remedy_for(image, failure.state));
@@ -56,7 +56,7 @@ static void open_given(struct image *image)
 	image->file = elf_file_open(image->given_file, &absent, &failure.cause);
 	if (image->file) {
 		elf_file_segments(image->file, &image->layout);
-		spans_sort(&image->layout);
+		extents_sort(&image->layout);
 		error_set(&failure.cause, "it %s",
 			  image->layout.list.count ? "is not for Arm" : "has no loadable segment");
 	}

@@ -19,7 +19,7 @@ static uint64_t offset_of(const struct image *image, const struct simpleperf_fil
 {
 	uint64_t offset = address - file->lowest_address + file->lowest_offset;
 	if (!image->kind->in_kernel)
-		return spans_offset_of(&image->layout, 0, address, &address) ? address : offset;
+		return extents_offset_of(&image->layout, 0, address, &address) ? address : offset;
 	return image->path && address < image->start ? image->start + offset : address;
 }
 

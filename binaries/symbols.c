@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "binaries/demangle.h"
 #include "base/text.h"
+#include "binaries/demangle.h"
 
 enum {
 	DIGIT_BITS = 11,

@@ -5,9 +5,9 @@
 #ifndef BINARIES_SYMBOLS_H
 #define BINARIES_SYMBOLS_H
 
-#include "binaries/image.h"
 #include "base/arena.h"
 #include "base/vec.h"
+#include "binaries/image.h"
 
 /* Of the symbols at one offset, the one with the highest rank gives the name. */
 enum symbol_rank {

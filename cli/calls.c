@@ -29,9 +29,9 @@ uint32_t calls_window_size(const struct calls_options *options)
 	return options->before && !options->last ? DEFAULT_BEFORE : options->last;
 }
 
-struct landmark *calls_landmark(const struct calls_options *options, const struct session *session)
+struct stop_at *calls_stop_at(const struct calls_options *options, const struct session *session)
 {
-	return options->before ? landmark_new(options->before, session->filter, session->history)
+	return options->before ? stop_at_new(options->before, session->filter, session->history)
 			       : NULL;
 }
 
@@ -45,9 +45,9 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 		return false;
 	struct source source = sources_of_session(session);
 	struct call_trace_options trace = {options->depth, calls_window_size(options),
-					   calls_landmark(options, session)};
+					   calls_stop_at(options, session)};
 	bool ok = call_trace_print(&source, &trace, output, err);
-	landmark_free(trace.landmark);
+	stop_at_free(trace.stop_at);
 	if (ok && !output_size(output))
 		session_note_empty(session);
 	if (!ok)

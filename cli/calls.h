@@ -2,8 +2,8 @@
 #ifndef CLI_CALLS_H
 #define CLI_CALLS_H
 
-#include "cli/session.h"
 #include "analysis/stop_at.h"
+#include "cli/session.h"
 
 /* Zeroed is the default. */
 struct calls_options {
@@ -19,7 +19,7 @@ extern const struct option_group calls_options_depth;
 uint32_t calls_window_size(const struct calls_options *);
 
 /* NULL without --before. The caller frees it. */
-struct landmark *calls_landmark(const struct calls_options *, const struct session *);
+struct stop_at *calls_stop_at(const struct calls_options *, const struct session *);
 
 /* Decodes a session that is open, and prints its call trace. */
 bool calls_print(const struct calls_options *, struct session *, struct error *);

@@ -6,11 +6,11 @@
 
 #include "cli/command.h"
 #include "cli/overwrite_guard.h"
-#include "perfio/snapshot/snapshot.h"
 #include "output/compare/compare.h"
 #include "output/compare/from_script.h"
 #include "output/compare/from_trace.h"
 #include "output/compare/golden.h"
+#include "perfio/snapshot/snapshot.h"
 
 struct check {
 	struct session_options session;
@@ -36,10 +36,10 @@ static const struct option_row rule_rows[] = {
 static const struct option_group golden_options = OPTION_GROUP("Comparison", golden_rows);
 static const struct option_group rule_options = OPTION_GROUP("Comparison", rule_rows);
 
-static struct flow flow_for(const struct check *check, const char *path)
+static struct execution execution_for(const struct check *check, const char *path)
 {
-	return (struct flow){.name = strcmp(path, "-") != 0 ? path : "standard input",
-			     .exact = check->rules.exact};
+	return (struct execution){.name = strcmp(path, "-") != 0 ? path : "standard input",
+				  .exact = check->rules.exact};
 }
 
 static bool check_itrace(const struct itrace *itrace, struct error *err)
@@ -50,16 +50,17 @@ static bool check_itrace(const struct itrace *itrace, struct error *err)
 	       fail(err, "--itrace: only b, i, s, T and Z are supported in a comparison");
 }
 
-/* With no --itrace, it makes the samples that the other flow has, if that is loaded. */
-static enum status read_recording(const struct check *check, const char *path, struct flow *flow,
-				  const struct flow *other, bool one_of_several)
+/* With no --itrace, it makes the samples that the other execution has, if that is loaded. */
+static enum status read_recording(const struct check *check, const char *path,
+				  struct execution *execution, const struct execution *other,
+				  bool one_of_several)
 {
 	struct itrace itrace = check->session.itrace;
 	if (!itrace_chooses_samples(&itrace)) {
 		itrace.period = other->period;
 		itrace.branches = other->has_branches || !other->period;
 	}
-	flow->one_thread = other->one_thread;
+	execution->one_thread = other->one_thread;
 
 	struct error err;
 	struct session session;
@@ -71,10 +72,10 @@ static enum status read_recording(const struct check *check, const char *path, s
 				    .decoder = session.decoder,
 				    .itrace = itrace,
 				    .notes = session.notes,
-				    .ends_streams = !flow->exact};
-	ok = ok && from_trace_read(flow, &sampling, session.filter, &err);
+				    .ends_streams = !execution->exact};
+	ok = ok && from_trace_read(execution, &sampling, session.filter, &err);
 	if (ok && check->update)
-		ok = spare_found(&session, check->golden, &err);
+		ok = overwrite_guard_found(&session, check->golden, &err);
 	enum status status = session_end(&session, ok ? NULL : &err);
 	if (one_of_several)
 		session_free(&session);
@@ -126,20 +127,22 @@ static bool is_recording(const char *path)
 	return binary;
 }
 
-static enum status read_text(const struct check *check, const char *path, struct flow *flow)
+static enum status read_text(const struct check *check, const char *path,
+			     struct execution *execution)
 {
 	struct error err;
 	struct bytes text = {0};
 	struct notes *notes = notes_new();
-	bool ok = (is_stream(path) ? map_stream(path, flow->name, &text, &err)
-				   : file_map(path, &text, &err)) &&
-		  (!bytes_are_utf16(text) ||
-		   fail(&err, "%s is in UTF-16: save it as UTF-8", flow->name)) &&
-		  (check->golden || golden_is(text) ? golden_parse(flow, text, &err)
-						    : from_script_parse(flow, text, notes, &err));
-	if (ok && check->rules.exact && !flow->exact)
+	bool ok =
+	    (is_stream(path) ? map_stream(path, execution->name, &text, &err)
+			     : file_map(path, &text, &err)) &&
+	    (!bytes_are_utf16(text) ||
+	     fail(&err, "%s is in UTF-16: save it as UTF-8", execution->name)) &&
+	    (check->golden || golden_is(text) ? golden_parse(execution, text, &err)
+					      : from_script_parse(execution, text, notes, &err));
+	if (ok && check->rules.exact && !execution->exact)
 		ok = fail(&err, "%s has no times or ids: write it with --update --exact", path);
-	else if (ok && flow->exact && !check->rules.exact)
+	else if (ok && execution->exact && !check->rules.exact)
 		ok = fail(&err, "%s was written with --exact: give that here too", path);
 	size_t count;
 	const char *const *said = notes_list(notes, &count);
@@ -150,27 +153,31 @@ static enum status read_text(const struct check *check, const char *path, struct
 	return ok ? STATUS_DONE : message_failure(&err);
 }
 
-static bool check_comparable(const struct flow *old, const struct flow *new, struct error *err)
+static bool check_comparable(const struct execution *old, const struct execution *new,
+			     struct error *err)
 {
 	if (old->has_branches != new->has_branches || old->period != new->period)
 		return fail(err, "%s and %s hold different kinds of samples: use one --itrace",
 			    old->name, new->name);
-	const struct flow *merged = old->one_thread ? old : new, *other = merged == old ? new : old;
+	const struct execution *merged = old->one_thread ? old : new,
+			       *other = merged == old ? new : old;
 	return !merged->one_thread || other->threads.count <= 1 ||
 	       fail(err, "%s does not tell its threads apart: print it with -F +tid", merged->name);
 }
 
-/* Frees the flows. The status is that of loading them. */
-static enum status conclude(const struct check *check, struct flow flows[2], enum status status)
+/* Frees the executions. The status is that of loading them. */
+static enum status conclude(const struct check *check, struct execution executions[2],
+			    enum status status)
 {
 	struct error err;
 	struct text report = {0};
-	if (status != STATUS_FAILED && !check_comparable(&flows[0], &flows[1], &err))
+	if (status != STATUS_FAILED && !check_comparable(&executions[0], &executions[1], &err))
 		status = message_failure(&err);
-	if (status != STATUS_FAILED && !compare_flows(&flows[0], &flows[1], check->rules, &report))
+	if (status != STATUS_FAILED &&
+	    !compare_executions(&executions[0], &executions[1], check->rules, &report))
 		status = message_output(&report) == STATUS_DONE ? STATUS_FOUND : STATUS_FAILED;
-	flow_free(&flows[0]);
-	flow_free(&flows[1]);
+	execution_free(&executions[0]);
+	execution_free(&executions[1]);
 	return status;
 }
 
@@ -186,16 +193,16 @@ static bool holds_other_data(const char *path)
 	return other;
 }
 
-static bool write_golden(const char *path, const struct flow *flow, struct error *err)
+static bool write_golden(const char *path, const struct execution *execution, struct error *err)
 {
 	uint64_t count = 0;
-	vec_each (thread, &flow->threads)
+	vec_each (thread, &execution->threads)
 		count += (*thread)->count;
 	if (!count)
 		return fail(err, "%s was not written: there are no samples to store", path);
 	struct output *output = output_open(path, err);
 	if (output)
-		golden_write(flow, output);
+		golden_write(execution, output);
 	return output && output_commit(output, err);
 }
 
@@ -207,12 +214,12 @@ static enum status update(const struct check *check, const char *path)
 	else if (holds_other_data(check->golden))
 		error_set(&err, "%s is not a golden: remove it, or name another", check->golden);
 	else if (output_spares_input(check->golden, path, &err) &&
-		 spare_named(&check->session, check->golden, &err)) {
-		struct flow flow = flow_for(check, path), none = {0};
-		enum status status = read_recording(check, path, &flow, &none, false);
-		if (status == STATUS_DONE && !write_golden(check->golden, &flow, &err))
+		 overwrite_guard_named(&check->session, check->golden, &err)) {
+		struct execution execution = execution_for(check, path), none = {0};
+		enum status status = read_recording(check, path, &execution, &none, false);
+		if (status == STATUS_DONE && !write_golden(check->golden, &execution, &err))
 			status = message_failure(&err);
-		flow_free(&flow);
+		execution_free(&execution);
 		return status;
 	}
 	return message_failure(&err);
@@ -236,11 +243,12 @@ static enum status run_check(void *settings, struct operands operands)
 		message_say("%s does not exist: add --update to write it", check->golden);
 		return STATUS_FAILED;
 	}
-	struct flow flows[] = {flow_for(check, check->golden), flow_for(check, path)};
-	enum status status = read_text(check, check->golden, &flows[0]);
+	struct execution executions[] = {execution_for(check, check->golden),
+					 execution_for(check, path)};
+	enum status status = read_text(check, check->golden, &executions[0]);
 	if (status == STATUS_DONE)
-		status = read_recording(check, path, &flows[1], &flows[0], false);
-	return conclude(check, flows, status);
+		status = read_recording(check, path, &executions[1], &executions[0], false);
+	return conclude(check, executions, status);
 }
 
 static enum status run_diff(void *settings, struct operands operands)
@@ -264,16 +272,17 @@ static enum status run_diff(void *settings, struct operands operands)
 	}
 
 	/* Text goes first, since it says which samples to make. */
-	struct flow flows[] = {flow_for(check, paths[0]), flow_for(check, paths[1])};
+	struct execution executions[] = {execution_for(check, paths[0]),
+					 execution_for(check, paths[1])};
 	enum status status = STATUS_DONE;
 	for (size_t n = 0, i = recorded[0] && !recorded[1]; n < 2 && status != STATUS_FAILED;
 	     n++, i = !i) {
-		enum status read =
-		    recorded[i] ? read_recording(check, paths[i], &flows[i], &flows[!i], true)
-				: read_text(check, paths[i], &flows[i]);
+		enum status read = recorded[i] ? read_recording(check, paths[i], &executions[i],
+								&executions[!i], true)
+					       : read_text(check, paths[i], &executions[i]);
 		status = MAX(status, read);
 	}
-	return conclude(check, flows, status);
+	return conclude(check, executions, status);
 }
 
 const struct command check_command = {

@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
+#include "analysis/intervals.h"
 #include "base/number.h"
 #include "base/table.h"
 #include "cli/command.h"
 #include "cli/session.h"
+#include "output/sideband.h"
 #include "perfio/read/record_list.h"
 #include "perfio/snapshot/snapshot.h"
-#include "analysis/intervals.h"
-#include "output/sideband.h"
 
 struct settings {
 	struct dump dump; /* first, so that a pointer to it is one to the settings */
@@ -88,11 +88,11 @@ static bool wants_cpu(const struct settings *settings, int cpu)
 	       (cpu >= 0 && intervals_hold(&settings->cpus, (uint64_t)cpu));
 }
 
-static bool wants_trace(const struct dump *dump, const struct fragment *fragment,
+static bool wants_trace(const struct dump *dump, const struct aux_span *aux_span,
 			const struct trace_unit *unit, uint8_t trace_id)
 {
 	const struct settings *settings = (const struct settings *)dump;
-	return wants_cpu(settings, unit ? unit->cpu : fragment->cpu) &&
+	return wants_cpu(settings, unit ? unit->cpu : aux_span->cpu) &&
 	       (!settings->trace_ids.count || intervals_hold(&settings->trace_ids, trace_id));
 }
 
@@ -171,26 +171,26 @@ static void list_records(struct settings *settings, const struct record_list *li
 	table_free(&events);
 }
 
-static void list_fragment(struct dump *dump, const struct record_list *list,
-			  const struct fragment *fragment)
+static void list_aux_span(struct dump *dump, const struct record_list *list,
+			  const struct aux_span *aux_span)
 {
 	const struct snapshot *snapshot = dump->recording->arm_snapshot;
-	const char *file = record_list_file_of(list, dump->recording, fragment);
+	const char *file = record_list_file_of(list, dump->recording, aux_span);
 	struct text *out = &dump->heading;
 	out->size = 0;
-	text_printf(out, "trace offset=0x%" PRIx64 " size=0x%zx", fragment->file_offset,
-		    fragment->bytes.size);
+	text_printf(out, "trace offset=0x%" PRIx64 " size=0x%zx", aux_span->file_offset,
+		    aux_span->bytes.size);
 	if (snapshot) {
 		text_string(out, " buffer=");
-		text_name(out, snapshot->buffers.items[fragment->ring].name);
+		text_name(out, snapshot->buffers.items[aux_span->ring].name);
 	} else {
-		text_printf(out, " cpu=%d tid=%d", fragment->cpu, fragment->tid);
+		text_printf(out, " cpu=%d tid=%d", aux_span->cpu, aux_span->tid);
 	}
-	text_printf(out, "%s%s in ", fragment->raw ? " raw" : "",
-		    fragment->truncated ? " truncated" : "");
+	text_printf(out, "%s%s in ", aux_span->raw ? " raw" : "",
+		    aux_span->truncated ? " truncated" : "");
 	text_name(out, file ? file : "a joined or unpacked copy, in which offsets count on");
 	text_char(out, '\n');
-	dump_fragment(dump, fragment, fragment->file_offset);
+	dump_aux_span(dump, aux_span, aux_span->file_offset);
 }
 
 /* The records are listed even if the recording as a whole could not be loaded. */
@@ -204,8 +204,8 @@ static bool list_all(struct settings *settings, const struct record_list *list, 
 	if (settings->records)
 		list_records(settings, list);
 	for (size_t i = 0;
-	     recording && (dump->frames || dump->packets) && i < recording->fragment_count; i++)
-		list_fragment(dump, list, &recording->fragments[i]);
+	     recording && (dump->frames || dump->packets) && i < recording->aux_span_count; i++)
+		list_aux_span(dump, list, &recording->aux_spans[i]);
 	text_free(&dump->heading);
 	text_free(&dump->line);
 	return output_commit(dump->output, err) &&

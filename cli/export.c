@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/command.h"
-#include "cli/sources.h"
 #include "cli/overwrite_guard.h"
+#include "cli/sources.h"
 
 struct export_settings {
 	struct session_options session;
@@ -42,7 +42,7 @@ static bool start(struct export_settings *settings, const char *const *inputs, s
 		if (!output_spares_input(path, inputs[i], err))
 			return false;
 	if ((settings->job.binary && !output_spares_input(path, settings->job.binary, err)) ||
-	    !spare_named(&settings->session, path, err))
+	    !overwrite_guard_named(&settings->session, path, err))
 		return false;
 	settings->job.output = output_open(path, err);
 	if (!settings->job.output)

@@ -119,7 +119,7 @@ static void add_setup(const struct info *info, struct text *out)
 	text_printf(out, "%-*s", LABEL_WIDTH, "Trace");
 	add_count(out, info->ledger->total, "byte");
 	text_string(out, " in ");
-	add_count(out, recording->fragment_count, "fragment");
+	add_count(out, recording->aux_span_count, "fragment");
 	for (enum trace_protocol protocol = 0; protocol <= PROTOCOL_ETE; protocol++)
 		if (units[protocol]) {
 			text_printf(out, ", %s on ", info_protocol_name(protocol));
@@ -160,8 +160,9 @@ static void add_threads(const struct tally *tally, struct text *out)
 	for (size_t i = 0; i < rows_shown(tally->threads.count); i++) {
 		const struct tally_thread *thread = &tally->threads.items[i];
 		begin_row(out, thread->instructions, tally->instructions);
-		text_name(out, thread->phase->comm);
-		text_printf(out, " (%d/%d)\n", thread->phase->pid, thread->phase->tid);
+		text_name(out, thread->thread_state->comm);
+		text_printf(out, " (%d/%d)\n", thread->thread_state->pid,
+			    thread->thread_state->tid);
 		rest -= thread->instructions;
 	}
 	add_rest(out, tally->threads.count, rest, tally->instructions);

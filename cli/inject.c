@@ -38,7 +38,7 @@ static bool settle(struct inject *inject, struct error *err)
 static struct output *open_output(const struct inject *inject, const char *input, struct error *err)
 {
 	if (!output_spares_input(inject->output, input, err) ||
-	    !spare_named(&inject->session, inject->output, err))
+	    !overwrite_guard_named(&inject->session, inject->output, err))
 		return NULL;
 	struct output *output = output_open(inject->output, err);
 	if (!output || !output_is_terminal(output))
@@ -86,7 +86,7 @@ static enum status run(void *settings, struct operands operands)
 	bool ok = session_open(&session, &inject->session, path, &err) &&
 		  session_need_trace(&session, &err) && session_decode(&session, &err) &&
 		  write_samples(inject, &session, output, &err) &&
-		  spare_found(&session, inject->output, &err);
+		  overwrite_guard_found(&session, inject->output, &err);
 	if (ok && decoder_outcome(session.decoder, &err) == DECODER_OK)
 		ok = output_commit(output, &err);
 	else

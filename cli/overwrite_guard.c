@@ -7,7 +7,7 @@
 #include "perfio/snapshot/snapshot.h"
 
 /* No output is ELF. This covers the binaries that did not run and the debug files not needed. */
-static bool spare_elf(const char *output, struct error *err)
+static bool overwrite_guard_elf(const char *output, struct error *err)
 {
 	struct bytes old;
 	struct error absent;
@@ -18,7 +18,8 @@ static bool spare_elf(const char *output, struct error *err)
 	return !is_elf || fail(err, "%s is an ELF file: choose another output", output);
 }
 
-bool spare_named(const struct session_options *options, const char *output, struct error *err)
+bool overwrite_guard_named(const struct session_options *options, const char *output,
+			   struct error *err)
 {
 	const struct image_options *images = &options->images;
 	for (size_t i = 0; i < images->given.count; i++)
@@ -26,10 +27,11 @@ bool spare_named(const struct session_options *options, const char *output, stru
 			return false;
 	return (!images->vmlinux || output_spares_input(output, images->vmlinux, err)) &&
 	       (!images->kallsyms || output_spares_input(output, images->kallsyms, err)) &&
-	       spare_elf(output, err);
+	       overwrite_guard_elf(output, err);
 }
 
-static bool spare_snapshot(const struct snapshot *snapshot, const char *output, struct error *err)
+static bool overwrite_guard_snapshot(const struct snapshot *snapshot, const char *output,
+				     struct error *err)
 {
 	vec_each (file, &snapshot->files)
 		if (!output_spares_input(output, file->path, err))
@@ -37,20 +39,20 @@ static bool spare_snapshot(const struct snapshot *snapshot, const char *output, 
 	return true;
 }
 
-bool spare_found(const struct session *session, const char *output, struct error *err)
+bool overwrite_guard_found(const struct session *session, const char *output, struct error *err)
 {
 	/* After a failure, workers may still be finding files, and no output is written. */
 	if (decoder_outcome(session->decoder, err) != DECODER_OK)
 		return true;
 	size_t count;
-	const struct find *finds = finds_list(session->finds, &count);
+	const struct find *found_files = found_files_list(session->found_files, &count);
 	for (size_t i = 0; i < count; i++)
-		if (!output_spares_input(output, finds[i].path, err))
+		if (!output_spares_input(output, found_files[i].path, err))
 			return false;
 	const char *const *lists = filter_files(session->filter, &count);
 	for (size_t i = 0; i < count; i++)
 		if (!output_spares_input(output, lists[i], err))
 			return false;
 	const struct snapshot *snapshot = session->recording->arm_snapshot;
-	return !snapshot || spare_snapshot(snapshot, output, err);
+	return !snapshot || overwrite_guard_snapshot(snapshot, output, err);
 }

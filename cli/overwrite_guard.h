@@ -5,9 +5,9 @@
 #include "cli/session.h"
 
 /* Before decoding: the files that the options name, and any ELF file. */
-bool spare_named(const struct session_options *, const char *output, struct error *);
+bool overwrite_guard_named(const struct session_options *, const char *output, struct error *);
 
 /* After it, since most are found on first use: the files that the session came to read. */
-bool spare_found(const struct session *, const char *output, struct error *);
+bool overwrite_guard_found(const struct session *, const char *output, struct error *);
 
 #endif

@@ -1,8 +1,8 @@
 /* etmdecode report: where the instructions and the cycles went. */
-#include "cli/command.h"
-#include "cli/sources.h"
 #include "analysis/counts/annotation.h"
 #include "analysis/counts/breakdown.h"
+#include "cli/command.h"
+#include "cli/sources.h"
 
 struct report {
 	struct session_options session;

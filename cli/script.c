@@ -169,7 +169,7 @@ static bool print_samples(const struct script *script, struct session *session, 
 	    .itrace = script->session.itrace,
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
-	    .landmark = calls_landmark(&script->calls, session),
+	    .stop_at = calls_stop_at(&script->calls, session),
 	    .shows_faulting_targets = calls_window_size(&script->calls),
 	    .notes = session->notes,
 	};
@@ -181,10 +181,10 @@ static bool print_samples(const struct script *script, struct session *session, 
 				    OUTPUT_NAME,   calls_window_size(&script->calls)};
 	uint64_t printed;
 	bool ok = printer_run(&sampling, &printing, &printed, err) &&
-		  landmark_check(sampling.landmark, session->decoder, err);
+		  stop_at_check(sampling.stop_at, session->decoder, err);
 	if (ok && !printed)
 		session_note_empty(session);
-	landmark_free(sampling.landmark);
+	stop_at_free(sampling.stop_at);
 	format_free(format);
 	return ok;
 }

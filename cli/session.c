@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
-#include "binaries/search/manifest.h"
 #include "base/sanitizer.h"
+#include "binaries/search/manifest.h"
 #include "cli/loss_summary.h"
 
 /* A snapshot names no binaries. Folders can still hold the debug files of its images. */
@@ -40,7 +40,7 @@ bool session_open(struct session *session, const struct session_options *options
 	images.simpleperf = session->recording->simpleperf;
 	images.recording_folder = session->recording->folder;
 	images.manifest = session->manifest;
-	images.finds = session->finds = finds_new();
+	images.found_files = session->found_files = found_files_new();
 	images.notes = session->notes;
 	if (!images.kallsyms)
 		images.kallsyms = manifest_given_kallsyms(session->manifest);
@@ -191,8 +191,8 @@ void session_free(struct session *session)
 		history_free(session->history);
 	if (session->images)
 		image_set_free(session->images);
-	if (session->finds)
-		finds_free(session->finds);
+	if (session->found_files)
+		found_files_free(session->found_files);
 	manifest_free(session->manifest);
 	filter_free(session->filter);
 	if (session->recording)

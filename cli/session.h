@@ -24,7 +24,7 @@ struct session {
 	/* From session_open. */
 	struct manifest *manifest; /* NULL unless the input is a pack */
 	struct recording *recording;
-	struct finds *finds;
+	struct found_files *found_files;
 	struct image_set *images;
 	struct history *history;
 	struct filter *filter;

@@ -2,11 +2,11 @@
 #ifndef CLI_SESSION_OPTIONS_H
 #define CLI_SESSION_OPTIONS_H
 
+#include "analysis/filter.h"
+#include "analysis/itrace.h"
 #include "cli/option.h"
 #include "decoder/decoder.h"
 #include "perfio/selection.h"
-#include "analysis/filter.h"
-#include "analysis/itrace.h"
 
 /* What to do where the trace contradicts the code. */
 enum mismatch_choice {

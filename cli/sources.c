@@ -22,7 +22,7 @@ static bool consume(const struct sources *sources, struct session *session, stru
 		return false;
 	struct source source = sources_of_session(session);
 	return sources->consume(sources->context, &source, err) &&
-	       spare_found(session, sources->output, err);
+	       overwrite_guard_found(session, sources->output, err);
 }
 
 bool sources_read(const struct sources *sources, enum status *status)

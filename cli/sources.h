@@ -2,8 +2,8 @@
 #ifndef CLI_SOURCES_H
 #define CLI_SOURCES_H
 
-#include "cli/session.h"
 #include "analysis/source.h"
+#include "cli/session.h"
 
 struct sources {
 	const struct session_options *options;

@@ -16,7 +16,7 @@ static struct loss *loss_for(struct batch *batch, struct absence absence)
 	return vec_last(&batch->losses);
 }
 
-static void charge_loss(struct builder *builder, uint64_t position)
+static void charge_loss(struct batch_builder *builder, uint64_t position)
 {
 	if (builder->losing && position > builder->loss_position) {
 		loss_for(builder->batch, builder->loss)->bytes += position - builder->loss_position;
@@ -24,7 +24,7 @@ static void charge_loss(struct builder *builder, uint64_t position)
 	}
 }
 
-void builder_open(struct builder *builder, struct batch *batch, uint64_t position)
+void batch_builder_open(struct batch_builder *builder, struct batch *batch, uint64_t position)
 {
 	batch->ranges.count = batch->runs.count = batch->losses.count = 0;
 	batch->padding = batch->unattributed = 0;
@@ -32,26 +32,27 @@ void builder_open(struct builder *builder, struct batch *batch, uint64_t positio
 	builder->run_start = builder->first_unstamped = 0;
 	builder->run_instructions = 0;
 	builder->loss_position = position;
-	builder_confirm(builder, position);
+	batch_builder_confirm(builder, position);
 }
 
-static struct run *push_run(struct builder *builder)
+static struct run *push_run(struct batch_builder *builder)
 {
 	struct batch *batch = builder->batch;
 	vec_push(&batch->runs,
 		 (struct run){.count = (uint32_t)(batch->ranges.count - builder->run_start),
 			      .instructions = builder->run_instructions,
-			      .phase = builder->phase,
+			      .thread_state = builder->thread_state,
 			      .versions = builder->versions,
 			      .time = builder->stamp,
 			      .exception_level = builder->exception_level,
-			      .uncertain = builder->phase_uncertain});
+			      .uncertain = builder->thread_state_uncertain});
 	builder->run_start = batch->ranges.count;
 	builder->run_instructions = 0;
 	return vec_last(&batch->runs);
 }
 
-void builder_end_run(struct builder *builder, enum run_end end, uint8_t detail, uint64_t address)
+void batch_builder_end_run(struct batch_builder *builder, enum run_end end, uint8_t detail,
+			   uint64_t address)
 {
 	if (end == RUN_CONTINUES && builder->run_start == builder->batch->ranges.count)
 		return;
@@ -61,22 +62,22 @@ void builder_end_run(struct builder *builder, enum run_end end, uint8_t detail, 
 	run->address = address;
 }
 
-static void await_stamp(struct builder *builder)
+static void await_stamp(struct batch_builder *builder)
 {
 	builder->awaiting_stamp = true;
 	builder->first_unstamped = builder->batch->runs.count;
 }
 
-void builder_gap(struct builder *builder)
+void batch_builder_gap(struct batch_builder *builder)
 {
-	builder_end_run(builder, RUN_GAP, 0, 0);
-	builder_timestamp_marker(builder);
+	batch_builder_end_run(builder, RUN_GAP, 0, 0);
+	batch_builder_timestamp_marker(builder);
 }
 
-void builder_timestamp(struct builder *builder, uint64_t stamp)
+void batch_builder_timestamp(struct batch_builder *builder, uint64_t stamp)
 {
 	struct batch *batch = builder->batch;
-	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	for (size_t i = builder->first_unstamped; builder->awaiting_stamp && i < batch->runs.count;
 	     i++)
 		batch->runs.items[i].time = stamp;
@@ -84,51 +85,52 @@ void builder_timestamp(struct builder *builder, uint64_t stamp)
 	builder->stamp = stamp;
 }
 
-void builder_timestamp_marker(struct builder *builder)
+void batch_builder_timestamp_marker(struct batch_builder *builder)
 {
-	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	if (!builder->awaiting_stamp)
 		await_stamp(builder);
 }
 
-void builder_cycles(struct builder *builder, uint32_t cycles)
+void batch_builder_cycles(struct batch_builder *builder, uint32_t cycles)
 {
 	push_run(builder)->cycles = cycles;
 }
 
-static bool same_name(const struct phase *a, const struct phase *b)
+static bool same_name(const struct thread_state *a, const struct thread_state *b)
 {
 	return a == b || (a->tid == b->tid && strcmp(a->comm, b->comm) == 0);
 }
 
-void builder_set_thread(struct builder *builder, struct view view, uint8_t exception_level)
+void batch_builder_set_thread(struct batch_builder *builder, struct view view,
+			      uint8_t exception_level)
 {
-	const struct phase *phase = view.first.phase;
-	bool uncertain = view.guessed || !same_name(phase, view.last.phase);
+	const struct thread_state *thread_state = view.first.thread_state;
+	bool uncertain = view.guessed || !same_name(thread_state, view.last.thread_state);
 	for (uint32_t i = 0; i < view.between_count; i++)
-		uncertain = uncertain || !same_name(phase, view.between[i].phase);
+		uncertain = uncertain || !same_name(thread_state, view.between[i].thread_state);
 	struct versions versions = {view.first.moment, view.last.moment};
 	if (versions.first == builder->versions.first && versions.last == builder->versions.last &&
-	    phase == builder->phase && uncertain == builder->phase_uncertain &&
+	    thread_state == builder->thread_state && uncertain == builder->thread_state_uncertain &&
 	    exception_level == builder->exception_level)
 		return;
-	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	/* The last stamp was another thread's, and this one may since have run elsewhere. */
-	if (builder->phase && phase->tid != builder->phase->tid)
+	if (builder->thread_state && thread_state->tid != builder->thread_state->tid)
 		await_stamp(builder);
-	builder->phase = phase;
+	builder->thread_state = thread_state;
 	builder->versions = versions;
-	builder->phase_uncertain = uncertain;
+	builder->thread_state_uncertain = uncertain;
 	builder->exception_level = exception_level;
 }
 
-void builder_count(struct builder *builder, struct absence absence, uint64_t address)
+void batch_builder_count(struct batch_builder *builder, struct absence absence, uint64_t address)
 {
 	loss_add(loss_for(builder->batch, absence), &(struct loss){.count = 1, .address = address});
 }
 
-bool builder_lose_tail(struct builder *builder, struct absence absence, uint64_t address,
-		       uint64_t position)
+bool batch_builder_lose_tail(struct batch_builder *builder, struct absence absence,
+			     uint64_t address, uint64_t position)
 {
 	charge_loss(builder, position);
 	if (builder->losing && builder->loss.cause == absence.cause &&
@@ -137,28 +139,28 @@ bool builder_lose_tail(struct builder *builder, struct absence absence, uint64_t
 	builder->losing = true;
 	builder->loss = absence;
 	builder->loss_position = MAX(position, builder->loss_position);
-	builder_count(builder, absence, address);
+	batch_builder_count(builder, absence, address);
 	return true;
 }
 
-void builder_lose(struct builder *builder, struct absence absence, uint64_t address,
-		  uint64_t position)
+void batch_builder_lose(struct batch_builder *builder, struct absence absence, uint64_t address,
+			uint64_t position)
 {
-	if (builder_lose_tail(builder, absence, address, position))
-		builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
+	if (batch_builder_lose_tail(builder, absence, address, position))
+		batch_builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
 }
 
-void builder_resume(struct builder *builder, uint64_t position)
+void batch_builder_resume(struct batch_builder *builder, uint64_t position)
 {
 	charge_loss(builder, position);
 	builder->losing = false;
-	builder_confirm(builder, position);
+	batch_builder_confirm(builder, position);
 }
 
-void builder_retract(struct builder *builder, struct image *image, uint64_t address)
+void batch_builder_retract(struct batch_builder *builder, struct image *image, uint64_t address)
 {
 	struct batch *batch = builder->batch;
-	builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	for (size_t i = batch->runs.count; batch->ranges.count > builder->unconfirmed;) {
 		struct run *run = &batch->runs.items[--i];
 		for (; run->count && batch->ranges.count > builder->unconfirmed; run->count--)
@@ -166,25 +168,25 @@ void builder_retract(struct builder *builder, struct image *image, uint64_t addr
 			    batch->ranges.items[--batch->ranges.count].block->instructions;
 	}
 	builder->run_start = batch->ranges.count;
-	builder_lose(builder, (struct absence){LOSS_CODE_DISAGREES, image}, address,
-		     builder->unconfirmed_position);
+	batch_builder_lose(builder, (struct absence){LOSS_CODE_DISAGREES, image}, address,
+			   builder->unconfirmed_position);
 }
 
-void builder_padding(struct builder *builder, uint64_t position, uint64_t size)
+void batch_builder_padding(struct batch_builder *builder, uint64_t position, uint64_t size)
 {
 	charge_loss(builder, position);
 	builder->loss_position = position + size;
 	builder->batch->padding += size;
 }
 
-void builder_close(struct builder *builder, uint64_t position, uint64_t next_stamp,
-		   enum run_end end)
+void batch_builder_close(struct batch_builder *builder, uint64_t position, uint64_t next_stamp,
+			 enum run_end end)
 {
 	struct batch *batch = builder->batch;
 	charge_loss(builder, position);
 	push_run(builder)->end = (uint8_t)end;
 	if (next_stamp)
-		builder_timestamp(builder, next_stamp);
+		batch_builder_timestamp(builder, next_stamp);
 	vec_last(&batch->runs)->ends_batch = true;
 
 	vec_reserve(&batch->ranges, 0);

@@ -20,8 +20,8 @@ struct batch {
 	uint64_t unattributed;
 };
 
-/* Positions count the bytes of one trace unit within a fragment. This carries across batches. */
-struct builder {
+/* Positions count the bytes of one trace unit within an AUX span. This carries across batches. */
+struct batch_builder {
 	struct batch *batch;
 	size_t run_start;          /* the open run's first range */
 	uint32_t run_instructions; /* which the engine adds to */
@@ -30,9 +30,9 @@ struct builder {
 	size_t unconfirmed;
 	uint64_t unconfirmed_position;
 
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	struct versions versions;
-	bool phase_uncertain;
+	bool thread_state_uncertain;
 	uint8_t exception_level;
 
 	uint64_t stamp;
@@ -46,52 +46,55 @@ struct builder {
 
 void batch_free(struct batch *);
 
-void builder_open(struct builder *, struct batch *, uint64_t position);
+void batch_builder_open(struct batch_builder *, struct batch *, uint64_t position);
 
 /* next_stamp is the first timestamp after the batch, or 0. The last run ends as given. */
-void builder_close(struct builder *, uint64_t position, uint64_t next_stamp, enum run_end);
+void batch_builder_close(struct batch_builder *, uint64_t position, uint64_t next_stamp,
+			 enum run_end);
 
 /* Ends the open run, unless it is empty and has nothing to say. */
-void builder_end_run(struct builder *, enum run_end, uint8_t detail, uint64_t address);
+void batch_builder_end_run(struct batch_builder *, enum run_end, uint8_t detail, uint64_t address);
 
-static inline void builder_add_range(struct builder *builder, const struct block *block,
-				     uint64_t start, bool taken)
+static inline void batch_builder_add_range(struct batch_builder *builder, const struct block *block,
+					   uint64_t start, bool taken)
 {
 	vec_push(&builder->batch->ranges, (struct range){block, start | taken});
 	builder->run_instructions += block->instructions;
 	if (builder->batch->ranges.count - builder->run_start >= BATCH_RUN_RANGES)
-		builder_end_run(builder, RUN_CONTINUES, 0, 0);
+		batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 }
 
-static inline void builder_confirm(struct builder *builder, uint64_t position)
+static inline void batch_builder_confirm(struct batch_builder *builder, uint64_t position)
 {
 	builder->unconfirmed = builder->batch->ranges.count;
 	builder->unconfirmed_position = position;
 }
 
-void builder_gap(struct builder *);
-void builder_timestamp(struct builder *, uint64_t stamp);
+void batch_builder_gap(struct batch_builder *);
+void batch_builder_timestamp(struct batch_builder *, uint64_t stamp);
 
 /* The next timestamp gives the time of this place. */
-void builder_timestamp_marker(struct builder *);
+void batch_builder_timestamp_marker(struct batch_builder *);
 
-void builder_cycles(struct builder *, uint32_t cycles);
-void builder_set_thread(struct builder *, struct view, uint8_t exception_level);
+void batch_builder_cycles(struct batch_builder *, uint32_t cycles);
+void batch_builder_set_thread(struct batch_builder *, struct view, uint8_t exception_level);
 
-/* The bytes from position on are lost, until builder_resume or the next loss. */
-void builder_lose(struct builder *, struct absence, uint64_t address, uint64_t position);
-void builder_resume(struct builder *, uint64_t position);
+/* The bytes from position on are lost, until batch_builder_resume or the next loss. */
+void batch_builder_lose(struct batch_builder *, struct absence, uint64_t address,
+			uint64_t position);
+void batch_builder_resume(struct batch_builder *, uint64_t position);
 
-/* The same with no gap in the runs, for bytes that the piece ends with. True if the loss is new. */
-bool builder_lose_tail(struct builder *, struct absence, uint64_t address, uint64_t position);
+/* The same with no gap in the runs, for bytes that the chunk ends with. True if the loss is new. */
+bool batch_builder_lose_tail(struct batch_builder *, struct absence, uint64_t address,
+			     uint64_t position);
 
 /* Takes back the unconfirmed ranges, which the trace has just contradicted, and starts a loss. */
-void builder_retract(struct builder *, struct image *, uint64_t address);
+void batch_builder_retract(struct batch_builder *, struct image *, uint64_t address);
 
 /* Counts a loss of no bytes. The runs do not show it. */
-void builder_count(struct builder *, struct absence, uint64_t address);
+void batch_builder_count(struct batch_builder *, struct absence, uint64_t address);
 
 /* Those bytes were filler, and belong to no loss. */
-void builder_padding(struct builder *, uint64_t position, uint64_t size);
+void batch_builder_padding(struct batch_builder *, uint64_t position, uint64_t size);
 
 #endif

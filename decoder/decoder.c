@@ -2,8 +2,8 @@
 #include "decoder/decoder.h"
 
 #include "base/heap.h"
-#include "decoder/parallel/accounts.h"
 #include "decoder/opencsd/known_bugs.h"
+#include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
 
 struct lane {
@@ -17,7 +17,7 @@ struct lane {
 
 struct decoder {
 	struct plan plan;
-	struct crew crew;
+	struct workers workers;
 	struct accounts accounts;
 	struct notes *notes;
 	struct lane *lanes;
@@ -35,7 +35,7 @@ static struct lane *first_lane(const struct decoder *decoder)
 
 static enum decoder_outcome judge_job(const struct lane *lane, struct error *err)
 {
-	if (lane->job->piece->past_limit) {
+	if (lane->job->chunk->past_limit) {
 		error_set(err,
 			  "the threads in one buffer of trace have more than the limit of %d "
 			  "versions of code: record with a smaller -m,SIZE",
@@ -53,8 +53,8 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 		decoder->earliest_stop = 0;
 	lane->run = lane->job->batch.runs.items;
 	accounts_add(&decoder->accounts, lane->job);
-	const struct piece *piece = lane->job->piece;
-	if (lane->job->slice.end == SLICE_ENDS_PIECE && piece->left_untried && !piece->past_limit)
+	const struct trace_chunk *chunk = lane->job->chunk;
+	if (lane->job->slice.end == SLICE_ENDS_CHUNK && chunk->left_untried && !chunk->past_limit)
 		notes_add(decoder->notes,
 			  "some trace may have run under more than %d versions of code, of which "
 			  "only the earliest were tried: record per CPU with timestamps",
@@ -79,14 +79,14 @@ static uint64_t stamp_of_next_run(const struct plan *plan, const struct lane *la
 		return run->time;
 	if (run->time)
 		return time_convert(&plan->recording->clock, run->time);
-	const struct piece *piece = lane->job->piece;
+	const struct trace_chunk *chunk = lane->job->chunk;
 	if (!run->count || lane->job->slice.position || !plan->recording->timed)
 		return 0;
-	/* The piece has no timestamp yet. */
-	return MAX(piece->since, plan->fragments_are_turns ? piece->fragment->thread_since : 0);
+	/* The chunk has no timestamp yet. */
+	return MAX(chunk->since, plan->aux_spans_are_turns ? chunk->aux_span->thread_since : 0);
 }
 
-/* Without timestamps, fragments go in the order of their records, or thread by thread. */
+/* Without timestamps, AUX spans go in the order of their records, or thread by thread. */
 static bool update_key(struct decoder *decoder, struct lane *lane)
 {
 	const struct recording *recording = decoder->plan.recording;
@@ -96,7 +96,7 @@ static bool update_key(struct decoder *decoder, struct lane *lane)
 		uint64_t stamp = stamp_of_next_run(&decoder->plan, lane);
 		lane->key = MAX(lane->key, stamp);
 	} else if (!lane->job && (recording->timed || !recording->per_thread)) {
-		lane->key = stream_next_piece(&lane->stream)->until;
+		lane->key = stream_next_chunk(&lane->stream)->until;
 	}
 	return true;
 }
@@ -141,7 +141,7 @@ static uint64_t find_earliest_stop(const struct decoder *decoder)
 	uint64_t earliest = UINT64_MAX;
 	for (size_t i = 0; i < decoder->heap.count; i++) {
 		const struct lane *lane = &decoder->lanes[decoder->heap.entries[i].index];
-		earliest = MIN(earliest, lane->job->piece->fragment->time);
+		earliest = MIN(earliest, lane->job->chunk->aux_span->time);
 	}
 	return earliest;
 }
@@ -152,7 +152,7 @@ static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lan
 	if (decoder->plan.trace_time)
 		return lane->key;
 	if (decoder->plan.timeless || !recording->timed)
-		return lane->job->piece->fragment->time;
+		return lane->job->chunk->aux_span->time;
 	if (!decoder->earliest_stop)
 		decoder->earliest_stop = find_earliest_stop(decoder);
 	return decoder->earliest_stop;
@@ -168,20 +168,20 @@ const struct run *decoder_next(struct decoder *decoder)
 	if (!lane->job && !load_job(decoder, lane))
 		return NULL;
 
-	const struct piece *piece = lane->job->piece;
+	const struct trace_chunk *chunk = lane->job->chunk;
 	uint64_t time = time_of_next_run(decoder, lane);
 	lane->time = MAX(lane->time, time);
 
 	struct run *run = decoder->handed = lane->run++;
 	run->time = lane->time;
-	run->stream = piece->stream;
-	run->cpu = piece->unit->cpu;
+	run->stream = chunk->stream;
+	run->cpu = chunk->unit->cpu;
 	return run;
 }
 
 void decoder_copy_blocks(struct decoder *decoder)
 {
-	crew_add_stores(&decoder->crew);
+	workers_add_stores(&decoder->workers);
 }
 
 void decoder_preview(struct decoder *decoder, struct preview preview)
@@ -192,7 +192,7 @@ void decoder_preview(struct decoder *decoder, struct preview preview)
 
 unsigned decoder_worker_count(const struct decoder *decoder)
 {
-	return pool_size(decoder->crew.pool);
+	return pool_size(decoder->workers.pool);
 }
 
 struct job *decoder_hold(struct decoder *decoder)
@@ -210,7 +210,7 @@ void decoder_release(struct job *job)
 uint64_t decoder_moment(const struct decoder *decoder)
 {
 	const struct lane *lane = first_lane(decoder);
-	return decoder->plan.recording->timed ? lane->time : lane->job->piece->until;
+	return decoder->plan.recording->timed ? lane->time : lane->job->chunk->until;
 }
 
 uint64_t decoder_stamp(const struct decoder *decoder)
@@ -220,14 +220,14 @@ uint64_t decoder_stamp(const struct decoder *decoder)
 
 const struct trace_unit *decoder_unit(const struct decoder *decoder)
 {
-	return first_lane(decoder)->job->piece->unit;
+	return first_lane(decoder)->job->chunk->unit;
 }
 
 void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *until)
 {
-	const struct piece *piece = first_lane(decoder)->job->piece;
-	*since = piece->since;
-	*until = piece->until;
+	const struct trace_chunk *chunk = first_lane(decoder)->job->chunk;
+	*since = chunk->since;
+	*until = chunk->until;
 }
 
 struct decoder *decoder_new(const struct recording *recording, const struct history *history,
@@ -241,26 +241,26 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
 	plan_make(plan, pool);
-	shortfall_report(plan, notes);
-	if (options->trust_stamps && plan->timeless && plan->pieces.count)
+	known_bugs_report(plan, notes);
+	if (options->trust_stamps && plan->timeless && plan->chunks.count)
 		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");
-	if (!recording->timestamps && !recording->per_thread && !plan->fragments_are_turns &&
+	if (!recording->timestamps && !recording->per_thread && !plan->aux_spans_are_turns &&
 	    !recording->arm_snapshot && plan->streams.count > 1)
 		notes_add(notes,
 			  "the order of a thread's trace on different CPUs is unknown: "
 			  "record with %s",
 			  recording->simpleperf ? "--record-timestamp" : "cs_etm/timestamp/");
-	crew_open(&decoder->crew, plan, pool);
+	workers_open(&decoder->workers, plan, pool);
 	accounts_open(&decoder->accounts, plan);
 
 	decoder->lanes = memory_zeroed(plan->streams.count, sizeof *decoder->lanes);
 	decoder->heap = heap_new(plan->streams.count);
 	for (size_t i = 0; i < plan->streams.count; i++) {
 		struct lane *lane = &decoder->lanes[i];
-		stream_open(&lane->stream, &decoder->crew, plan->streams.items[i], options->engine,
-			    true);
+		stream_open(&lane->stream, &decoder->workers, plan->streams.items[i],
+			    options->engine, true);
 		if (options->engine == ENGINE_VERIFY)
-			lane->verifier = verifier_new(&decoder->crew, plan->streams.items[i]);
+			lane->verifier = verifier_new(&decoder->workers, plan->streams.items[i]);
 	}
 	return decoder;
 }
@@ -268,7 +268,7 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
 {
 	const struct plan *plan = &decoder->plan;
-	return decoder_new(plan->recording, plan->history, &plan->options, decoder->crew.pool,
+	return decoder_new(plan->recording, plan->history, &plan->options, decoder->workers.pool,
 			   notes, err);
 }
 
@@ -284,7 +284,7 @@ void decoder_free(struct decoder *decoder)
 	free(decoder->lanes);
 	heap_free(&decoder->heap);
 	accounts_close(&decoder->accounts);
-	crew_close(&decoder->crew);
+	workers_close(&decoder->workers);
 	plan_free(&decoder->plan);
 	free(decoder);
 }

@@ -84,7 +84,7 @@ uint64_t decoder_stamp(const struct decoder *);
 /* Who traced the last run. */
 const struct trace_unit *decoder_unit(const struct decoder *);
 
-/* The moments between which the last run's fragment was written. */
+/* The moments between which the last run's AUX span was written. */
 void decoder_bounds(const struct decoder *, uint64_t *since, uint64_t *until);
 
 uint32_t decoder_stream_count(const struct decoder *);

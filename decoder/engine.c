@@ -7,18 +7,18 @@ enum {
 };
 
 struct engine *engine_open(const struct engine_kind *kind, const struct plan *plan,
-			   struct piece *piece)
+			   struct trace_chunk *chunk)
 {
-	struct engine *engine = kind->open(piece->unit);
+	struct engine *engine = kind->open(chunk->unit);
 	if (!engine)
 		return NULL;
 	engine->kind = kind;
 	engine->plan = plan;
-	engine->piece = piece;
+	engine->chunk = chunk;
 	engine->follows_mismatch = plan->options.follow_mismatch;
-	engine->waits_traced = unit_traces_waits(piece->unit);
+	engine->waits_traced = unit_traces_waits(chunk->unit);
 	engine->tid = -1;
-	engine->unsynced_cause = piece->after_wrap ? LOSS_TRUNCATED : LOSS_BEFORE_SYNC;
+	engine->unsynced_cause = chunk->after_wrap ? LOSS_TRUNCATED : LOSS_BEFORE_SYNC;
 	return engine;
 }
 
@@ -26,10 +26,10 @@ void engine_update_view(struct engine *engine, uint64_t position)
 {
 	if (!engine->plan)
 		return;
-	struct view view = schedule_view(engine->plan, engine->piece, engine->locator, engine->tid,
+	struct view view = schedule_view(engine->plan, engine->chunk, engine->locator, engine->tid,
 					 position, &engine->view_until);
 	locator_look_through(engine->locator, view, engine->waits_traced);
-	builder_set_thread(&engine->builder, view, engine->exception_level);
+	batch_builder_set_thread(&engine->builder, view, engine->exception_level);
 }
 
 static bool is_filler(struct bytes bytes)
@@ -42,7 +42,7 @@ static bool is_filler(struct bytes bytes)
 
 size_t engine_skip_to_sync(struct engine *engine, const struct slice *slice, size_t at)
 {
-	bool aarch32 = engine->piece && engine->piece->unit->protocol < PROTOCOL_ETMV4;
+	bool aarch32 = engine->chunk && engine->chunk->unit->protocol < PROTOCOL_ETMV4;
 	struct bytes skipped = {slice->bytes.data + at, slice->bytes.size - at};
 	size_t found = packet_find_async(skipped, aarch32 ? AARCH32_ASYNC_SIZE : PACKET_ASYNC_SIZE);
 	engine->synced = found < skipped.size;
@@ -50,10 +50,11 @@ size_t engine_skip_to_sync(struct engine *engine, const struct slice *slice, siz
 		found -= MIN(found, PACKET_ASYNC_SIZE - 1);
 	skipped.size = found;
 	if (is_filler(skipped))
-		builder_padding(&engine->builder, slice->position + at, skipped.size);
+		batch_builder_padding(&engine->builder, slice->position + at, skipped.size);
 	else
-		builder_lose(&engine->builder, (struct absence){.cause = engine->unsynced_cause}, 0,
-			     slice->position + at);
+		batch_builder_lose(&engine->builder,
+				   (struct absence){.cause = engine->unsynced_cause}, 0,
+				   slice->position + at);
 	return at + found;
 }
 
@@ -61,15 +62,15 @@ void engine_lose_sync(struct engine *engine, enum loss_cause cause, uint64_t pos
 {
 	engine->synced = false;
 	engine->unsynced_cause = cause;
-	builder_lose(&engine->builder, (struct absence){.cause = cause}, 0, position);
+	batch_builder_lose(&engine->builder, (struct absence){.cause = cause}, 0, position);
 }
 
 bool engine_disagree(struct engine *engine, struct image *image, uint64_t address)
 {
 	if (engine->follows_mismatch)
-		builder_count(&engine->builder, (struct absence){LOSS_CODE_DISAGREES, image},
-			      address);
+		batch_builder_count(&engine->builder, (struct absence){LOSS_CODE_DISAGREES, image},
+				    address);
 	else
-		builder_retract(&engine->builder, image, address);
+		batch_builder_retract(&engine->builder, image, address);
 	return engine->follows_mismatch;
 }

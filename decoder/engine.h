@@ -1,18 +1,18 @@
-/* What the two engines have in common: they turn slices of a piece into batches. */
+/* What the two engines have in common: they turn slices of a chunk into batches. */
 #ifndef DECODER_ENGINE_H
 #define DECODER_ENGINE_H
 
 #include "decoder/batch.h"
-#include "decoder/protocol/packet.h"
 #include "decoder/plan.h"
+#include "decoder/protocol/packet.h"
 
 enum slice_end {
-	SLICE_AT_SEAM, /* the next slice decodes on its own */
-	SLICE_CHAINED, /* the next slice needs this engine, and the bytes that it left */
-	SLICE_ENDS_PIECE,
+	SLICE_AT_SYNC_POINT, /* the next slice decodes on its own */
+	SLICE_CHAINED,       /* the next slice needs this engine, and the bytes that it left */
+	SLICE_ENDS_CHUNK,
 };
 
-/* Part of a piece, out of its frames. PACKET_LONGEST bytes past its end may be read. */
+/* Part of a chunk, out of its frames. PACKET_LONGEST bytes past its end may be read. */
 struct slice {
 	struct bytes bytes;
 	uint64_t position;
@@ -24,9 +24,9 @@ struct slice {
 struct engine {
 	const struct engine_kind *kind;
 	const struct plan *plan; /* NULL in a trial, whose view is fixed */
-	struct piece *piece;
+	struct trace_chunk *chunk;
 	struct locator *locator; /* of the thread that runs it now */
-	struct builder builder;
+	struct batch_builder builder;
 	bool follows_mismatch, waits_traced;
 
 	int tid; /* in the trace, or -1 */
@@ -54,8 +54,8 @@ extern const struct engine_kind native_engine, opencsd_engine;
 /* The engine does this itself when it is first opened. */
 bool opencsd_load(struct error *);
 
-/* NULL if that kind cannot decode the piece. */
-struct engine *engine_open(const struct engine_kind *, const struct plan *, struct piece *);
+/* NULL if that kind cannot decode the chunk. */
+struct engine *engine_open(const struct engine_kind *, const struct plan *, struct trace_chunk *);
 
 void engine_update_view(struct engine *, uint64_t position);
 

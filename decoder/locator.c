@@ -39,11 +39,11 @@ void locator_look_through(struct locator *locator, struct view view, bool waits_
 	locator->view = view;
 	locator->waits_traced = waits_traced;
 	uint32_t fresh = fresh_view_id(locator);
-	const struct space *space = view.first.phase->space;
+	const struct space *space = view.first.thread_state->space;
 	uint64_t user_until = next_change(space, view.first.moment);
 	uint64_t kernel_until = next_change(locator->kernel, view.first.moment);
 	uint64_t until = MIN(user_until, kernel_until);
-	if (view.last.phase->space != space ||
+	if (view.last.thread_state->space != space ||
 	    (view.last.moment >= until && until != MOMENT_LAST)) {
 		locator->view_id = fresh;
 		return;
@@ -66,14 +66,14 @@ void locator_try(struct locator *locator, struct version version, bool waits_tra
 static bool find_region(const struct locator *locator, struct version version, uint64_t address,
 			struct region *region)
 {
-	return space_find(version.phase->space, address, version.moment, region) ||
+	return space_find(version.thread_state->space, address, version.moment, region) ||
 	       space_find(locator->kernel, address, version.moment, region);
 }
 
-static enum loss_cause why_no_mapping(const struct phase *phase, uint64_t address)
+static enum loss_cause why_no_mapping(const struct thread_state *thread_state, uint64_t address)
 {
 	bool in_kernel = address >> 63;
-	return phase->pid < 0 && !in_kernel ? LOSS_UNKNOWN_THREAD : LOSS_NO_MAPPING;
+	return thread_state->pid < 0 && !in_kernel ? LOSS_UNKNOWN_THREAD : LOSS_NO_MAPPING;
 }
 
 /* Where only some versions map the address, the trace being there speaks for those. */
@@ -95,8 +95,9 @@ static bool find_in_view(struct locator *locator, uint64_t address, struct regio
 		region->start = MAX(region->start, rival.start);
 		region->end = MIN(region->end, rival.end);
 	}
-	*absence = found ? (struct absence){LOSS_AMBIGUOUS, region->mapping->image}
-			 : (struct absence){.cause = why_no_mapping(view->first.phase, address)};
+	*absence =
+	    found ? (struct absence){LOSS_AMBIGUOUS, region->mapping->image}
+		  : (struct absence){.cause = why_no_mapping(view->first.thread_state, address)};
 	return found && agreed && !(view->any_between && region->until <= view->last.moment);
 }
 

@@ -7,7 +7,7 @@
 
 /* A thread and a moment: together they say which code was live. */
 struct version {
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	uint64_t moment;
 };
 

@@ -1,4 +1,4 @@
-/* Which unit's trace lies where: the recording's fragments, sorted into streams of pieces. */
+/* Which unit's trace lies where: the recording's AUX spans, sorted into streams of chunks. */
 #ifndef DECODER_PLAN_H
 #define DECODER_PLAN_H
 
@@ -9,17 +9,17 @@
 #include "decoder/protocol/deformatter.h"
 
 enum {
-	/* Of code, summed over the threads of pieces that are resolved together. Each takes memory.
+	/* Of code, summed over the threads of chunks that are resolved together. Each takes memory.
 	 */
 	PLAN_MOST_VERSIONS = 1 << 22,
 	PLAN_MOST_CANDIDATES = 1024, /* versions that one segment is walked under */
 };
 
-/* One unit's bytes in one fragment. It decodes on its own. */
-struct piece {
-	const struct fragment *fragment;
+/* One unit's bytes in one AUX span. It decodes on its own. */
+struct trace_chunk {
+	const struct aux_span *aux_span;
 	const struct trace_unit *unit;
-	struct bytes source; /* frames, or the bytes themselves if the fragment is raw */
+	struct bytes source; /* frames, or the bytes themselves if the AUX span is raw */
 	uint8_t trace_id;
 	bool after_wrap; /* trace was lost just before it */
 	uint32_t stream;
@@ -31,8 +31,8 @@ struct piece {
 	_Atomic bool left_untried; /* some of it had more candidates than PLAN_MOST_CANDIDATES */
 };
 
-struct piece_list {
-	struct piece *items; /* oldest first */
+struct chunk_list {
+	struct trace_chunk *items; /* oldest first */
 	size_t count;
 };
 
@@ -42,14 +42,14 @@ struct plan {
 	struct decoder_options options;
 	bool timeless;            /* there are no timestamps to use */
 	bool trace_time;          /* timestamps convert to kernel time */
-	bool fragments_are_turns; /* each is one stay of one thread on one CPU */
+	bool aux_spans_are_turns; /* each is one stay of one thread on one CPU */
 	bool resolves_jointly; /* only the order of timestamps ties a thread's trace to its records
 				*/
 
-	VEC(struct piece) pieces;
-	VEC(struct piece_list) streams; /* none is empty */
+	VEC(struct trace_chunk) chunks;
+	VEC(struct chunk_list) streams; /* none is empty */
 
-	/* The bytes that are in no piece. */
+	/* The bytes that are in no chunk. */
 	uint64_t total, padding, unsaved;
 	struct loss losses[LOSS_CAUSE_COUNT];
 };
@@ -58,15 +58,15 @@ struct plan {
 void plan_make(struct plan *, struct pool *);
 void plan_free(struct plan *);
 
-struct piece_reader {
-	struct frame_reader frames;
+struct chunk_reader {
+	struct deformatter frames;
 	bool raw;
 };
 
-struct piece_reader piece_open(const struct piece *);
+struct chunk_reader chunk_open(const struct trace_chunk *);
 
-/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the piece ends
+/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the chunk ends
  * first. */
-size_t piece_read(struct piece_reader *, uint8_t *out, size_t size);
+size_t chunk_read(struct chunk_reader *, uint8_t *out, size_t size);
 
 #endif

@@ -92,7 +92,7 @@ enum run_end {
 	RUN_EXCEPTION_RETURN, /* AArch32: the last range returned from one. A64 blocks say so. */
 	RUN_GAP,              /* tracing stopped, as it does for code that is filtered out */
 	RUN_LOSS,             /* a gap in which trace was lost */
-	RUN_FRAGMENT_END,     /* a gap: the sink stopped */
+	RUN_AUX_SPAN_END,     /* a gap: the sink stopped */
 	RUN_STREAM_END,       /* the same, for the last time */
 };
 
@@ -115,7 +115,7 @@ struct run {
 	const struct range *ranges;
 	uint32_t count;
 	uint32_t instructions;
-	const struct phase *phase; /* the thread; never NULL */
+	const struct thread_state *thread_state; /* the thread; never NULL */
 	struct versions versions;
 	uint64_t time;    /* nanoseconds; never falls within a stream; see decoder_has_time */
 	uint64_t address; /* RUN_EXCEPTION: where it returns to. RUN_LOSS: where, if known. Or 0. */
@@ -141,9 +141,9 @@ static inline bool run_lacks_only_code(const struct run *run)
 static inline bool run_locate(const struct run *run, const struct history *history,
 			      uint64_t address, struct location *at)
 {
-	*at = history_locate_code(history, run->phase, address, run->versions.first);
+	*at = history_locate_code(history, run->thread_state, address, run->versions.first);
 	struct location later =
-	    history_locate_code(history, run->phase, address, run->versions.last);
+	    history_locate_code(history, run->thread_state, address, run->versions.last);
 	bool same = at->image == later.image && at->offset == later.offset;
 	*at = same ? *at : (struct location){.address = address};
 	return same;

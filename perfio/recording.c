@@ -48,7 +48,7 @@ void recording_free(struct recording *recording)
 	build_ids_free(&store->build_ids);
 	event_index_free(&store->events);
 	units_free(&store->units);
-	fragments_free(&store->fragments);
+	aux_spans_free(&store->aux_spans);
 	simpleperf_free(&store->simpleperf);
 	snapshot_free(store->snapshot);
 	vec_each (mapping, &store->mappings)
@@ -86,12 +86,12 @@ uint64_t recording_event_moment(const struct recording *recording, size_t index)
 }
 
 const struct trace_unit *recording_unit(const struct recording *recording,
-					const struct fragment *fragment, uint8_t trace_id)
+					const struct aux_span *aux_span, uint8_t trace_id)
 {
 	if (!recording->arm_snapshot)
-		return units_find(&store_of(recording)->units, fragment, trace_id);
+		return units_find(&store_of(recording)->units, aux_span, trace_id);
 	const struct snapshot_source *source =
-	    snapshot_source_of(recording->arm_snapshot, fragment, trace_id);
+	    snapshot_source_of(recording->arm_snapshot, aux_span, trace_id);
 	return source && source->unit >= 0 ? &recording->units[source->unit] : NULL;
 }
 

@@ -22,8 +22,8 @@ struct recording {
 
 	const struct trace_unit *units;
 	size_t unit_count;
-	const struct fragment *fragments; /* by ring, then oldest first */
-	size_t fragment_count;
+	const struct aux_span *aux_spans; /* by ring, then oldest first */
+	size_t aux_span_count;
 	uint32_t ring_count;
 
 	size_t event_count;  /* see recording_event */
@@ -55,9 +55,9 @@ void recording_event(const struct recording *, size_t index, struct event *);
 enum event_kind recording_event_kind(const struct recording *, size_t index);
 uint64_t recording_event_moment(const struct recording *, size_t index);
 
-/* The unit that has that trace ID in the fragment's sink, or NULL. A raw fragment ignores the ID.
+/* The unit that has that trace ID in the AUX span's sink, or NULL. A raw AUX span ignores the ID.
  */
-const struct trace_unit *recording_unit(const struct recording *, const struct fragment *,
+const struct trace_unit *recording_unit(const struct recording *, const struct aux_span *,
 					uint8_t trace_id);
 
 /*

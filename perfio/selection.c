@@ -18,17 +18,17 @@ static bool keep_buffer(struct store *store, const char *name, struct error *err
 	if (!snapshot)
 		return fail(err, "--buffer is for Arm snapshots: use --cpu or --trace-id");
 	size_t kept = 0;
-	vec_each (fragment, &snapshot->fragments)
-		if (!strcasecmp(snapshot->buffers.items[fragment->ring].name, name))
-			snapshot->fragments.items[kept++] = *fragment;
+	vec_each (aux_span, &snapshot->aux_spans)
+		if (!strcasecmp(snapshot->buffers.items[aux_span->ring].name, name))
+			snapshot->aux_spans.items[kept++] = *aux_span;
 	if (kept) {
-		snapshot->fragments.count = kept;
+		snapshot->aux_spans.count = kept;
 		snapshot_publish(snapshot, &store->recording);
 		return true;
 	}
 	struct text list = {0};
-	vec_each (fragment, &snapshot->fragments)
-		text_printf(&list, " %s", snapshot->buffers.items[fragment->ring].name);
+	vec_each (aux_span, &snapshot->aux_spans)
+		text_printf(&list, " %s", snapshot->buffers.items[aux_span->ring].name);
 	return fail_listing(err, "--buffer: the buffers with instruction trace are:", &list);
 }
 
@@ -55,12 +55,12 @@ bool selection_apply(struct recording *recording, const struct selection *select
 	       (!selection->has_trace_id || check_trace_id(recording, selection->trace_id, err));
 }
 
-bool selection_skips(const struct recording *recording, const struct fragment *fragment,
+bool selection_skips(const struct recording *recording, const struct aux_span *aux_span,
 		     uint8_t trace_id)
 {
 	const struct store *store = store_of(recording);
-	const struct trace_unit *unit = recording_unit(recording, fragment, trace_id);
+	const struct trace_unit *unit = recording_unit(recording, aux_span, trace_id);
 	if (store->selection.has_trace_id)
 		return !unit || unit->trace_id != store->selection.trace_id;
-	return !unit && store->snapshot && snapshot_source_of(store->snapshot, fragment, trace_id);
+	return !unit && store->snapshot && snapshot_source_of(store->snapshot, aux_span, trace_id);
 }

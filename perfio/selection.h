@@ -15,6 +15,6 @@ struct selection {
 bool selection_apply(struct recording *, const struct selection *, struct error *);
 
 /* Whether the bytes with that ID are passed over on purpose: not selected, or not of a core. */
-bool selection_skips(const struct recording *, const struct fragment *, uint8_t trace_id);
+bool selection_skips(const struct recording *, const struct aux_span *, uint8_t trace_id);
 
 #endif

@@ -3,14 +3,14 @@
 #define PERFIO_STORE_H
 
 #include "base/arena.h"
+#include "perfio/aux/aux_spans.h"
+#include "perfio/aux/units.h"
 #include "perfio/read/build_ids.h"
 #include "perfio/read/event_index.h"
-#include "perfio/aux/aux_spans.h"
+#include "perfio/read/sources.h"
 #include "perfio/selection.h"
 #include "perfio/simpleperf/simpleperf.h"
 #include "perfio/snapshot/snapshot.h"
-#include "perfio/read/sources.h"
-#include "perfio/aux/units.h"
 
 struct store {
 	struct recording recording; /* first, so that a pointer to it is one to the store */
@@ -19,7 +19,7 @@ struct store {
 	struct build_ids build_ids;
 	struct event_index events;
 	struct units units;
-	struct fragments fragments;
+	struct aux_spans aux_spans;
 	struct simpleperf simpleperf;
 	struct snapshot *snapshot; /* or NULL */
 	struct selection selection;

@@ -1,5 +1,5 @@
 /*
- * The trace in a recording: the units that made it, and the fragments that hold it.
+ * The trace in a recording: the units that made it, and the AUX spans that hold it.
  *
  * A moment orders trace against side-band records. It is kernel time in nanoseconds where the
  * records carry times, and otherwise a record's number in the file, from 1.
@@ -47,10 +47,10 @@ enum tid_source {
 };
 
 /*
- * What one run of a sink wrote. It decodes on its own, and no byte is in two fragments. One with no
+ * What one run of a sink wrote. It decodes on its own, and no byte is in two AUX spans. One with no
  * bytes only stands for trace that is missing or truncated.
  */
-struct fragment {
+struct aux_span {
 	struct bytes bytes;
 	uint64_t file_offset; /* of bytes, in the input as it was given */
 	uint64_t missing;     /* bytes that the sink wrote but the file does not hold */

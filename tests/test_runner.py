@@ -35,7 +35,7 @@ class Runner(unittest.TestCase):
         self.make("build/release/tests/unit/test_it")
 
     def make(self, target):
-        for name in ("mk", "scripts", "Makefile"):
+        for name in ("tools", "Makefile"):
             (self.root / name).symlink_to(TESTS.parent / name)
         subprocess.run(["make", "WARNINGS=", target], cwd=self.root, check=True,
                        stdout=subprocess.DEVNULL)

@@ -1,8 +1,8 @@
 #include "analysis/counts/annotation.h"
 
-#include "arch-arm64/disassembler.h"
-#include "analysis/counts/instruction_counts.h"
 #include "analysis/counts/fallthrough_ranges.h"
+#include "analysis/counts/instruction_counts.h"
+#include "arch-arm64/disassembler.h"
 
 /* One function of one recording. */
 struct subject {
@@ -59,7 +59,7 @@ static void disassemble(const struct subject *subject, enum isa isa,
 		struct bytes code = image_code(subject->counts->image, at);
 		const struct table_entry *ran_as = table_find(&subject->counts->isa, at, 0);
 		isa = ran_as ? (enum isa)ran_as->number : isa;
-		unsigned size = stretches_step(subject->counts->image, isa, at);
+		unsigned size = fallthrough_ranges_step(subject->counts->image, isa, at);
 		if (code.size < size)
 			break;
 		vec_push(&function->instructions,

@@ -19,15 +19,16 @@ struct counter {
 	struct callstacks *stacks; /* NULL by thread */
 	struct latest *latest;     /* by stream */
 	struct table threads;      /* struct inclusive, by thread and CPU */
-	struct table known;        /* rows plus 1: of a call site, or by thread of a phase */
+	struct table known;        /* rows plus 1: of a call site, or by thread of a thread state */
 	VEC(uint32_t) by_function; /* rows plus 1, by the function's id */
 };
 
-static struct inclusive *thread_of(struct counter *counter, const struct phase *phase, int cpu)
+static struct inclusive *thread_of(struct counter *counter, const struct thread_state *thread_state,
+				   int cpu)
 {
 	/* As for the stacks, the idle thread and an unknown one are another on each CPU. */
-	struct table_entry *entry =
-	    table_insert(&counter->threads, phase->thread, phase->tid > 0 ? 0 : (uint64_t)cpu);
+	struct table_entry *entry = table_insert(&counter->threads, thread_state->thread,
+						 thread_state->tid > 0 ? 0 : (uint64_t)cpu);
 	if (!entry->pointer)
 		entry->pointer = memory_zeroed(1, sizeof(struct inclusive));
 	return entry->pointer;
@@ -36,7 +37,7 @@ static struct inclusive *thread_of(struct counter *counter, const struct phase *
 static struct inclusive *user_of(struct counter *counter, struct call_thread *thread)
 {
 	if (!thread->user)
-		thread->user = thread_of(counter, thread->phase, thread->cpu);
+		thread->user = thread_of(counter, thread->thread_state, thread->cpu);
 	return thread->user;
 }
 
@@ -78,7 +79,7 @@ static void enter_from_line(struct call_sink *sink, struct call_thread *thread,
 		inclusive_leave(inclusive, thread);
 	}
 	struct location caller = {0};
-	callstacks_chain(counter->stacks, thread->phase, thread->cpu, &caller, 1);
+	callstacks_chain(counter->stacks, thread->thread_state, thread->cpu, &caller, 1);
 	inclusive_enter(inclusive, call_site_row(counter, caller.image, caller.offset), thread,
 			call);
 }
@@ -129,9 +130,9 @@ static uint64_t kept_instructions(struct counter *counter, const struct run *run
 
 static uint32_t count_thread(struct counter *counter, const struct run *run)
 {
-	struct table_entry *known = table_insert(&counter->known, (uintptr_t)run->phase, 0);
+	struct table_entry *known = table_insert(&counter->known, (uintptr_t)run->thread_state, 0);
 	if (!known->number)
-		known->number = breakdown_thread_row(counter->breakdown, run->phase) + 1U;
+		known->number = breakdown_thread_row(counter->breakdown, run->thread_state) + 1U;
 	uint32_t row = (uint32_t)known->number - 1;
 	counter->breakdown->rows.items[row].self.instructions += kept_instructions(counter, run);
 	return row;
@@ -149,7 +150,7 @@ static struct latest count_run(struct counter *counter, const struct run *run)
 		uint32_t row = count_thread(counter, run);
 		latest.row = latest.row == INCLUSIVE_NO_ROW ? INCLUSIVE_NO_ROW : row;
 	} else if (counter->breakdown->key == BY_LINE) {
-		latest.thread = thread_of(counter, run->phase, run->cpu);
+		latest.thread = thread_of(counter, run->thread_state, run->cpu);
 		count_lines(counter, run, latest.thread);
 	} else {
 		count_blocks(counter, run);

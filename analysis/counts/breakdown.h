@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_COUNTS_BREAKDOWN_H
 #define ANALYSIS_COUNTS_BREAKDOWN_H
 
-#include "analysis/stacks/callstack.h"
 #include "analysis/source.h"
+#include "analysis/stacks/callstack.h"
 
 enum breakdown_key {
 	BY_FUNCTION,
@@ -42,7 +42,7 @@ void breakdown_free(struct breakdown *);
 uint32_t breakdown_function_row(struct breakdown *, struct image *, const struct symbol *);
 uint32_t breakdown_binary_row(struct breakdown *, struct image *);
 uint32_t breakdown_line_row(struct breakdown *, struct image *, struct source_line);
-uint32_t breakdown_thread_row(struct breakdown *, const struct phase *);
+uint32_t breakdown_thread_row(struct breakdown *, const struct thread_state *);
 
 struct breakdown_view {
 	bool by_inclusive; /* the order; else by self */

@@ -60,13 +60,15 @@ uint32_t breakdown_line_row(struct breakdown *breakdown, struct image *image,
 	return find_code_row(breakdown, image, line.path, line.number);
 }
 
-uint32_t breakdown_thread_row(struct breakdown *breakdown, const struct phase *phase)
+uint32_t breakdown_thread_row(struct breakdown *breakdown, const struct thread_state *thread_state)
 {
 	struct text identity = {0};
-	text_printf(&identity, "%11d %11d %s", phase->pid, phase->tid, phase->comm);
-	return find_row(
-	    breakdown, &identity,
-	    (struct breakdown_row){.name = phase->comm, .pid = phase->pid, .tid = phase->tid});
+	text_printf(&identity, "%11d %11d %s", thread_state->pid, thread_state->tid,
+		    thread_state->comm);
+	return find_row(breakdown, &identity,
+			(struct breakdown_row){.name = thread_state->comm,
+					       .pid = thread_state->pid,
+					       .tid = thread_state->tid});
 }
 
 void breakdown_free(struct breakdown *breakdown)

@@ -1,10 +1,10 @@
 #include "analysis/counts/fallthrough_ranges.h"
 
-#include "analysis/counts/feed.h"
 #include "analysis/counts/fallthrough_table.h"
+#include "analysis/counts/feed.h"
 
-/* What a stream has run since its last stretch was counted. */
-struct open_stretch {
+/* What a stream has run since its last fall-through range was counted. */
+struct open_fallthrough {
 	const struct block *first; /* NULL if nothing */
 	struct range last;
 };
@@ -17,9 +17,9 @@ struct block_branch {
 
 struct counter {
 	struct feed feed;
-	struct stretch_table table;
-	struct stretch_table *inner; /* by worker: those inside runs. NULL if table has them. */
-	struct open_stretch *streams;
+	struct fallthrough_table table;
+	struct fallthrough_table *inner; /* by worker: those inside runs. NULL if table has them. */
+	struct open_fallthrough *streams;
 	struct table cut_branches; /* those whose target did not run next */
 	struct arena arena;
 };
@@ -68,16 +68,16 @@ static void count_cut_branch(struct counter *counter, const struct run *run,
 }
 
 /* `next` is where a taken branch at its end went, or NULL. */
-static void close_stretch(struct counter *counter, struct open_stretch *open,
-			  const struct block *next)
+static void close_fallthrough(struct counter *counter, struct open_fallthrough *open,
+			      const struct block *next)
 {
 	if (open->first)
-		stretch_table_add(&counter->table, open->first, open->last.block, next);
+		fallthrough_table_add(&counter->table, open->first, open->last.block, next);
 	open->first = NULL;
 }
 
 /* The first range with a branch to another of them, or the last range. */
-static uint32_t first_stretch_end(const struct range *ranges, uint32_t count)
+static uint32_t first_fallthrough_end(const struct range *ranges, uint32_t count)
 {
 	uint32_t at = 0;
 	while (at + 1 < count && !range_taken(&ranges[at]))
@@ -85,27 +85,28 @@ static uint32_t first_stretch_end(const struct range *ranges, uint32_t count)
 	return at;
 }
 
-static void add_inner_stretches(void *context, unsigned worker, const struct range *ranges,
-				uint32_t count)
+static void add_inner_fallthroughs(void *context, unsigned worker, const struct range *ranges,
+				   uint32_t count)
 {
 	const struct counter *counter = context;
-	uint32_t start = first_stretch_end(ranges, count) + 1;
+	uint32_t start = first_fallthrough_end(ranges, count) + 1;
 	if (start < count)
-		stretch_table_add_ranges(&counter->inner[worker], ranges[start].block,
-					 ranges + start, count - start);
+		fallthrough_table_add_ranges(&counter->inner[worker], ranges[start].block,
+					     ranges + start, count - start);
 }
 
-/* Adds what the workers have not. Gives the block at which the run's last stretch began. */
+/* Adds what the workers have not. Gives the block at which the run's last fall-through range began.
+ */
 static const struct block *add_ranges(struct counter *counter, const struct block *first,
 				      const struct run *run)
 {
 	const struct range *ranges = run->ranges;
 	if (!counter->inner)
-		return stretch_table_add_ranges(&counter->table, first, ranges, run->count);
-	uint32_t end = first_stretch_end(ranges, run->count), start = run->count - 1;
+		return fallthrough_table_add_ranges(&counter->table, first, ranges, run->count);
+	uint32_t end = first_fallthrough_end(ranges, run->count), start = run->count - 1;
 	if (end == start)
 		return first;
-	stretch_table_add(&counter->table, first, ranges[end].block, ranges[end + 1].block);
+	fallthrough_table_add(&counter->table, first, ranges[end].block, ranges[end + 1].block);
 	while (!range_taken(&ranges[start - 1]))
 		start--;
 	return ranges[start].block;
@@ -113,16 +114,16 @@ static const struct block *add_ranges(struct counter *counter, const struct bloc
 
 static void add_run(struct counter *counter, const struct run *run)
 {
-	struct open_stretch *open = &counter->streams[run->stream];
+	struct open_fallthrough *open = &counter->streams[run->stream];
 	if (run->count) {
 		if (range_taken(&open->last))
-			close_stretch(counter, open, run->ranges[0].block);
+			close_fallthrough(counter, open, run->ranges[0].block);
 		if (feed_keeps_run(&counter->feed, run)) {
 			open->first = add_ranges(
 			    counter, open->first ? open->first : run->ranges[0].block, run);
 			open->last = run->ranges[run->count - 1];
 		} else {
-			close_stretch(counter, open, NULL);
+			close_fallthrough(counter, open, NULL);
 		}
 	}
 	if (run->end == RUN_CONTINUES || !open->first)
@@ -130,35 +131,35 @@ static void add_run(struct counter *counter, const struct run *run)
 	if (range_taken(&open->last) && ends_in_branch(open->last.block) &&
 	    run->end != RUN_EXCEPTION_RETURN)
 		count_cut_branch(counter, run, &open->last);
-	close_stretch(counter, open, NULL);
+	close_fallthrough(counter, open, NULL);
 }
 
-unsigned stretches_step(struct image *image, enum isa isa, uint64_t offset)
+unsigned fallthrough_ranges_step(struct image *image, enum isa isa, uint64_t offset)
 {
 	struct bytes code = isa == ISA_T32 ? image_code(image, offset) : (struct bytes){0};
 	return isa_instruction_size(isa, (uint16_t)(code.size > 1 ? code.data[1] << 8 : 0));
 }
 
 /* Hands over the parts that the filter keeps. */
-static void give_stretch(const struct feed *feed, const struct stretch_sink *sink,
-			 const struct block *first, uint64_t last, uint64_t count)
+static void give_fallthrough(const struct feed *feed, const struct fallthrough_sink *sink,
+			     const struct block *first, uint64_t last, uint64_t count)
 {
-	struct stretch part = {first->image, first->offset, last, first->isa, count};
+	struct fallthrough part = {first->image, first->offset, last, first->isa, count};
 	if (!feed->selects_code) {
-		sink->stretch(sink->context, &part);
+		sink->fallthrough(sink->context, &part);
 		return;
 	}
 	for (uint64_t at = first->offset, next; at <= last; at = next) {
-		next = at + stretches_step(part.image, part.isa, at);
+		next = at + fallthrough_ranges_step(part.image, part.isa, at);
 		part.last = at;
 		if (!feed_keeps_code(feed, first, at))
 			part.first = next;
 		else if (next > last || !feed_keeps_code(feed, first, next))
-			sink->stretch(sink->context, &part);
+			sink->fallthrough(sink->context, &part);
 	}
 }
 
-static void give_branch(const struct feed *feed, const struct stretch_sink *sink,
+static void give_branch(const struct feed *feed, const struct fallthrough_sink *sink,
 			const struct block_branch *branch)
 {
 	const struct block *from = branch->from;
@@ -177,19 +178,19 @@ static bool in_one_binary(const struct block *first, const struct block *last)
 		 !strcmp(image_name(first->image), image_name(last->image))));
 }
 
-static void give_entry(const struct feed *feed, const struct stretch_sink *sink,
-		       const struct stretch_entry *entry)
+static void give_entry(const struct feed *feed, const struct fallthrough_sink *sink,
+		       const struct fallthrough_entry *entry)
 {
 	const struct block *first = entry->first, *last = entry->last, *next = entry->next;
 	if (in_one_binary(first, last)) {
-		give_stretch(feed, sink, first, last_offset(last), entry->count);
+		give_fallthrough(feed, sink, first, last_offset(last), entry->count);
 	} else {
 		notes_add(feed->source->notes,
 			  "code ran on from %s into %s with no branch: only the first and the last "
 			  "block of that stretch are counted",
 			  image_name(first->image), image_name(last->image));
-		give_stretch(feed, sink, first, last_offset(first), entry->count);
-		give_stretch(feed, sink, last, last_offset(last), entry->count);
+		give_fallthrough(feed, sink, first, last_offset(first), entry->count);
+		give_fallthrough(feed, sink, last, last_offset(last), entry->count);
 	}
 	if (next)
 		give_branch(
@@ -198,13 +199,13 @@ static void give_entry(const struct feed *feed, const struct stretch_sink *sink,
 }
 
 /* Frees it too. */
-static void give_table(const struct feed *feed, const struct stretch_sink *sink,
-		       struct stretch_table *table)
+static void give_table(const struct feed *feed, const struct fallthrough_sink *sink,
+		       struct fallthrough_table *table)
 {
-	struct stretch_entry entry;
-	for (size_t at = 0; stretch_table_next(table, &at, &entry);)
+	struct fallthrough_entry entry;
+	for (size_t at = 0; fallthrough_table_next(table, &at, &entry);)
 		give_entry(feed, sink, &entry);
-	stretch_table_free(table);
+	fallthrough_table_free(table);
 }
 
 /* Has the workers count, unless a filter needs the runs as they are merged. Gives how many do. */
@@ -215,22 +216,22 @@ static unsigned share_out(struct counter *counter)
 		return 0;
 	unsigned workers = decoder_worker_count(source->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	decoder_preview(source->decoder, (struct preview){add_inner_stretches, counter});
+	decoder_preview(source->decoder, (struct preview){add_inner_fallthroughs, counter});
 	return workers;
 }
 
-void stretches_count(const struct source *source, const struct stretch_sink *sink)
+void fallthrough_ranges_count(const struct source *source, const struct fallthrough_sink *sink)
 {
 	uint32_t streams = decoder_stream_count(source->decoder);
 	struct counter counter = {
 	    .feed = feed_open(source),
-	    .streams = memory_zeroed(streams, sizeof(struct open_stretch)),
+	    .streams = memory_zeroed(streams, sizeof(struct open_fallthrough)),
 	};
 	unsigned workers = share_out(&counter);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		add_run(&counter, run);
 	for (uint32_t i = 0; i < streams; i++)
-		close_stretch(&counter, &counter.streams[i], NULL);
+		close_fallthrough(&counter, &counter.streams[i], NULL);
 
 	give_table(&counter.feed, sink, &counter.table);
 	for (unsigned i = 0; i < workers; i++)

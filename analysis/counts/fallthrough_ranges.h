@@ -1,14 +1,14 @@
 /*
- * Counts the stretches of straight code that ran, and the taken branches between them. A stretch
- * ends at a taken branch, an exception, a gap or a loss. Entering and leaving an exception are
- * not branches.
+ * Counts the fall-through ranges of straight code that ran, and the taken branches between them. A
+ * fall-through range ends at a taken branch, an exception, a gap or a loss. Entering and leaving an
+ * exception are not branches.
  */
 #ifndef ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
 #define ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
 
 #include "analysis/source.h"
 
-struct stretch {
+struct fallthrough {
 	struct image *image;
 	uint64_t first, last; /* the offsets of those instructions */
 	enum isa isa;
@@ -23,15 +23,15 @@ struct taken_branch {
 };
 
 /* The size of the instruction at that offset. */
-unsigned stretches_step(struct image *, enum isa, uint64_t offset);
+unsigned fallthrough_ranges_step(struct image *, enum isa, uint64_t offset);
 
-struct stretch_sink {
-	void (*stretch)(void *context, const struct stretch *);
+struct fallthrough_sink {
+	void (*fallthrough)(void *context, const struct fallthrough *);
 	void (*branch)(void *context, const struct taken_branch *);
 	void *context;
 };
 
 /* Reads the source to its end, then calls the sink in no order, perhaps often for one item. */
-void stretches_count(const struct source *, const struct stretch_sink *);
+void fallthrough_ranges_count(const struct source *, const struct fallthrough_sink *);
 
 #endif

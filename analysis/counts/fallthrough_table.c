@@ -1,6 +1,7 @@
 /*
  * Blocks are told apart by address, and never read. They mostly lie close together in the heap, so
- * a stretch's three fit one word. That made export a fifth faster than three pointers did.
+ * a fall-through range's three fit one word. That made export a fifth faster than three pointers
+ * did.
  */
 #include "analysis/counts/fallthrough_table.h"
 
@@ -16,7 +17,7 @@ enum {
 #define NEAR_MASK (NUMBER_MASK << BLOCK_BITS)
 #define NO_NEXT (UINT64_C(1) << 63)
 
-struct packed_stretch {
+struct packed_fallthrough {
 	uint64_t key;   /* the numbers of first, last and next, from the top */
 	uint64_t count; /* 0 in an empty entry */
 };
@@ -26,28 +27,30 @@ static inline uint64_t distance_of(uintptr_t base, const struct block *block)
 	return (uintptr_t)block - base;
 }
 
-static const struct block *block_in(const struct stretch_table *table, uint64_t key, unsigned place)
+static const struct block *block_in(const struct fallthrough_table *table, uint64_t key,
+				    unsigned place)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	return (void *)(table->base + ((key >> place * NUMBER_BITS & NUMBER_MASK) << BLOCK_BITS));
 }
 
-static inline struct packed_stretch *home(struct packed_stretch *near, unsigned shift, uint64_t key)
+static inline struct packed_fallthrough *home(struct packed_fallthrough *near, unsigned shift,
+					      uint64_t key)
 {
 	return &near[key * 0x9e3779b97f4a7c15 >> shift];
 }
 
-static struct packed_stretch *slot_for(const struct stretch_table *table, uint64_t key)
+static struct packed_fallthrough *slot_for(const struct fallthrough_table *table, uint64_t key)
 {
-	struct packed_stretch *entry = home(table->near, table->shift, key);
+	struct packed_fallthrough *entry = home(table->near, table->shift, key);
 	while (entry->count && entry->key != key)
 		entry = entry + 1 < table->near + table->capacity ? entry + 1 : table->near;
 	return entry;
 }
 
-static void resize(struct stretch_table *table, unsigned bits)
+static void resize(struct fallthrough_table *table, unsigned bits)
 {
-	struct packed_stretch *old = table->near;
+	struct packed_fallthrough *old = table->near;
 	size_t old_capacity = table->capacity;
 	table->capacity = (size_t)1 << bits;
 	table->shift = 64 - bits;
@@ -58,53 +61,54 @@ static void resize(struct stretch_table *table, unsigned bits)
 	free(old);
 }
 
-static void start_at(struct stretch_table *table, const struct block *block)
+static void start_at(struct fallthrough_table *table, const struct block *block)
 {
 	table->base = ((uintptr_t)block >> BLOCK_BITS << BLOCK_BITS) - BELOW_FIRST_BLOCK;
 	resize(table, FIRST_BITS);
 }
 
-void stretch_table_free(struct stretch_table *table)
+void fallthrough_table_free(struct fallthrough_table *table)
 {
 	free(table->near);
 	vec_free(&table->far);
 	table_free(&table->far_numbers);
 }
 
-static __attribute__((noinline)) void add_near(struct stretch_table *table, uint64_t key)
+static __attribute__((noinline)) void add_near(struct fallthrough_table *table, uint64_t key)
 {
-	struct packed_stretch *entry = slot_for(table, key);
+	struct packed_fallthrough *entry = slot_for(table, key);
 	if (!entry->count) {
-		*entry = (struct packed_stretch){key, 1};
+		*entry = (struct packed_fallthrough){key, 1};
 		if (++table->count * 2 > table->capacity)
 			resize(table, 64 - table->shift + 1);
 		return;
 	}
 	entry->count++;
 	/* An entry that is busier than the one in its home changes places with it. */
-	struct packed_stretch *own = home(table->near, table->shift, key);
+	struct packed_fallthrough *own = home(table->near, table->shift, key);
 	if (entry->count > 2 * own->count) {
-		struct packed_stretch displaced = *own;
+		struct packed_fallthrough displaced = *own;
 		*own = *entry;
 		*entry = displaced;
 	}
 }
 
-static void add_far(struct stretch_table *table, struct stretch_entry stretch)
+static void add_far(struct fallthrough_table *table, struct fallthrough_entry fallthrough)
 {
-	uint32_t next = stretch.next ? stretch.next->id + 1 : 0;
+	uint32_t next = fallthrough.next ? fallthrough.next->id + 1 : 0;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only next may be NULL */
-	uint64_t ends = (uint64_t)stretch.last->id << 32 | next;
+	uint64_t ends = (uint64_t)fallthrough.last->id << 32 | next;
 	struct table_entry *entry =
-	    table_insert(&table->far_numbers, (uintptr_t)stretch.first, ends);
+	    table_insert(&table->far_numbers, (uintptr_t)fallthrough.first, ends);
 	if (!entry->number) {
-		vec_push(&table->far, stretch);
+		vec_push(&table->far, fallthrough);
 		entry->number = table->far.count;
 	}
 	table->far.items[entry->number - 1].count++;
 }
 
-/* A pair is the distances of a stretch's last block and of its next, which is the next's first. */
+/* A pair is the distances of a fall-through range's last block and of its next, which is the next's
+ * first. */
 static inline uint64_t pair_of(uint64_t last, uint64_t next)
 {
 	return last << NUMBER_BITS | next;
@@ -115,8 +119,8 @@ static inline uint64_t key_of(uint64_t pair_before, uint64_t pair)
 	return (pair_before & NEAR_MASK) << (2 * NUMBER_BITS - BLOCK_BITS) | pair >> BLOCK_BITS;
 }
 
-void stretch_table_add(struct stretch_table *table, const struct block *first,
-		       const struct block *last, const struct block *next)
+void fallthrough_table_add(struct fallthrough_table *table, const struct block *first,
+			   const struct block *last, const struct block *next)
 {
 	if (!table->near)
 		start_at(table, first);
@@ -124,7 +128,7 @@ void stretch_table_add(struct stretch_table *table, const struct block *first,
 	uint64_t to_last = distance_of(table->base, last);
 	uint64_t to_next = next ? distance_of(table->base, next) : 0;
 	if ((to_first | to_last | to_next) & ~NEAR_MASK)
-		add_far(table, (struct stretch_entry){first, last, next, 0});
+		add_far(table, (struct fallthrough_entry){first, last, next, 0});
 	else
 		add_near(table, key_of(to_first, pair_of(to_last, to_next)) | (next ? 0 : NO_NEXT));
 }
@@ -149,7 +153,7 @@ static uint64_t *sift(uintptr_t base, const struct range *range, const struct ra
 }
 
 /* Of the ranges before `stop`, which is read too. */
-static const struct block *add_chunk(struct stretch_table *table, const struct block *first,
+static const struct block *add_chunk(struct fallthrough_table *table, const struct block *first,
 				     const struct range *ranges, const struct range *stop)
 {
 	uint64_t pairs[1 + CHUNK];
@@ -158,14 +162,14 @@ static const struct block *add_chunk(struct stretch_table *table, const struct b
 	if (!end) {
 		for (const struct range *range = ranges; range < stop; range++)
 			if (range_taken(range)) {
-				stretch_table_add(table, first, range[0].block, range[1].block);
+				fallthrough_table_add(table, first, range[0].block, range[1].block);
 				first = range[1].block;
 			}
 		return first;
 	}
 	for (const uint64_t *pair = pairs + 1; pair < end; pair++) {
 		uint64_t key = key_of(pair[-1], pair[0]);
-		struct packed_stretch *entry = home(table->near, table->shift, key);
+		struct packed_fallthrough *entry = home(table->near, table->shift, key);
 		if (__builtin_expect(entry->key == key, 1))
 			entry->count++;
 		else
@@ -174,8 +178,9 @@ static const struct block *add_chunk(struct stretch_table *table, const struct b
 	return block_in(table, end[-1] >> BLOCK_BITS, 0);
 }
 
-const struct block *stretch_table_add_ranges(struct stretch_table *table, const struct block *first,
-					     const struct range *ranges, uint32_t count)
+const struct block *fallthrough_table_add_ranges(struct fallthrough_table *table,
+						 const struct block *first,
+						 const struct range *ranges, uint32_t count)
 {
 	if (!table->near)
 		start_at(table, first);
@@ -185,13 +190,14 @@ const struct block *stretch_table_add_ranges(struct stretch_table *table, const 
 	return first;
 }
 
-bool stretch_table_next(const struct stretch_table *table, size_t *at, struct stretch_entry *out)
+bool fallthrough_table_next(const struct fallthrough_table *table, size_t *at,
+			    struct fallthrough_entry *out)
 {
 	while (*at < table->capacity) {
-		struct packed_stretch entry = table->near[(*at)++];
+		struct packed_fallthrough entry = table->near[(*at)++];
 		if (!entry.count)
 			continue;
-		*out = (struct stretch_entry){
+		*out = (struct fallthrough_entry){
 		    block_in(table, entry.key, 2), block_in(table, entry.key, 1),
 		    entry.key & NO_NEXT ? NULL : block_in(table, entry.key, 0), entry.count};
 		return true;

@@ -5,10 +5,10 @@
 #ifndef ANALYSIS_COUNTS_FEED_H
 #define ANALYSIS_COUNTS_FEED_H
 
+#include "analysis/source.h"
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "analysis/source.h"
 
 struct feed {
 	const struct source *source;
@@ -28,7 +28,7 @@ const struct run *feed_next(struct feed *);
 
 static inline bool feed_keeps_run(const struct feed *feed, const struct run *run)
 {
-	return filter_keeps_context(feed->source->filter, run->phase, run->cpu, run->time);
+	return filter_keeps_context(feed->source->filter, run->thread_state, run->cpu, run->time);
 }
 
 /* Whether the filter keeps the instruction at that offset in the block's image. */

@@ -36,14 +36,14 @@ static struct binary_counts *counts_of(struct reading *reading, struct image *im
 	return *slot == UNWANTED ? NULL : &reading->counts.binaries.items[*slot - FIRST_BINARY];
 }
 
-static void add_stretch(void *reading, const struct stretch *stretch)
+static void add_fallthrough(void *reading, const struct fallthrough *fallthrough)
 {
-	struct binary_counts *binary = counts_of(reading, stretch->image);
-	for (uint64_t at = stretch->first; binary && at <= stretch->last;
-	     at += stretches_step(stretch->image, stretch->isa, at)) {
-		table_insert(&binary->executed, at, 0)->number += stretch->count;
-		if (stretch->isa != ISA_A64)
-			table_insert(&binary->isa, at, 0)->number = stretch->isa;
+	struct binary_counts *binary = counts_of(reading, fallthrough->image);
+	for (uint64_t at = fallthrough->first; binary && at <= fallthrough->last;
+	     at += fallthrough_ranges_step(fallthrough->image, fallthrough->isa, at)) {
+		table_insert(&binary->executed, at, 0)->number += fallthrough->count;
+		if (fallthrough->isa != ISA_A64)
+			table_insert(&binary->isa, at, 0)->number = fallthrough->isa;
 	}
 }
 
@@ -69,7 +69,8 @@ struct instruction_counts instruction_counts_read(const struct source *source,
 	    .context = context,
 	    .binary_of = memory_zeroed(image_set_count(source->images), sizeof(uint32_t)),
 	};
-	stretches_count(source, &(struct stretch_sink){add_stretch, add_branch, &reading});
+	fallthrough_ranges_count(source,
+				 &(struct fallthrough_sink){add_fallthrough, add_branch, &reading});
 	free(reading.binary_of);
 	names_free(&reading.identities);
 	return reading.counts;

@@ -26,8 +26,8 @@ static uint32_t count_splits(const struct run *run)
 
 static int thread_order(const void *left, const void *right)
 {
-	const struct phase *a = ((const struct tally_thread *)left)->phase;
-	const struct phase *b = ((const struct tally_thread *)right)->phase;
+	const struct thread_state *a = ((const struct tally_thread *)left)->thread_state;
+	const struct thread_state *b = ((const struct tally_thread *)right)->thread_state;
 	if (a->tid != b->tid)
 		return COMPARE(a->tid, b->tid);
 	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : strcmp(a->comm, b->comm);
@@ -94,15 +94,16 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 			const struct image_set *images)
 {
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
-	struct table by_phase = {0};
+	struct table by_thread_state = {0};
 	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
 	for (const struct run *run; (run = decoder_next(decoder));)
 		if (run->instructions) {
 			tally.instructions += run->instructions;
 			struct table_entry *entry =
-			    table_insert(&by_phase, (uintptr_t)run->phase, 0);
+			    table_insert(&by_thread_state, (uintptr_t)run->thread_state, 0);
 			if (!entry->number)
-				vec_push(&tally.threads, (struct tally_thread){run->phase, 0});
+				vec_push(&tally.threads,
+					 (struct tally_thread){run->thread_state, 0});
 			entry->number += run->instructions;
 			count_ranges(run, by_image);
 			struct tally_unit *unit =
@@ -115,9 +116,10 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 			vec_push(&tally.binaries,
 				 (struct tally_binary){image_set_at(images, i), by_image[i]});
 	vec_each (row, &tally.threads)
-		row->instructions = table_find(&by_phase, (uintptr_t)row->phase, 0)->number;
+		row->instructions =
+		    table_find(&by_thread_state, (uintptr_t)row->thread_state, 0)->number;
 	free(by_image);
-	table_free(&by_phase);
+	table_free(&by_thread_state);
 	rank_threads(&tally);
 	rank_binaries(&tally);
 	return tally;

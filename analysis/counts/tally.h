@@ -7,7 +7,7 @@
 
 /* A thread that changes its name has a row for each. */
 struct tally_thread {
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	uint64_t instructions;
 };
 

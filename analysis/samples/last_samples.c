@@ -1,7 +1,7 @@
 #include "analysis/samples/last_samples.h"
 
-#include "base/table.h"
 #include "analysis/recent.h"
+#include "base/table.h"
 
 struct held_sample {
 	struct sample sample;
@@ -14,9 +14,9 @@ struct holder {
 	struct sample_sink sink;
 	const struct filter *filter;
 	struct recent recent;
-	struct table rings;        /* by thread: its ring's index, plus 1 */
-	const struct phase *phase; /* of the last sample */
-	size_t ring;               /* likewise */
+	struct table rings;                      /* by thread: its ring's index, plus 1 */
+	const struct thread_state *thread_state; /* of the last sample */
+	size_t ring;                             /* likewise */
 	uint64_t count;
 };
 
@@ -46,13 +46,15 @@ static void copy_parts(struct held_sample *held)
 static bool hold(struct sample_sink *sink, const struct sample *sample)
 {
 	struct holder *holder = (struct holder *)sink;
-	if (!filter_keeps_context(holder->filter, sample->phase, sample->cpu, sample->time) ||
+	if (!filter_keeps_context(holder->filter, sample->thread_state, sample->cpu,
+				  sample->time) ||
 	    !filter_keeps_sample_code(holder->filter, sample))
 		return true;
-	if (sample->phase != holder->phase) {
-		struct table_entry *entry = table_insert(&holder->rings, sample->phase->thread, 0);
+	if (sample->thread_state != holder->thread_state) {
+		struct table_entry *entry =
+		    table_insert(&holder->rings, sample->thread_state->thread, 0);
 		entry->number = entry->number ? entry->number : holder->rings.count;
-		holder->phase = sample->phase;
+		holder->thread_state = sample->thread_state;
 		holder->ring = entry->number - 1;
 	}
 	struct held_sample *held = recent_add(&holder->recent, holder->ring);
@@ -83,11 +85,12 @@ bool last_samples_run(const struct sampling *sampling, const struct filter *filt
 			vec_push(&all, recent_item(&holder.recent, ring, i));
 	vec_sort(&all, by_number);
 
-	const struct phase *hit = landmark_hit(sampling->landmark);
+	const struct thread_state *hit = stop_at_hit(sampling->stop_at);
 	bool going = true;
 	vec_each (held, &all) {
 		const struct sample *sample = &(*held)->sample;
-		if (going && (!sampling->landmark || (hit && hit->thread == sample->phase->thread)))
+		if (going &&
+		    (!sampling->stop_at || (hit && hit->thread == sample->thread_state->thread)))
 			going = sink->sample(sink, sample);
 		free((*held)->storage);
 	}

@@ -64,9 +64,10 @@ void recorded_close(struct recorded *recorded)
 	vec_free(&recorded->callchain);
 }
 
-struct branch_stack *recorded_branch_stack(struct recorded *recorded, const struct phase *phase)
+struct branch_stack *recorded_branch_stack(struct recorded *recorded,
+					   const struct thread_state *thread_state)
 {
-	struct table_entry *entry = table_insert(&recorded->branch_stacks, phase->thread, 0);
+	struct table_entry *entry = table_insert(&recorded->branch_stacks, thread_state->thread, 0);
 	if (!entry->pointer) {
 		struct branch_stack *stack = entry->pointer = memory_zeroed(1, sizeof *stack);
 		stack->size = recorded->sampling->itrace.added_branch_stack_size;
@@ -77,24 +78,25 @@ struct branch_stack *recorded_branch_stack(struct recorded *recorded, const stru
 static struct location locate(const struct recorded *recorded, const struct sample *sample,
 			      uint64_t address)
 {
-	return history_locate(recorded->sampling->history, sample->phase, address,
+	return history_locate(recorded->sampling->history, sample->thread_state, address,
 			      sample->event->moment);
 }
 
 /* As they are where the trace has got to. */
-static struct stacks *take_stacks(struct recorded *recorded, const struct phase *phase, int cpu)
+static struct stacks *take_stacks(struct recorded *recorded,
+				  const struct thread_state *thread_state, int cpu)
 {
 	const struct itrace *itrace = &recorded->sampling->itrace;
 	struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
 	if (itrace->added_branch_stack_size) {
-		const struct branch_stack *stack = recorded_branch_stack(recorded, phase);
+		const struct branch_stack *stack = recorded_branch_stack(recorded, thread_state);
 		stacks->branches.count =
 		    branch_stack_copy(stack, vec_reserve(&stacks->branches, stack->count));
 	}
 	uint32_t depth = itrace->added_callchain_size;
 	if (depth)
 		stacks->callers.count =
-		    callstacks_chain(recorded->callstacks, phase, cpu,
+		    callstacks_chain(recorded->callstacks, thread_state, cpu,
 				     vec_reserve(&stacks->callers, depth), depth - 1);
 	return stacks;
 }
@@ -107,7 +109,7 @@ void recorded_step(struct recorded *recorded, const struct run *run)
 	       places[recorded->places_met].step == recorded->step;
 	     recorded->places_met++)
 		table_find(&recorded->held, places[recorded->places_met].event, 0)->pointer =
-		    take_stacks(recorded, run->phase, run->cpu);
+		    take_stacks(recorded, run->thread_state, run->cpu);
 }
 
 static void add_branches(struct recorded *recorded, struct sample *sample,
@@ -164,7 +166,7 @@ static void describe(struct recorded *recorded, struct sample *sample, struct ta
 		added = held->pointer;
 		held->pointer = NULL;
 	} else if (!recorded->by_place && itrace_adds_stacks(&recorded->sampling->itrace)) {
-		added = take_stacks(recorded, sample->phase, sample->cpu);
+		added = take_stacks(recorded, sample->thread_state, sample->cpu);
 	}
 	add_branches(recorded, sample, added);
 	add_callchain(recorded, sample, added);
@@ -183,12 +185,12 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 		find_next(recorded);
 		int tid = event.kind == EVENT_SAMPLE || event.running_tid <= 0 ? event.tid
 									       : event.running_tid;
-		struct sample sample = {
-		    .kind = SAMPLE_SIDEBAND,
-		    .phase = history_phase(recorded->sampling->history, tid, event.moment),
-		    .cpu = event.cpu,
-		    .time = event.time,
-		    .event = &event};
+		struct sample sample = {.kind = SAMPLE_SIDEBAND,
+					.thread_state = history_thread_state(
+					    recorded->sampling->history, tid, event.moment),
+					.cpu = event.cpu,
+					.time = event.time,
+					.event = &event};
 		if (event.kind == EVENT_SAMPLE)
 			describe(recorded, &sample, held);
 		if (!recorded->sink->sample(recorded->sink, &sample))

@@ -2,12 +2,12 @@
 #ifndef ANALYSIS_SAMPLES_RECORDED_H
 #define ANALYSIS_SAMPLES_RECORDED_H
 
-#include "base/table.h"
-#include "base/vec.h"
 #include "analysis/samples/branch.h"
-#include "analysis/stacks/callstack.h"
 #include "analysis/samples/sample_places.h"
 #include "analysis/samples/sampler.h"
+#include "analysis/stacks/callstack.h"
+#include "base/table.h"
+#include "base/vec.h"
 
 struct recorded {
 	const struct sampling *sampling;
@@ -42,6 +42,6 @@ bool recorded_pass(struct recorded *, uint64_t moment);
 void recorded_step(struct recorded *, const struct run *);
 
 /* The stack that --itrace=L adds to that thread's samples. */
-struct branch_stack *recorded_branch_stack(struct recorded *, const struct phase *);
+struct branch_stack *recorded_branch_stack(struct recorded *, const struct thread_state *);
 
 #endif

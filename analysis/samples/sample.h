@@ -32,9 +32,9 @@ struct branch {
 
 struct sample {
 	enum sample_kind kind;
-	const struct phase *phase; /* never NULL */
-	int cpu;                   /* -1 if unknown */
-	uint64_t time;             /* nanoseconds */
+	const struct thread_state *thread_state; /* never NULL */
+	int cpu;                                 /* -1 if unknown */
+	uint64_t time;                           /* nanoseconds */
 	uint64_t period;
 
 	struct location ip;

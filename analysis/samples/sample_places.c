@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "analysis/samples/clock_fit.h"
 #include "base/arena.h"
 #include "base/search.h"
 #include "base/table.h"
-#include "analysis/samples/clock_fit.h"
 
 enum {
 	NEAR_SAMPLES = 8 /* on each side of the estimated time */
@@ -48,7 +48,7 @@ struct pair {
 	uint64_t step;
 };
 
-/* One stream's trace in one fragment. */
+/* One stream's trace in one AUX span. */
 struct leg {
 	struct clock_span span; /* `last` is 0 without timestamps */
 	uint64_t instructions;
@@ -125,12 +125,12 @@ static void gather_samples(struct placer *placer)
 /* No run shows what a ring overwrote. After a truncation, tracing stays off for a while. */
 static void gather_losses(struct placer *placer)
 {
-	for (size_t i = 0; i < placer->recording->fragment_count; i++) {
-		const struct fragment *fragment = &placer->recording->fragments[i];
-		if (fragment->missing || fragment->truncated)
-			vec_push(&placer->losses, fragment->until);
-		if (fragment->truncated)
-			vec_push(&placer->losses, fragment->until + 1);
+	for (size_t i = 0; i < placer->recording->aux_span_count; i++) {
+		const struct aux_span *aux_span = &placer->recording->aux_spans[i];
+		if (aux_span->missing || aux_span->truncated)
+			vec_push(&placer->losses, aux_span->until);
+		if (aux_span->truncated)
+			vec_push(&placer->losses, aux_span->until + 1);
 	}
 	vec_sort(&placer->losses, vec_compare_u64);
 }
@@ -148,7 +148,7 @@ static struct leg leg_between(const struct placer *placer, uint64_t since, uint6
 static struct wanted_list samples_of(const struct placer *placer, const struct run *run)
 {
 	const struct table_entry *entry =
-	    table_find(&placer->threads, (uint32_t)run->phase->tid, 0);
+	    table_find(&placer->threads, (uint32_t)run->thread_state->tid, 0);
 	return entry ? *(struct wanted_list *)entry->pointer : (struct wanted_list){0};
 }
 
@@ -186,9 +186,10 @@ static bool ends_in_interrupt(const struct run *run)
 static void pair_interrupt(struct placer *placer, const struct run *run, const struct leg *leg)
 {
 	const struct table_entry *entry =
-	    table_find(&placer->sites, run->address, runner_of(run->phase->tid, run->cpu));
+	    table_find(&placer->sites, run->address, runner_of(run->thread_state->tid, run->cpu));
 	if (!entry)
-		entry = table_find(&placer->sites, run->address, runner_of(run->phase->tid, -1));
+		entry =
+		    table_find(&placer->sites, run->address, runner_of(run->thread_state->tid, -1));
 	if (!entry)
 		return;
 	const struct site *site = entry->pointer;

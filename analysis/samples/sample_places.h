@@ -1,6 +1,6 @@
 /*
  * Where in the trace the recording's own samples were taken, if the trace is not in kernel time.
- * Where a fragment has as many interrupts of a thread at an address as samples, they pair up in
+ * Where an AUX span has as many interrupts of a thread at an address as samples, they pair up in
  * order. Otherwise a sample is put at the interrupt or, if there are too few, the run of its
  * address that is nearest in estimated time. Nothing is estimated where trace was lost.
  */

@@ -5,8 +5,8 @@
 
 /* What one stream carries from run to run. */
 struct trail {
-	struct range last;         /* no block after a gap */
-	const struct phase *phase; /* of last */
+	struct range last;                       /* no block after a gap */
+	const struct thread_state *thread_state; /* of last */
 	int cpu;
 	enum run_end exception; /* RUN_CONTINUES if none came after last */
 	uint8_t exception_number;
@@ -50,8 +50,11 @@ static void emit(struct sampler *sampler, struct trail *trail, struct sample *sa
 
 static struct sample sample_at(const struct trail *trail, enum sample_kind kind, uint64_t time)
 {
-	return (struct sample){
-	    .kind = kind, .phase = trail->phase, .cpu = trail->cpu, .time = time, .period = 1};
+	return (struct sample){.kind = kind,
+			       .thread_state = trail->thread_state,
+			       .cpu = trail->cpu,
+			       .time = time,
+			       .period = 1};
 }
 
 static uint32_t leaving_flags(const struct trail *trail, const struct range *next)
@@ -84,7 +87,7 @@ static void emit_branch(struct sampler *sampler, struct trail *trail, const stru
 static void emit_trace_begin(struct sampler *sampler, struct trail *trail, const struct run *run,
 			     const struct range *first)
 {
-	trail->phase = run->phase;
+	trail->thread_state = run->thread_state;
 	trail->cpu = run->cpu;
 	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
 	sample.target = range_location(first, 0);
@@ -109,7 +112,7 @@ static void emit_instruction(struct sampler *sampler, struct trail *trail, struc
 		sampler->callchain[0] = sample->ip;
 		sample->callchain = sampler->callchain;
 		sample->callchain_depth =
-		    1 + callstacks_chain(sampler->callstacks, trail->phase, trail->cpu,
+		    1 + callstacks_chain(sampler->callstacks, trail->thread_state, trail->cpu,
 					 sampler->callchain + 1, depth - 1);
 	}
 	emit(sampler, trail, sample);
@@ -147,7 +150,7 @@ static void count_instructions(struct sampler *sampler, struct trail *trail,
 static void move_to(struct trail *trail, const struct run *run, const struct range *range)
 {
 	trail->last = *range;
-	trail->phase = run->phase;
+	trail->thread_state = run->thread_state;
 	trail->cpu = run->cpu;
 	trail->exception = RUN_CONTINUES;
 }
@@ -170,7 +173,7 @@ static void arrive(struct sampler *sampler, struct trail *trail, const struct ru
 	if (branched && !trail->unstacked)
 		branch_stack_push(&trail->stack, &trail->last, range);
 	if (branched && sampler->itrace.added_branch_stack_size)
-		branch_stack_push(recorded_branch_stack(&sampler->recorded, trail->phase),
+		branch_stack_push(recorded_branch_stack(&sampler->recorded, trail->thread_state),
 				  &trail->last, range);
 	if (!trail->unstacked)
 		trail->unstacked = range;
@@ -206,7 +209,7 @@ static void take_sparsely(struct sampler *sampler, struct trail *trail, const st
 static void take_whole(struct sampler *sampler, struct trail *trail, const struct run *run)
 {
 	struct run whole = *run;
-	if (sampler->wanted_flags && trail->unstacked && trail->phase == run->phase) {
+	if (sampler->wanted_flags && trail->unstacked && trail->thread_state == run->thread_state) {
 		whole.ranges--; /* the last run's branch into this one */
 		whole.count++;
 	} else {
@@ -252,7 +255,7 @@ static void flush_branch_stack(struct sampler *sampler, struct trail *trail, uin
 static void take_gap(struct sampler *sampler, struct trail *trail, const struct run *run)
 {
 	bool timeless = !decoder_has_time(sampler->sampling->decoder);
-	if (run->end == RUN_STREAM_END || (run->end == RUN_FRAGMENT_END && timeless))
+	if (run->end == RUN_STREAM_END || (run->end == RUN_AUX_SPAN_END && timeless))
 		flush_branch_stack(sampler, trail, 0, run->time);
 	if (run->end != RUN_STREAM_END || sampler->sampling->ends_streams) {
 		flush_branch_stack(sampler, trail, FLAG_BRANCH | FLAG_TRACE_END, run->time);
@@ -265,7 +268,7 @@ static void take_gap(struct sampler *sampler, struct trail *trail, const struct 
 static void emit_error(struct sampler *sampler, const struct run *run)
 {
 	struct sample sample = {.kind = SAMPLE_ERROR,
-				.phase = run->phase,
+				.thread_state = run->thread_state,
 				.cpu = run->cpu,
 				.time = run->time,
 				.ip.address = run->address,
@@ -353,13 +356,13 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
 
 	for (const struct run *run;
-	     !sampler.stopped && (run = landmark_next(sampling->landmark, sampling->decoder));) {
+	     !sampler.stopped && (run = stop_at_next(sampling->stop_at, sampling->decoder));) {
 		if (sampler.recorded.next_moment != MOMENT_LAST)
 			sampler.stopped =
 			    !recorded_pass(&sampler.recorded, decoder_moment(sampling->decoder));
 		take_run(&sampler, run);
 	}
-	if (!landmark_hit(sampling->landmark))
+	if (!stop_at_hit(sampling->stop_at))
 		sampler.stopped = sampler.stopped || !recorded_pass(&sampler.recorded, MOMENT_LAST);
 
 	recorded_close(&sampler.recorded);

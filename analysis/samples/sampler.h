@@ -2,10 +2,10 @@
 #ifndef ANALYSIS_SAMPLES_SAMPLER_H
 #define ANALYSIS_SAMPLES_SAMPLER_H
 
-#include "decoder/decoder.h"
 #include "analysis/itrace.h"
-#include "analysis/stop_at.h"
 #include "analysis/samples/sample.h"
+#include "analysis/stop_at.h"
+#include "decoder/decoder.h"
 
 /* Where samples come from. */
 struct sampling {
@@ -13,9 +13,9 @@ struct sampling {
 	const struct history *history;
 	struct decoder *decoder;
 	struct itrace itrace;
-	uint32_t event_kinds;      /* the recording's events to pass on: 1 << enum event_kind */
-	bool ipc;                  /* fill in ipc_instructions and ipc_cycles */
-	struct landmark *landmark; /* where to stop; may be NULL */
+	uint32_t event_kinds;    /* the recording's events to pass on: 1 << enum event_kind */
+	bool ipc;                /* fill in ipc_instructions and ipc_cycles */
+	struct stop_at *stop_at; /* where to stop; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
 	bool shows_faulting_targets; /* likewise a branch whose target faulted at once */
 	struct notes *notes;

@@ -23,7 +23,7 @@ struct walked_thread {
 struct walker {
 	struct call_sink sink;
 	struct call_walk *walk;
-	struct survey *survey;
+	struct initial_callers *initial_callers;
 	VEC(struct walked_thread) threads;
 	VEC(struct label) labels; /* by function */
 	struct arena names;
@@ -60,7 +60,7 @@ static void emit(struct walker *walker, const struct walked_thread *thread, size
 	event->depth = (uint32_t)depth;
 	event->name = call->label.name;
 	event->thread = thread->now.index;
-	event->phase = thread->now.phase;
+	event->thread_state = thread->now.thread_state;
 	event->time = thread->now.time;
 	walker->stopped = !walk->event(walk, event);
 }
@@ -128,7 +128,7 @@ static void enter(struct call_sink *sink, struct call_thread *now, const struct 
 	if (call->kind == CALL_OPEN && !now->depth) {
 		size_t count;
 		const struct function *const *callers =
-		    survey_callers(walker->survey, now->index, &count);
+		    initial_callers_of(walker->initial_callers, now->index, &count);
 		while (count--)
 			push(walker, thread, callers[count], CALL_OPEN);
 	}
@@ -152,14 +152,15 @@ static void leave(struct call_sink *sink, struct call_thread *now, const struct 
 bool call_walk_run(struct call_walk *walk, struct error *err)
 {
 	const struct source *source = walk->source;
-	struct walker walker = {
-	    .sink = {enter, leave}, .walk = walk, .survey = survey_take(source, err)};
-	if (!walker.survey)
+	struct walker walker = {.sink = {enter, leave},
+				.walk = walk,
+				.initial_callers = initial_callers_find(source, err)};
+	if (!walker.initial_callers)
 		return false;
 	struct callstacks *stacks =
 	    callstacks_new(&walker.sink, source->filter, source_faults(source), source->notes);
 	for (const struct run *run;
-	     !walker.stopped && (run = landmark_next(walk->landmark, source->decoder));)
+	     !walker.stopped && (run = stop_at_next(walk->stop_at, source->decoder));)
 		callstacks_take_run(stacks, run);
 	if (walk->stays_open)
 		callstacks_settle(stacks);
@@ -169,7 +170,7 @@ bool call_walk_run(struct call_walk *walk, struct error *err)
 		walk->finish(walk);
 
 	callstacks_free(stacks);
-	survey_free(walker.survey);
+	initial_callers_free(walker.initial_callers);
 	vec_each (thread, &walker.threads)
 		vec_free(&thread->stack);
 	vec_free(&walker.threads);

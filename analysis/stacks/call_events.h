@@ -6,9 +6,9 @@
 #ifndef ANALYSIS_STACKS_CALL_EVENTS_H
 #define ANALYSIS_STACKS_CALL_EVENTS_H
 
+#include "analysis/source.h"
 #include "analysis/stacks/callstack.h"
 #include "analysis/stop_at.h"
-#include "analysis/source.h"
 
 struct call_event {
 	bool enters, leaves;
@@ -17,7 +17,7 @@ struct call_event {
 	uint32_t depth;
 	const char *name; /* as the walk's `escape` wrote it */
 	uint32_t thread;  /* call_thread's index */
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	uint64_t time, clock; /* nanoseconds, and the thread's instructions so far */
 
 	/* If it leaves: of the call and all that it called. */
@@ -27,9 +27,9 @@ struct call_event {
 
 struct call_walk {
 	const struct source *source;
-	struct landmark *landmark; /* may be NULL */
-	uint32_t depth;            /* only that many levels; 0 for all */
-	bool stays_open;           /* calls that are open at the end do not leave */
+	struct stop_at *stop_at; /* may be NULL */
+	uint32_t depth;          /* only that many levels; 0 for all */
+	bool stays_open;         /* calls that are open at the end do not leave */
 	void (*escape)(struct text *, const char *name);
 
 	/* Returning false stops the walk. Names last until `finish`, which may be NULL. */

@@ -1,8 +1,8 @@
 /* Hands each run to its thread. What a step means for the stack is decided in calls/flow.c. */
 #include "analysis/stacks/callstack.h"
 
-#include "analysis/stacks/transitions.h"
 #include "analysis/stacks/forks.h"
+#include "analysis/stacks/transitions.h"
 
 struct callstack {
 	struct frames frames;
@@ -48,22 +48,22 @@ void callstacks_free(struct callstacks *stacks)
 }
 
 /* The idle thread, and an unknown one, is another on each CPU. */
-static uint64_t cpu_key(const struct phase *phase, int cpu)
+static uint64_t cpu_key(const struct thread_state *thread_state, int cpu)
 {
-	return phase->tid > 0 ? 0 : (uint64_t)cpu;
+	return thread_state->tid > 0 ? 0 : (uint64_t)cpu;
 }
 
 static struct callstack *stack_of(struct callstacks *stacks, const struct run *run)
 {
-	struct table_entry *entry =
-	    table_insert(&stacks->by_thread, run->phase->thread, cpu_key(run->phase, run->cpu));
+	struct table_entry *entry = table_insert(&stacks->by_thread, run->thread_state->thread,
+						 cpu_key(run->thread_state, run->cpu));
 	if (!entry->pointer) {
 		struct callstack *stack = entry->pointer = memory_zeroed(1, sizeof *stack);
-		stack->frames = (struct frames){
-		    .thread = {.phase = run->phase, .index = (uint32_t)stacks->all.count},
-		    .sink = stacks->sink,
-		    .notes = stacks->notes,
-		    .functions = &stacks->functions};
+		stack->frames = (struct frames){.thread = {.thread_state = run->thread_state,
+							   .index = (uint32_t)stacks->all.count},
+						.sink = stacks->sink,
+						.notes = stacks->notes,
+						.functions = &stacks->functions};
 		vec_push(&stacks->all, stack);
 	}
 	return entry->pointer;
@@ -86,17 +86,17 @@ static void clear(struct callstack *stack, enum call_end end)
 static struct callstack *seat(struct callstacks *stacks, const struct run *run)
 {
 	struct callstack *stack = occupant(stacks, run);
-	if (stack && stack->frames.thread.phase == run->phase &&
+	if (stack && stack->frames.thread.thread_state == run->thread_state &&
 	    stack->frames.thread.cpu == run->cpu)
 		return stack;
 	stack = stack_of(stacks, run);
 	struct frames *frames = &stack->frames;
-	if (frames->thread.phase->space != run->phase->space)
+	if (frames->thread.thread_state->space != run->thread_state->space)
 		clear(stack, CALL_CUT);
 	/* The CPU that it left reports the gap only when it next traces something. */
 	if (stack->stream != run->stream && frames->stack.count && frames->departure.interrupted)
-		flow_pause(frames, false);
-	frames->thread.phase = run->phase;
+		transition_pause(frames, false);
+	frames->thread.thread_state = run->thread_state;
 	frames->thread.cpu = run->cpu;
 	stack->stream = run->stream;
 	while (stacks->by_stream.count <= run->stream)
@@ -110,7 +110,7 @@ static struct callstack *begin(struct callstacks *stacks, const struct run *run)
 	struct call_thread *thread = &stack->frames.thread;
 	thread->time = MAX(thread->time, run->time);
 	thread->kept = !stacks->filter ||
-		       filter_keeps_context(stacks->filter, run->phase, run->cpu, run->time);
+		       filter_keeps_context(stacks->filter, run->thread_state, run->cpu, run->time);
 	if (thread->kept)
 		thread->kept_time = thread->time;
 	return stack;
@@ -136,7 +136,8 @@ static void arrive(struct callstacks *stacks, struct frames *frames, const struc
 		frames->departure = (struct departure){0};
 		forks_inherit(&stacks->forks, frames, range_start(range));
 	}
-	flow_arrive(frames, &(struct arrival){function, range_location(range, 0)}, stacks->losses);
+	transition_arrive(frames, &(struct arrival){function, range_location(range, 0)},
+			  stacks->losses);
 	frames->departure = (struct departure){0};
 }
 
@@ -169,12 +170,12 @@ static void leave_off(struct callstacks *stacks, struct callstack *stack, const 
 	if (!frames->departure.interrupted && !frames->departure.gap)
 		frames->departure.losses = stacks->losses;
 	if (run->end == RUN_EXCEPTION) {
-		flow_interrupt(frames, fault_site_of(stacks->faults, run));
+		transition_interrupt(frames, fault_site_of(stacks->faults, run));
 		forks_notice(&stacks->forks, frames);
 	} else if (run->end == RUN_LOSS && !run_lacks_only_code(run)) {
 		clear(stack, CALL_LOST);
 	} else {
-		flow_pause(frames, run->end == RUN_LOSS);
+		transition_pause(frames, run->end == RUN_LOSS);
 	}
 }
 
@@ -204,7 +205,7 @@ void callstacks_take_run(struct callstacks *stacks, const struct run *run)
 void callstacks_settle(struct callstacks *stacks)
 {
 	vec_each (stack, &stacks->all)
-		flow_end(&(*stack)->frames);
+		transition_end(&(*stack)->frames);
 }
 
 void callstacks_finish(struct callstacks *stacks)
@@ -213,13 +214,13 @@ void callstacks_finish(struct callstacks *stacks)
 		clear(*stack, CALL_CUT);
 }
 
-uint32_t callstacks_chain(struct callstacks *stacks, const struct phase *phase, int cpu,
-			  struct location *out, uint32_t most)
+uint32_t callstacks_chain(struct callstacks *stacks, const struct thread_state *thread_state,
+			  int cpu, struct location *out, uint32_t most)
 {
 	const struct table_entry *entry =
-	    table_find(&stacks->by_thread, phase->thread, cpu_key(phase, cpu));
+	    table_find(&stacks->by_thread, thread_state->thread, cpu_key(thread_state, cpu));
 	const struct frames *frames = entry ? &((struct callstack *)entry->pointer)->frames : NULL;
-	if (!frames || frames->thread.phase->space != phase->space)
+	if (!frames || frames->thread.thread_state->space != thread_state->space)
 		return 0;
 	uint32_t count = 0;
 	for (size_t i = frames->stack.count; count < most && i-- > 0;)

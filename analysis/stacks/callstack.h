@@ -48,7 +48,7 @@ struct call {
 };
 
 struct call_thread {
-	const struct phase *phase; /* the latest */
+	const struct thread_state *thread_state; /* the latest */
 	int cpu;
 	uint32_t index; /* counts from 0 in order of appearance */
 	uint32_t depth; /* how many frames lie beneath the one that enters or leaves */
@@ -88,7 +88,7 @@ void callstacks_settle(struct callstacks *);
 void callstacks_finish(struct callstacks *);
 
 /* Where the thread's open calls return to, innermost first. Gives how many. */
-uint32_t callstacks_chain(struct callstacks *, const struct phase *, int cpu, struct location *out,
-			  uint32_t most);
+uint32_t callstacks_chain(struct callstacks *, const struct thread_state *, int cpu,
+			  struct location *out, uint32_t most);
 
 #endif

@@ -33,8 +33,8 @@ void forks_notice(struct forks *forks, const struct frames *frames)
 	const struct range *last = &frames->departure.last;
 	if (frames->departure.gap || frames->suspended.count || !is_clone(last->block))
 		return;
-	struct table_entry *entry =
-	    table_insert(&forks->by_site, (uintptr_t)frames->thread.phase->space, range_end(last));
+	struct table_entry *entry = table_insert(
+	    &forks->by_site, (uintptr_t)frames->thread.thread_state->space, range_end(last));
 	if (!entry->pointer)
 		entry->pointer = memory_zeroed(1, sizeof(struct fork_site));
 	struct fork_site *site = entry->pointer;
@@ -46,10 +46,11 @@ void forks_notice(struct forks *forks, const struct frames *frames)
 
 void forks_inherit(struct forks *forks, struct frames *frames, uint64_t address)
 {
-	const struct phase *phase = frames->thread.phase;
-	const struct space *parent = space_life(phase->space)->parent;
+	const struct thread_state *thread_state = frames->thread.thread_state;
+	const struct space *parent = space_life(thread_state->space)->parent;
 	struct table_entry *entry = table_find(&forks->by_site, (uintptr_t)parent, address);
-	struct fork_site *site = entry && phase->tid == phase->pid ? entry->pointer : NULL;
+	struct fork_site *site =
+	    entry && thread_state->tid == thread_state->pid ? entry->pointer : NULL;
 	if (!site || !site->awaited)
 		return;
 	site->awaited--;

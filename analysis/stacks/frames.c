@@ -33,7 +33,7 @@ static bool is_full(const struct frames *frames)
 		notes_add(frames->notes,
 			  "thread %d went more than %d calls deep, which is the limit: its stack "
 			  "starts again there",
-			  frames->thread.phase->tid, CALLSTACK_DEEPEST);
+			  frames->thread.thread_state->tid, CALLSTACK_DEEPEST);
 	return full;
 }
 

@@ -5,7 +5,7 @@ struct surveyed_thread {
 	size_t next;
 };
 
-struct survey {
+struct initial_callers {
 	struct call_sink sink;
 	struct callstacks *stacks; /* owns the functions */
 	VEC(struct surveyed_thread) threads;
@@ -13,12 +13,12 @@ struct survey {
 
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
-	struct survey *survey = (struct survey *)sink;
+	struct initial_callers *initial_callers = (struct initial_callers *)sink;
 	if (thread->depth || (call->kind != CALL_OPEN && call->kind != CALL_REVEALED))
 		return;
-	while (survey->threads.count <= thread->index)
-		vec_push(&survey->threads, (struct surveyed_thread){0});
-	vec_push(&survey->threads.items[thread->index].callers,
+	while (initial_callers->threads.count <= thread->index)
+		vec_push(&initial_callers->threads, (struct surveyed_thread){0});
+	vec_push(&initial_callers->threads.items[thread->index].callers,
 		 call->kind == CALL_REVEALED ? call->function : NULL);
 }
 
@@ -28,34 +28,35 @@ static void leave(struct call_sink *sink, struct call_thread *thread, const stru
 	(void)sink, (void)thread, (void)call, (void)end;
 }
 
-struct survey *survey_take(const struct source *source, struct error *err)
+struct initial_callers *initial_callers_find(const struct source *source, struct error *err)
 {
 	struct decoder *decoder = decoder_twin(source->decoder, source->notes, err);
 	if (!decoder)
 		return NULL;
-	struct survey *survey = memory_zeroed(1, sizeof *survey);
-	survey->sink = (struct call_sink){enter, leave};
-	survey->stacks = callstacks_new(&survey->sink, NULL,
-					(struct fault_finder){source->history, decoder}, NULL);
+	struct initial_callers *initial_callers = memory_zeroed(1, sizeof *initial_callers);
+	initial_callers->sink = (struct call_sink){enter, leave};
+	initial_callers->stacks = callstacks_new(
+	    &initial_callers->sink, NULL, (struct fault_finder){source->history, decoder}, NULL);
 	for (const struct run *run; (run = decoder_next(decoder));)
-		callstacks_take_run(survey->stacks, run);
+		callstacks_take_run(initial_callers->stacks, run);
 	decoder_free(decoder);
-	return survey;
+	return initial_callers;
 }
 
-void survey_free(struct survey *survey)
+void initial_callers_free(struct initial_callers *initial_callers)
 {
-	vec_each (thread, &survey->threads)
+	vec_each (thread, &initial_callers->threads)
 		vec_free(&thread->callers);
-	vec_free(&survey->threads);
-	callstacks_free(survey->stacks);
-	free(survey);
+	vec_free(&initial_callers->threads);
+	callstacks_free(initial_callers->stacks);
+	free(initial_callers);
 }
 
-const struct function *const *survey_callers(struct survey *survey, uint32_t index, size_t *count)
+const struct function *const *initial_callers_of(struct initial_callers *initial_callers,
+						 uint32_t index, size_t *count)
 {
 	struct surveyed_thread *thread =
-	    index < survey->threads.count ? &survey->threads.items[index] : NULL;
+	    index < initial_callers->threads.count ? &initial_callers->threads.items[index] : NULL;
 	*count = 0;
 	if (!thread || thread->next == thread->callers.count)
 		return NULL;

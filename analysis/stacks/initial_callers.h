@@ -2,18 +2,19 @@
 #ifndef ANALYSIS_STACKS_INITIAL_CALLERS_H
 #define ANALYSIS_STACKS_INITIAL_CALLERS_H
 
-#include "analysis/stacks/callstack.h"
 #include "analysis/source.h"
+#include "analysis/stacks/callstack.h"
 
-struct survey;
+struct initial_callers;
 
-struct survey *survey_take(const struct source *, struct error *);
-void survey_free(struct survey *);
+struct initial_callers *initial_callers_find(const struct source *, struct error *);
+void initial_callers_free(struct initial_callers *);
 
 /*
  * Call each time that the stack of the thread with this index begins, at a CALL_OPEN of depth 0.
  * Gives the callers that will be revealed beneath it, innermost first, with the second pass's ids.
  */
-const struct function *const *survey_callers(struct survey *, uint32_t index, size_t *count);
+const struct function *const *initial_callers_of(struct initial_callers *, uint32_t index,
+						 size_t *count);
 
 #endif

@@ -297,7 +297,7 @@ static void come_back(struct frames *frames, const struct arrival *to, uint32_t 
 		frames_restart(frames, to, CALL_LOST);
 }
 
-void flow_arrive(struct frames *frames, const struct arrival *to, uint32_t losses)
+void transition_arrive(struct frames *frames, const struct arrival *to, uint32_t losses)
 {
 	const struct departure *from = &frames->departure;
 	if (!frames->stack.count)
@@ -360,7 +360,7 @@ static void complete_branch_to_site(struct frames *frames, struct fault_site sit
 	frames->departure.place = to.at;
 }
 
-void flow_interrupt(struct frames *frames, struct fault_site site)
+void transition_interrupt(struct frames *frames, struct fault_site site)
 {
 	struct departure *from = &frames->departure;
 	take_exception_return(frames);
@@ -374,7 +374,7 @@ void flow_interrupt(struct frames *frames, struct fault_site site)
 	complete_branch_to_site(frames, site);
 }
 
-void flow_pause(struct frames *frames, bool unseen)
+void transition_pause(struct frames *frames, bool unseen)
 {
 	take_exception_return(frames);
 	frames->departure.handler_next = false;
@@ -382,7 +382,7 @@ void flow_pause(struct frames *frames, bool unseen)
 	frames->departure.unseen |= unseen;
 }
 
-void flow_end(struct frames *frames)
+void transition_end(struct frames *frames)
 {
 	const struct departure *from = &frames->departure;
 	bool stopped_on_arrival =

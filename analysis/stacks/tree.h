@@ -2,10 +2,10 @@
 #ifndef ANALYSIS_STACKS_TREE_H
 #define ANALYSIS_STACKS_TREE_H
 
+#include "analysis/source.h"
 #include "base/names.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "analysis/source.h"
 
 /* What lies deeper counts in one frame, "[deeper]": the text grows with the square of the depth. */
 #define CALL_TREE_DEEPEST 2000

@@ -2,8 +2,8 @@
  * A stack's outer frames may be revealed late, so each thread counts in a sapling of its own,
  * which can grow at the root, and which joins the tree when the thread's stack starts anew.
  */
-#include "analysis/stacks/tree.h"
 #include "analysis/stacks/callstack.h"
+#include "analysis/stacks/tree.h"
 
 struct twig {
 	const struct function *function; /* NULL for the root */

@@ -165,7 +165,7 @@ bool debug_info_line(struct debug_info *info, size_t section, uint64_t address,
 }
 
 /* The linker leaves the lines of code that it discarded at an address where there is no code. */
-static bool find_code(struct debug_info *info, uint64_t address, const struct spans *layout,
+static bool find_code(struct debug_info *info, uint64_t address, const struct extents *layout,
 		      uint64_t *offset)
 {
 	Elf *elf = info->linked ? info->linked : dwarf_getelf(info->dwarf);
@@ -174,9 +174,9 @@ static bool find_code(struct debug_info *info, uint64_t address, const struct sp
 		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
 		    address - header.sh_addr >= header.sh_size)
 			continue;
-		return info->linked ? spans_offset_of(layout, elf_ndxscn(section),
-						      address - header.sh_addr, offset)
-				    : spans_offset_of(layout, 0, address, offset);
+		return info->linked ? extents_offset_of(layout, elf_ndxscn(section),
+							address - header.sh_addr, offset)
+				    : extents_offset_of(layout, 0, address, offset);
 	}
 	return false;
 }
@@ -197,8 +197,8 @@ static size_t first_row_from(Dwarf_Lines *rows, size_t count, uint64_t address)
 	return first;
 }
 
-bool debug_info_part(struct debug_info *info, size_t part, const struct spans *layout,
-		     line_span_list *spans)
+bool debug_info_part(struct debug_info *info, size_t part, const struct extents *layout,
+		     line_extent_list *extents)
 {
 	if (part >= info->ranges.count)
 		return false;
@@ -222,11 +222,12 @@ bool debug_info_part(struct debug_info *info, size_t part, const struct spans *l
 		int number;
 		if (path && !dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
 		    !dwarf_lineno(row, &number) && number > 0)
-			vec_push(spans, (struct line_span){
-					    offset + (start - range->start),
-					    end - start,
-					    {full_path(info, &range->unit, path), (unsigned)number},
-					});
+			vec_push(extents,
+				 (struct line_extent){
+				     offset + (start - range->start),
+				     end - start,
+				     {full_path(info, &range->unit, path), (unsigned)number},
+				 });
 	}
 	return true;
 }

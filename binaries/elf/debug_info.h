@@ -11,15 +11,15 @@ struct debug_info;
 struct debug_info *debug_info_open(const struct elf_file *);
 void debug_info_free(struct debug_info *);
 
-/* The section is that of a span. The path lasts as long as the debug_info. */
+/* The section is that of an extent. The path lasts as long as the debug_info. */
 bool debug_info_line(struct debug_info *, size_t section, uint64_t address, struct source_line *);
 
-typedef VEC(struct line_span) line_span_list;
+typedef VEC(struct line_extent) line_extent_list;
 
 /* Adds the lines of one part of the code, in order, as the layout places them. False past the last.
  */
-bool debug_info_part(struct debug_info *, size_t part, const struct spans *layout,
-		     line_span_list *);
+bool debug_info_part(struct debug_info *, size_t part, const struct extents *layout,
+		     line_extent_list *);
 
 /* The ELF file within a gzip, xz or zstd file, or NULL. */
 Elf *debug_info_decompress(int fd);

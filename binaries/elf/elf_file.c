@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "binaries/elf/debug_info.h"
 #include "base/file.h"
+#include "binaries/elf/debug_info.h"
 
 /* As much of that part of the file as there is. */
 static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
@@ -129,15 +129,15 @@ bool elf_file_has_code(const struct elf_file *file)
 	return false;
 }
 
-void elf_file_segments(const struct elf_file *file, struct spans *spans)
+void elf_file_segments(const struct elf_file *file, struct extents *extents)
 {
 	GElf_Phdr segment;
 	for (int next = 0; next_segment(file, PT_LOAD, &next, &segment);)
-		spans_add(spans, (struct span){
-				     .offset = segment.p_offset,
-				     .address = segment.p_vaddr,
-				     .bytes = part_of(file, segment.p_offset, segment.p_filesz),
-				 });
+		extents_add(extents, (struct extent){
+					 .offset = segment.p_offset,
+					 .address = segment.p_vaddr,
+					 .bytes = part_of(file, segment.p_offset, segment.p_filesz),
+				     });
 }
 
 static bool read_section(Elf_Scn *handle, struct elf_section *section)

@@ -4,9 +4,9 @@
 
 #include <gelf.h>
 
-#include "binaries/extents.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "binaries/extents.h"
 
 struct elf_file {
 	char *path;
@@ -44,7 +44,7 @@ bool elf_file_is_arm(const struct elf_file *);
 bool elf_file_has_code(const struct elf_file *);
 
 /* Adds the loadable segments, each at its file offset. */
-void elf_file_segments(const struct elf_file *, struct spans *);
+void elf_file_segments(const struct elf_file *, struct extents *);
 
 /* Steps to the next section. Start with a zeroed one. */
 bool elf_file_next_section(const struct elf_file *, struct elf_section *);

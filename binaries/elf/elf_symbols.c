@@ -2,7 +2,7 @@
 
 struct reader {
 	const struct elf_file *file;
-	const struct spans *layout;
+	const struct extents *layout;
 
 	/* The section of the last symbol, which the next one mostly shares. */
 	struct elf_section section;
@@ -32,8 +32,8 @@ static bool enter_section(struct reader *reader, size_t index)
 	if (relocatable)
 		header->sh_addr = 0;
 	reader->section_placed =
-	    loaded && spans_offset_of(reader->layout, relocatable ? index : 0, header->sh_addr,
-				      &reader->section_offset);
+	    loaded && extents_offset_of(reader->layout, relocatable ? index : 0, header->sh_addr,
+					&reader->section_offset);
 	return reader->section_placed;
 }
 
@@ -86,7 +86,7 @@ static void add_symbol(struct reader *reader, const GElf_Sym *symbol, const char
 			     });
 }
 
-void elf_symbols_add(const struct elf_file *file, uint32_t type, const struct spans *layout,
+void elf_symbols_add(const struct elf_file *file, uint32_t type, const struct extents *layout,
 		     struct symbols *symbols)
 {
 	struct reader reader = {.file = file, .layout = layout};

@@ -6,7 +6,7 @@
 #include "binaries/symbols.h"
 
 /* Adds those in the table of that type: SHT_SYMTAB or SHT_DYNSYM. */
-void elf_symbols_add(const struct elf_file *, uint32_t type, const struct spans *layout,
+void elf_symbols_add(const struct elf_file *, uint32_t type, const struct extents *layout,
 		     struct symbols *);
 
 /* The address of the defined symbol with that name. */

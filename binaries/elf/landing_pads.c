@@ -3,9 +3,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "binaries/elf/elf_file.h"
 #include "base/search.h"
 #include "base/table.h"
+#include "binaries/elf/elf_file.h"
 
 struct section {
 	struct bytes bytes;

@@ -2,8 +2,8 @@
 #ifndef BINARIES_ELF_LANDING_PADS_H
 #define BINARIES_ELF_LANDING_PADS_H
 
-#include "binaries/image.h"
 #include "base/vec.h"
+#include "binaries/image.h"
 
 /* All are addresses as the ELF file gives them. */
 struct call_site {

@@ -89,7 +89,7 @@ struct slot {
 
 struct plt {
 	const struct elf_file *file;
-	const struct spans *layout;
+	const struct extents *layout;
 	const struct machine *machine;
 	VEC(struct slot) slots;
 	bool disordered;
@@ -100,11 +100,11 @@ static uint64_t resolver_of(const struct plt *plt, const struct elf_relocation *
 	uint64_t address = (uint64_t)relocation->addend;
 	uint64_t offset;
 	/* A 32-bit file keeps the addend in the slot, with the Thumb bit. */
-	if (!address && spans_offset_of(plt->layout, 0, relocation->place, &offset)) {
-		struct cursor in = cursor_over(spans_bytes(plt->layout, offset), 0);
+	if (!address && extents_offset_of(plt->layout, 0, relocation->place, &offset)) {
+		struct cursor in = cursor_over(extents_bytes(plt->layout, offset), 0);
 		address = cursor_u32(&in) & ~1U;
 	}
-	return spans_offset_of(plt->layout, 0, address, &offset) ? offset : UINT64_MAX;
+	return extents_offset_of(plt->layout, 0, address, &offset) ? offset : UINT64_MAX;
 }
 
 static void add_slots(struct plt *plt, const struct elf_section *section)
@@ -145,7 +145,7 @@ static void add_stubs(const struct plt *plt, const struct elf_section *section, 
 {
 	struct bytes code = elf_file_section_bytes(plt->file, section);
 	uint64_t start;
-	if (!code.size || !spans_offset_of(plt->layout, 0, section->header.sh_addr, &start))
+	if (!code.size || !extents_offset_of(plt->layout, 0, section->header.sh_addr, &start))
 		return;
 	symbols_add(symbols, (struct symbol_entry){.symbol = {start, code.size}, .name = name});
 	for (size_t at = 0; at < code.size;) {
@@ -173,7 +173,7 @@ static bool is_named(const char *name, const char *const *names)
 	return *names;
 }
 
-void plt_add_symbols(const struct elf_file *file, const struct spans *layout,
+void plt_add_symbols(const struct elf_file *file, const struct extents *layout,
 		     struct symbols *symbols)
 {
 	static const char *const tables[] = {".rela.plt", ".rel.plt", ".rela.iplt", ".rel.iplt",

@@ -5,6 +5,6 @@
 #include "binaries/elf/elf_file.h"
 #include "binaries/symbols.h"
 
-void plt_add_symbols(const struct elf_file *, const struct spans *layout, struct symbols *);
+void plt_add_symbols(const struct elf_file *, const struct extents *layout, struct symbols *);
 
 #endif

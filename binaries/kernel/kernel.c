@@ -1,10 +1,10 @@
 #include "binaries/kernel/kernel.h"
 
+#include "base/table.h"
 #include "binaries/elf/elf_symbols.h"
-#include "binaries/search/found_files.h"
 #include "binaries/listing.h"
 #include "binaries/recorded_symbols.h"
-#include "base/table.h"
+#include "binaries/search/found_files.h"
 #include "perfio/simpleperf/simpleperf.h"
 
 static const char text_start[] = "_stext";
@@ -75,9 +75,9 @@ static bool use_kcore(struct image *image, bool wherever)
 		elf_file_segments(kernel->kcore, &image->code);
 	pthread_mutex_unlock(&kernel->files_lock);
 
-	spans_slide(&image->code, 0);
-	if (!kernel->kcore || (!wherever && !spans_at(&image->code, image->start))) {
-		spans_free(&image->code);
+	extents_slide(&image->code, 0);
+	if (!kernel->kcore || (!wherever && !extents_at(&image->code, image->start))) {
+		extents_free(&image->code);
 		return false;
 	}
 	image->code_path = kernel->kcore->path;
@@ -126,7 +126,7 @@ static void seek_kallsyms(struct kernel *kernel)
 			kallsyms_parse(&kernel->kallsyms, simpleperf->kallsyms);
 	if (!recorded && !search_paths(&search, accept_kallsyms, kernel) && search.build_id.size &&
 	    is_running_here(&search.build_id) && kallsyms_read(&kernel->kallsyms, "/proc/kallsyms"))
-		finds_add(&search, "/proc/kallsyms");
+		found_files_add(&search, "/proc/kallsyms");
 
 	uint64_t listed;
 	if (image && image->start &&
@@ -207,7 +207,7 @@ static void open_kernel(struct image *image)
 	image->file = search_code(&search, &failure);
 	if (image->file) {
 		elf_file_segments(image->file, &image->layout);
-		spans_slide(&image->layout, vmlinux_slide(image));
+		extents_slide(&image->layout, vmlinux_slide(image));
 	}
 	if (options->vmlinux && (!image->file || strcmp(image->file->path, options->vmlinux) != 0))
 		notes_add(image->context->notes,

@@ -86,17 +86,17 @@ static void lay_out(struct image *image)
 		next_known |= !strcmp(name, ".text") && recorded_symbols_text_start(image, &next);
 		next_known = next_known || find_listed(image, section.index, &next);
 		if (next_known)
-			spans_add(&image->layout, (struct span){.offset = next,
-								.section = section.index,
-								.bytes = elf_file_section_bytes(
-								    image->file, &section)});
+			extents_add(&image->layout, (struct extent){.offset = next,
+								    .section = section.index,
+								    .bytes = elf_file_section_bytes(
+									image->file, &section)});
 		else if (header->sh_size)
 			notes_add(image->context->notes,
 				  "it is not known where %s of %s was loaded: %s", name,
 				  image->name, remedy_for_layout(image));
 		next += header->sh_size;
 	}
-	spans_sort(&image->layout);
+	extents_sort(&image->layout);
 }
 
 /* The relocations of branches. One without a field is not applied. */
@@ -126,7 +126,7 @@ struct omissions {
 struct linking {
 	struct image *image;
 	struct omissions *omissions;
-	const struct span *span;
+	const struct extent *extent;
 	uint8_t *code;      /* a copy of its bytes */
 	VEC(uint64_t) gaps; /* where in it branches are left out */
 };
@@ -149,7 +149,7 @@ static bool find_symbol(struct image *image, const struct elf_symbol_table *tabl
 		return false;
 	if (symbol.st_shndx == SHN_UNDEF)
 		return kernel_exported_address(image->context->kernel, name, address);
-	return spans_offset_of(&image->layout, symbol.st_shndx, symbol.st_value, address);
+	return extents_offset_of(&image->layout, symbol.st_shndx, symbol.st_value, address);
 }
 
 /* False if the target is out of reach, so that the loader went through a veneer. */
@@ -168,19 +168,19 @@ static bool set_branch(uint8_t *code, const struct branch_field *field, uint64_t
 
 static void relocate(struct linking *linking, const struct elf_section *relocations)
 {
-	const struct span *span = linking->span;
+	const struct extent *extent = linking->extent;
 	const struct elf_file *file = linking->image->file;
 	struct elf_symbol_table table = elf_file_symbol_table(file, relocations->header.sh_link);
 	struct elf_relocation entry;
 	for (size_t i = 0; elf_file_relocation(relocations, i, &entry); i++) {
 		const struct branch_field *field = field_of(file, entry.type);
-		if (!field || span->bytes.size < 4 || entry.place > span->bytes.size - 4)
+		if (!field || extent->bytes.size < 4 || entry.place > extent->bytes.size - 4)
 			continue;
 		uint64_t target;
 		bool known = find_symbol(linking->image, &table, entry.symbol, &target);
 		if (known &&
 		    set_branch(linking->code + entry.place, field,
-			       target + (uint64_t)entry.addend - (span->offset + entry.place)))
+			       target + (uint64_t)entry.addend - (extent->offset + entry.place)))
 			continue;
 		vec_push(&linking->gaps, entry.place);
 		++*(known && field->bits ? &linking->omissions->out_of_reach
@@ -192,26 +192,27 @@ static void relocate(struct linking *linking, const struct elf_section *relocati
  * Adds the section's code, and counts the branches left out of it. Unrelocated, each would branch
  * to itself and lead the decoder astray; missing, it makes the decoder stop and say so.
  */
-static void link_section(struct image *image, const struct span *span, struct omissions *omissions)
+static void link_section(struct image *image, const struct extent *extent,
+			 struct omissions *omissions)
 {
 	struct linking linking = {
 	    .image = image,
 	    .omissions = omissions,
-	    .span = span,
-	    .code = arena_copy(&image->arena, span->bytes.data, span->bytes.size),
+	    .extent = extent,
+	    .code = arena_copy(&image->arena, extent->bytes.data, extent->bytes.size),
 	};
 	for (struct elf_section section = {0}; elf_file_next_section(image->file, &section);)
-		if (section.header.sh_info == span->section)
+		if (section.header.sh_info == extent->section)
 			relocate(&linking, &section);
 
-	vec_push(&linking.gaps, span->bytes.size);
+	vec_push(&linking.gaps, extent->bytes.size);
 	vec_sort(&linking.gaps, vec_compare_u64);
 	uint64_t from = 0;
 	vec_each (gap, &linking.gaps) {
 		if (from < *gap)
-			spans_add(&image->code,
-				  (struct span){.offset = span->offset + from,
-						.bytes = {linking.code + from, *gap - from}});
+			extents_add(&image->code,
+				    (struct extent){.offset = extent->offset + from,
+						    .bytes = {linking.code + from, *gap - from}});
 		from = *gap + 4;
 	}
 	vec_free(&linking.gaps);
@@ -220,9 +221,9 @@ static void link_section(struct image *image, const struct span *span, struct om
 static void link_module(struct image *image)
 {
 	struct omissions omissions = {0};
-	vec_each (span, &image->layout.list)
-		link_section(image, span, &omissions);
-	spans_sort(&image->code);
+	vec_each (extent, &image->layout.list)
+		link_section(image, extent, &omissions);
+	extents_sort(&image->code);
 	image->code_path = image->file->path;
 	if (omissions.unknown)
 		notes_add(image->context->notes,

@@ -66,8 +66,8 @@ static bool offer(const struct search *search, const char *finder,
 	return accepted;
 }
 
-bool fetch_offer(const struct search *search, bool (*accept)(const char *path, void *),
-		 void *context)
+bool debuginfod_offer(const struct search *search, bool (*accept)(const char *path, void *),
+		      void *context)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	const char *finder = finder_for(search->goal);

@@ -5,6 +5,7 @@
 #include "binaries/search/search.h"
 
 /* As search_paths. What is offered lies in libdebuginfod's cache. */
-bool fetch_offer(const struct search *, bool (*accept)(const char *path, void *), void *context);
+bool debuginfod_offer(const struct search *, bool (*accept)(const char *path, void *),
+		      void *context);
 
 #endif

@@ -2,57 +2,58 @@
 
 #include <pthread.h>
 
-#include "binaries/search/manifest.h"
 #include "base/arena.h"
 #include "base/vec.h"
+#include "binaries/search/manifest.h"
 
-struct finds {
+struct found_files {
 	pthread_mutex_t lock;
 	VEC(struct find) list;
 	struct arena arena;
 };
 
-struct finds *finds_new(void)
+struct found_files *found_files_new(void)
 {
-	struct finds *finds = memory_zeroed(1, sizeof *finds);
-	pthread_mutex_init(&finds->lock, NULL);
-	return finds;
+	struct found_files *found_files = memory_zeroed(1, sizeof *found_files);
+	pthread_mutex_init(&found_files->lock, NULL);
+	return found_files;
 }
 
-void finds_free(struct finds *finds)
+void found_files_free(struct found_files *found_files)
 {
-	pthread_mutex_destroy(&finds->lock);
-	vec_free(&finds->list);
-	arena_free(&finds->arena);
-	free(finds);
+	pthread_mutex_destroy(&found_files->lock);
+	vec_free(&found_files->list);
+	arena_free(&found_files->arena);
+	free(found_files);
 }
 
-void finds_add(const struct search *search, const char *path)
+void found_files_add(const struct search *search, const char *path)
 {
-	struct finds *finds = search->options->finds;
-	if (!finds)
+	struct found_files *found_files = search->options->found_files;
+	if (!found_files)
 		return;
 	const char *name = search->path ? search->path : path;
 	struct text key = {0};
 	manifest_add_key(&key, search, path);
-	pthread_mutex_lock(&finds->lock);
-	vec_push(&finds->list, (struct find){arena_string(&finds->arena, key.data, key.size),
-					     arena_string(&finds->arena, path, strlen(path)),
-					     arena_string(&finds->arena, name, strlen(name))});
-	pthread_mutex_unlock(&finds->lock);
+	pthread_mutex_lock(&found_files->lock);
+	vec_push(&found_files->list,
+		 (struct find){arena_string(&found_files->arena, key.data, key.size),
+			       arena_string(&found_files->arena, path, strlen(path)),
+			       arena_string(&found_files->arena, name, strlen(name))});
+	pthread_mutex_unlock(&found_files->lock);
 	text_free(&key);
 }
 
-static int compare_finds(const void *left, const void *right)
+static int compare_found_files(const void *left, const void *right)
 {
 	const struct find *a = left, *b = right;
 	int order = strcmp(a->key, b->key);
 	return order ? order : strcmp(a->path, b->path);
 }
 
-const struct find *finds_list(struct finds *finds, size_t *count)
+const struct find *found_files_list(struct found_files *found_files, size_t *count)
 {
-	vec_sort(&finds->list, compare_finds);
-	*count = finds->list.count;
-	return finds->list.items;
+	vec_sort(&found_files->list, compare_found_files);
+	*count = found_files->list.count;
+	return found_files->list.items;
 }

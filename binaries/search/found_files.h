@@ -4,7 +4,7 @@
 
 #include "binaries/search/search.h"
 
-struct finds;
+struct found_files;
 
 struct find {
 	const char *key;  /* see manifest_add_key */
@@ -12,13 +12,13 @@ struct find {
 	const char *name; /* the recorded path, else where it was found */
 };
 
-struct finds *finds_new(void);
-void finds_free(struct finds *);
+struct found_files *found_files_new(void);
+void found_files_free(struct found_files *);
 
 /* Does nothing unless the search's options have finds. */
-void finds_add(const struct search *, const char *path);
+void found_files_add(const struct search *, const char *path);
 
 /* Sorted by key and path. One may repeat. */
-const struct find *finds_list(struct finds *, size_t *count);
+const struct find *found_files_list(struct found_files *, size_t *count);
 
 #endif

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "binaries/listing.h"
 #include "base/number.h"
 #include "base/vec.h"
+#include "binaries/listing.h"
 
 #define HEADING "etmdecode pack "
 #define IMAGE_KIND "image\t"

@@ -5,8 +5,8 @@
 #ifndef BINARIES_SEARCH_MANIFEST_H
 #define BINARIES_SEARCH_MANIFEST_H
 
-#include "binaries/search/search.h"
 #include "base/text.h"
+#include "binaries/search/search.h"
 
 #define MANIFEST_NAME "etmdecode-pack"
 

@@ -2,12 +2,12 @@
 
 #include <glob.h>
 
+#include "base/arena.h"
+#include "base/text.h"
 #include "binaries/search/debuginfod.h"
 #include "binaries/search/found_files.h"
 #include "binaries/search/manifest.h"
 #include "binaries/search/symdir.h"
-#include "base/arena.h"
-#include "base/text.h"
 
 /*
  * The places, as patterns. One is skipped if something in it is not known.
@@ -209,7 +209,7 @@ static bool accept_and_tell(const char *path, void *context)
 	const struct witness *witness = context;
 	bool accepted = witness->accept(path, witness->context);
 	if (accepted)
-		finds_add(witness->search, path);
+		found_files_add(witness->search, path);
 	return accepted;
 }
 
@@ -219,5 +219,5 @@ bool search_paths(const struct search *search, bool (*accept)(const char *path, 
 	struct witness witness = {search, accept, context};
 	return manifest_offer(search->options->manifest, search, accept_and_tell, &witness) ||
 	       offer_places(search, accept_and_tell, &witness) ||
-	       fetch_offer(search, accept_and_tell, &witness);
+	       debuginfod_offer(search, accept_and_tell, &witness);
 }

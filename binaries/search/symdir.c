@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "binaries/elf/elf_file.h"
-#include "binaries/kernel/module.h"
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "binaries/elf/elf_file.h"
+#include "binaries/kernel/module.h"
 
 struct symdir_file {
 	const char *path;

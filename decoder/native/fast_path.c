@@ -37,10 +37,10 @@ static inline size_t parse_address(const uint8_t *at, const uint64_t known[3], u
 
 /* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
 static inline __attribute__((always_inline)) const uint8_t *
-sprint(struct native *native, const uint8_t *at, const uint8_t *end, uint64_t position,
-       bool has_return_stack)
+fast_path(struct native *native, const uint8_t *at, const uint8_t *end, uint64_t position,
+	  bool has_return_stack)
 {
-	struct builder *builder = &native->engine.builder;
+	struct batch_builder *builder = &native->engine.builder;
 	struct locator *locator = native->engine.locator;
 	vec_reserve(&builder->batch->ranges, BATCH_RUN_RANGES + MOST_ATOMS);
 	struct range *ranges = builder->batch->ranges.items;
@@ -103,14 +103,14 @@ leave:
 	builder->run_instructions = instructions;
 	builder->batch->ranges.count = (size_t)(out - ranges);
 	if (out >= full)
-		builder_end_run(builder, RUN_CONTINUES, 0, 0);
+		batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	return at;
 }
 /* NOLINTEND(readability-function-cognitive-complexity) */
 
-const uint8_t *native_sprint(struct native *native, const uint8_t *at, const uint8_t *end,
-			     uint64_t position)
+const uint8_t *native_fast_path(struct native *native, const uint8_t *at, const uint8_t *end,
+				uint64_t position)
 {
-	return native->has_return_stack ? sprint(native, at, end, position, true)
-					: sprint(native, at, end, position, false);
+	return native->has_return_stack ? fast_path(native, at, end, position, true)
+					: fast_path(native, at, end, position, false);
 }

@@ -73,7 +73,7 @@ static void lose_sync(struct native *native, enum loss_cause cause, uint64_t pos
 
 static void take_packet(struct native *native, struct packet packet, uint64_t position)
 {
-	struct builder *builder = &native->engine.builder;
+	struct batch_builder *builder = &native->engine.builder;
 	if (native->unfinished.size && packet_is_p0(packet.kind))
 		packet.kind = PACKET_MALFORMED;
 
@@ -107,26 +107,26 @@ static void take_packet(struct native *native, struct packet packet, uint64_t po
 			native->returns.depth = native->returns.stale = 0;
 		break;
 	case PACKET_TRACE_ON:
-		builder_gap(builder);
-		builder_confirm(builder, position);
+		batch_builder_gap(builder);
+		batch_builder_confirm(builder, position);
 		walk_forget(native);
 		native->returns_lost.cause = LOSS_CAUSE_COUNT;
 		break;
 	case PACKET_TIMESTAMP:
-		builder_timestamp(builder, native->parser.timestamp);
+		batch_builder_timestamp(builder, native->parser.timestamp);
 		break;
 	case PACKET_TIMESTAMP_MARKER:
-		builder_timestamp_marker(builder);
+		batch_builder_timestamp_marker(builder);
 		break;
 	case PACKET_CYCLE_COUNT:
 		if (packet.has_count && packet.value)
-			builder_cycles(builder, (uint32_t)packet.value);
+			batch_builder_cycles(builder, (uint32_t)packet.value);
 		break;
 	case PACKET_OVERFLOW:
 		lose_sync(native, LOSS_OVERFLOW, position);
 		break;
 	case PACKET_DISCARD:
-		builder_gap(builder);
+		batch_builder_gap(builder);
 		walk_forget(native);
 		native->unfinished.size = 0;
 		native->engine.synced = false;
@@ -142,7 +142,8 @@ static void take_packet(struct native *native, struct packet packet, uint64_t po
 		lose_sync(native, LOSS_MALFORMED, position);
 		break;
 	case PACKET_INCOMPLETE:
-		builder_lose_tail(builder, (struct absence){.cause = LOSS_TRUNCATED}, 0, position);
+		batch_builder_lose_tail(builder, (struct absence){.cause = LOSS_TRUNCATED}, 0,
+					position);
 		break;
 	default: /* these say nothing of the path */
 		break;
@@ -155,8 +156,8 @@ static size_t take_plain_packets(struct native *native, const struct slice *slic
 	const uint8_t *data = slice->bytes.data;
 	size_t end = MIN(slice->bytes.size, native->engine.view_until - slice->position);
 	for (;;) {
-		at = (size_t)(native_sprint(native, data + at, data + MAX(at, end),
-					    slice->position + at) -
+		at = (size_t)(native_fast_path(native, data + at, data + MAX(at, end),
+					       slice->position + at) -
 			      data);
 		if (!native->atom_count)
 			return at;
@@ -227,7 +228,7 @@ void native_try(const struct trace_unit *unit, const struct packet_parser *parse
 	native.parser = *parser;
 	native.returns_lost.cause = LOSS_BEFORE_SYNC;
 	locator_try(locator, version, unit_traces_waits(unit));
-	builder_open(&native.engine.builder, batch, 0);
+	batch_builder_open(&native.engine.builder, batch, 0);
 	decode_from(&native, &(struct slice){.bytes = bytes, .end = SLICE_CHAINED}, 0);
 }
 

@@ -50,8 +50,8 @@ void native_try(const struct trace_unit *, const struct packet_parser *, struct 
  * Takes atoms and plain addresses for as long as links and the cache answer them. Gives where it
  * stopped, and may leave atoms for the slow path. `position` is that of `at`.
  */
-const uint8_t *native_sprint(struct native *, const uint8_t *at, const uint8_t *end,
-			     uint64_t position);
+const uint8_t *native_fast_path(struct native *, const uint8_t *at, const uint8_t *end,
+				uint64_t position);
 
 /* The slow path: what packets mean for the walk through the code. */
 void walk_forget(struct native *);

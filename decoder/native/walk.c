@@ -31,7 +31,7 @@ void walk_look_again(struct native *native)
 
 static void lose(struct native *native, struct absence absence, uint64_t address, uint64_t position)
 {
-	builder_lose(&native->engine.builder, absence, address, position);
+	batch_builder_lose(&native->engine.builder, absence, address, position);
 	unsigned kept = native->engine.follows_mismatch ? native->returns.depth : 0;
 	walk_forget(native);
 	native->returns.depth = native->returns.stale = kept;
@@ -111,7 +111,7 @@ static struct block *enter_block(struct native *native, uint64_t position)
 		return NULL;
 	}
 	if (native->engine.builder.losing)
-		builder_resume(&native->engine.builder, position);
+		batch_builder_resume(&native->engine.builder, position);
 	native->block = block;
 	native->bias = native->pc - block->offset;
 	return block;
@@ -127,7 +127,7 @@ static struct block *enter_last_block(struct native *native, uint64_t stop, uint
 		struct block *block = enter_block(native, position);
 		if (!block || block->kind != WAYPOINT_NONE || stop - native->pc - 1 < block->size)
 			return block;
-		builder_add_range(&native->engine.builder, block, native->pc, false);
+		batch_builder_add_range(&native->engine.builder, block, native->pc, false);
 		go_to(native, native->pc + block->size);
 	}
 	if (disagree(native, native->pc))
@@ -139,7 +139,7 @@ static struct block *enter_last_block(struct native *native, uint64_t stop, uint
 static void pass(struct native *native, const struct block *block, bool taken)
 {
 	uint64_t start = native->pc, end = start + block->size;
-	builder_add_range(&native->engine.builder, block, start, taken);
+	batch_builder_add_range(&native->engine.builder, block, start, taken);
 	if (native->has_return_stack)
 		return_stack_note(&native->returns, block, start, taken);
 	if (taken && waypoint_is_indirect(block->kind))
@@ -179,13 +179,13 @@ void walk_atom(struct native *native, bool taken, uint64_t position)
 
 void walk_address(struct native *native, uint64_t address, uint64_t position)
 {
-	struct builder *builder = &native->engine.builder;
+	struct batch_builder *builder = &native->engine.builder;
 	walk_look_again(native);
 	bool predicted = native->block == &native_no_block && native->has_pc &&
 			 builder->batch->ranges.count > builder->unconfirmed;
 	if (predicted && address != native->pc)
 		disagree(native, native->pc);
-	builder_confirm(builder, position);
+	batch_builder_confirm(builder, position);
 	go_to(native, address);
 }
 
@@ -219,21 +219,21 @@ static void run_up_to(struct native *native, uint64_t stop, uint64_t position)
 	}
 	block = shape(native, size, size == block->size ? block : NULL, position);
 	if (block)
-		builder_add_range(&native->engine.builder, block, native->pc, false);
+		batch_builder_add_range(&native->engine.builder, block, native->pc, false);
 }
 
 void walk_exception(struct native *native, struct packet exception, uint64_t return_address,
 		    uint64_t position)
 {
-	struct builder *builder = &native->engine.builder;
+	struct batch_builder *builder = &native->engine.builder;
 	if (exception.exception_address == EXCEPTION_AT_BRANCH_TARGET)
 		go_to(native, return_address);
 	bool has_address = exception.exception_address != EXCEPTION_HAS_NO_ADDRESS;
 	if (has_address && find_pc(native, position) && native->pc != return_address)
 		run_up_to(native, return_address, position);
-	builder_end_run(builder, RUN_EXCEPTION, (uint8_t)exception.value,
-			has_address ? return_address : 0);
-	builder_confirm(builder, position);
+	batch_builder_end_run(builder, RUN_EXCEPTION, (uint8_t)exception.value,
+			      has_address ? return_address : 0);
+	batch_builder_confirm(builder, position);
 	if (has_address)
 		go_to(native, return_address);
 }
@@ -271,7 +271,7 @@ void walk_source_address(struct native *native, uint64_t source, uint64_t positi
 	const struct block *block = shape(native, source + 4 - native->pc, last, position);
 	if (block)
 		pass(native, block, block->kind != WAYPOINT_BARRIER);
-	builder_confirm(&native->engine.builder, position);
+	batch_builder_confirm(&native->engine.builder, position);
 }
 
 /* The path is known only if the instructions that the packet counts hold no branch but the last. */
@@ -283,13 +283,13 @@ void walk_q(struct native *native, struct packet q, uint64_t next, uint64_t posi
 	if (block && q.has_count && size == block->size && block->kind != WAYPOINT_NONE) {
 		bool taken =
 		    block->kind != WAYPOINT_BARRIER && (next != end || !block->conditional);
-		builder_add_range(&native->engine.builder, block, native->pc, taken);
+		batch_builder_add_range(&native->engine.builder, block, native->pc, taken);
 	} else if (block && q.has_count && size <= block->size && next == end) {
 		if (size)
 			run_up_to(native, end, position);
 	} else if (block) {
 		lose(native, (struct absence){.cause = LOSS_PATH_NOT_TRACED}, native->pc, position);
 	}
-	builder_confirm(&native->engine.builder, position);
+	batch_builder_confirm(&native->engine.builder, position);
 	go_to(native, next);
 }

@@ -53,15 +53,15 @@ static const struct block *add_range(struct opencsd *opencsd, uint64_t start,
 		if (!block)
 			break;
 		if (engine->builder.losing)
-			builder_resume(&engine->builder, position);
-		builder_add_range(&engine->builder, block, start, whole && taken);
+			batch_builder_resume(&engine->builder, position);
+		batch_builder_add_range(&engine->builder, block, start, whole && taken);
 		if (whole)
 			return block;
 		start += shape.size;
 		rest.size -= shape.size;
 		rest.instructions -= MIN(rest.instructions, shape.instructions);
 	}
-	builder_lose(&engine->builder, absence, start, position);
+	batch_builder_lose(&engine->builder, absence, start, position);
 	return NULL;
 }
 
@@ -83,7 +83,7 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 		if (opencsd->expected && !opencsd->astray)
 			disagree(opencsd, block->image, opencsd->expected);
 		opencsd->astray = false;
-		builder_confirm(&engine->builder, position);
+		batch_builder_confirm(&engine->builder, position);
 	}
 	if (opencsd->astray)
 		return;
@@ -95,8 +95,9 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 	bool may_pass = opencsd->unit->protocol == PROTOCOL_ETE && shape.kind != WAYPOINT_NONE &&
 			(block->conditional || block->kind == WAYPOINT_BARRIER);
 	if (passed && OPENCSD_IS_OLD && waypoint_classify(last, true).recent) {
-		builder_lose(&engine->builder, (struct absence){LOSS_UNSUPPORTED, block->image},
-			     start + block->size - 4, position);
+		batch_builder_lose(&engine->builder,
+				   (struct absence){LOSS_UNSUPPORTED, block->image},
+				   start + block->size - 4, position);
 		opencsd->astray = true;
 	} else if ((passed && !may_pass) ||
 		   (shape.kind >= WAYPOINT_JUMP && !taken && !shape.conditional)) {
@@ -174,7 +175,7 @@ static void take_unreadable_address(struct opencsd *opencsd, uint64_t address, u
 	struct absence absence = {.cause = LOSS_CODE_DISAGREES};
 	locator_block(opencsd->engine.locator, address, &absence);
 	if (!opencsd->astray)
-		builder_lose(&opencsd->engine.builder, absence, address, position);
+		batch_builder_lose(&opencsd->engine.builder, absence, address, position);
 }
 
 static bool take_context(struct opencsd *opencsd, const ocsd_pe_context *context)
@@ -214,21 +215,22 @@ static uint8_t exception_of(const struct trace_unit *unit, uint32_t number)
 
 static void take_no_sync(struct opencsd *opencsd, unsync_info_t why, uint64_t position)
 {
-	struct builder *builder = &opencsd->engine.builder;
+	struct batch_builder *builder = &opencsd->engine.builder;
 	if (why == UNSYNC_OVERFLOW || why == UNSYNC_BAD_PACKET)
-		builder_lose(builder,
-			     (struct absence){.cause = why == UNSYNC_OVERFLOW ? LOSS_OVERFLOW
-									      : LOSS_MALFORMED},
-			     0, position);
+		batch_builder_lose(builder,
+				   (struct absence){.cause = why == UNSYNC_OVERFLOW
+								 ? LOSS_OVERFLOW
+								 : LOSS_MALFORMED},
+				   0, position);
 	else if (why == UNSYNC_DISCARD)
-		builder_gap(builder);
+		batch_builder_gap(builder);
 }
 
 /* Takes an element after which the trace says anew where the program is. False if it is none. */
 static bool take_break(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
 		       uint64_t position)
 {
-	struct builder *builder = &opencsd->engine.builder;
+	struct batch_builder *builder = &opencsd->engine.builder;
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		take_no_sync(opencsd, element->unsync_eot_info, position);
@@ -236,29 +238,29 @@ static bool take_break(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		if (element->trace_on_reason == TRACE_ON_OVERFLOW && !builder->losing)
 			take_no_sync(opencsd, UNSYNC_OVERFLOW, position);
-		builder_gap(builder);
+		batch_builder_gap(builder);
 		return true;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
 		take_unreadable_address(opencsd, element->st_addr, position);
 		return true;
 	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
 		if (!builder->losing)
-			builder_lose(builder, (struct absence){.cause = LOSS_BEFORE_SYNC}, 0,
-				     position);
+			batch_builder_lose(builder, (struct absence){.cause = LOSS_BEFORE_SYNC}, 0,
+					   position);
 		return true;
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
-		builder_lose(builder, (struct absence){.cause = LOSS_PATH_NOT_TRACED},
-			     element->st_addr, position);
+		batch_builder_lose(builder, (struct absence){.cause = LOSS_PATH_NOT_TRACED},
+				   element->st_addr, position);
 		return true;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
 		test_return_address(opencsd);
-		builder_end_run(builder, RUN_EXCEPTION,
-				exception_of(opencsd->unit, element->exception_number),
-				element->excep_ret_addr ? element->en_addr : 0);
+		batch_builder_end_run(builder, RUN_EXCEPTION,
+				      exception_of(opencsd->unit, element->exception_number),
+				      element->excep_ret_addr ? element->en_addr : 0);
 		return true;
 	case OCSD_GEN_TRC_ELEM_MEMTRANS:
 		if (element->mem_trans == OCSD_MEM_TRANS_FAIL)
-			builder_gap(builder);
+			batch_builder_gap(builder);
 		return element->mem_trans == OCSD_MEM_TRANS_FAIL;
 	default:
 		return false;
@@ -268,21 +270,21 @@ static bool take_break(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 static void take_other(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
 		       uint64_t position)
 {
-	struct builder *builder = &opencsd->engine.builder;
+	struct batch_builder *builder = &opencsd->engine.builder;
 	const struct batch *batch = builder->batch;
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
 		take_range(opencsd, element, position);
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-		builder_timestamp(builder, element->timestamp);
+		batch_builder_timestamp(builder, element->timestamp);
 		break;
 	case OCSD_GEN_TRC_ELEM_SYNC_MARKER:
-		builder_timestamp_marker(builder);
+		batch_builder_timestamp_marker(builder);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
 		if (batch->ranges.count && vec_last(&batch->ranges)->block->isa != ISA_A64)
-			builder_end_run(builder, RUN_EXCEPTION_RETURN, 0, 0);
+			batch_builder_end_run(builder, RUN_EXCEPTION_RETURN, 0, 0);
 		break;
 	case OCSD_GEN_TRC_ELEM_EO_TRACE:
 	case OCSD_GEN_TRC_ELEM_EVENT:
@@ -293,14 +295,14 @@ static void take_other(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 #endif
 		break;
 	default: /* a newer library's */
-		builder_count(builder, (struct absence){.cause = LOSS_UNSUPPORTED}, 0);
+		batch_builder_count(builder, (struct absence){.cause = LOSS_UNSUPPORTED}, 0);
 	}
 }
 
 bool opencsd_take_element(struct opencsd *opencsd, uint64_t position,
 			  const ocsd_generic_trace_elem *element)
 {
-	struct builder *builder = &opencsd->engine.builder;
+	struct batch_builder *builder = &opencsd->engine.builder;
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
 		return take_context(opencsd, &element->context);
 	if (position < opencsd->first || position >= opencsd->end)
@@ -309,7 +311,7 @@ bool opencsd_take_element(struct opencsd *opencsd, uint64_t position,
 	if (take_break(opencsd, element, position)) {
 		opencsd->expected = 0;
 		opencsd->astray = false;
-		builder_confirm(builder, position);
+		batch_builder_confirm(builder, position);
 	} else {
 		take_other(opencsd, element, position);
 	}
@@ -317,6 +319,6 @@ bool opencsd_take_element(struct opencsd *opencsd, uint64_t position,
 	bool repeats = element->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP &&
 		       opencsd->unit->protocol >= PROTOCOL_ETMV4;
 	if (element->has_cc && element->cycle_count && !repeats)
-		builder_cycles(builder, element->cycle_count);
+		batch_builder_cycles(builder, element->cycle_count);
 	return true;
 }

@@ -5,6 +5,6 @@
 #include "decoder/plan.h"
 
 /* Adds a note, and counts a loss in the plan, for each such unit that OpenCSD is to decode. */
-void shortfall_report(struct plan *, struct notes *);
+void known_bugs_report(struct plan *, struct notes *);
 
 #endif

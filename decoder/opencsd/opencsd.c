@@ -232,7 +232,7 @@ static size_t opencsd_decode(struct engine *engine, const struct slice *slice)
 	size_t at = 0, size = slice->bytes.size;
 	if (slice->overlap)
 		opencsd->first = slice->position + slice->overlap;
-	opencsd->end = slice->end == SLICE_AT_SEAM ? slice->position + size : UINT64_MAX;
+	opencsd->end = slice->end == SLICE_AT_SYNC_POINT ? slice->position + size : UINT64_MAX;
 	update_view(opencsd, slice->position + slice->overlap);
 	while (at < size) {
 		if (!engine->synced)
@@ -246,9 +246,9 @@ static size_t opencsd_decode(struct engine *engine, const struct slice *slice)
 				      MIN(size - at, engine->view_until - position)};
 		at += operate(opencsd, OCSD_OP_DATA, bytes, position);
 	}
-	if (slice->end == SLICE_AT_SEAM && engine->synced)
+	if (slice->end == SLICE_AT_SYNC_POINT && engine->synced)
 		operate(opencsd, OCSD_OP_DATA, (struct bytes){one_more_atom, 1}, opencsd->end);
-	if (slice->end == SLICE_ENDS_PIECE)
+	if (slice->end == SLICE_ENDS_CHUNK)
 		operate(opencsd, OCSD_OP_EOT, (struct bytes){0}, slice->position + size);
 	return at;
 }

@@ -29,14 +29,14 @@ static const struct engine_kind no_engine = {open_none, lose_all, close_none};
 
 static struct engine *open_engine(const struct job *job, const struct engine_kind *kind)
 {
-	struct engine *engine = engine_open(kind, job->crew->plan, job->piece);
+	struct engine *engine = engine_open(kind, job->workers->plan, job->chunk);
 	bool may_hand_over = kind == &native_engine && job->engine != ENGINE_NATIVE;
 	if (!engine && may_hand_over)
-		engine = engine_open(&opencsd_engine, job->crew->plan, job->piece);
+		engine = engine_open(&opencsd_engine, job->workers->plan, job->chunk);
 	else if (engine)
 		engine->hands_over = may_hand_over;
 	if (!engine)
-		engine = engine_open(&no_engine, job->crew->plan, job->piece);
+		engine = engine_open(&no_engine, job->workers->plan, job->chunk);
 	engine->builder.awaiting_stamp = !job->slice.overlap;
 	return engine;
 }
@@ -45,7 +45,7 @@ static size_t decode(struct job *job, struct engine *engine, struct locator *loc
 {
 	uint64_t start = job->slice.position + job->slice.overlap;
 	engine->locator = locator;
-	builder_open(&engine->builder, &job->batch, start);
+	batch_builder_open(&engine->builder, &job->batch, start);
 	engine_update_view(engine, start);
 	return engine->kind->decode(engine, &job->slice);
 }
@@ -61,10 +61,11 @@ static void run(struct task *task, unsigned worker)
 {
 	struct job *job = (struct job *)task;
 	struct slice *slice = &job->slice;
-	struct locator **locator = &job->crew->locators[worker];
+	struct locator **locator = &job->workers->locators[worker];
 	if (!*locator)
-		*locator = locator_new(job->crew->stores.items[worker % job->crew->stores.count],
-				       job->crew->plan->history);
+		*locator =
+		    locator_new(job->workers->stores.items[worker % job->workers->stores.count],
+				job->workers->plan->history);
 
 	struct engine *engine;
 	if (job->continues) {
@@ -81,10 +82,10 @@ static void run(struct task *task, unsigned worker)
 		used = decode(job, engine, *locator);
 	}
 
-	enum run_end end = slice->end != SLICE_ENDS_PIECE ? RUN_CONTINUES
+	enum run_end end = slice->end != SLICE_ENDS_CHUNK ? RUN_CONTINUES
 			   : job->ends_stream             ? RUN_STREAM_END
-							  : RUN_FRAGMENT_END;
-	builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
+							  : RUN_AUX_SPAN_END;
+	batch_builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
 	for (size_t i = 0; job->preview.look && i < job->batch.runs.count; i++)
 		job->preview.look(job->preview.context, worker, job->batch.runs.items[i].ranges,
 				  job->batch.runs.items[i].count);
@@ -98,15 +99,15 @@ static void run(struct task *task, unsigned worker)
 	}
 }
 
-struct job *job_new(struct crew *crew)
+struct job *job_new(struct workers *workers)
 {
-	struct job *job = crew->spare;
+	struct job *job = workers->spare;
 	if (job)
-		crew->spare = job->next;
+		workers->spare = job->next;
 	else
 		job = memory_zeroed(1, sizeof *job);
 	job->task.run = run;
-	job->crew = crew;
+	job->workers = workers;
 	job->next = NULL;
 	job->holders = 1;
 	return job;
@@ -114,48 +115,49 @@ struct job *job_new(struct crew *crew)
 
 void job_submit(struct job *job)
 {
-	job->crew->jobs_ahead++;
-	pool_submit(job->crew->pool, &job->task);
+	job->workers->jobs_ahead++;
+	pool_submit(job->workers->pool, &job->task);
 }
 
 void job_release(struct job *job)
 {
 	if (job && !--job->holders) {
-		job->next = job->crew->spare;
-		job->crew->spare = job;
+		job->next = job->workers->spare;
+		job->workers->spare = job;
 	}
 }
 
-void crew_open(struct crew *crew, const struct plan *plan, struct pool *pool)
+void workers_open(struct workers *workers, const struct plan *plan, struct pool *pool)
 {
-	*crew = (struct crew){.plan = plan,
-			      .pool = pool,
-			      .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
-	vec_push(&crew->stores, blocks_new(&crew->next_block_id));
+	*workers =
+	    (struct workers){.plan = plan,
+			     .pool = pool,
+			     .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
+	vec_push(&workers->stores, blocks_new(&workers->next_block_id));
 }
 
-void crew_add_stores(struct crew *crew)
+void workers_add_stores(struct workers *workers)
 {
 	enum {
 		MOST_STORES = 4
 	}; /* each can hold all the code that runs */
-	while (crew->stores.count < MIN(pool_size(crew->pool), MOST_STORES))
-		vec_push(&crew->stores, blocks_new(&crew->next_block_id));
+	while (workers->stores.count < MIN(pool_size(workers->pool), MOST_STORES))
+		vec_push(&workers->stores, blocks_new(&workers->next_block_id));
 }
 
-void crew_close(struct crew *crew)
+void workers_close(struct workers *workers)
 {
-	while (crew->spare) {
-		struct job *job = crew->spare;
-		crew->spare = job->next;
+	while (workers->spare) {
+		struct job *job = workers->spare;
+		workers->spare = job->next;
 		vec_free(&job->buffer);
 		batch_free(&job->batch);
 		free(job);
 	}
-	for (unsigned i = 0; i < pool_size(crew->pool); i++)
-		locator_free(crew->locators[i]);
-	free(crew->locators);
-	vec_each (store, &crew->stores)
+	for (unsigned i = 0; i < pool_size(workers->pool); i++)
+		locator_free(workers->locators[i]);
+	free(workers->locators);
+	vec_each (store, &workers->stores)
 		blocks_free(*store);
-	vec_free(&crew->stores);
+	vec_free(&workers->stores);
 }

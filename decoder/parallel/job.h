@@ -5,7 +5,7 @@
 #include "decoder/engine.h"
 
 /* What all jobs share. Only the pool's own thread changes it. */
-struct crew {
+struct workers {
 	const struct plan *plan;
 	struct pool *pool;
 	VEC(struct blocks *) stores; /* workers are dealt out to them */
@@ -17,20 +17,20 @@ struct crew {
 
 /* What a chained slice hands to the next. */
 struct chain {
-	struct engine *engine; /* NULL at a seam, and at the start of a piece */
+	struct engine *engine; /* NULL at a sync point, and at the start of a chunk */
 	size_t left;
 	uint8_t bytes[PACKET_LONGEST];
 };
 
 struct job {
 	struct task task;
-	struct crew *crew;
+	struct workers *workers;
 	struct job *next;
 	unsigned holders;
 
 	enum engine_choice engine;
 	struct preview preview;
-	struct piece *piece;
+	struct trace_chunk *chunk;
 	VEC(uint8_t) buffer; /* PACKET_LONGEST bytes of room, then the slice */
 	struct slice slice;
 	uint64_t next_stamp;
@@ -42,14 +42,14 @@ struct job {
 	uint64_t accounted; /* the bytes that the batch stands for */
 };
 
-void crew_open(struct crew *, const struct plan *, struct pool *);
-void crew_close(struct crew *);
+void workers_open(struct workers *, const struct plan *, struct pool *);
+void workers_close(struct workers *);
 
 /* Before the first job: see decoder_copy_blocks. */
-void crew_add_stores(struct crew *);
+void workers_add_stores(struct workers *);
 
 /* Has one holder. */
-struct job *job_new(struct crew *);
+struct job *job_new(struct workers *);
 void job_submit(struct job *);
 void job_release(struct job *);
 

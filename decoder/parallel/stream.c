@@ -8,25 +8,26 @@ enum {
 	LARGEST_SLICE = 8 << 10,
 	SMALLEST_SLICE = 1 << 10,
 	ALL_SLICES = 256 << 10, /* a merge holds one of each stream at once */
-	SEAM_SEARCH = 24 << 10, /* how far past its size a slice may grow to reach a seam */
+	SYNC_POINT_SEARCH =
+	    24 << 10, /* how far past its size a slice may grow to reach a sync point */
 	READ_SIZE = 2 << 10,
 	JOBS_AHEAD = 16, /* and more for each thread */
 };
 
-void stream_open(struct stream *stream, struct crew *crew, struct piece_list pieces,
+void stream_open(struct stream *stream, struct workers *workers, struct chunk_list chunks,
 		 enum engine_choice engine, bool splits)
 {
-	*stream = (struct stream){.crew = crew,
+	*stream = (struct stream){.workers = workers,
 				  .engine = engine,
 				  .splits = splits,
-				  .uncut = pieces,
-				  .last_end = SLICE_ENDS_PIECE};
+				  .uncut = chunks,
+				  .last_end = SLICE_ENDS_CHUNK};
 }
 
 void stream_wait(struct stream *stream)
 {
 	for (struct job *job = stream->oldest; job; job = job->next)
-		pool_wait(stream->crew->pool, &job->task);
+		pool_wait(stream->workers->pool, &job->task);
 }
 
 void stream_close(struct stream *stream)
@@ -47,54 +48,57 @@ static struct bytes bytes_of(const struct job *job)
 			      job->buffer.count - PACKET_LONGEST};
 }
 
-/* False once the piece has ended. */
+/* False once the chunk has ended. */
 static bool read_more(struct stream *stream, struct job *job, size_t size)
 {
 	vec_reserve(&job->buffer, size + FRAME_SIZE + PACKET_LONGEST);
-	size_t got = piece_read(&stream->reader, job->buffer.items + job->buffer.count, size);
+	size_t got = chunk_read(&stream->reader, job->buffer.items + job->buffer.count, size);
 	job->buffer.count += got;
 	return got >= size;
 }
 
-/* Reads up to the next seam. Without one, the seam is empty and at the end of what was read. */
-static enum slice_end read_slice(struct stream *stream, struct job *job, struct seam *seam)
+/* Reads up to the next sync point. Without one, the sync point is empty and at the end of what was
+ * read. */
+static enum slice_end read_slice(struct stream *stream, struct job *job,
+				 struct sync_point *sync_point)
 {
-	const struct plan *plan = stream->crew->plan;
-	const struct trace_unit *unit = job->piece->unit;
+	const struct plan *plan = stream->workers->plan;
+	const struct trace_unit *unit = job->chunk->unit;
 	size_t size = MAX(MIN(ALL_SLICES / plan->streams.count, LARGEST_SLICE), SMALLEST_SLICE);
 	bool splits = stream->splits && native_supports(unit);
 
 	bool more = read_more(stream, job, size + READ_SIZE - MIN(stream->carried.count, size));
-	for (size_t from = size; splits && more && from < size + SEAM_SEARCH;) {
-		if (seam_find(unit, plan->recording->tid_source, bytes_of(job), from, seam))
-			return SLICE_AT_SEAM;
-		from = bytes_of(job).size - SEAM_LOOKAHEAD + 1;
+	for (size_t from = size; splits && more && from < size + SYNC_POINT_SEARCH;) {
+		if (sync_point_find(unit, plan->recording->tid_source, bytes_of(job), from,
+				    sync_point))
+			return SLICE_AT_SYNC_POINT;
+		from = bytes_of(job).size - SYNC_POINT_LOOKAHEAD + 1;
 		more = read_more(stream, job, READ_SIZE);
 	}
-	*seam = (struct seam){.start = bytes_of(job).size, .end = bytes_of(job).size};
-	return more ? SLICE_CHAINED : SLICE_ENDS_PIECE;
+	*sync_point = (struct sync_point){.start = bytes_of(job).size, .end = bytes_of(job).size};
+	return more ? SLICE_CHAINED : SLICE_ENDS_CHUNK;
 }
 
-static void carry(struct stream *stream, struct bytes bytes, struct seam seam)
+static void carry(struct stream *stream, struct bytes bytes, struct sync_point sync_point)
 {
 	stream->carried.count = 0;
-	vec_reserve(&stream->carried, bytes.size - seam.start);
-	stream->carried.count = bytes.size - seam.start;
-	memcpy(stream->carried.items, bytes.data + seam.start, stream->carried.count);
-	stream->position += seam.start;
-	stream->overlap = seam.end - seam.start;
+	vec_reserve(&stream->carried, bytes.size - sync_point.start);
+	stream->carried.count = bytes.size - sync_point.start;
+	memcpy(stream->carried.items, bytes.data + sync_point.start, stream->carried.count);
+	stream->position += sync_point.start;
+	stream->overlap = sync_point.end - sync_point.start;
 }
 
 static struct job *cut(struct stream *stream)
 {
-	struct job *job = job_new(stream->crew);
+	struct job *job = job_new(stream->workers);
 	job->engine = stream->engine;
 	job->preview = stream->preview;
-	job->piece = stream->uncut.items;
+	job->chunk = stream->uncut.items;
 	job->chain = &stream->chain;
 	job->continues = stream->last_end == SLICE_CHAINED;
-	if (stream->last_end == SLICE_ENDS_PIECE) {
-		stream->reader = piece_open(job->piece);
+	if (stream->last_end == SLICE_ENDS_CHUNK) {
+		stream->reader = chunk_open(job->chunk);
 		stream->position = 0;
 	}
 	job->buffer.count = 0;
@@ -104,13 +108,15 @@ static struct job *cut(struct stream *stream)
 		memcpy(job->buffer.items + PACKET_LONGEST, stream->carried.items,
 		       stream->carried.count);
 
-	struct seam seam;
-	stream->last_end = read_slice(stream, job, &seam);
-	job->slice = (struct slice){
-	    {bytes_of(job).data, seam.end}, stream->position, stream->overlap, stream->last_end};
-	job->next_stamp = seam.next_stamp;
-	carry(stream, bytes_of(job), seam);
-	if (stream->last_end == SLICE_ENDS_PIECE) {
+	struct sync_point sync_point;
+	stream->last_end = read_slice(stream, job, &sync_point);
+	job->slice = (struct slice){{bytes_of(job).data, sync_point.end},
+				    stream->position,
+				    stream->overlap,
+				    stream->last_end};
+	job->next_stamp = sync_point.next_stamp;
+	carry(stream, bytes_of(job), sync_point);
+	if (stream->last_end == SLICE_ENDS_CHUNK) {
 		stream->uncut.items++;
 		stream->uncut.count--;
 	}
@@ -126,19 +132,19 @@ static bool can_cut(const struct stream *stream)
 				       !(newest->continues || stream->last_end == SLICE_CHAINED));
 }
 
-static bool may_run_ahead(const struct crew *crew)
+static bool may_run_ahead(const struct workers *workers)
 {
-	return crew->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(crew->pool);
+	return workers->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(workers->pool);
 }
 
 void stream_prefetch(struct stream *stream)
 {
-	struct crew *crew = stream->crew;
-	size_t threads = pool_size(crew->pool);
-	size_t sharing = crew->plan->timeless ? 1 : crew->plan->streams.count;
+	struct workers *workers = stream->workers;
+	size_t threads = pool_size(workers->pool);
+	size_t sharing = workers->plan->timeless ? 1 : workers->plan->streams.count;
 	size_t depth = threads == 1 ? 1 : 1 + 2 * threads / sharing;
 	while (can_cut(stream) && stream->queued < depth &&
-	       (!stream->queued || may_run_ahead(crew))) {
+	       (!stream->queued || may_run_ahead(workers))) {
 		struct job *job = cut(stream);
 		*(stream->newest ? &stream->newest->next : &stream->oldest) = job;
 		stream->newest = job;
@@ -153,20 +159,20 @@ struct job *stream_take(struct stream *stream)
 	struct job *job = stream->oldest;
 	if (!job)
 		return NULL;
-	pool_wait(stream->crew->pool, &job->task);
+	pool_wait(stream->workers->pool, &job->task);
 	stream->oldest = job->next;
 	if (!stream->oldest)
 		stream->newest = NULL;
 	stream->queued--;
-	stream->crew->jobs_ahead--;
-	if (pool_size(stream->crew->pool) > 1 && may_run_ahead(stream->crew))
+	stream->workers->jobs_ahead--;
+	if (pool_size(stream->workers->pool) > 1 && may_run_ahead(stream->workers))
 		stream_prefetch(stream);
 	return job;
 }
 
-const struct piece *stream_next_piece(const struct stream *stream)
+const struct trace_chunk *stream_next_chunk(const struct stream *stream)
 {
-	return stream->oldest        ? stream->oldest->piece
+	return stream->oldest        ? stream->oldest->chunk
 	       : stream->uncut.count ? stream->uncut.items
 				     : NULL;
 }

@@ -1,17 +1,17 @@
-/* One stream's pieces, cut into slices that are decoded ahead of need. */
+/* One stream's chunks, cut into slices that are decoded ahead of need. */
 #ifndef DECODER_PARALLEL_STREAM_H
 #define DECODER_PARALLEL_STREAM_H
 
 #include "decoder/parallel/job.h"
 
 struct stream {
-	struct crew *crew;
+	struct workers *workers;
 	enum engine_choice engine;
 	struct preview preview; /* may be zero */
-	bool splits;            /* at seams; else each piece is one chain */
+	bool splits;            /* at sync points; else each chunk is one chain */
 
-	struct piece_list uncut; /* the first is being cut */
-	struct piece_reader reader;
+	struct chunk_list uncut; /* the first is being cut */
+	struct chunk_reader reader;
 	VEC(uint8_t) carried; /* read, and due to start the next slice */
 	uint64_t position;    /* of carried */
 	size_t overlap;
@@ -22,7 +22,7 @@ struct stream {
 	size_t queued;
 };
 
-void stream_open(struct stream *, struct crew *, struct piece_list, enum engine_choice,
+void stream_open(struct stream *, struct workers *, struct chunk_list, enum engine_choice,
 		 bool splits);
 void stream_close(struct stream *);
 
@@ -35,7 +35,7 @@ void stream_prefetch(struct stream *);
 /* The next job, done; the caller releases it. NULL at the end. */
 struct job *stream_take(struct stream *);
 
-/* The piece of the next job, or NULL. */
-const struct piece *stream_next_piece(const struct stream *);
+/* The chunk of the next job, or NULL. */
+const struct trace_chunk *stream_next_chunk(const struct stream *);
 
 #endif

@@ -7,7 +7,7 @@
 /* A range, with all that happened since the one before. */
 struct item {
 	struct range range; /* no block at the end of the stream */
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	uint8_t exception_level;
 	bool after_gap;
 	int exception; /* -1 for none */
@@ -31,7 +31,7 @@ struct verifier {
 static bool is_shared_gap(const struct job *job, const struct run *run)
 {
 	return run_end_is_gap(run->end) &&
-	       !(job->crew->plan->options.follow_mismatch && run->end == RUN_LOSS &&
+	       !(job->workers->plan->options.follow_mismatch && run->end == RUN_LOSS &&
 		 run->detail == LOSS_CODE_DISAGREES);
 }
 
@@ -44,7 +44,7 @@ static bool read_item(struct reader *reader, struct item *item)
 		if (reader->range < run->count) {
 			*item = reader->next;
 			item->range = run->ranges[reader->range++];
-			item->phase = run->phase;
+			item->thread_state = run->thread_state;
 			item->exception_level = run->exception_level;
 			reader->next = (struct item){.exception = -1};
 			return true;
@@ -88,9 +88,10 @@ static bool same_block(const struct block *a, const struct block *b)
 static bool same_item(const struct item *a, const struct item *b)
 {
 	return same_block(a->range.block, b->range.block) &&
-	       a->range.start_and_taken == b->range.start_and_taken && a->phase == b->phase &&
-	       a->exception_level == b->exception_level && a->after_gap == b->after_gap &&
-	       a->exception == b->exception && (a->cycles == b->cycles || !a->range.block);
+	       a->range.start_and_taken == b->range.start_and_taken &&
+	       a->thread_state == b->thread_state && a->exception_level == b->exception_level &&
+	       a->after_gap == b->after_gap && a->exception == b->exception &&
+	       (a->cycles == b->cycles || !a->range.block);
 }
 
 static void describe(struct text *text, const char *engine, const struct item *item)
@@ -110,7 +111,7 @@ static void describe(struct text *text, const char *engine, const struct item *i
 	text_printf(text, "%#" PRIx64 "..%#" PRIx64 " (%u instructions, %s, EL%u, tid %d) in ",
 		    range_start(&item->range), range_end(&item->range), block->instructions,
 		    range_taken(&item->range) ? "taken" : "not taken", item->exception_level,
-		    item->phase->tid);
+		    item->thread_state->tid);
 	text_name(text, image_name(block->image));
 }
 
@@ -121,14 +122,14 @@ static bool compare(struct verifier *verifier, const struct item *ours, struct e
 		verifier->matched++;
 		return true;
 	}
-	const struct piece *piece = verifier->ours.job->piece;
+	const struct trace_chunk *chunk = verifier->ours.job->chunk;
 	struct text both = {0};
 	describe(&both, "native", ours);
 	describe(&both, "OpenCSD", &theirs);
 	error_set(err,
 		  "the engines differ on CPU %d after %" PRIu64
 		  " ranges, in the fragment at offset %#" PRIx64 "%s",
-		  piece->unit->cpu, verifier->matched, piece->fragment->file_offset,
+		  chunk->unit->cpu, verifier->matched, chunk->aux_span->file_offset,
 		  text_terminated(&both));
 	text_free(&both);
 	return false;
@@ -143,10 +144,10 @@ bool verifier_check(struct verifier *verifier, const struct job *job, struct err
 	return !job->ends_stream || compare(verifier, &verifier->ours.next, err);
 }
 
-struct verifier *verifier_new(struct crew *crew, struct piece_list pieces)
+struct verifier *verifier_new(struct workers *workers, struct chunk_list chunks)
 {
 	struct verifier *verifier = memory_zeroed(1, sizeof *verifier);
-	stream_open(&verifier->stream, crew, pieces, ENGINE_OPENCSD, false);
+	stream_open(&verifier->stream, workers, chunks, ENGINE_OPENCSD, false);
 	verifier->ours.next = verifier->theirs.next =
 	    (struct item){.after_gap = true, .exception = -1};
 	return verifier;

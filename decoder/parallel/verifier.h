@@ -1,4 +1,4 @@
-/* Holds one stream's batches against what OpenCSD makes of the same pieces, unsplit. */
+/* Holds one stream's batches against what OpenCSD makes of the same chunks, unsplit. */
 #ifndef DECODER_PARALLEL_VERIFIER_H
 #define DECODER_PARALLEL_VERIFIER_H
 
@@ -6,7 +6,7 @@
 
 struct verifier;
 
-struct verifier *verifier_new(struct crew *, struct piece_list);
+struct verifier *verifier_new(struct workers *, struct chunk_list);
 void verifier_free(struct verifier *);
 
 /* Fails with the first difference. */

@@ -50,23 +50,23 @@ static void count_sameness(struct fit *fit, struct bytes trace)
 		fit->sameness += seen[trace.data[i]]++;
 }
 
-static struct fit try_lead(const struct recording *recording, const struct fragment *fragment,
+static struct fit try_lead(const struct recording *recording, const struct aux_span *aux_span,
 			   size_t lead, uint8_t *scratch)
 {
-	struct bytes frames = {fragment->bytes.data + lead,
-			       MIN(fragment->bytes.size - lead, SAMPLE_SIZE)};
-	struct frame_census census;
-	frames_census(frames, &census);
+	struct bytes frames = {aux_span->bytes.data + lead,
+			       MIN(aux_span->bytes.size - lead, SAMPLE_SIZE)};
+	struct frame_counts census;
+	deformatter_count(frames, &census);
 	struct fit fit = {0};
 	for (size_t i = 0; i < census.id_count; i++) {
 		uint8_t id = census.ids[i];
 		const struct trace_unit *unit =
-		    frame_id_is_source(id) ? recording_unit(recording, fragment, id) : NULL;
+		    frame_id_is_source(id) ? recording_unit(recording, aux_span, id) : NULL;
 		fit.faults += !unit && frame_id_is_source(id);
 		if (!unit)
 			continue;
-		struct frame_reader reader = frames_open(frames, id);
-		struct bytes trace = {scratch, frames_read(&reader, scratch, SAMPLE_SIZE)};
+		struct deformatter reader = deformatter_open(frames, id);
+		struct bytes trace = {scratch, deformatter_read(&reader, scratch, SAMPLE_SIZE)};
 		count_syncs(&fit, unit, trace);
 		count_sameness(&fit, trace);
 		if (unit->protocol >= PROTOCOL_ETMV4)
@@ -75,16 +75,16 @@ static struct fit try_lead(const struct recording *recording, const struct fragm
 	return fit;
 }
 
-size_t alignment_find(const struct recording *recording, const struct fragment *fragment)
+size_t alignment_find(const struct recording *recording, const struct aux_span *aux_span)
 {
-	size_t size = fragment->bytes.size, best = 0;
+	size_t size = aux_span->bytes.size, best = 0;
 	if (size < (size_t)2 * FRAME_SIZE)
 		return 0;
 	uint8_t *scratch = memory_zeroed(SAMPLE_SIZE + FRAME_SIZE + PACKET_LONGEST, 1);
-	struct fit most = try_lead(recording, fragment, 0, scratch);
+	struct fit most = try_lead(recording, aux_span, 0, scratch);
 	bool plainly_aligned = size % FRAME_SIZE == 0 && most.syncs && !most.faults;
 	for (size_t lead = 1; !plainly_aligned && lead < FRAME_SIZE; lead++) {
-		struct fit fit = try_lead(recording, fragment, lead, scratch);
+		struct fit fit = try_lead(recording, aux_span, lead, scratch);
 		int order = fit.syncs != most.syncs ? COMPARE(fit.syncs, most.syncs)
 						    : COMPARE(most.faults, fit.faults);
 		/* A dump mostly keeps one of its ends, so it takes more to move away from that. */

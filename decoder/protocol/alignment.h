@@ -4,7 +4,7 @@
 
 #include "perfio/recording.h"
 
-/* How many of the fragment's bytes come before its first whole frame. */
-size_t alignment_find(const struct recording *, const struct fragment *);
+/* How many of the AUX span's bytes come before its first whole frame. */
+size_t alignment_find(const struct recording *, const struct aux_span *);
 
 #endif

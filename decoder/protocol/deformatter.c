@@ -91,7 +91,7 @@ static inline uint8_t *copy_selected(struct frame frame, unsigned mask, uint8_t 
 	return out;
 }
 
-size_t frames_read(struct frame_reader *reader, uint8_t *start, size_t size)
+size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 {
 	const uint8_t *at = reader->left.data, *end = at + reader->left.size;
 	uint64_t wanted = (reader->wanted * 2U + 1) * EVEN_BYTE_BIT_0;
@@ -116,16 +116,16 @@ size_t frames_read(struct frame_reader *reader, uint8_t *start, size_t size)
 	return (size_t)(out - start);
 }
 
-static void count(struct frame_census *census, uint8_t id, uint64_t bytes)
+static void count(struct frame_counts *census, uint8_t id, uint64_t bytes)
 {
 	if (!census->bytes[id] && bytes)
 		census->ids[census->id_count++] = id;
 	census->bytes[id] += bytes;
 }
 
-void frames_census(struct bytes frames, struct frame_census *census)
+void deformatter_count(struct bytes frames, struct frame_counts *census)
 {
-	*census = (struct frame_census){0};
+	*census = (struct frame_counts){0};
 	size_t at = 0;
 	while (frames.size - at >= FRAME_SIZE && is_barrier(frame_at(frames.data + at)))
 		at += FRAME_SIZE;
@@ -156,7 +156,7 @@ void frames_census(struct bytes frames, struct frame_census *census)
 	census->size = at;
 }
 
-void frames_split(const uint8_t *at, struct frame_parts *parts)
+void deformatter_split(const uint8_t *at, struct frame_parts *parts)
 {
 	struct frame frame = frame_at(at), data = restored(frame);
 	parts->count = 0;

@@ -17,22 +17,22 @@ static inline bool frame_id_is_source(unsigned id)
 }
 
 /* Picks one ID's bytes out of frames. */
-struct frame_reader {
+struct deformatter {
 	struct bytes left;
 	uint8_t wanted;
 	bool selected; /* the next byte is the wanted ID's */
 };
 
-static inline struct frame_reader frames_open(struct bytes frames, uint8_t id)
+static inline struct deformatter deformatter_open(struct bytes frames, uint8_t id)
 {
-	return (struct frame_reader){frames, id, false};
+	return (struct deformatter){frames, id, false};
 }
 
 /* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the frames end
  * first. */
-size_t frames_read(struct frame_reader *, uint8_t *start, size_t size);
+size_t deformatter_read(struct deformatter *, uint8_t *start, size_t size);
 
-struct frame_census {
+struct frame_counts {
 	size_t
 	    size; /* up to the next barrier, which marks lost trace, or to the last whole frame */
 	size_t start; /* after the barriers that came first */
@@ -42,7 +42,7 @@ struct frame_census {
 };
 
 /* Counts the data bytes of each ID. */
-void frames_census(struct bytes frames, struct frame_census *);
+void deformatter_count(struct bytes frames, struct frame_counts *);
 
 /* One frame's data, byte by byte. Start with an id of FRAME_NO_ID. */
 struct frame_parts {
@@ -55,6 +55,6 @@ struct frame_parts {
 };
 
 /* The slow way, for a listing. Reads FRAME_SIZE bytes, and goes on from the parts' ID. */
-void frames_split(const uint8_t *at, struct frame_parts *);
+void deformatter_split(const uint8_t *at, struct frame_parts *);
 
 #endif

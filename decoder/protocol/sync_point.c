@@ -15,9 +15,9 @@ static bool ends_scan(enum packet_kind kind)
 	return packet_loses_sync(kind) || kind == PACKET_INCOMPLETE;
 }
 
-/* The size of the seam at the start of bytes, or 0 if it is none. */
-static size_t seam_size(struct packet_parser *parser, const struct trace_unit *unit,
-			enum tid_source tid_source, struct bytes bytes)
+/* The size of the sync point at the start of bytes, or 0 if it is none. */
+static size_t sync_point_size(struct packet_parser *parser, const struct trace_unit *unit,
+			      enum tid_source tid_source, struct bytes bytes)
 {
 	size_t at = PACKET_ASYNC_SIZE;
 	if (next_packet(parser, bytes, &at).kind != PACKET_TRACE_INFO)
@@ -49,20 +49,21 @@ static uint64_t next_stamp(struct packet_parser *parser, struct bytes bytes, siz
 	}
 }
 
-bool seam_find(const struct trace_unit *unit, enum tid_source tid_source, struct bytes bytes,
-	       size_t from, struct seam *seam)
+bool sync_point_find(const struct trace_unit *unit, enum tid_source tid_source, struct bytes bytes,
+		     size_t from, struct sync_point *sync_point)
 {
-	for (size_t start = from; start + SEAM_LOOKAHEAD <= bytes.size;
+	for (size_t start = from; start + SYNC_POINT_LOOKAHEAD <= bytes.size;
 	     start += PACKET_ASYNC_SIZE) {
 		start += packet_find_async((struct bytes){bytes.data + start, bytes.size - start},
 					   PACKET_ASYNC_SIZE);
-		if (start + SEAM_LOOKAHEAD > bytes.size)
+		if (start + SYNC_POINT_LOOKAHEAD > bytes.size)
 			break;
-		struct bytes near = {bytes.data + start, SEAM_LOOKAHEAD};
+		struct bytes near = {bytes.data + start, SYNC_POINT_LOOKAHEAD};
 		struct packet_parser parser = packet_parser_for(unit);
-		size_t size = seam_size(&parser, unit, tid_source, near);
+		size_t size = sync_point_size(&parser, unit, tid_source, near);
 		if (size) {
-			*seam = (struct seam){start, start + size, next_stamp(&parser, near, size)};
+			*sync_point = (struct sync_point){start, start + size,
+							  next_stamp(&parser, near, size)};
 			return true;
 		}
 	}

@@ -2,15 +2,15 @@
 
 #include "base/heap.h"
 #include "base/search.h"
-#include "decoder/versions/version_search.h"
 #include "decoder/native/native.h"
 #include "decoder/versions/segmenter.h"
+#include "decoder/versions/version_search.h"
 
 struct thread {
-	struct chooser chooser;
-	const struct piece *reached; /* the chooser has the steps up to its end */
-	const struct piece *last;    /* which held its last segment, or NULL */
-	uint64_t system_call_return; /* of that segment */
+	struct version_search version_search;
+	const struct trace_chunk *reached; /* the version search has the steps up to its end */
+	const struct trace_chunk *last;    /* which held its last segment, or NULL */
+	uint64_t system_call_return;       /* of that segment */
 };
 
 struct resolver {
@@ -31,19 +31,19 @@ enum stay_end {
 struct lane {
 	struct segment_sink sink;
 	struct resolver *resolver;
-	struct piece_list left; /* the first is being read */
+	struct chunk_list left; /* the first is being read */
 	struct segmenter *segmenter;
-	struct table stays; /* on its CPU during that piece, by tid and enum stay_end */
+	struct table stays; /* on its CPU during that chunk, by tid and enum stay_end */
 	uint64_t stamp;
 };
 
 static void find_stays(struct lane *lane)
 {
-	const struct piece *piece = lane->left.items;
-	struct cpu_turns turns = history_cpu_turns(lane->resolver->plan->history, piece->unit->cpu);
-	size_t begun = search_up_to(turns.items, turns.count, piece->since);
+	const struct trace_chunk *chunk = lane->left.items;
+	struct cpu_turns turns = history_cpu_turns(lane->resolver->plan->history, chunk->unit->cpu);
+	size_t begun = search_up_to(turns.items, turns.count, chunk->since);
 	for (size_t i = begun - (begun > 0);
-	     turns.complete && i < turns.count && turns.items[i].since <= piece->until; i++) {
+	     turns.complete && i < turns.count && turns.items[i].since <= chunk->until; i++) {
 		uint32_t tid = (uint32_t)turns.items[i].tid;
 		if (!table_find(&lane->stays, tid, FIRST_ARRIVAL))
 			table_insert(&lane->stays, tid, FIRST_ARRIVAL)->number =
@@ -63,19 +63,20 @@ static uint64_t stay(const struct lane *lane, int tid, enum stay_end end, uint64
 static struct thread *thread_for(struct lane *lane, int tid)
 {
 	struct resolver *resolver = lane->resolver;
-	const struct piece *piece = lane->left.items;
+	const struct trace_chunk *chunk = lane->left.items;
 	struct table_entry *entry = table_insert(&resolver->threads, (uint32_t)tid, 0);
 	struct thread *thread = entry->pointer;
 	if (!thread) {
 		thread = entry->pointer = memory_zeroed(1, sizeof *thread);
-		chooser_open(&thread->chooser, timeline_start(resolver->plan, piece, tid), tid,
-			     resolver->locator);
+		version_search_open(&thread->version_search,
+				    timeline_start(resolver->plan, chunk, tid), tid,
+				    resolver->locator);
 	}
-	size_t known = thread->chooser.steps.count;
-	if (thread->reached != piece)
-		chooser_reach(&thread->chooser, piece->until);
-	resolver->versions += thread->chooser.steps.count - known;
-	thread->reached = piece;
+	size_t known = thread->version_search.steps.count;
+	if (thread->reached != chunk)
+		version_search_reach(&thread->version_search, chunk->until);
+	resolver->versions += thread->version_search.steps.count - known;
+	thread->reached = chunk;
 	return thread;
 }
 
@@ -88,10 +89,10 @@ static enum segment_length wants(struct segment_sink *sink, int tid)
 	}
 	if (tid < 0 && lane->resolver->joint) /* nothing ties it to trace on other CPUs */
 		return SEGMENTS_UNWANTED;
-	const struct chooser *chooser = &thread_for(lane, tid)->chooser;
-	if (chooser->steps.count == 1)
+	const struct version_search *version_search = &thread_for(lane, tid)->version_search;
+	if (version_search->steps.count == 1)
 		return SEGMENTS_UNWANTED;
-	return chooser->changes_anywhere ? SEGMENTS_SHORT : SEGMENTS_LONG;
+	return version_search->changes_anywhere ? SEGMENTS_SHORT : SEGMENTS_LONG;
 }
 
 static uint64_t try_version(struct lane *lane, const struct segment *segment,
@@ -127,7 +128,7 @@ static enum boundary_kind kind_before(const struct lane *lane, const struct thre
 	if (!segment->after_kernel)
 		return BOUNDARY_NONE;
 	bool sees_all =
-	    plan->fragments_are_turns || (lane->resolver->joint && !plan->recording->snapshot);
+	    plan->aux_spans_are_turns || (lane->resolver->joint && !plan->recording->snapshot);
 	return sees_all ? BOUNDARY_KERNEL : BOUNDARY_AWAY;
 }
 
@@ -135,43 +136,43 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 {
 	struct lane *lane = (struct lane *)sink;
 	struct resolver *resolver = lane->resolver;
-	struct piece *piece = lane->left.items;
+	struct trace_chunk *chunk = lane->left.items;
 	struct thread *thread = thread_for(lane, segment->tid);
-	struct chooser *chooser = &thread->chooser;
+	struct version_search *version_search = &thread->version_search;
 
-	/* Alone, a piece's bounds are those of the chooser's steps. */
+	/* Alone, a chunk's bounds are those of the version search's steps. */
 	uint64_t since = stay(lane, segment->tid, FIRST_ARRIVAL, MOMENT_FIRST);
 	uint64_t until = stay(lane, segment->tid, LAST_DEPARTURE, MOMENT_LAST);
-	since = MAX(since, resolver->joint ? piece->since : segment->since);
-	until = MIN(until, resolver->joint ? piece->until : segment->until);
-	const struct choice *choice =
-	    chooser_add(chooser,
-			(struct choice){.schedule = piece->schedule,
-					.position = segment->position,
-					.before = boundary_after(
-					    resolver, thread, kind_before(lane, thread, segment))},
-			since, until);
+	since = MAX(since, resolver->joint ? chunk->since : segment->since);
+	until = MIN(until, resolver->joint ? chunk->until : segment->until);
+	const struct choice *choice = version_search_add(
+	    version_search,
+	    (struct choice){
+		.schedule = chunk->schedule,
+		.position = segment->position,
+		.before = boundary_after(resolver, thread, kind_before(lane, thread, segment))},
+	    since, until);
 	if (choice->cut_short)
-		piece->left_untried = true;
-	thread->last = piece;
+		chunk->left_untried = true;
+	thread->last = chunk;
 	thread->system_call_return = segment->system_call_return;
 
 	const struct space *tried = NULL;
 	uint64_t misfit = 0;
 	for (uint32_t step = choice->first; choice->first < choice->last && step <= choice->last;
 	     step++) {
-		struct version version = chooser->steps.items[step].version;
-		if (version.phase->space != tried ||
+		struct version version = version_search->steps.items[step].version;
+		if (version.thread_state->space != tried ||
 		    version.moment >= resolver->locator->stable_until)
 			misfit = try_version(lane, segment, version);
-		tried = version.phase->space;
+		tried = version.thread_state->space;
 		bool ends_at_once =
 		    step < choice->last &&
-		    chooser->steps.items[step + 1].version.moment <= segment->since_tick_end;
-		chooser_cell(chooser, choice, step)->misfit =
+		    version_search->steps.items[step + 1].version.moment <= segment->since_tick_end;
+		version_search_cell(version_search, choice, step)->misfit =
 		    misfit + (ends_at_once ? COST_WITHIN_TICK : 0);
 	}
-	chooser_settle(chooser);
+	version_search_settle(version_search);
 }
 
 /* Reads on to the first timestamp later than that. False at the end of the stream. */
@@ -179,12 +180,12 @@ static bool advance(struct lane *lane, uint64_t stamp)
 {
 	const struct plan *plan = lane->resolver->plan;
 	for (; lane->left.count; lane->left.items++, lane->left.count--) {
-		struct piece *piece = lane->left.items;
+		struct trace_chunk *chunk = lane->left.items;
 		if (!lane->segmenter) {
-			piece->schedule = memory_zeroed(1, sizeof *piece->schedule);
-			if (!native_supports(piece->unit))
+			chunk->schedule = memory_zeroed(1, sizeof *chunk->schedule);
+			if (!native_supports(chunk->unit))
 				continue;
-			lane->segmenter = segmenter_new(plan, piece, &lane->sink);
+			lane->segmenter = segmenter_new(plan, chunk, &lane->sink);
 			if (plan->recording->timed && !plan->trace_time)
 				find_stays(lane);
 		}
@@ -213,7 +214,7 @@ static void merge(struct lane *lanes, size_t count)
 	heap_free(&heap);
 }
 
-void resolver_run(const struct plan *plan, const struct piece_list *streams, size_t count,
+void resolver_run(const struct plan *plan, const struct chunk_list *streams, size_t count,
 		  struct locator *locator)
 {
 	struct resolver resolver = {.plan = plan, .locator = locator, .joint = count > 1};
@@ -226,7 +227,8 @@ void resolver_run(const struct plan *plan, const struct piece_list *streams, siz
 
 	for (struct table_entry *entry = NULL; (entry = table_next(&resolver.threads, entry));) {
 		struct thread *thread = entry->pointer;
-		chooser_close(&thread->chooser, boundary_after(&resolver, thread, BOUNDARY_AWAY));
+		version_search_close(&thread->version_search,
+				     boundary_after(&resolver, thread, BOUNDARY_AWAY));
 		free(thread);
 	}
 	table_free(&resolver.threads);

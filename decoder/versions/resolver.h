@@ -5,10 +5,10 @@
 #include "decoder/versions/schedule.h"
 
 /*
- * Gives each piece a schedule, which stays empty for trace that the native engine cannot parse.
+ * Gives each chunk a schedule, which stays empty for trace that the native engine cannot parse.
  * Several streams are taken together, in the order of their timestamps.
  */
-void resolver_run(const struct plan *, const struct piece_list *streams, size_t count,
+void resolver_run(const struct plan *, const struct chunk_list *streams, size_t count,
 		  struct locator *);
 
 #endif

@@ -9,21 +9,21 @@ static int compare_entries(const void *left, const void *right)
 	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->position, b->position);
 }
 
-static const struct schedule *schedule_of(const struct plan *plan, struct piece *piece,
+static const struct schedule *schedule_of(const struct plan *plan, struct trace_chunk *chunk,
 					  struct locator *locator)
 {
-	pthread_mutex_t *lock = plan->resolves_jointly ? &plan->pieces.items->lock : &piece->lock;
+	pthread_mutex_t *lock = plan->resolves_jointly ? &plan->chunks.items->lock : &chunk->lock;
 	pthread_mutex_lock(lock);
-	if (!piece->schedule && plan->resolves_jointly)
+	if (!chunk->schedule && plan->resolves_jointly)
 		resolver_run(plan, plan->streams.items, plan->streams.count, locator);
-	else if (!piece->schedule)
-		resolver_run(plan, &(struct piece_list){piece, 1}, 1, locator);
+	else if (!chunk->schedule)
+		resolver_run(plan, &(struct chunk_list){chunk, 1}, 1, locator);
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): resolver_run sets it */
-	if (!piece->schedule->sorted)
-		vec_sort(&piece->schedule->entries, compare_entries);
-	piece->schedule->sorted = true;
+	if (!chunk->schedule->sorted)
+		vec_sort(&chunk->schedule->entries, compare_entries);
+	chunk->schedule->sorted = true;
 	pthread_mutex_unlock(lock);
-	return piece->schedule;
+	return chunk->schedule;
 }
 
 /* A thread's first entry also covers what comes before it. */
@@ -48,10 +48,10 @@ static const struct scheduled *find(const struct schedule *schedule, int tid, ui
 	return &entries[at];
 }
 
-struct view schedule_view(const struct plan *plan, struct piece *piece, struct locator *locator,
-			  int tid, uint64_t position, uint64_t *until)
+struct view schedule_view(const struct plan *plan, struct trace_chunk *chunk,
+			  struct locator *locator, int tid, uint64_t position, uint64_t *until)
 {
-	struct timeline timeline = timeline_start(plan, piece, tid);
+	struct timeline timeline = timeline_start(plan, chunk, tid);
 	struct view view = {.first = timeline.now.version,
 			    .last = timeline.now.version,
 			    .guessed = timeline.guessed};
@@ -60,13 +60,13 @@ struct view schedule_view(const struct plan *plan, struct piece *piece, struct l
 		return view;
 
 	const struct scheduled *entry =
-	    find(schedule_of(plan, piece, locator), tid, position, until);
+	    find(schedule_of(plan, chunk, locator), tid, position, until);
 	if (entry) {
 		view = entry->view;
 		view.guessed = timeline.guessed;
 		return view;
 	}
-	while (!piece->past_limit && timeline_advance(&timeline))
+	while (!chunk->past_limit && timeline_advance(&timeline))
 		view.any_between = true;
 	view.last = timeline.now.version;
 	return view;

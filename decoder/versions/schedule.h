@@ -1,4 +1,4 @@
-/* Which thread ran, and under which code, at each place in a piece. */
+/* Which thread ran, and under which code, at each place in a chunk. */
 #ifndef DECODER_VERSIONS_SCHEDULE_H
 #define DECODER_VERSIONS_SCHEDULE_H
 
@@ -23,7 +23,7 @@ struct schedule {
  * The view at a position where the trace gives that tid, and the position up to which it holds.
  * Thread-safe. May use the locator for trials, and leaves it looking through any view.
  */
-struct view schedule_view(const struct plan *, struct piece *, struct locator *, int tid,
+struct view schedule_view(const struct plan *, struct trace_chunk *, struct locator *, int tid,
 			  uint64_t position, uint64_t *until);
 
 void schedule_free(struct schedule *);

@@ -20,7 +20,7 @@ struct segmenter {
 	struct segment_sink *sink;
 	bool kernel_time;
 
-	struct piece_reader reader;
+	struct chunk_reader reader;
 	VEC(uint8_t) buffer;
 	uint64_t buffer_start, position;
 	bool drained, synced;
@@ -50,7 +50,7 @@ static struct bytes bytes_ahead(struct segmenter *segmenter)
 		struct bytes kept = bytes_between(segmenter, keep, end);
 		memmove(segmenter->buffer.items, kept.data, kept.size);
 		size_t more =
-		    piece_read(&segmenter->reader, segmenter->buffer.items + kept.size, READ_SIZE);
+		    chunk_read(&segmenter->reader, segmenter->buffer.items + kept.size, READ_SIZE);
 		segmenter->buffer_start = keep;
 		segmenter->buffer.count = kept.size + more;
 		segmenter->drained = more < READ_SIZE;
@@ -195,15 +195,15 @@ uint64_t segmenter_run(struct segmenter *segmenter, uint64_t stamp)
 	return 0;
 }
 
-struct segmenter *segmenter_new(const struct plan *plan, const struct piece *piece,
+struct segmenter *segmenter_new(const struct plan *plan, const struct trace_chunk *chunk,
 				struct segment_sink *sink)
 {
 	struct segmenter *segmenter = memory_zeroed(1, sizeof *segmenter);
 	segmenter->recording = plan->recording;
 	segmenter->sink = sink;
 	segmenter->kernel_time = plan->trace_time && plan->recording->timed;
-	segmenter->reader = piece_open(piece);
-	segmenter->parser = packet_parser_for(piece->unit);
+	segmenter->reader = chunk_open(chunk);
+	segmenter->parser = packet_parser_for(chunk->unit);
 	return segmenter;
 }
 

@@ -1,9 +1,9 @@
-/* Cuts a piece into segments: stretches of one thread within which the code stays the same. */
+/* Cuts a chunk into segments: stretches of one thread within which the code stays the same. */
 #ifndef DECODER_VERSIONS_SEGMENTER_H
 #define DECODER_VERSIONS_SEGMENTER_H
 
-#include "decoder/protocol/packet.h"
 #include "decoder/plan.h"
+#include "decoder/protocol/packet.h"
 
 struct segment {
 	int tid;            /* in the trace, or -1 */
@@ -14,7 +14,7 @@ struct segment {
 	/* From timestamps in kernel time, which stand for a whole tick of their counter. */
 	uint64_t since, since_tick_end, until;
 
-	bool follows;                /* the piece's segment before it is the same thread's */
+	bool follows;                /* the chunk's segment before it is the same thread's */
 	bool after_kernel;           /* an exception or a gap came since that one */
 	uint64_t system_call_return; /* 0 unless a system call ends it */
 };
@@ -32,10 +32,11 @@ struct segment_sink {
 
 struct segmenter;
 
-struct segmenter *segmenter_new(const struct plan *, const struct piece *, struct segment_sink *);
+struct segmenter *segmenter_new(const struct plan *, const struct trace_chunk *,
+				struct segment_sink *);
 void segmenter_free(struct segmenter *);
 
-/* Reads on to the first timestamp later than `stamp`, and gives it; 0 at the end of the piece. */
+/* Reads on to the first timestamp later than `stamp`, and gives it; 0 at the end of the chunk. */
 uint64_t segmenter_run(struct segmenter *, uint64_t stamp);
 
 #endif

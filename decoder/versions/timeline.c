@@ -13,7 +13,7 @@ static void consider_space(struct step *next, const struct space *space, struct 
 	const struct change *change = space_next_change(space, now.moment);
 	if (!change)
 		return;
-	bool own = change->cause == CHANGE_MMAP && change->tid == now.phase->tid;
+	bool own = change->cause == CHANGE_MMAP && change->tid == now.thread_state->tid;
 	consider(next, change->moment, own ? STEP_MMAP : STEP_ANYWHERE, change->cpu);
 }
 
@@ -35,37 +35,39 @@ static int pass_turns(struct cpu_turns *turns, uint64_t moment, int tid)
 
 static bool advance_in_time(struct timeline *timeline)
 {
-	static const enum step_cause causes[] = {[PHASE_FIRST] = STEP_SWITCH,
-						 [PHASE_FORK] = STEP_SWITCH,
-						 [PHASE_EXEC] = STEP_EXEC,
-						 [PHASE_RENAME] = STEP_RENAME};
+	static const enum step_cause causes[] = {[THREAD_STATE_FIRST] = STEP_SWITCH,
+						 [THREAD_STATE_FORK] = STEP_SWITCH,
+						 [THREAD_STATE_EXEC] = STEP_EXEC,
+						 [THREAD_STATE_RENAME] = STEP_RENAME};
 	struct version now = timeline->now.version;
 	struct step next = {.version.moment = MOMENT_LAST};
 	if (timeline->turns.count)
 		consider(&next, timeline->turns.items->since, STEP_SWITCH, -1);
-	if (now.phase->next)
-		consider(&next, now.phase->next->since, causes[now.phase->next->cause], -1);
-	consider_space(&next, now.phase->space, now);
+	if (now.thread_state->next)
+		consider(&next, now.thread_state->next->since,
+			 causes[now.thread_state->next->cause], -1);
+	consider_space(&next, now.thread_state->space, now);
 	consider_space(&next, history_kernel(timeline->history), now);
 
 	uint64_t moment = next.version.moment;
 	if (moment >= MOMENT_UNPLACED ||
 	    moment > (is_own(next.cause) ? timeline->until : timeline->wide_until))
 		return false;
-	int tid = pass_turns(&timeline->turns, moment, now.phase->tid);
-	next.version.phase = history_phase(timeline->history, tid, moment);
+	int tid = pass_turns(&timeline->turns, moment, now.thread_state->tid);
+	next.version.thread_state = history_thread_state(timeline->history, tid, moment);
 	timeline->now = next;
 	return true;
 }
 
-/* JIT code that has no place in time may have changed during any piece. */
+/* JIT code that has no place in time may have changed during any chunk. */
 static bool advance_unplaced(struct timeline *timeline)
 {
 	struct version now = timeline->now.version;
 	const struct change *change =
-	    space_next_change(now.phase->space, MAX(now.moment, MOMENT_UNPLACED - 1));
+	    space_next_change(now.thread_state->space, MAX(now.moment, MOMENT_UNPLACED - 1));
 	if (change)
-		timeline->now = (struct step){{now.phase, change->moment}, STEP_ANYWHERE, -1};
+		timeline->now =
+		    (struct step){{now.thread_state, change->moment}, STEP_ANYWHERE, -1};
 	return change;
 }
 
@@ -75,26 +77,26 @@ bool timeline_advance(struct timeline *timeline)
 	       advance_unplaced(timeline);
 }
 
-static bool is_of_one_thread(const struct plan *plan, const struct piece *piece)
+static bool is_of_one_thread(const struct plan *plan, const struct trace_chunk *chunk)
 {
 	return plan->recording->per_thread ||
-	       (piece->fragment->tid >= 0 && plan->fragments_are_turns);
+	       (chunk->aux_span->tid >= 0 && plan->aux_spans_are_turns);
 }
 
 /* For trace that names no thread. */
 static int find_thread(struct timeline *timeline, const struct plan *plan,
-		       const struct piece *piece)
+		       const struct trace_chunk *chunk)
 {
-	int tid = piece->fragment->tid;
-	struct cpu_turns turns = history_cpu_turns(plan->history, piece->unit->cpu);
-	if (is_of_one_thread(plan, piece))
+	int tid = chunk->aux_span->tid;
+	struct cpu_turns turns = history_cpu_turns(plan->history, chunk->unit->cpu);
+	if (is_of_one_thread(plan, chunk))
 		return tid;
 	timeline->guessed = !turns.complete && (turns.count > 1 || plan->recording->cpu_wide);
 	timeline->turns = turns;
-	return pass_turns(&timeline->turns, piece->since, turns.count ? turns.items->tid : tid);
+	return pass_turns(&timeline->turns, chunk->since, turns.count ? turns.items->tid : tid);
 }
 
-/* Of the changes before the piece, only the thread's own are sure to have come before it. */
+/* Of the changes before the chunk, only the thread's own are sure to have come before it. */
 static void pass_own_steps(struct timeline *timeline, uint64_t since)
 {
 	struct timeline ahead = *timeline;
@@ -103,26 +105,26 @@ static void pass_own_steps(struct timeline *timeline, uint64_t since)
 			*timeline = ahead;
 }
 
-struct timeline timeline_start(const struct plan *plan, const struct piece *piece, int tid)
+struct timeline timeline_start(const struct plan *plan, const struct trace_chunk *chunk, int tid)
 {
 	const struct recording *recording = plan->recording;
-	struct timeline timeline = {.history = plan->history, .until = piece->until};
+	struct timeline timeline = {.history = plan->history, .until = chunk->until};
 	if (tid < 0)
-		tid = find_thread(&timeline, plan, piece);
-	else if (is_of_one_thread(plan, piece))
-		tid = history_identify(plan->history, tid, piece->fragment->tid);
+		tid = find_thread(&timeline, plan, chunk);
+	else if (is_of_one_thread(plan, chunk))
+		tid = history_identify(plan->history, tid, chunk->aux_span->tid);
 
-	uint64_t since = piece->since;
-	if (tid == piece->fragment->tid && !timeline.turns.count && plan->fragments_are_turns &&
-	    piece->fragment->thread_since < piece->until)
-		since = MAX(since, piece->fragment->thread_since);
+	uint64_t since = chunk->since;
+	if (tid == chunk->aux_span->tid && !timeline.turns.count && plan->aux_spans_are_turns &&
+	    chunk->aux_span->thread_since < chunk->until)
+		since = MAX(since, chunk->aux_span->thread_since);
 
 	uint64_t wide_since = since;
-	timeline.wide_until = piece->until;
+	timeline.wide_until = chunk->until;
 	if (!recording->timed && recording->ring_count > 1)
 		recording_widen(recording, &wide_since, &timeline.wide_until);
 	timeline.now.version =
-	    (struct version){history_phase(plan->history, tid, wide_since), wide_since};
+	    (struct version){history_thread_state(plan->history, tid, wide_since), wide_since};
 	if (wide_since < since)
 		pass_own_steps(&timeline, since);
 	return timeline;

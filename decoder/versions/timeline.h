@@ -1,4 +1,4 @@
-/* The versions under which a piece may have run, as far as its bounds say. */
+/* The versions under which a chunk may have run, as far as its bounds say. */
 #ifndef DECODER_VERSIONS_TIMELINE_H
 #define DECODER_VERSIONS_TIMELINE_H
 
@@ -30,7 +30,7 @@ struct timeline {
 };
 
 /* At the first version. The tid is the one in the trace, or -1. */
-struct timeline timeline_start(const struct plan *, const struct piece *, int tid);
+struct timeline timeline_start(const struct plan *, const struct trace_chunk *, int tid);
 
 /* Moves to the next version; false if there is none within the bounds. */
 bool timeline_advance(struct timeline *);

@@ -17,12 +17,13 @@ enum {
 
 #define UNREACHABLE (UINT64_MAX / 4)
 
-static int system_call_at(struct chooser *chooser, struct version version, uint64_t return_address)
+static int system_call_at(struct version_search *version_search, struct version version,
+			  uint64_t return_address)
 {
 	struct absence absence;
-	locator_try(chooser->locator, version, false);
+	locator_try(version_search->locator, version, false);
 	const struct placement *placement =
-	    locator_place(chooser->locator, return_address - 4, &absence);
+	    locator_place(version_search->locator, return_address - 4, &absence);
 	if (!placement)
 		return SYSTEM_CALL_UNKNOWN;
 	size_t size = MIN(return_address - placement->start, CALL_SETUP_SIZE);
@@ -45,10 +46,11 @@ static bool call_causes(int number, enum step_cause cause)
 }
 
 /* Of going from the step before to this one, at that boundary. */
-static uint64_t step_cost(struct chooser *chooser, uint32_t step, struct boundary boundary)
+static uint64_t step_cost(struct version_search *version_search, uint32_t step,
+			  struct boundary boundary)
 {
-	enum step_cause cause = chooser->steps.items[step].cause;
-	int cpu = chooser->steps.items[step].cpu;
+	enum step_cause cause = version_search->steps.items[step].cause;
+	int cpu = version_search->steps.items[step].cpu;
 	if (cause == STEP_ANYWHERE)
 		return 0;
 	if (boundary.kind == BOUNDARY_NONE)
@@ -56,8 +58,9 @@ static uint64_t step_cost(struct chooser *chooser, uint32_t step, struct boundar
 	if (cause == STEP_SWITCH)
 		return 0;
 	if (boundary.system_call_return && (cpu < 0 || boundary.cpu < 0 || cpu == boundary.cpu)) {
-		int number = system_call_at(chooser, chooser->steps.items[step - 1].version,
-					    boundary.system_call_return);
+		int number =
+		    system_call_at(version_search, version_search->steps.items[step - 1].version,
+				   boundary.system_call_return);
 		if (number == SYSTEM_CALL_UNKNOWN)
 			return COST_UNSEEN;
 		if (call_causes(number, cause))
@@ -66,38 +69,39 @@ static uint64_t step_cost(struct chooser *chooser, uint32_t step, struct boundar
 	return boundary.kind == BOUNDARY_AWAY ? COST_UNSEEN : COST_OTHER_ENTRY;
 }
 
-static void find_reach(struct chooser *chooser, const struct choice *choice)
+static void find_reach(struct version_search *version_search, const struct choice *choice)
 {
-	const struct choice *before = choice > chooser->undecided.items ? choice - 1 : NULL;
-	uint32_t from = before ? before->first : chooser->decided;
+	const struct choice *before = choice > version_search->undecided.items ? choice - 1 : NULL;
+	uint32_t from = before ? before->first : version_search->decided;
 	uint64_t cost = before ? UNREACHABLE : 0;
 	for (uint32_t step = from; step <= choice->last; step++) {
 		if (step > from)
-			cost += step_cost(chooser, step, choice->before);
+			cost += step_cost(version_search, step, choice->before);
 		if (before && step <= before->last) {
-			const struct cell *cell = chooser_cell(chooser, before, step);
+			const struct cell *cell = version_search_cell(version_search, before, step);
 			cost = MIN(cost, cell->reach + cell->misfit);
 		}
 		if (step >= choice->first)
-			chooser_cell(chooser, choice, step)->reach = cost;
+			version_search_cell(version_search, choice, step)->reach = cost;
 	}
 }
 
-/* With no segment after it, the path ends at the piece's last version. */
-static void find_finish(struct chooser *chooser, const struct choice *choice,
+/* With no segment after it, the path ends at the chunk's last version. */
+static void find_finish(struct version_search *version_search, const struct choice *choice,
 			const struct choice *after, struct boundary boundary)
 {
-	uint32_t from = after ? MAX(after->last, choice->last) : (uint32_t)chooser->steps.count - 1;
+	uint32_t from =
+	    after ? MAX(after->last, choice->last) : (uint32_t)version_search->steps.count - 1;
 	uint64_t cost = after ? UNREACHABLE : 0;
 	for (uint32_t step = from + 1; step-- > choice->first;) {
 		if (step < from)
-			cost += step_cost(chooser, step + 1, boundary);
+			cost += step_cost(version_search, step + 1, boundary);
 		if (after && step >= after->first && step <= after->last) {
-			const struct cell *cell = chooser_cell(chooser, after, step);
+			const struct cell *cell = version_search_cell(version_search, after, step);
 			cost = MIN(cost, cell->misfit + cell->finish);
 		}
 		if (step <= choice->last)
-			chooser_cell(chooser, choice, step)->finish = cost;
+			version_search_cell(version_search, choice, step)->finish = cost;
 	}
 }
 
@@ -114,79 +118,82 @@ static bool same_view(const struct view *a, const struct view *b)
 		!memcmp(a->between, b->between, a->between_count * sizeof *a->between));
 }
 
-static void enter(struct chooser *chooser, const struct choice *choice)
+static void enter(struct version_search *version_search, const struct choice *choice)
 {
 	uint32_t first = choice->first, last = first;
 	for (uint32_t step = first + 1; step <= choice->last; step++) {
-		uint64_t best = path_cost(chooser_cell(chooser, choice, first));
-		uint64_t cost = path_cost(chooser_cell(chooser, choice, step));
+		uint64_t best = path_cost(version_search_cell(version_search, choice, first));
+		uint64_t cost = path_cost(version_search_cell(version_search, choice, step));
 		first = cost < best ? step : first;
 		last = cost <= best ? step : last;
 	}
-	chooser->decided = first;
+	version_search->decided = first;
 
 	struct version between[MOST_BETWEEN];
-	struct view view = {.first = chooser->steps.items[first].version,
-			    .last = chooser->steps.items[last].version,
+	struct view view = {.first = version_search->steps.items[first].version,
+			    .last = version_search->steps.items[last].version,
 			    .between = between};
-	uint64_t best = path_cost(chooser_cell(chooser, choice, first));
+	uint64_t best = path_cost(version_search_cell(version_search, choice, first));
 	for (uint32_t step = first + 1; step < last; step++) {
-		if (path_cost(chooser_cell(chooser, choice, step)) > best)
+		if (path_cost(version_search_cell(version_search, choice, step)) > best)
 			continue;
 		view.any_between = view.between_count == MOST_BETWEEN;
 		if (!view.any_between)
-			between[view.between_count++] = chooser->steps.items[step].version;
+			between[view.between_count++] = version_search->steps.items[step].version;
 	}
-	if (chooser->entered == choice->schedule && same_view(&view, &chooser->entry))
+	if (version_search->entered == choice->schedule && same_view(&view, &version_search->entry))
 		return;
 	view.between = view.between_count ? arena_copy(&choice->schedule->arena, between,
 						       view.between_count * sizeof *between)
 					  : NULL;
-	chooser->entered = choice->schedule;
-	chooser->entry = view;
+	version_search->entered = choice->schedule;
+	version_search->entry = view;
 	vec_push(&choice->schedule->entries,
-		 (struct scheduled){chooser->tid, choice->position, view});
+		 (struct scheduled){version_search->tid, choice->position, view});
 }
 
-static void decide(struct chooser *chooser)
+static void decide(struct version_search *version_search)
 {
-	struct choice *choices = chooser->undecided.items;
-	if (chooser->cells.count > 1) {
-		vec_each (choice, &chooser->undecided)
-			find_reach(chooser, choice);
-		for (size_t i = chooser->undecided.count - 1; i > 0; i--)
-			find_finish(chooser, &choices[i - 1], &choices[i], choices[i].before);
+	struct choice *choices = version_search->undecided.items;
+	if (version_search->cells.count > 1) {
+		vec_each (choice, &version_search->undecided)
+			find_reach(version_search, choice);
+		for (size_t i = version_search->undecided.count - 1; i > 0; i--)
+			find_finish(version_search, &choices[i - 1], &choices[i],
+				    choices[i].before);
 	}
-	vec_each (choice, &chooser->undecided)
-		enter(chooser, choice);
-	chooser->undecided.count = chooser->cells.count = chooser->strikes = 0;
+	vec_each (choice, &version_search->undecided)
+		enter(version_search, choice);
+	version_search->undecided.count = version_search->cells.count = version_search->strikes = 0;
 }
 
-void chooser_open(struct chooser *chooser, struct timeline timeline, int tid,
-		  struct locator *locator)
+void version_search_open(struct version_search *version_search, struct timeline timeline, int tid,
+			 struct locator *locator)
 {
-	*chooser = (struct chooser){.tid = tid, .locator = locator, .timeline = timeline};
-	vec_push(&chooser->steps, timeline.now);
+	*version_search =
+	    (struct version_search){.tid = tid, .locator = locator, .timeline = timeline};
+	vec_push(&version_search->steps, timeline.now);
 }
 
-void chooser_reach(struct chooser *chooser, uint64_t moment)
+void version_search_reach(struct version_search *version_search, uint64_t moment)
 {
-	struct timeline *timeline = &chooser->timeline;
+	struct timeline *timeline = &version_search->timeline;
 	timeline->until = MAX(timeline->until, moment);
 	timeline->wide_until = MAX(timeline->wide_until, moment);
 	while (timeline_advance(timeline)) {
-		vec_push(&chooser->steps, timeline->now);
-		chooser->changes_anywhere |= timeline->now.cause == STEP_ANYWHERE;
+		vec_push(&version_search->steps, timeline->now);
+		version_search->changes_anywhere |= timeline->now.cause == STEP_ANYWHERE;
 	}
 }
 
 /* The last step taken by that moment, but none before `least`. */
-static uint32_t step_at(const struct chooser *chooser, uint64_t moment, uint32_t least)
+static uint32_t step_at(const struct version_search *version_search, uint64_t moment,
+			uint32_t least)
 {
-	uint32_t high = (uint32_t)chooser->steps.count - 1;
+	uint32_t high = (uint32_t)version_search->steps.count - 1;
 	while (least < high) {
 		uint32_t middle = high - (high - least) / 2;
-		if (chooser->steps.items[middle].version.moment <= moment)
+		if (version_search->steps.items[middle].version.moment <= moment)
 			least = middle;
 		else
 			high = middle - 1;
@@ -194,48 +201,51 @@ static uint32_t step_at(const struct chooser *chooser, uint64_t moment, uint32_t
 	return least;
 }
 
-struct choice *chooser_add(struct chooser *chooser, struct choice choice, uint64_t since,
-			   uint64_t until)
+struct choice *version_search_add(struct version_search *version_search, struct choice choice,
+				  uint64_t since, uint64_t until)
 {
 	const struct choice *before =
-	    chooser->undecided.count ? vec_last(&chooser->undecided) : NULL;
-	uint32_t first = step_at(chooser, since, before ? before->first : chooser->decided);
-	uint32_t last = step_at(chooser, until, first);
-	if (last + 1 < chooser->steps.count &&
-	    chooser->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
-		last = (uint32_t)chooser->steps.count - 1;
+	    version_search->undecided.count ? vec_last(&version_search->undecided) : NULL;
+	uint32_t first =
+	    step_at(version_search, since, before ? before->first : version_search->decided);
+	uint32_t last = step_at(version_search, until, first);
+	if (last + 1 < version_search->steps.count &&
+	    version_search->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
+		last = (uint32_t)version_search->steps.count - 1;
 	choice.cut_short = last - first >= PLAN_MOST_CANDIDATES;
 	last = MIN(last, first + PLAN_MOST_CANDIDATES - 1);
 	choice.first = first;
 	choice.last = last;
-	choice.cells = chooser->cells.count;
-	vec_push(&chooser->undecided, choice);
+	choice.cells = version_search->cells.count;
+	vec_push(&version_search->undecided, choice);
 	for (uint32_t step = first; step <= last; step++)
-		vec_push(&chooser->cells, (struct cell){0});
-	return vec_last(&chooser->undecided);
+		vec_push(&version_search->cells, (struct cell){0});
+	return vec_last(&version_search->undecided);
 }
 
-void chooser_settle(struct chooser *chooser)
+void version_search_settle(struct version_search *version_search)
 {
-	const struct choice *newest = vec_last(&chooser->undecided);
+	const struct choice *newest = vec_last(&version_search->undecided);
 	bool another_fits = false;
 	for (uint32_t step = newest->first + 1; step <= newest->last; step++)
-		another_fits = another_fits || !chooser_cell(chooser, newest, step)->misfit;
-	bool struck = another_fits &&
-		      chooser_cell(chooser, newest, newest->first)->misfit >= COST_DISAGREEMENT;
-	chooser->strikes = struck ? chooser->strikes + 1 : 0;
-	if (newest->first == newest->last || chooser->strikes == MOST_STRIKES ||
-	    chooser->cells.count > MOST_CELLS)
-		decide(chooser);
+		another_fits =
+		    another_fits || !version_search_cell(version_search, newest, step)->misfit;
+	bool struck =
+	    another_fits &&
+	    version_search_cell(version_search, newest, newest->first)->misfit >= COST_DISAGREEMENT;
+	version_search->strikes = struck ? version_search->strikes + 1 : 0;
+	if (newest->first == newest->last || version_search->strikes == MOST_STRIKES ||
+	    version_search->cells.count > MOST_CELLS)
+		decide(version_search);
 }
 
-void chooser_close(struct chooser *chooser, struct boundary boundary)
+void version_search_close(struct version_search *version_search, struct boundary boundary)
 {
-	if (chooser->undecided.count) {
-		find_finish(chooser, vec_last(&chooser->undecided), NULL, boundary);
-		decide(chooser);
+	if (version_search->undecided.count) {
+		find_finish(version_search, vec_last(&version_search->undecided), NULL, boundary);
+		decide(version_search);
 	}
-	vec_free(&chooser->steps);
-	vec_free(&chooser->undecided);
-	vec_free(&chooser->cells);
+	vec_free(&version_search->steps);
+	vec_free(&version_search->undecided);
+	vec_free(&version_search->cells);
 }

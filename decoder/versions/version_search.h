@@ -36,7 +36,7 @@ struct cell {
 	uint64_t misfit, reach, finish; /* the cost of this choice, of all before, of all after */
 };
 
-struct chooser {
+struct version_search {
 	int tid;
 	struct locator *locator;
 	struct timeline timeline; /* at the last step */
@@ -56,25 +56,26 @@ enum {
 	COST_DISAGREEMENT = 1 << 12,
 };
 
-void chooser_open(struct chooser *, struct timeline, int tid, struct locator *);
+void version_search_open(struct version_search *, struct timeline, int tid, struct locator *);
 
 /* Adds the steps up to that moment, if the timeline ended before. */
-void chooser_reach(struct chooser *, uint64_t moment);
+void version_search_reach(struct version_search *, uint64_t moment);
 
 /* Takes the first three fields, for a segment that ran between the moments. The caller then sets
  * its cells' misfits. */
-struct choice *chooser_add(struct chooser *, struct choice, uint64_t since, uint64_t until);
+struct choice *version_search_add(struct version_search *, struct choice, uint64_t since,
+				  uint64_t until);
 
 /* Call when the misfits are set. Decides what it can. */
-void chooser_settle(struct chooser *);
+void version_search_settle(struct version_search *);
 
-/* Decides the rest, and frees the chooser's memory. */
-void chooser_close(struct chooser *, struct boundary);
+/* Decides the rest, and frees the version search's memory. */
+void version_search_close(struct version_search *, struct boundary);
 
-static inline struct cell *chooser_cell(const struct chooser *chooser, const struct choice *choice,
-					uint32_t step)
+static inline struct cell *version_search_cell(const struct version_search *version_search,
+					       const struct choice *choice, uint32_t step)
 {
-	return &chooser->cells.items[choice->cells + (step - choice->first)];
+	return &version_search->cells.items[choice->cells + (step - choice->first)];
 }
 
 #endif

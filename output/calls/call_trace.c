@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/number.h"
-#include "analysis/stacks/call_events.h"
 #include "analysis/recent.h"
+#include "analysis/stacks/call_events.h"
+#include "base/number.h"
 
 enum {
 	COMM_WIDTH = 16,
@@ -29,7 +29,7 @@ struct tracer {
 
 	/* The start of the last line, which most lines share. */
 	struct text head;
-	const struct phase *head_phase;
+	const struct thread_state *head_thread_state;
 	uint64_t head_time;
 
 	struct recent recent;
@@ -66,15 +66,15 @@ static void add_heading(struct tracer *tracer)
 static void add_head(struct tracer *tracer, const struct call_event *event)
 {
 	struct text *head = &tracer->head;
-	if (event->phase != tracer->head_phase || event->time != tracer->head_time) {
+	if (event->thread_state != tracer->head_thread_state || event->time != tracer->head_time) {
 		head->size = 0;
-		text_repeat(head, ' ', COMM_WIDTH - strnlen(event->phase->comm, COMM_WIDTH));
-		text_name(head, event->phase->comm);
-		text_printf(head, " %*d", TID_WIDTH - 1, event->phase->tid);
+		text_repeat(head, ' ', COMM_WIDTH - strnlen(event->thread_state->comm, COMM_WIDTH));
+		text_name(head, event->thread_state->comm);
+		text_printf(head, " %*d", TID_WIDTH - 1, event->thread_state->tid);
 		if (tracer->timed)
 			text_printf(head, " %*" PRIu64 ".%09" PRIu64, SECONDS_WIDTH,
 				    event->time / NANOSECONDS, event->time % NANOSECONDS);
-		tracer->head_phase = event->phase;
+		tracer->head_thread_state = event->thread_state;
 		tracer->head_time = event->time;
 	}
 	text_add(&tracer->out, head->data, head->size);
@@ -179,12 +179,12 @@ static void finish(struct call_walk *walk)
 	struct tracer *tracer = (struct tracer *)walk;
 	if (tracer->pending.enters)
 		take_line(tracer, &tracer->pending);
-	const struct phase *hit = landmark_hit(walk->landmark);
+	const struct thread_state *hit = stop_at_hit(walk->stop_at);
 	for (size_t thread = 0; thread < tracer->recent.rings.count; thread++) {
 		if (!tracer->recent.rings.items[thread].count)
 			continue;
 		const struct call_event *any = recent_item(&tracer->recent, thread, 0);
-		if (!walk->landmark || (hit && hit->thread == any->phase->thread))
+		if (!walk->stop_at || (hit && hit->thread == any->thread_state->thread))
 			print_held(tracer, thread);
 	}
 	flush(tracer);
@@ -194,7 +194,7 @@ bool call_trace_print(const struct source *source, const struct call_trace_optio
 		      struct output *output, struct error *err)
 {
 	struct tracer tracer = {
-	    .walk = {source, options->landmark, options->depth, .stays_open = options->last,
+	    .walk = {source, options->stop_at, options->depth, .stays_open = options->last,
 		     .escape = text_name, .event = take_event, .finish = finish},
 	    .output = output,
 	    .timed = decoder_has_trace_time(source->decoder),
@@ -202,7 +202,7 @@ bool call_trace_print(const struct source *source, const struct call_trace_optio
 	    .recent = {.limit = options->last, .item_size = sizeof(struct call_event)},
 	};
 	bool ok = call_walk_run(&tracer.walk, err) &&
-		  (tracer.failed || landmark_check(options->landmark, source->decoder, err));
+		  (tracer.failed || stop_at_check(options->stop_at, source->decoder, err));
 	vec_each (dropped, &tracer.dropped)
 		vec_free(&dropped->open);
 	vec_free(&tracer.dropped);

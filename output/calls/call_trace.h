@@ -2,14 +2,14 @@
 #ifndef OUTPUT_CALLS_CALL_TRACE_H
 #define OUTPUT_CALLS_CALL_TRACE_H
 
-#include "base/output.h"
-#include "analysis/stop_at.h"
 #include "analysis/source.h"
+#include "analysis/stop_at.h"
+#include "base/output.h"
 
 struct call_trace_options {
-	uint32_t depth;            /* 0 for all levels */
-	uint32_t last;             /* lines of each thread; 0 for all */
-	struct landmark *landmark; /* may be NULL; needs `last` */
+	uint32_t depth;          /* 0 for all levels */
+	uint32_t last;           /* lines of each thread; 0 for all */
+	struct stop_at *stop_at; /* may be NULL; needs `last` */
 };
 
 /* The caller commits the output, which also tells whether writing failed. */

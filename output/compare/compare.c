@@ -11,7 +11,7 @@ enum {
 };
 
 struct candidate {
-	const struct flow_thread *thread;
+	const struct execution_thread *thread;
 	size_t order; /* of first appearance */
 	struct candidate *partner;
 
@@ -29,13 +29,13 @@ static int shortest_first(const void *left, const void *right)
 	return by_count ? by_count : COMPARE(a->order, b->order);
 }
 
-static candidate_list candidates_of(const struct flow *flow)
+static candidate_list candidates_of(const struct execution *execution)
 {
 	candidate_list list = {0};
-	for (size_t i = 0; i < flow->threads.count; i++)
-		if (flow->threads.items[i]->count)
-			vec_push(&list,
-				 (struct candidate){.thread = flow->threads.items[i], .order = i});
+	for (size_t i = 0; i < execution->threads.count; i++)
+		if (execution->threads.items[i]->count)
+			vec_push(&list, (struct candidate){.thread = execution->threads.items[i],
+							   .order = i});
 	vec_sort(&list, shortest_first);
 	return list;
 }
@@ -109,8 +109,8 @@ static void find_partner(const struct matcher *matcher, struct candidate *single
 }
 
 /* The longest chooses first, and takes the shortest that will do. Gives one left with none. */
-static const struct flow_thread *pair_rest(const struct matcher *matcher, candidate_list *olds,
-					   candidate_list *news)
+static const struct execution_thread *pair_rest(const struct matcher *matcher, candidate_list *olds,
+						candidate_list *news)
 {
 	for (size_t i = olds->count; i--;) {
 		struct candidate *old = &olds->items[i];
@@ -121,11 +121,11 @@ static const struct flow_thread *pair_rest(const struct matcher *matcher, candid
 	return NULL;
 }
 
-static void add_title(const char *mark, const struct flow *flow, const struct flow_thread *thread,
-		      uint64_t at, struct text *out)
+static void add_title(const char *mark, const struct execution *execution,
+		      const struct execution_thread *thread, uint64_t at, struct text *out)
 {
 	text_printf(out, "%s ", mark);
-	text_name(out, flow->name);
+	text_name(out, execution->name);
 	text_string(out, thread ? ": thread" : ": no such thread\n");
 	if (!thread)
 		return;
@@ -140,26 +140,28 @@ static void add_title(const char *mark, const struct flow *flow, const struct fl
 	text_printf(out, ", step %" PRIu64 "\n", at + 1);
 }
 
-static void add_steps(char mark, const struct flow *flow, const struct flow_thread *thread,
-		      uint64_t first, uint64_t end, struct text *out)
+static void add_steps(char mark, const struct execution *execution,
+		      const struct execution_thread *thread, uint64_t first, uint64_t end,
+		      struct text *out)
 {
-	struct flow_reader reader = {.flow = flow, .thread = thread};
+	struct execution_reader reader = {.execution = execution, .thread = thread};
 	struct visit visit;
 	for (uint64_t at = 0; thread && at < end; at++) {
-		if (!flow_read(&reader, &visit)) {
+		if (!execution_read(&reader, &visit)) {
 			text_printf(out, "%c (the thread's trace ends)\n", mark);
 			return;
 		}
 		if (at < first)
 			continue;
 		text_printf(out, "%c ", mark);
-		step_text_add(flow, visit, out);
+		step_text_add(execution, visit, out);
 		text_char(out, '\n');
 	}
 }
 
-static void report_threads(const struct matcher *matcher, const struct flow_thread *old,
-			   const struct flow_thread *new, struct divergence at, struct text *out)
+static void report_threads(const struct matcher *matcher, const struct execution_thread *old,
+			   const struct execution_thread *new, struct divergence at,
+			   struct text *out)
 {
 	add_title("---", matcher->old, old, at.old, out);
 	add_title("+++", matcher->new, new, at.new, out);
@@ -169,10 +171,10 @@ static void report_threads(const struct matcher *matcher, const struct flow_thre
 }
 
 /* Shows the thread beside the free one that follows it furthest. */
-static void report_old(const struct matcher *matcher, const struct flow_thread *old,
+static void report_old(const struct matcher *matcher, const struct execution_thread *old,
 		       const candidate_list *news, struct text *out)
 {
-	const struct flow_thread *closest = NULL;
+	const struct execution_thread *closest = NULL;
 	struct divergence furthest = {0}, at;
 	vec_each (new, news) {
 		if (new->partner || match_threads(matcher, old, new->thread, &at))
@@ -185,7 +187,7 @@ static void report_old(const struct matcher *matcher, const struct flow_thread *
 	report_threads(matcher, old, closest, furthest, out);
 }
 
-static const struct flow_thread *first_free(const candidate_list *list)
+static const struct execution_thread *first_free(const candidate_list *list)
 {
 	vec_each (candidate, list)
 		if (!candidate->partner)
@@ -193,15 +195,15 @@ static const struct flow_thread *first_free(const candidate_list *list)
 	return NULL;
 }
 
-bool compare_flows(const struct flow *old, const struct flow *new, struct compare_options options,
-		   struct text *report)
+bool compare_executions(const struct execution *old, const struct execution *new,
+			struct compare_options options, struct text *report)
 {
 	struct matcher matcher = {old, new, options,
 				  memory_zeroed(old->steps.count, sizeof(uint32_t))};
 	candidate_list olds = candidates_of(old), news = candidates_of(new);
 	pair_equally_long(&matcher, &olds, &news);
-	const struct flow_thread *missing = pair_rest(&matcher, &olds, &news);
-	const struct flow_thread *extra = options.superset ? NULL : first_free(&news);
+	const struct execution_thread *missing = pair_rest(&matcher, &olds, &news);
+	const struct execution_thread *extra = options.superset ? NULL : first_free(&news);
 	if (missing)
 		report_old(&matcher, missing, &news, report);
 	else if (extra)

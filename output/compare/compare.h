@@ -1,16 +1,16 @@
-/* Compares two flows thread by thread. Threads are paired by what they ran. */
+/* Compares two executions thread by thread. Threads are paired by what they ran. */
 #ifndef OUTPUT_COMPARE_COMPARE_H
 #define OUTPUT_COMPARE_COMPARE_H
 
 #include "output/compare/execution.h"
 
 struct compare_options {
-	bool exact;    /* ids, CPUs, times and addresses count too, where both flows have them */
-	bool superset; /* the new flow may have more, and may know what the old one did not */
+	bool exact; /* ids, CPUs, times and addresses count too, where both executions have them */
+	bool superset; /* the new execution may have more, and may know what the old one did not */
 };
 
 /* Whether they agree. If not, the report gets the first divergence. */
-bool compare_flows(const struct flow *old, const struct flow *new, struct compare_options,
-		   struct text *report);
+bool compare_executions(const struct execution *old, const struct execution *new,
+			struct compare_options, struct text *report);
 
 #endif

@@ -7,21 +7,22 @@
 
 #include "base/arena.h"
 #include "base/names.h"
+#include "base/spill.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "base/spill.h"
 
-#define FLOW_UNKNOWN "[unknown]"
-#define FLOW_ABSENT UINT64_MAX /* a number that the input does not give */
+#define EXECUTION_UNKNOWN "[unknown]"
+#define EXECUTION_ABSENT UINT64_MAX /* a number that the input does not give */
 
-/* Names are from flow_name, or NULL if the input does not give them. */
+/* Names are from execution_name, or NULL if the input does not give them. */
 struct place {
 	const char *symbol, *binary; /* the binary's base name */
 	uint64_t address, symbol_offset, binary_offset;
 };
 
-#define PLACE_NONE ((struct place){NULL, NULL, FLOW_ABSENT, FLOW_ABSENT, FLOW_ABSENT})
+#define PLACE_NONE                                                                                 \
+	((struct place){NULL, NULL, EXECUTION_ABSENT, EXECUTION_ABSENT, EXECUTION_ABSENT})
 
 enum step_kind {
 	STEP_INSTRUCTION, /* at `from` */
@@ -37,14 +38,14 @@ struct step {
 	uint64_t kind; /* enum step_kind; this wide so that the struct has no padding to hash */
 };
 
-/* One execution of a step. Only an exact flow keeps more than the step. */
+/* One execution of a step. Only an exact execution keeps more than the step. */
 struct visit {
 	uint32_t step;
 	int32_t cpu;   /* -1 if not given */
 	uint64_t time; /* nanoseconds; 0 if not given */
 };
 
-struct flow_thread {
+struct execution_thread {
 	int pid, tid;     /* -1 if not given */
 	const char *name; /* its last; may be NULL */
 	uint64_t count;   /* of its visits, less those of STEP_START */
@@ -56,7 +57,7 @@ struct flow_thread {
 };
 
 /* Zeroed is empty. */
-struct flow {
+struct execution {
 	const char *name;  /* of the input, for messages */
 	bool exact;        /* set first: keep times, CPUs and interrupts */
 	bool one_thread;   /* set first, or by an input with no tids: threads are not told apart */
@@ -65,7 +66,7 @@ struct flow {
 	bool coarse_time;  /* times are cut to the microsecond */
 
 	VEC(struct step) steps;
-	VEC(struct flow_thread *) threads;
+	VEC(struct execution_thread *) threads;
 
 	struct names names;
 	struct table step_ids, threads_by_tid;
@@ -76,34 +77,34 @@ struct flow {
 	struct error failure;
 };
 
-/* The flow's one copy of a name. */
-const char *flow_name(struct flow *, const char *, size_t length);
+/* The execution's one copy of a name. */
+const char *execution_name(struct execution *, const char *, size_t length);
 
 /* The same for the last part of a path. */
-const char *flow_base_name(struct flow *, const char *path, size_t length);
+const char *execution_base_name(struct execution *, const char *path, size_t length);
 
 /* The step's index. */
-uint32_t flow_step(struct flow *, const struct step *);
+uint32_t execution_step(struct execution *, const struct step *);
 
 /* The thread with that tid, added if it is new. */
-struct flow_thread *flow_thread(struct flow *, int pid, int tid);
-struct flow_thread *flow_new_thread(struct flow *, int pid, int tid);
+struct execution_thread *execution_thread(struct execution *, int pid, int tid);
+struct execution_thread *execution_new_thread(struct execution *, int pid, int tid);
 
 /* Adds a sample. A stop and the start after it become the branch that they hid, or nothing. */
-void flow_add(struct flow *, struct flow_thread *, struct visit);
+void execution_add(struct execution *, struct execution_thread *, struct visit);
 
 /* Call it before reading. Fails if the spill could not be written. */
-bool flow_finish(struct flow *, struct error *);
-void flow_free(struct flow *);
+bool execution_finish(struct execution *, struct error *);
+void execution_free(struct execution *);
 
-/* Start it with only the flow and the thread. A copy goes on from the same place. */
-struct flow_reader {
-	const struct flow *flow;
-	const struct flow_thread *thread;
+/* Start it with only the execution and the thread. A copy goes on from the same place. */
+struct execution_reader {
+	const struct execution *execution;
+	const struct execution_thread *thread;
 	size_t chunk;
 	struct cursor in;
 };
 
-bool flow_read(struct flow_reader *, struct visit *);
+bool execution_read(struct execution_reader *, struct visit *);
 
 #endif

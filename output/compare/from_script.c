@@ -4,7 +4,7 @@
 #include "output/compare/step_text.h"
 
 struct reader {
-	struct flow *flow;
+	struct execution *execution;
 	struct step_lines lines;
 	struct text scratch;
 	size_t unreadable, first_unreadable;
@@ -13,56 +13,57 @@ struct reader {
 
 static void add_sample(struct reader *reader, const struct script_line *line)
 {
-	struct flow *flow = reader->flow;
-	struct flow_thread *thread = flow_thread(flow, line->pid, line->tid);
+	struct execution *execution = reader->execution;
+	struct execution_thread *thread = execution_thread(execution, line->pid, line->tid);
 	reader->has_tids |= line->tid >= 0;
 	if (line->comm)
-		thread->name = flow_name(flow, line->comm, line->comm_length);
-	if (flow->steps.items[line->visit.step].kind != STEP_INSTRUCTION)
-		flow->has_branches = true;
+		thread->name = execution_name(execution, line->comm, line->comm_length);
+	if (execution->steps.items[line->visit.step].kind != STEP_INSTRUCTION)
+		execution->has_branches = true;
 	else
-		flow->period = MAX(flow->period, MAX(line->period, 1));
-	flow_add(flow, thread, line->visit);
+		execution->period = MAX(execution->period, MAX(line->period, 1));
+	execution_add(execution, thread, line->visit);
 }
 
 /* Script output gives the far side of a gap as address 0. */
-static bool parse_step(struct flow *flow, struct script_line *line)
+static bool parse_step(struct execution *execution, struct script_line *line)
 {
 	struct step step;
-	if (!step_text_parse(flow, line->step, true, &step))
+	if (!step_text_parse(execution, line->step, true, &step))
 		return false;
 	if (step.kind == STEP_BRANCH && !step.from.address)
 		step = (struct step){PLACE_NONE, step.to, STEP_START};
 	else if (step.kind == STEP_BRANCH && !step.to.address)
 		step.kind = STEP_STOP;
-	line->visit.step = flow_step(flow, &step);
+	line->visit.step = execution_step(execution, &step);
 	return true;
 }
 
 static bool read_line(struct reader *reader, char *text, struct error *err)
 {
-	struct flow *flow = reader->flow;
+	struct execution *execution = reader->execution;
 	struct script_line line = {.pid = -1, .tid = -1, .visit.cpu = -1};
 	enum line_verdict verdict = !strncmp(text, "{\"", 2)
 					? script_line_from_json(text, &reader->scratch, &line)
-					: script_line_from_text(flow, text, &line);
+					: script_line_from_text(execution, text, &line);
 	if (verdict == LINE_OTHER)
 		return true;
-	if (verdict == LINE_UNREADABLE || !parse_step(flow, &line)) {
+	if (verdict == LINE_UNREADABLE || !parse_step(execution, &line)) {
 		if (!reader->unreadable++)
 			reader->first_unreadable = reader->lines.number;
 		return true;
 	}
-	if (line.says_branch && flow->steps.items[line.visit.step].kind == STEP_INSTRUCTION)
+	if (line.says_branch && execution->steps.items[line.visit.step].kind == STEP_INSTRUCTION)
 		return fail(err, "%s:%zu: the branch has no target: print it with -F +addr",
-			    flow->name, reader->lines.number);
+			    execution->name, reader->lines.number);
 	add_sample(reader, &line);
 	return true;
 }
 
-bool from_script_parse(struct flow *flow, struct bytes text, struct notes *notes, struct error *err)
+bool from_script_parse(struct execution *execution, struct bytes text, struct notes *notes,
+		       struct error *err)
 {
-	struct reader reader = {.flow = flow, .lines.left = text};
+	struct reader reader = {.execution = execution, .lines.left = text};
 	bool ok = true;
 	for (char *line; ok && (line = step_text_next_line(&reader.lines));)
 		ok = read_line(&reader, line, err);
@@ -70,14 +71,14 @@ bool from_script_parse(struct flow *flow, struct bytes text, struct notes *notes
 	text_free(&reader.scratch);
 	if (!ok)
 		return false;
-	if (!flow->threads.count)
+	if (!execution->threads.count)
 		return fail(err,
 			    "%s is not a recording, a golden, or script output with the ip of "
 			    "branches or instructions",
-			    flow->name);
+			    execution->name);
 	if (reader.unreadable)
 		notes_add(notes, "%s: skipped lines that hold no sample: %zu, from line %zu",
-			  flow->name, reader.unreadable, reader.first_unreadable);
-	flow->one_thread |= !reader.has_tids;
-	return flow_finish(flow, err);
+			  execution->name, reader.unreadable, reader.first_unreadable);
+	execution->one_thread |= !reader.has_tids;
+	return execution_finish(execution, err);
 }

@@ -9,12 +9,12 @@ struct known_step {
 
 struct collector {
 	struct sample_sink sink;
-	struct flow *flow;
+	struct execution *execution;
 	const struct filter *filter;
 	struct table known[STEP_INTERRUPT + 1]; /* by kind, then addresses */
 	struct arena arena;
-	const struct phase *phase;
-	struct flow_thread *thread; /* of phase */
+	const struct thread_state *thread_state;
+	struct execution_thread *thread; /* of thread state */
 	struct text scratch;
 };
 
@@ -23,20 +23,21 @@ static const char *visible(struct collector *collector, const char *name)
 	collector->scratch.size = 0;
 	text_name(&collector->scratch, name);
 	const char *text = text_terminated(&collector->scratch);
-	return flow_name(collector->flow, text, collector->scratch.size);
+	return execution_name(collector->execution, text, collector->scratch.size);
 }
 
 static struct place place_of(struct collector *collector, const struct location *at)
 {
 	const struct symbol *symbol = at->image ? image_symbol(at->image, at->offset) : NULL;
-	const char *path = visible(collector, at->image ? image_name(at->image) : FLOW_UNKNOWN);
+	const char *path =
+	    visible(collector, at->image ? image_name(at->image) : EXECUTION_UNKNOWN);
 	return (struct place){
-	    .symbol =
-		visible(collector, symbol ? image_symbol_name(at->image, symbol) : FLOW_UNKNOWN),
-	    .binary = flow_base_name(collector->flow, path, strlen(path)),
+	    .symbol = visible(collector,
+			      symbol ? image_symbol_name(at->image, symbol) : EXECUTION_UNKNOWN),
+	    .binary = execution_base_name(collector->execution, path, strlen(path)),
 	    .address = at->address,
-	    .symbol_offset = symbol ? at->offset - symbol->offset : FLOW_ABSENT,
-	    .binary_offset = at->image ? at->offset : FLOW_ABSENT,
+	    .symbol_offset = symbol ? at->offset - symbol->offset : EXECUTION_ABSENT,
+	    .binary_offset = at->image ? at->offset : EXECUTION_ABSENT,
 	};
 }
 
@@ -69,7 +70,8 @@ static const struct known_step *step_of(struct collector *collector, const struc
 		step.from = place_of(collector, &sample->ip);
 	if (kind == STEP_START || kind == STEP_BRANCH)
 		step.to = place_of(collector, &sample->target);
-	*known = (struct known_step){sample->ip, sample->target, flow_step(collector->flow, &step),
+	*known = (struct known_step){sample->ip, sample->target,
+				     execution_step(collector->execution, &step),
 				     filter_keeps_sample_code(collector->filter, sample)};
 	return known;
 }
@@ -77,32 +79,34 @@ static const struct known_step *step_of(struct collector *collector, const struc
 static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 {
 	struct collector *collector = (struct collector *)sink;
-	const struct phase *phase = sample->phase;
-	if (!filter_keeps_context(collector->filter, phase, sample->cpu, sample->time))
+	const struct thread_state *thread_state = sample->thread_state;
+	if (!filter_keeps_context(collector->filter, thread_state, sample->cpu, sample->time))
 		return true;
-	if (phase != collector->phase) {
-		collector->phase = phase;
-		collector->thread = flow_thread(collector->flow, phase->pid, phase->tid);
-		collector->thread->name = visible(collector, phase->comm);
+	if (thread_state != collector->thread_state) {
+		collector->thread_state = thread_state;
+		collector->thread =
+		    execution_thread(collector->execution, thread_state->pid, thread_state->tid);
+		collector->thread->name = visible(collector, thread_state->comm);
 	}
 	enum step_kind kind = kind_of(sample);
 	const struct known_step *known = step_of(collector, sample, kind);
 	if (known->kept || (kind == STEP_START && collector->thread->stopped))
-		flow_add(collector->flow, collector->thread,
-			 (struct visit){known->step, sample->cpu, sample->time});
-	return !collector->flow->failed;
+		execution_add(collector->execution, collector->thread,
+			      (struct visit){known->step, sample->cpu, sample->time});
+	return !collector->execution->failed;
 }
 
-bool from_trace_read(struct flow *flow, const struct sampling *sampling,
+bool from_trace_read(struct execution *execution, const struct sampling *sampling,
 		     const struct filter *filter, struct error *err)
 {
-	struct collector collector = {.sink.sample = take_sample, .flow = flow, .filter = filter};
-	flow->has_branches = sampling->itrace.branches;
-	flow->period = sampling->itrace.period;
+	struct collector collector = {
+	    .sink.sample = take_sample, .execution = execution, .filter = filter};
+	execution->has_branches = sampling->itrace.branches;
+	execution->period = sampling->itrace.period;
 	sampler_run(sampling, &collector.sink);
 	for (size_t i = 0; i < COUNT_OF(collector.known); i++)
 		table_free(&collector.known[i]);
 	arena_free(&collector.arena);
 	text_free(&collector.scratch);
-	return flow_finish(flow, err);
+	return execution_finish(execution, err);
 }

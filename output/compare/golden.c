@@ -46,9 +46,9 @@ bool golden_is(struct bytes text)
 }
 
 struct parser {
-	struct flow *flow;
+	struct execution *execution;
 	struct step_lines lines;
-	struct flow_thread *thread;
+	struct execution_thread *thread;
 	bool has_escapes;
 	uint64_t count; /* of the thread's steps */
 	uint32_t window[WINDOW];
@@ -57,7 +57,7 @@ struct parser {
 static void add_visit(struct parser *parser, struct visit visit)
 {
 	parser->window[parser->count++ % WINDOW] = visit.step;
-	flow_add(parser->flow, parser->thread, visit);
+	execution_add(parser->execution, parser->thread, visit);
 }
 
 static bool parse_repeat(struct parser *parser, const char *at)
@@ -88,21 +88,22 @@ static bool read_id(const char **at, int *id)
 static bool parse_thread(struct parser *parser, const char *at)
 {
 	int pid = -1, tid = -1;
-	if (parser->flow->exact && !(read_id(&at, &pid) && skip(&at, "/") && read_id(&at, &tid)))
+	if (parser->execution->exact &&
+	    !(read_id(&at, &pid) && skip(&at, "/") && read_id(&at, &tid)))
 		return false;
 	skip(&at, " ");
-	parser->thread = flow_new_thread(parser->flow, pid, tid);
-	parser->thread->name = flow_name(parser->flow, at, strlen(at));
+	parser->thread = execution_new_thread(parser->execution, pid, tid);
+	parser->thread->name = execution_name(parser->execution, at, strlen(at));
 	parser->count = 0;
 	return true;
 }
 
-static bool parse_setting(struct flow *flow, const char *at)
+static bool parse_setting(struct execution *execution, const char *at)
 {
 	if (skip(&at, "instructions "))
-		return number_parse(at, 10, &flow->period) && flow->period;
-	bool *setting = skip(&at, "branches") ? &flow->has_branches
-			: skip(&at, "exact")  ? &flow->exact
+		return number_parse(at, 10, &execution->period) && execution->period;
+	bool *setting = skip(&at, "branches") ? &execution->has_branches
+			: skip(&at, "exact")  ? &execution->exact
 					      : NULL;
 	if (setting)
 		*setting = true;
@@ -111,63 +112,64 @@ static bool parse_setting(struct flow *flow, const char *at)
 
 static bool parse_statement(struct parser *parser, char *line)
 {
-	struct flow *flow = parser->flow;
+	struct execution *execution = parser->execution;
 	const char *at = line;
 	if (!strcmp(at, "thread") || skip(&at, "thread "))
 		return parse_thread(parser, at);
 	if (!parser->thread)
-		return parse_setting(flow, at);
+		return parse_setting(execution, at);
 	if (skip(&at, "repeat "))
 		return parse_repeat(parser, at);
 	struct visit visit = {.cpu = -1};
-	while (flow->exact && step_text_parse_moment(flow, line, &visit)) {
+	while (execution->exact && step_text_parse_moment(execution, line, &visit)) {
 		line += strcspn(line, " ");
 		line += strspn(line, " ");
 	}
 	struct step step;
-	if (!step_text_parse(flow, line, flow->exact, &step))
+	if (!step_text_parse(execution, line, execution->exact, &step))
 		return false;
 	if (parser->has_escapes)
-		step_unescape(flow, &step);
-	visit.step = flow_step(flow, &step);
+		step_unescape(execution, &step);
+	visit.step = execution_step(execution, &step);
 	add_visit(parser, visit);
 	return true;
 }
 
 static bool parse(struct parser *parser, struct error *err)
 {
-	const struct flow *flow = parser->flow;
+	const struct execution *execution = parser->execution;
 	const char *first = next_statement(&parser->lines);
 	uint64_t version;
 	if (!first || !skip(&first, MAGIC) || !number_parse(first, 10, &version) || !version)
-		return fail(err, "%s is not a golden: make one with check --update", flow->name);
+		return fail(err, "%s is not a golden: make one with check --update",
+			    execution->name);
 	if (version > VERSION)
 		return fail(err,
 			    "%s is a golden of version %" PRIu64 ", and this etmdecode reads "
 			    "version %d: use a newer etmdecode",
-			    flow->name, version, VERSION);
+			    execution->name, version, VERSION);
 	parser->has_escapes = version > PLAIN_VERSION;
 	char *line;
 	while ((line = next_statement(&parser->lines)) && strcmp(line, "end") != 0)
 		if (!parse_statement(parser, line))
-			return fail(err, "%s:%zu: this is not a line of a golden", flow->name,
+			return fail(err, "%s:%zu: this is not a line of a golden", execution->name,
 				    parser->lines.number);
 	if (!line)
-		return fail(err, "%s is cut short: its last line is not 'end'", flow->name);
+		return fail(err, "%s is cut short: its last line is not 'end'", execution->name);
 	if (next_statement(&parser->lines))
-		return fail(err, "%s:%zu: there is more after 'end'", flow->name,
+		return fail(err, "%s:%zu: there is more after 'end'", execution->name,
 			    parser->lines.number);
-	return flow->has_branches || flow->period ||
-	       fail(err, "%s says neither 'branches' nor 'instructions'", flow->name);
+	return execution->has_branches || execution->period ||
+	       fail(err, "%s says neither 'branches' nor 'instructions'", execution->name);
 }
 
-bool golden_parse(struct flow *flow, struct bytes text, struct error *err)
+bool golden_parse(struct execution *execution, struct bytes text, struct error *err)
 {
 	struct parser *parser = memory_zeroed(1, sizeof *parser);
-	parser->flow = flow;
+	parser->execution = execution;
 	parser->lines.left = text;
-	flow->exact = false;
-	bool ok = parse(parser, err) && flow_finish(flow, err);
+	execution->exact = false;
+	bool ok = parse(parser, err) && execution_finish(execution, err);
 	text_free(&parser->lines.line);
 	free(parser);
 	return ok;
@@ -175,8 +177,8 @@ bool golden_parse(struct flow *flow, struct bytes text, struct error *err)
 
 /* Positions count through all threads from 1, so that nothing is cleared between them. */
 struct writer {
-	const struct flow *flow;
-	struct flow spelled; /* its steps, at the same indexes, with their names as written */
+	const struct execution *execution;
+	struct execution spelled; /* its steps, at the same indexes, with their names as written */
 	struct output *output;
 	struct text text;
 	uint64_t *latest;       /* by step: its last position, or 0 */
@@ -232,19 +234,19 @@ static void write_next(struct writer *writer)
 	}
 }
 
-static void write_thread(struct writer *writer, const struct flow_thread *thread)
+static void write_thread(struct writer *writer, const struct execution_thread *thread)
 {
-	const struct flow *flow = writer->flow;
+	const struct execution *execution = writer->execution;
 	text_string(&writer->text, "thread ");
-	if (flow->exact)
+	if (execution->exact)
 		text_printf(&writer->text, "%d/%d ", thread->pid, thread->tid);
 	text_string(&writer->text, thread->name);
 	end_line(writer, FLUSH_SIZE);
 
-	struct flow_reader reader = {.flow = flow, .thread = thread};
+	struct execution_reader reader = {.execution = execution, .thread = thread};
 	writer->first = writer->at;
-	for (struct visit visit; flow_read(&reader, &visit);) {
-		if (flow->exact) {
+	for (struct visit visit; execution_read(&reader, &visit);) {
+		if (execution->exact) {
 			text_char(&writer->text, ' ');
 			step_text_add(&writer->spelled, visit, &writer->text);
 			end_line(writer, FLUSH_SIZE);
@@ -269,7 +271,7 @@ static bool same_names(const struct place *a, const struct place *b)
 }
 
 /* Whether the reader would make the same step of its line. */
-static bool reads_back(struct flow *spelled, uint32_t id, bool has_escapes)
+static bool reads_back(struct execution *spelled, uint32_t id, bool has_escapes)
 {
 	const struct step *step = &spelled->steps.items[id];
 	struct text line = {0};
@@ -286,11 +288,11 @@ static bool reads_back(struct flow *spelled, uint32_t id, bool has_escapes)
 }
 
 /* Escapes only the steps that need it, so that the rest stay legible. Gives the version. */
-static int spell_steps(const struct flow *flow, struct flow *spelled)
+static int spell_steps(const struct execution *execution, struct execution *spelled)
 {
 	bool has_escapes = false;
-	spelled->exact = flow->exact;
-	vec_each (step, &flow->steps) {
+	spelled->exact = execution->exact;
+	vec_each (step, &execution->steps) {
 		vec_push(&spelled->steps, *step);
 		has_escapes = has_escapes ||
 			      (step->kind < STEP_STOP &&
@@ -302,25 +304,25 @@ static int spell_steps(const struct flow *flow, struct flow *spelled)
 	return has_escapes ? VERSION : PLAIN_VERSION;
 }
 
-void golden_write(const struct flow *flow, struct output *output)
+void golden_write(const struct execution *execution, struct output *output)
 {
 	struct writer *writer = memory_zeroed(1, sizeof *writer);
-	writer->flow = flow;
+	writer->execution = execution;
 	writer->output = output;
-	writer->latest = memory_zeroed(flow->steps.count, sizeof *writer->latest);
+	writer->latest = memory_zeroed(execution->steps.count, sizeof *writer->latest);
 	writer->at = writer->end = 1;
-	int version = spell_steps(flow, &writer->spelled);
-	text_printf(&writer->text, MAGIC "%d\n%s%s", version, flow->exact ? "exact\n" : "",
-		    flow->has_branches ? "branches\n" : "");
-	if (flow->period)
-		text_printf(&writer->text, "instructions %" PRIu64 "\n", flow->period);
-	vec_each (thread, &flow->threads)
+	int version = spell_steps(execution, &writer->spelled);
+	text_printf(&writer->text, MAGIC "%d\n%s%s", version, execution->exact ? "exact\n" : "",
+		    execution->has_branches ? "branches\n" : "");
+	if (execution->period)
+		text_printf(&writer->text, "instructions %" PRIu64 "\n", execution->period);
+	vec_each (thread, &execution->threads)
 		if ((*thread)->count)
 			write_thread(writer, *thread);
 	text_string(&writer->text, "end");
 	end_line(writer, 0);
 	text_free(&writer->text);
-	flow_free(&writer->spelled);
+	execution_free(&writer->spelled);
 	free(writer->latest);
 	free(writer);
 }

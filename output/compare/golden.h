@@ -1,4 +1,4 @@
-/* A flow as a stored text. docs/regression.md gives the format, which is a promise. */
+/* An execution as a stored text. docs/regression.md gives the format, which is a promise. */
 #ifndef OUTPUT_COMPARE_GOLDEN_H
 #define OUTPUT_COMPARE_GOLDEN_H
 
@@ -8,10 +8,11 @@
 /* Whether the text begins as a golden of any version does. */
 bool golden_is(struct bytes);
 
-/* Fills an empty flow that has a name, and finishes it. The golden says whether it is exact. */
-bool golden_parse(struct flow *, struct bytes, struct error *);
+/* Fills an empty execution that has a name, and finishes it. The golden says whether it is exact.
+ */
+bool golden_parse(struct execution *, struct bytes, struct error *);
 
-/* Writes a flow that was made from trace. Committing the output tells of any failure. */
-void golden_write(const struct flow *, struct output *);
+/* Writes an execution that was made from trace. Committing the output tells of any failure. */
+void golden_write(const struct execution *, struct output *);
 
 #endif

@@ -6,7 +6,7 @@ enum {
 
 static bool is_unknown(const char *name)
 {
-	return name && !strcmp(name, FLOW_UNKNOWN);
+	return name && !strcmp(name, EXECUTION_UNKNOWN);
 }
 
 static bool names_match(const struct matcher *matcher, const char *old, const char *new)
@@ -16,12 +16,12 @@ static bool names_match(const struct matcher *matcher, const char *old, const ch
 
 static bool both_given(uint64_t old, uint64_t new)
 {
-	return old != FLOW_ABSENT && new != FLOW_ABSENT;
+	return old != EXECUTION_ABSENT && new != EXECUTION_ABSENT;
 }
 
 static uint64_t position_of(const struct place *place)
 {
-	return place->address != FLOW_ABSENT ? place->address : place->binary_offset;
+	return place->address != EXECUTION_ABSENT ? place->address : place->binary_offset;
 }
 
 /* By the best measure that both have. */
@@ -48,7 +48,7 @@ static bool moments_match(const struct matcher *matcher, struct visit old, struc
 }
 
 struct side {
-	struct flow_reader reader;
+	struct execution_reader reader;
 	struct visit visit;
 	const struct step *step; /* of the visit; NULL at the end */
 	uint64_t passed;
@@ -61,8 +61,8 @@ static void advance(struct side *side)
 {
 	for (;; side->start = side->step) {
 		side->passed += side->step != NULL;
-		side->step = flow_read(&side->reader, &side->visit)
-				 ? &side->reader.flow->steps.items[side->visit.step]
+		side->step = execution_read(&side->reader, &side->visit)
+				 ? &side->reader.execution->steps.items[side->visit.step]
 				 : NULL;
 		if (!side->step || side->step->kind != STEP_START)
 			return;
@@ -148,15 +148,15 @@ static bool ids_match(int old, int new)
 	return old < 0 || new < 0 || old == new;
 }
 
-bool match_threads(const struct matcher *matcher, const struct flow_thread *old,
-		   const struct flow_thread *new, struct divergence *divergence)
+bool match_threads(const struct matcher *matcher, const struct execution_thread *old,
+		   const struct execution_thread *new, struct divergence *divergence)
 {
 	*divergence = (struct divergence){0};
 	if (matcher->options.exact &&
 	    !(ids_match(old->pid, new->pid) && ids_match(old->tid, new->tid)))
 		return false;
-	struct side sides[] = {{.reader = {.flow = matcher->old, .thread = old}},
-			       {.reader = {.flow = matcher->new, .thread = new}}};
+	struct side sides[] = {{.reader = {.execution = matcher->old, .thread = old}},
+			       {.reader = {.execution = matcher->new, .thread = new}}};
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		advance(&sides[i]);
 		bool is_first_start = sides[i].passed == 1; /* which hides nothing */

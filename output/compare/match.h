@@ -5,7 +5,7 @@
 #include "output/compare/compare.h"
 
 struct matcher {
-	const struct flow *old, *new;
+	const struct execution *old, *new;
 	struct compare_options options;
 	uint32_t *twins; /* by old step: 1 + the new step that it last matched. Starts zeroed. */
 };
@@ -15,7 +15,7 @@ struct divergence {
 	uint64_t old, new;
 };
 
-bool match_threads(const struct matcher *, const struct flow_thread *old,
-		   const struct flow_thread *new, struct divergence *);
+bool match_threads(const struct matcher *, const struct execution_thread *old,
+		   const struct execution_thread *new, struct divergence *);
 
 #endif

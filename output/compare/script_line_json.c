@@ -49,7 +49,7 @@ static const char *next_token(char **line)
 	*line = at + (*at != '\0');
 	bool null = out == at && !strncmp(start, "null", 4);
 	*out = '\0';
-	return null ? FLOW_UNKNOWN : start;
+	return null ? EXECUTION_UNKNOWN : start;
 }
 
 static void add_place(const char *const *values, struct text *out)

@@ -65,7 +65,7 @@ static bool parse_ids(struct word word, struct script_line *parsed)
 }
 
 /* Backwards, because the name at the front may look like anything. */
-static void parse_head(struct flow *flow, const struct word *words, size_t count,
+static void parse_head(struct execution *execution, const struct word *words, size_t count,
 		       struct script_line *parsed)
 {
 	uint64_t number;
@@ -77,7 +77,7 @@ static void parse_head(struct flow *flow, const struct word *words, size_t count
 			count--;
 		}
 	}
-	while (count && step_text_parse_moment(flow, words[count - 1].start, &parsed->visit))
+	while (count && step_text_parse_moment(execution, words[count - 1].start, &parsed->visit))
 		count--;
 	if (count && parse_ids(words[count - 1], parsed))
 		count--;
@@ -122,7 +122,8 @@ static enum line_verdict parse_after_event(struct word event, struct script_line
 	return word.start < word.end ? LINE_SAMPLE : LINE_UNREADABLE;
 }
 
-enum line_verdict script_line_from_text(struct flow *flow, char *line, struct script_line *parsed)
+enum line_verdict script_line_from_text(struct execution *execution, char *line,
+					struct script_line *parsed)
 {
 	struct word words[HEAD_WORDS];
 	bool other_event = false;
@@ -135,7 +136,7 @@ enum line_verdict script_line_from_text(struct flow *flow, char *line, struct sc
 			break;
 		bool label = word.end[-1] == ':' && (*word.start < '0' || *word.start > '9');
 		if (label && (holds(word, "branches:") || holds(word, "instructions:"))) {
-			parse_head(flow, words, count, parsed);
+			parse_head(execution, words, count, parsed);
 			return parse_after_event(word, parsed);
 		}
 		other_event |= label && word.end - line > COMM_WIDTH;
@@ -146,7 +147,7 @@ enum line_verdict script_line_from_text(struct flow *flow, char *line, struct sc
 		while (count && words[count - 1].end - line != COMM_WIDTH &&
 		       is_flag(words[count - 1]))
 			count--;
-		parse_head(flow, words, count, parsed);
+		parse_head(execution, words, count, parsed);
 		parsed->step = step_words(word);
 		return LINE_SAMPLE;
 	}

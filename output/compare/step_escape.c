@@ -19,7 +19,7 @@ static void unescape(const char *name, struct text *out)
 		text_char(out, number_read_escaped(&name));
 }
 
-static void respell(struct flow *flow, struct step *step,
+static void respell(struct execution *execution, struct step *step,
 		    void (*spell)(const char *, struct text *))
 {
 	const char **names[] = {&step->from.symbol, &step->from.binary, &step->to.symbol,
@@ -31,17 +31,17 @@ static void respell(struct flow *flow, struct step *step,
 		text.size = 0;
 		spell(*names[i], &text);
 		const char *spelled = text_terminated(&text);
-		*names[i] = flow_name(flow, spelled, strlen(spelled));
+		*names[i] = execution_name(execution, spelled, strlen(spelled));
 	}
 	text_free(&text);
 }
 
-void step_escape(struct flow *flow, struct step *step)
+void step_escape(struct execution *execution, struct step *step)
 {
-	respell(flow, step, escape);
+	respell(execution, step, escape);
 }
 
-void step_unescape(struct flow *flow, struct step *step)
+void step_unescape(struct execution *execution, struct step *step)
 {
-	respell(flow, step, unescape);
+	respell(execution, step, unescape);
 }

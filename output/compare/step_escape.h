@@ -4,8 +4,8 @@
 
 #include "output/compare/execution.h"
 
-/* Each gives the step other names, which are the flow's. */
-void step_escape(struct flow *, struct step *);
-void step_unescape(struct flow *, struct step *);
+/* Each gives the step other names, which are the execution's. */
+void step_escape(struct execution *, struct step *);
+void step_unescape(struct execution *, struct step *);
 
 #endif

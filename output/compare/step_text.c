@@ -10,7 +10,7 @@
 
 static void add_offset(uint64_t offset, struct text *out)
 {
-	if (offset == FLOW_ABSENT)
+	if (offset == EXECUTION_ABSENT)
 		return;
 	text_string(out, "+0x");
 	text_hex(out, offset, 0);
@@ -18,9 +18,10 @@ static void add_offset(uint64_t offset, struct text *out)
 
 static void add_place(const struct place *place, bool addressed, struct text *out)
 {
-	addressed |= place->symbol_offset == FLOW_ABSENT && place->binary_offset == FLOW_ABSENT &&
-		     place->address != FLOW_ABSENT &&
-		     !(place->binary && !strcmp(place->binary, FLOW_UNKNOWN));
+	addressed |= place->symbol_offset == EXECUTION_ABSENT &&
+		     place->binary_offset == EXECUTION_ABSENT &&
+		     place->address != EXECUTION_ABSENT &&
+		     !(place->binary && !strcmp(place->binary, EXECUTION_UNKNOWN));
 	if (addressed)
 		text_hex(out, place->address, 0);
 	if (addressed && place->symbol)
@@ -32,14 +33,14 @@ static void add_place(const struct place *place, bool addressed, struct text *ou
 		return;
 	text_string(out, " (");
 	text_name(out, place->binary);
-	if (place->symbol_offset == FLOW_ABSENT)
+	if (place->symbol_offset == EXECUTION_ABSENT)
 		add_offset(place->binary_offset, out);
 	text_char(out, ')');
 }
 
-void step_text_add(const struct flow *flow, struct visit visit, struct text *out)
+void step_text_add(const struct execution *execution, struct visit visit, struct text *out)
 {
-	const struct step *step = &flow->steps.items[visit.step];
+	const struct step *step = &execution->steps.items[visit.step];
 	if (visit.cpu >= 0)
 		text_printf(out, "[%03d] ", visit.cpu);
 	if (visit.time)
@@ -48,11 +49,11 @@ void step_text_add(const struct flow *flow, struct visit visit, struct text *out
 	if (step->kind == STEP_START)
 		text_string(out, START);
 	else
-		add_place(&step->from, flow->exact, out);
+		add_place(&step->from, execution->exact, out);
 	if (step->kind == STEP_BRANCH || step->kind == STEP_GAP)
 		text_string(out, step->kind == STEP_GAP ? GAP_ARROW : BRANCH_ARROW);
 	if (step->kind != STEP_INSTRUCTION)
-		add_place(&step->to, flow->exact, out);
+		add_place(&step->to, execution->exact, out);
 }
 
 /* Takes a final +0xN off the words. */
@@ -61,7 +62,7 @@ static uint64_t cut_offset(char *words)
 	char *plus = strrchr(words, '+');
 	uint64_t offset;
 	if (!plus || strncmp(plus, "+0x", 3) != 0 || !number_parse(plus + 1, 16, &offset))
-		return FLOW_ABSENT;
+		return EXECUTION_ABSENT;
 	*plus = '\0';
 	return offset;
 }
@@ -77,7 +78,7 @@ static bool follows_symbol(const char *words, const char *blank)
 	const char *digits = blank;
 	while (digits > words && strchr("0123456789abcdef", digits[-1]))
 		digits--;
-	return ends_in(words, digits, "+0x") || ends_in(words, blank, FLOW_UNKNOWN);
+	return ends_in(words, digits, "+0x") || ends_in(words, blank, EXECUTION_UNKNOWN);
 }
 
 static bool closes_place(const char *at)
@@ -114,7 +115,8 @@ static char *find_arrow(char *words, bool addressed, const char *arrow)
 	return at;
 }
 
-static bool parse_place(struct flow *flow, char *words, bool addressed, struct place *place)
+static bool parse_place(struct execution *execution, char *words, bool addressed,
+			struct place *place)
 {
 	words += strspn(words, " ");
 	size_t length = strlen(words);
@@ -128,15 +130,15 @@ static bool parse_place(struct flow *flow, char *words, bool addressed, struct p
 	if (binary) {
 		*binary = *last = '\0';
 		place->binary_offset = cut_offset(binary + 2);
-		place->binary = flow_base_name(flow, binary + 2, strlen(binary + 2));
+		place->binary = execution_base_name(execution, binary + 2, strlen(binary + 2));
 	}
 	words += strspn(words, " ");
 	place->symbol_offset = cut_offset(words);
-	place->symbol = *words ? flow_name(flow, words, strlen(words)) : NULL;
+	place->symbol = *words ? execution_name(execution, words, strlen(words)) : NULL;
 	return addressed || (place->symbol && place->binary);
 }
 
-bool step_text_parse(struct flow *flow, char *words, bool addressed, struct step *step)
+bool step_text_parse(struct execution *execution, char *words, bool addressed, struct step *step)
 {
 	*step = (struct step){PLACE_NONE, PLACE_NONE, STEP_INSTRUCTION};
 	char *branch = find_arrow(words, addressed, BRANCH_ARROW), *to = NULL;
@@ -149,11 +151,12 @@ bool step_text_parse(struct flow *flow, char *words, bool addressed, struct step
 		step->kind = STEP_START;
 		to = words + strlen(START);
 	}
-	return (step->kind == STEP_START || parse_place(flow, words, addressed, &step->from)) &&
-	       (!to || parse_place(flow, to, addressed, &step->to));
+	return (step->kind == STEP_START ||
+		parse_place(execution, words, addressed, &step->from)) &&
+	       (!to || parse_place(execution, to, addressed, &step->to));
 }
 
-bool step_text_parse_moment(struct flow *flow, const char *word, struct visit *visit)
+bool step_text_parse_moment(struct execution *execution, const char *word, struct visit *visit)
 {
 	uint64_t whole, fraction;
 	bool cpu = *word == '[';
@@ -170,7 +173,7 @@ bool step_text_parse_moment(struct flow *flow, const char *word, struct visit *v
 	if (!number_read(&word, 10, &fraction) || *word != ':')
 		return false;
 	bool coarse = word - digits == 6;
-	flow->coarse_time |= coarse;
+	execution->coarse_time |= coarse;
 	visit->time = whole * NANOSECONDS + fraction * (coarse ? 1000 : 1);
 	return true;
 }

@@ -4,14 +4,15 @@
 
 #include "output/compare/execution.h"
 
-/* `main+0x4 (app) => leaf+0x0 (app)`, with addresses if the flow is exact or has no offsets. */
-void step_text_add(const struct flow *, struct visit, struct text *);
+/* `main+0x4 (app) => leaf+0x0 (app)`, with addresses if the execution is exact or has no offsets.
+ */
+void step_text_add(const struct execution *, struct visit, struct text *);
 
 /* Reads such words, changing them. False if they are none. */
-bool step_text_parse(struct flow *, char *words, bool addressed, struct step *);
+bool step_text_parse(struct execution *, char *words, bool addressed, struct step *);
 
 /* Reads `[CPU]` or `SECONDS.FRACTION:` into the visit, if the word is one of them. */
-bool step_text_parse_moment(struct flow *, const char *word, struct visit *);
+bool step_text_parse_moment(struct execution *, const char *word, struct visit *);
 
 /* Start it with only `left`, and free `line` at the end. */
 struct step_lines {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "decoder/opencsd/opencsd_lister.h"
 #include "decoder/protocol/alignment.h"
 #include "decoder/protocol/deformatter.h"
-#include "decoder/opencsd/opencsd_lister.h"
 #include "output/dump/packet_text.h"
 
 enum {
@@ -156,9 +156,9 @@ static void put(struct source *source, uint8_t byte, uint64_t offset)
 		drain(source, false);
 }
 
-/* Part of a fragment in which no trace was lost. */
+/* Part of an AUX span in which no trace was lost. */
 struct stretch {
-	const struct fragment *fragment;
+	const struct aux_span *aux_span;
 	struct bytes bytes;
 	uint64_t offset;
 };
@@ -167,12 +167,12 @@ static void put_stretch(struct source *source, struct stretch stretch)
 {
 	struct frame_parts parts = {.id = FRAME_NO_ID};
 	for (size_t at = 0; at < stretch.bytes.size && !source->dump->failed; at += parts.size) {
-		if (stretch.fragment->raw) {
+		if (stretch.aux_span->raw) {
 			parts.size = 1;
 			put(source, stretch.bytes.data[at], stretch.offset + at);
 			continue;
 		}
-		frames_split(stretch.bytes.data + at, &parts);
+		deformatter_split(stretch.bytes.data + at, &parts);
 		for (size_t i = 0; i < parts.count; i++)
 			if (parts.bytes[i].id == source->id)
 				put(source, parts.bytes[i].value,
@@ -183,12 +183,12 @@ static void put_stretch(struct source *source, struct stretch stretch)
 
 static void list_packets(struct dump *dump, struct stretch stretch, uint8_t id, uint64_t size)
 {
-	const struct trace_unit *unit = recording_unit(dump->recording, stretch.fragment, id);
-	if (unit && stretch.fragment->raw)
+	const struct trace_unit *unit = recording_unit(dump->recording, stretch.aux_span, id);
+	if (unit && stretch.aux_span->raw)
 		id = unit->trace_id;
 	else if (!frame_id_is_source(id))
 		unit = NULL;
-	if (dump->failed || !dump->wants(dump, stretch.fragment, unit, id))
+	if (dump->failed || !dump->wants(dump, stretch.aux_span, unit, id))
 		return;
 	if (!unit) {
 		struct text *line = dump_begin_line(dump, stretch.offset);
@@ -213,23 +213,23 @@ static void list_packets(struct dump *dump, struct stretch stretch, uint8_t id, 
 	free(source);
 }
 
-static bool wants_frame(const struct dump *dump, const struct fragment *fragment,
+static bool wants_frame(const struct dump *dump, const struct aux_span *aux_span,
 			const struct frame_parts *parts)
 {
 	for (size_t i = 0; i < parts->count; i++) {
 		uint8_t id = parts->bytes[i].id;
-		if (dump->wants(dump, fragment, recording_unit(dump->recording, fragment, id), id))
+		if (dump->wants(dump, aux_span, recording_unit(dump->recording, aux_span, id), id))
 			return true;
 	}
-	return !parts->count && dump->wants(dump, fragment, NULL, FRAME_NO_ID);
+	return !parts->count && dump->wants(dump, aux_span, NULL, FRAME_NO_ID);
 }
 
 static void list_frames(struct dump *dump, struct stretch stretch)
 {
 	struct frame_parts parts = {.id = FRAME_NO_ID};
 	for (size_t at = 0; at < stretch.bytes.size && !dump->failed; at += parts.size) {
-		frames_split(stretch.bytes.data + at, &parts);
-		struct text *line = wants_frame(dump, stretch.fragment, &parts)
+		deformatter_split(stretch.bytes.data + at, &parts);
+		struct text *line = wants_frame(dump, stretch.aux_span, &parts)
 					? dump_begin_line(dump, stretch.offset + at)
 					: NULL;
 		if (!line)
@@ -258,24 +258,24 @@ static void pass(struct dump *dump, struct stretch *left, size_t size, const cha
 	left->offset += size;
 }
 
-void dump_fragment(struct dump *dump, const struct fragment *fragment, uint64_t offset)
+void dump_aux_span(struct dump *dump, const struct aux_span *aux_span, uint64_t offset)
 {
-	struct stretch left = {fragment, fragment->bytes, offset};
+	struct stretch left = {aux_span, aux_span->bytes, offset};
 	if (!left.bytes.size || offset > dump->last || offset + left.bytes.size <= dump->first)
 		return;
-	if (fragment->raw) {
+	if (aux_span->raw) {
 		if (dump->packets)
 			list_packets(dump, left, 0, left.bytes.size);
 		return;
 	}
-	if (fragment->seek_alignment)
-		pass(dump, &left, alignment_find(dump->recording, fragment), "part-of-a-frame");
+	if (aux_span->seek_alignment)
+		pass(dump, &left, alignment_find(dump->recording, aux_span), "part-of-a-frame");
 	while (left.bytes.size >= FRAME_SIZE) {
-		struct frame_census census;
-		frames_census(left.bytes, &census);
+		struct frame_counts census;
+		deformatter_count(left.bytes, &census);
 		pass(dump, &left, census.start, "barrier");
 		size_t size = census.size - census.start;
-		struct stretch stretch = {fragment, {left.bytes.data, size}, left.offset};
+		struct stretch stretch = {aux_span, {left.bytes.data, size}, left.offset};
 		if (dump->frames)
 			list_frames(dump, stretch);
 		for (size_t i = 0; dump->packets && i < census.id_count; i++)

@@ -1,4 +1,4 @@
-/* Lists the frames and packets of a fragment, each with its file offset. It needs no code. */
+/* Lists the frames and packets of an AUX span, each with its file offset. It needs no code. */
 #ifndef OUTPUT_DUMP_DUMP_H
 #define OUTPUT_DUMP_DUMP_H
 
@@ -12,7 +12,7 @@ struct dump {
 	uint64_t first, last; /* only what starts at these offsets, both included */
 
 	/* Whether to show the bytes with that ID. The unit is NULL if none has it. */
-	bool (*wants)(const struct dump *, const struct fragment *, const struct trace_unit *,
+	bool (*wants)(const struct dump *, const struct aux_span *, const struct trace_unit *,
 		      uint8_t trace_id);
 
 	struct output *output;
@@ -27,6 +27,6 @@ struct text *dump_begin_line(struct dump *, uint64_t offset);
 void dump_end_line(struct dump *);
 
 /* The offset is what to call its first byte. */
-void dump_fragment(struct dump *, const struct fragment *, uint64_t offset);
+void dump_aux_span(struct dump *, const struct aux_span *, uint64_t offset);
 
 #endif

@@ -1,7 +1,7 @@
 #include "output/export/branch_profile.h"
 
-#include "output/export/saved.h"
 #include "analysis/counts/fallthrough_ranges.h"
+#include "output/export/saved.h"
 
 void *branch_profile_start(struct export_job *job)
 {
@@ -98,14 +98,14 @@ static struct binary_profile *binary_of(struct filling *filling, struct image *i
 	return slot->binary;
 }
 
-static void add_stretch(void *filling, const struct stretch *stretch)
+static void add_fallthrough(void *filling, const struct fallthrough *fallthrough)
 {
-	struct binary_profile *binary = binary_of(filling, stretch->image);
+	struct binary_profile *binary = binary_of(filling, fallthrough->image);
 	if (!binary)
 		return;
-	uint64_t first = image_elf_address(stretch->image, stretch->first);
-	uint64_t last = first + (stretch->last - stretch->first);
-	table_insert(&binary->ranges, first, last)->number += stretch->count;
+	uint64_t first = image_elf_address(fallthrough->image, fallthrough->first);
+	uint64_t last = first + (fallthrough->last - fallthrough->first);
+	table_insert(&binary->ranges, first, last)->number += fallthrough->count;
 }
 
 static void add_branch(void *filling, const struct taken_branch *branch)
@@ -130,7 +130,8 @@ void branch_profile_add_trace(struct branch_profile *profile, const struct sourc
 	    .slots = memory_zeroed(image_set_count(source->images), sizeof(struct image_slot)),
 	    .needs_lines = line_reader,
 	};
-	stretches_count(source, &(struct stretch_sink){add_stretch, add_branch, &filling});
+	fallthrough_ranges_count(source,
+				 &(struct fallthrough_sink){add_fallthrough, add_branch, &filling});
 	source_note_no_lines(source, &filling.without_lines, line_reader);
 	if (filling.without_file.list.count) {
 		struct text list = {0};

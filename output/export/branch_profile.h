@@ -2,9 +2,9 @@
 #ifndef OUTPUT_EXPORT_BRANCH_PROFILE_H
 #define OUTPUT_EXPORT_BRANCH_PROFILE_H
 
+#include "analysis/counts/pairs.h"
 #include "base/names.h"
 #include "output/export/export.h"
-#include "analysis/counts/pairs.h"
 
 struct binary_profile {
 	char *path;                    /* the first in order of those that it had; may be empty */

@@ -94,7 +94,7 @@ static void end_function(struct walk *walk)
 	table_free(&walk->busiest);
 }
 
-static void start_function(struct walk *walk, uint32_t file, const struct line_span *span)
+static void start_function(struct walk *walk, uint32_t file, const struct line_extent *span)
 {
 	const struct binary_counts *counts = walk->counts;
 	const char *name = image_symbol_linkage_name(counts->image, walk->function);
@@ -119,7 +119,7 @@ static void add_branch(struct walk *walk, uint32_t file, unsigned line, uint64_t
 	table_insert(branches, line, block << 32 | BRANCH_NOT_TAKEN)->number += executed - taken;
 }
 
-static void add_span(void *context, const struct line_span *span)
+static void add_span(void *context, const struct line_extent *span)
 {
 	struct walk *walk = context;
 	const struct binary_counts *counts = walk->counts;

@@ -5,10 +5,10 @@
 #ifndef OUTPUT_EXPORT_EXPORT_H
 #define OUTPUT_EXPORT_EXPORT_H
 
+#include "analysis/source.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "output/export/saved.h"
-#include "analysis/source.h"
 
 /* What the user asked for, and where the result goes. It outlives the profile. */
 struct export_job {

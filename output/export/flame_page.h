@@ -2,8 +2,8 @@
 #ifndef OUTPUT_EXPORT_FLAME_PAGE_H
 #define OUTPUT_EXPORT_FLAME_PAGE_H
 
-#include "base/text.h"
 #include "analysis/stacks/tree.h"
+#include "base/text.h"
 
 void flame_page_add(const struct call_tree *, struct text *);
 

@@ -1,7 +1,7 @@
 /* The two forms of a call tree: folded stacks, and a page that draws them as a flame graph. */
 #include "base/number.h"
-#include "output/export/flame_page.h"
 #include "output/export/export.h"
+#include "output/export/flame_page.h"
 
 struct stacks {
 	struct export_job *job;

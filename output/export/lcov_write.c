@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "output/export/lcov.h"
 #include "analysis/counts/pairs.h"
+#include "output/export/lcov.h"
 
 /* A function or a file. */
 struct named {

@@ -5,7 +5,8 @@
 struct timeline {
 	struct call_walk walk;
 	struct export_job *job;
-	VEC(const struct phase *) named; /* by thread: the phase whose name was last written */
+	VEC(const struct thread_state *)
+	named; /* by thread: the thread state whose name was last written */
 	bool timed, started;
 };
 
@@ -33,7 +34,7 @@ static void begin_record(struct timeline *timeline, const char *type,
 	enum {
 		PID_MAX_LIMIT = 1 << 22
 	};
-	int pid = event->phase->pid, tid = event->phase->tid;
+	int pid = event->thread_state->pid, tid = event->thread_state->tid;
 	text_string(out, "{\"ph\":\"");
 	text_string(out, type);
 	text_string(out, "\",\"pid\":");
@@ -47,7 +48,7 @@ static void add_name(struct timeline *timeline, const char *what, const struct c
 	struct text *out = &timeline->job->out;
 	begin_record(timeline, "M", event);
 	text_printf(out, ",\"name\":\"%s\",\"args\":{\"name\":", what);
-	text_json(out, event->phase->comm);
+	text_json(out, event->thread_state->comm);
 	text_string(out, "}}");
 }
 
@@ -55,10 +56,10 @@ static void name_thread(struct timeline *timeline, const struct call_event *even
 {
 	while (timeline->named.count <= event->thread)
 		vec_push(&timeline->named, NULL);
-	if (timeline->named.items[event->thread] == event->phase)
+	if (timeline->named.items[event->thread] == event->thread_state)
 		return;
-	timeline->named.items[event->thread] = event->phase;
-	if (event->phase->pid == event->phase->tid)
+	timeline->named.items[event->thread] = event->thread_state;
+	if (event->thread_state->pid == event->thread_state->tid)
 		add_name(timeline, "process_name", event);
 	add_name(timeline, "thread_name", event);
 }

@@ -2,8 +2,8 @@
 #ifndef OUTPUT_INFO_INFO_H
 #define OUTPUT_INFO_INFO_H
 
-#include "base/text.h"
 #include "analysis/counts/tally.h"
+#include "base/text.h"
 
 /* One fact, as JSON and the screen each put it. */
 struct info_term {

@@ -1,7 +1,7 @@
-#include "perfio/features.h"
-#include "perfio/snapshot/snapshot.h"
 #include "output/info/info.h"
 #include "output/json_member.h"
+#include "perfio/features.h"
+#include "perfio/snapshot/snapshot.h"
 
 enum {
 	JSON_VERSION = 1
@@ -124,9 +124,9 @@ static void add_tally(const struct info *info, struct text *out)
 	vec_each (thread, &info->tally.threads) {
 		begin_item(out, "instructions");
 		text_decimal(out, thread->instructions, 0);
-		json_member_string(out, "comm", thread->phase->comm);
-		json_member_id(out, "pid", thread->phase->pid);
-		json_member_id(out, "tid", thread->phase->tid);
+		json_member_string(out, "comm", thread->thread_state->comm);
+		json_member_id(out, "pid", thread->thread_state->pid);
+		json_member_id(out, "tid", thread->thread_state->tid);
 		text_char(out, '}');
 	}
 	text_char(out, ']');
@@ -167,7 +167,7 @@ static void add_loss(const struct loss *loss, struct text *out)
 static void add_ledger(const struct info *info, struct text *out)
 {
 	const struct ledger *ledger = info->ledger;
-	json_member_number(out, "fragments", info->recording->fragment_count);
+	json_member_number(out, "fragments", info->recording->aux_span_count);
 	json_member_number(out, "trace_bytes", ledger->total);
 	json_member_number(out, "unsaved_bytes", ledger->unsaved);
 	begin_list(out, "buckets");

@@ -1,8 +1,8 @@
 #include "output/inject/injector.h"
 
-#include "output/inject/sideband_writer.h"
-#include "output/inject/jit_file.h"
 #include "analysis/samples/recorded.h"
+#include "output/inject/jit_file.h"
+#include "output/inject/sideband_writer.h"
 
 /* What is copied but for samples. The records about the trace go with the trace. */
 enum {
@@ -18,7 +18,7 @@ struct injector {
 	bool adds_stacks; /* recorded samples then come from the sampler */
 	bool by_time;     /* the times of samples are moments of the recording */
 	struct writer *writer;
-	struct briefing *briefing;
+	struct sideband_writer *sideband_writer;
 	struct recorded recorded; /* the sampler would put them ahead of samples that are older */
 	struct writer_stamp stamps[SAMPLE_ERROR + 1]; /* by kind */
 	VEC(uint64_t) callchain, branches;
@@ -54,7 +54,7 @@ static void add_stacks(struct injector *injector, const struct sample *sample,
 static bool keeps(const struct injector *injector, const struct sample *sample)
 {
 	const struct filter *filter = injector->injection->filter;
-	return filter_keeps_context(filter, sample->phase, sample->cpu, sample->time) &&
+	return filter_keeps_context(filter, sample->thread_state, sample->cpu, sample->time) &&
 	       filter_keeps_sample_code(filter, sample);
 }
 
@@ -65,7 +65,7 @@ static void copy_sample(struct injector *injector, const struct sample *sample)
 	struct writer_stamp stamp = writer_stamp_of(injector->writer, sample->event);
 	struct writer_sample added;
 	add_stacks(injector, sample, &added);
-	briefing_prepare(injector->briefing, &stamp, sample, sample->event->moment);
+	sideband_writer_prepare(injector->sideband_writer, &stamp, sample, sample->event->moment);
 	writer_copy(injector->writer, sample->event, &added);
 }
 
@@ -87,8 +87,8 @@ static const struct writer_stamp *catch_up(struct injector *injector, const stru
 		recorded_pass(&injector->recorded, *moment);
 	struct writer_stamp *stamp = &injector->stamps[sample->kind];
 	stamp->time = sample->time;
-	stamp->pid = sample->phase->pid;
-	stamp->tid = sample->phase->tid;
+	stamp->pid = sample->thread_state->pid;
+	stamp->tid = sample->thread_state->tid;
 	stamp->cpu = sample->cpu;
 	return stamp;
 }
@@ -110,7 +110,7 @@ static void write_sample(struct injector *injector, const struct sample *sample)
 	};
 	if (sample->callchain_depth || sample->branch_count)
 		add_stacks(injector, sample, &out);
-	briefing_prepare(injector->briefing, stamp, sample, moment);
+	sideband_writer_prepare(injector->sideband_writer, stamp, sample, moment);
 	writer_sample(injector->writer, stamp, &out);
 }
 
@@ -119,7 +119,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 	struct injector *injector = (struct injector *)sink;
 	if (sample->kind == SAMPLE_SIDEBAND) {
 		if (!belongs_to_trace(injector, sample->event))
-			briefing_copy(injector->briefing, sample->event);
+			sideband_writer_copy(injector->sideband_writer, sample->event);
 	} else if (keeps(injector, sample)) {
 		(sample->kind == SAMPLE_RECORDED ? copy_sample : write_sample)(injector, sample);
 	}
@@ -169,7 +169,7 @@ static bool write_jit_files(const struct injector *injector, struct error *err)
 {
 	const struct injection *injection = injector->injection;
 	size_t count;
-	struct image *const *images = briefing_jit_images(injector->briefing, &count);
+	struct image *const *images = sideband_writer_jit_images(injector->sideband_writer, &count);
 	if (count && !injection->jit_root)
 		notes_add(injection->notes,
 			  "perf will have no names for the samples in JIT code: pass --jit");
@@ -185,7 +185,8 @@ bool injector_run(const struct sampling *sampling, const struct injection *injec
 	struct injector injector = {
 	    .sink = {.sample = take_sample}, .injection = injection, .decoder = sampling->decoder};
 	open_writer(&injector, sampling);
-	injector.briefing = briefing_new(sampling->recording, sampling->history, injector.writer);
+	injector.sideband_writer =
+	    sideband_writer_new(sampling->recording, sampling->history, injector.writer);
 
 	/* Only the sampler can add stacks to recorded samples. */
 	struct sampling traced = *sampling, copied = *sampling;
@@ -200,7 +201,7 @@ bool injector_run(const struct sampling *sampling, const struct injection *injec
 
 	bool ok = writer_finish(injector.writer, err) && write_jit_files(&injector, err);
 	recorded_close(&injector.recorded);
-	briefing_free(injector.briefing);
+	sideband_writer_free(injector.sideband_writer);
 	vec_free(&injector.callchain);
 	vec_free(&injector.branches);
 	return ok;

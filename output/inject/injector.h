@@ -2,9 +2,9 @@
 #ifndef OUTPUT_INJECT_INJECTOR_H
 #define OUTPUT_INJECT_INJECTOR_H
 
-#include "base/output.h"
 #include "analysis/filter.h"
 #include "analysis/samples/sampler.h"
+#include "base/output.h"
 
 struct injection {
 	const struct filter *filter;

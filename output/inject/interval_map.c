@@ -7,45 +7,51 @@
 /* Those in the tree never overlap, so a key is equal to any that it overlaps. */
 static int compare(const void *left, const void *right)
 {
-	const struct stretch *a = left, *b = right;
+	const struct mapped_interval *a = left, *b = right;
 	return (a->start >= b->end) - (a->end <= b->start);
 }
 
-static struct stretch *overlapping(const struct overlay *overlay, const struct stretch *key)
+static struct mapped_interval *overlapping(const struct interval_map *interval_map,
+					   const struct mapped_interval *key)
 {
-	struct stretch **node = key->start < key->end ? tfind(key, &overlay->tree, compare) : NULL;
+	struct mapped_interval **node =
+	    key->start < key->end ? tfind(key, &interval_map->tree, compare) : NULL;
 	return node ? *node : NULL;
 }
 
-static void insert(struct overlay *overlay, struct stretch stretch)
+static void insert(struct interval_map *interval_map, struct mapped_interval mapped_interval)
 {
-	if (stretch.start >= stretch.end)
+	if (mapped_interval.start >= mapped_interval.end)
 		return;
-	struct stretch *copy = memory_zeroed(1, sizeof *copy);
-	*copy = stretch;
-	if (!tsearch(copy, &overlay->tree, compare))
+	struct mapped_interval *copy = memory_zeroed(1, sizeof *copy);
+	*copy = mapped_interval;
+	if (!tsearch(copy, &interval_map->tree, compare))
 		memory_exhausted();
 }
 
-void overlay_put(struct overlay *overlay, struct stretch stretch)
+void interval_map_put(struct interval_map *interval_map, struct mapped_interval mapped_interval)
 {
-	for (struct stretch *old; (old = overlapping(overlay, &stretch)); free(old)) {
-		tdelete(old, &overlay->tree, compare);
-		insert(overlay, (struct stretch){old->start, stretch.start, old->bias, old->image});
-		insert(overlay, (struct stretch){stretch.end, old->end, old->bias, old->image});
+	for (struct mapped_interval *old; (old = overlapping(interval_map, &mapped_interval));
+	     free(old)) {
+		tdelete(old, &interval_map->tree, compare);
+		insert(interval_map, (struct mapped_interval){old->start, mapped_interval.start,
+							      old->bias, old->image});
+		insert(interval_map, (struct mapped_interval){mapped_interval.end, old->end,
+							      old->bias, old->image});
 	}
-	insert(overlay, stretch);
-	overlay->recent = NULL;
+	insert(interval_map, mapped_interval);
+	interval_map->recent = NULL;
 }
 
-void overlay_clear(struct overlay *overlay)
+void interval_map_clear(struct interval_map *interval_map)
 {
-	tdestroy(overlay->tree, free);
-	*overlay = (struct overlay){0};
+	tdestroy(interval_map->tree, free);
+	*interval_map = (struct interval_map){0};
 }
 
-const struct stretch *overlay_search(struct overlay *overlay, uint64_t address)
+const struct mapped_interval *interval_map_search(struct interval_map *interval_map,
+						  uint64_t address)
 {
-	return overlay->recent =
-		   overlapping(overlay, &(struct stretch){.start = address, .end = address + 1});
+	return interval_map->recent = overlapping(
+		   interval_map, &(struct mapped_interval){.start = address, .end = address + 1});
 }

@@ -4,29 +4,30 @@
 
 #include "binaries/image.h"
 
-struct stretch {
+struct mapped_interval {
 	uint64_t start, end;       /* [start, end) */
 	uint64_t bias;             /* an address less its offset in the image */
 	const struct image *image; /* may be NULL */
 };
 
-struct overlay {
+struct interval_map {
 	void *tree;
-	const struct stretch *recent; /* or NULL */
+	const struct mapped_interval *recent; /* or NULL */
 };
 
-void overlay_put(struct overlay *, struct stretch);
-void overlay_clear(struct overlay *);
+void interval_map_put(struct interval_map *, struct mapped_interval);
+void interval_map_clear(struct interval_map *);
 
-const struct stretch *overlay_search(struct overlay *, uint64_t address);
+const struct mapped_interval *interval_map_search(struct interval_map *, uint64_t address);
 
 /* What lies there, or NULL. Valid until the next change. */
-static inline const struct stretch *overlay_find(struct overlay *overlay, uint64_t address)
+static inline const struct mapped_interval *interval_map_find(struct interval_map *interval_map,
+							      uint64_t address)
 {
-	const struct stretch *recent = overlay->recent;
+	const struct mapped_interval *recent = interval_map->recent;
 	if (recent && address >= recent->start && address < recent->end)
 		return recent;
-	return overlay_search(overlay, address);
+	return interval_map_search(interval_map, address);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef OUTPUT_INJECT_JIT_FILE_H
 #define OUTPUT_INJECT_JIT_FILE_H
 
-#include "binaries/image.h"
 #include "base/error.h"
+#include "binaries/image.h"
 
 enum {
 	JIT_FILE_CODE_OFFSET = 128

@@ -5,15 +5,15 @@
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "output/inject/jit_file.h"
 #include "output/inject/interval_map.h"
+#include "output/inject/jit_file.h"
 
 enum {
 	SHORTEST_INSTRUCTION = 2
 };
 
 struct process {
-	struct overlay mappings;
+	struct interval_map mappings;
 	uint32_t generation; /* perf starts afresh at a leader's fork or exit */
 };
 
@@ -24,7 +24,7 @@ struct thread {
 	const char *comm;    /* NULL if the reader may have any */
 };
 
-struct briefing {
+struct sideband_writer {
 	const struct recording *recording;
 	const struct history *history;
 	struct writer *writer;
@@ -34,8 +34,9 @@ struct briefing {
 	VEC(struct image *) jit_images;
 	struct arena arena;
 
-	const struct phase *phase; /* that the reader was last prepared for, or NULL */
-	struct process *process;   /* of phase */
+	const struct thread_state
+	    *thread_state;       /* that the reader was last prepared for, or NULL */
+	struct process *process; /* of thread state */
 };
 
 /* The sample in hand. */
@@ -50,50 +51,57 @@ static uint64_t hash_of_id(struct build_id id)
 	return table_hash(id.bytes, sizeof id.bytes);
 }
 
-struct briefing *briefing_new(const struct recording *recording, const struct history *history,
-			      struct writer *writer)
+struct sideband_writer *sideband_writer_new(const struct recording *recording,
+					    const struct history *history, struct writer *writer)
 {
-	struct briefing *briefing = memory_zeroed(1, sizeof *briefing);
-	*briefing = (struct briefing){.recording = recording, .history = history, .writer = writer};
+	struct sideband_writer *sideband_writer = memory_zeroed(1, sizeof *sideband_writer);
+	*sideband_writer =
+	    (struct sideband_writer){.recording = recording, .history = history, .writer = writer};
 	for (size_t i = 0; i < recording->event_count; i++) {
 		struct event event;
 		if (recording_event_kind(recording, i) != EVENT_MMAP)
 			continue;
 		recording_event(recording, i, &event);
 		uint64_t key = table_hash(event.mmap.path, strlen(event.mmap.path));
-		table_insert(&briefing->models, key, hash_of_id(event.mmap.build_id))->number = i;
+		table_insert(&sideband_writer->models, key, hash_of_id(event.mmap.build_id))
+		    ->number = i;
 	}
-	return briefing;
+	return sideband_writer;
 }
 
-void briefing_free(struct briefing *briefing)
+void sideband_writer_free(struct sideband_writer *sideband_writer)
 {
-	for (struct table_entry *entry = NULL; (entry = table_next(&briefing->processes, entry));)
-		overlay_clear(&((struct process *)entry->pointer)->mappings);
-	table_free(&briefing->threads);
-	table_free(&briefing->processes);
-	table_free(&briefing->models);
-	table_free(&briefing->jit_seen);
-	vec_free(&briefing->jit_images);
-	arena_free(&briefing->arena);
-	free(briefing);
+	for (struct table_entry *entry = NULL;
+	     (entry = table_next(&sideband_writer->processes, entry));)
+		interval_map_clear(&((struct process *)entry->pointer)->mappings);
+	table_free(&sideband_writer->threads);
+	table_free(&sideband_writer->processes);
+	table_free(&sideband_writer->models);
+	table_free(&sideband_writer->jit_seen);
+	vec_free(&sideband_writer->jit_images);
+	arena_free(&sideband_writer->arena);
+	free(sideband_writer);
 }
 
-static void *find_or_add(struct briefing *briefing, struct table *table, int key, size_t size)
+static void *find_or_add(struct sideband_writer *sideband_writer, struct table *table, int key,
+			 size_t size)
 {
 	struct table_entry *entry = table_insert(table, (uint32_t)key, 0);
 	if (!entry->pointer)
-		entry->pointer = arena_alloc(&briefing->arena, size);
+		entry->pointer = arena_alloc(&sideband_writer->arena, size);
 	return entry->pointer;
 }
 
 /* A thread that the reader makes anew, or may have dropped. */
-static struct thread *renew(struct briefing *briefing, int pid, int tid, bool with_process)
+static struct thread *renew(struct sideband_writer *sideband_writer, int pid, int tid,
+			    bool with_process)
 {
-	struct process *process = find_or_add(briefing, &briefing->processes, pid, sizeof *process);
-	struct thread *thread = find_or_add(briefing, &briefing->threads, tid, sizeof *thread);
+	struct process *process =
+	    find_or_add(sideband_writer, &sideband_writer->processes, pid, sizeof *process);
+	struct thread *thread =
+	    find_or_add(sideband_writer, &sideband_writer->threads, tid, sizeof *thread);
 	if (with_process) {
-		overlay_clear(&process->mappings);
+		interval_map_clear(&process->mappings);
 		process->generation++;
 	}
 	*thread = (struct thread){pid, process, process->generation, NULL};
@@ -101,52 +109,54 @@ static struct thread *renew(struct briefing *briefing, int pid, int tid, bool wi
 }
 
 /* The stamp's thread, once the reader has it share the mappings of the stamp's process. */
-static struct thread *attach(struct briefing *briefing, const struct writer_stamp *stamp)
+static struct thread *attach(struct sideband_writer *sideband_writer,
+			     const struct writer_stamp *stamp)
 {
 	struct thread *thread =
-	    find_or_add(briefing, &briefing->threads, stamp->tid, sizeof *thread);
+	    find_or_add(sideband_writer, &sideband_writer->threads, stamp->tid, sizeof *thread);
 	if (!thread->process)
-		return renew(briefing, stamp->pid, stamp->tid, false);
+		return renew(sideband_writer, stamp->pid, stamp->tid, false);
 	if (thread->pid == stamp->pid && thread->generation == thread->process->generation)
 		return thread;
-	writer_fork(briefing->writer, stamp);
-	return renew(briefing, stamp->pid, stamp->tid, stamp->pid == stamp->tid);
+	writer_fork(sideband_writer->writer, stamp);
+	return renew(sideband_writer, stamp->pid, stamp->tid, stamp->pid == stamp->tid);
 }
 
-static void learn_mapping(struct briefing *briefing, struct process *process,
+static void learn_mapping(struct sideband_writer *sideband_writer, struct process *process,
 			  const struct event *event)
 {
 	const struct mmap_event *mmap = &event->mmap;
 	const struct space *space =
-	    history_phase(briefing->history, event->tid, event->moment)->space;
-	struct stretch stretch = {mmap->start, mmap->start + MIN(mmap->size, ~mmap->start), 0,
-				  NULL};
+	    history_thread_state(sideband_writer->history, event->tid, event->moment)->space;
+	struct mapped_interval mapped_interval = {
+	    mmap->start, mmap->start + MIN(mmap->size, ~mmap->start), 0, NULL};
 	struct region region;
 	if (space_find_any(space, mmap->start, event->moment, &region)) {
 		const struct mapping *mapping = region.mapping;
-		bool same = mapping->start == stretch.start && mapping->end == stretch.end &&
+		bool same = mapping->start == mapped_interval.start &&
+			    mapping->end == mapped_interval.end &&
 			    mapping->file_offset == mmap->file_offset &&
 			    mapping->since == event->moment &&
 			    !strcmp(image_name(mapping->image), mmap->path);
-		stretch.bias = mapping->start - mapping->file_offset;
-		stretch.image = same ? mapping->image : NULL;
+		mapped_interval.bias = mapping->start - mapping->file_offset;
+		mapped_interval.image = same ? mapping->image : NULL;
 	}
-	overlay_put(&process->mappings, stretch);
+	interval_map_put(&process->mappings, mapped_interval);
 }
 
-void briefing_copy(struct briefing *briefing, const struct event *event)
+void sideband_writer_copy(struct sideband_writer *sideband_writer, const struct event *event)
 {
-	struct writer_stamp stamp = writer_stamp_of(briefing->writer, event);
+	struct writer_stamp stamp = writer_stamp_of(sideband_writer->writer, event);
 	stamp.pid = event->pid;
 	stamp.tid = event->tid;
-	briefing->phase = NULL;
+	sideband_writer->thread_state = NULL;
 	if (event->kind == EVENT_FORK || event->kind == EVENT_EXIT)
-		renew(briefing, event->pid, event->tid, event->pid == event->tid);
+		renew(sideband_writer, event->pid, event->tid, event->pid == event->tid);
 	else if (event->kind == EVENT_COMM)
-		attach(briefing, &stamp)->comm = event->comm.name;
+		attach(sideband_writer, &stamp)->comm = event->comm.name;
 	else if (event->kind == EVENT_MMAP && !event->mmap.kernel)
-		learn_mapping(briefing, attach(briefing, &stamp)->process, event);
-	writer_copy(briefing->writer, event, NULL);
+		learn_mapping(sideband_writer, attach(sideband_writer, &stamp)->process, event);
+	writer_copy(sideband_writer->writer, event, NULL);
 }
 
 static bool holds(const struct mapping *mapping, const struct location *place)
@@ -173,18 +183,19 @@ static const struct mapping *find_mapping(const struct space *space, const struc
 }
 
 /* perf tells files apart by more than their path, so it is given what it was given before. */
-static struct mmap_event describe_file(const struct briefing *briefing, struct image *image)
+static struct mmap_event describe_file(const struct sideband_writer *sideband_writer,
+				       struct image *image)
 {
 	const char *path = image_name(image);
 	uint64_t key = table_hash(path, strlen(path));
 	const struct table_entry *model =
-	    table_find(&briefing->models, key, hash_of_id(image_build_id(image)));
+	    table_find(&sideband_writer->models, key, hash_of_id(image_build_id(image)));
 	if (!model)
-		model = table_find(&briefing->models, key, hash_of_id((struct build_id){0}));
+		model = table_find(&sideband_writer->models, key, hash_of_id((struct build_id){0}));
 	if (!model)
 		return (struct mmap_event){.path = path};
 	struct event event;
-	recording_event(briefing->recording, model->number, &event);
+	recording_event(sideband_writer->recording, model->number, &event);
 	if (event.type != PERF_RECORD_MMAP2 || !(event.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
 		event.mmap.build_id.size = 0;
 	return event.mmap;
@@ -197,87 +208,94 @@ static bool is_jit_code(struct image *image)
 	       strstr(image_name(image), "/jitted-");
 }
 
-static void write_mapping(struct briefing *briefing, const struct occasion *occasion,
+static void write_mapping(struct sideband_writer *sideband_writer, const struct occasion *occasion,
 			  const struct location *place)
 {
 	const struct mapping *mapping =
-	    find_mapping(briefing->phase->space, place, occasion->moment);
-	struct stretch stretch = {place->address, place->address + SHORTEST_INSTRUCTION,
-				  place->address - place->offset, place->image};
+	    find_mapping(sideband_writer->thread_state->space, place, occasion->moment);
+	struct mapped_interval mapped_interval = {place->address,
+						  place->address + SHORTEST_INSTRUCTION,
+						  place->address - place->offset, place->image};
 	if (mapping && !occasion->narrowly) {
-		stretch.start = mapping->start;
-		stretch.end = mapping->end;
+		mapped_interval.start = mapping->start;
+		mapped_interval.end = mapping->end;
 	}
-	overlay_put(&briefing->process->mappings, stretch);
+	interval_map_put(&sideband_writer->process->mappings, mapped_interval);
 
-	struct mmap_event mmap = describe_file(briefing, place->image);
-	mmap.start = stretch.start;
-	mmap.size = stretch.end - stretch.start;
-	mmap.file_offset = stretch.start - stretch.bias;
+	struct mmap_event mmap = describe_file(sideband_writer, place->image);
+	mmap.start = mapped_interval.start;
+	mmap.size = mapped_interval.end - mapped_interval.start;
+	mmap.file_offset = mapped_interval.start - mapped_interval.bias;
 	mmap.executable = !mapping || mapping->executable;
 	mmap.protection = PROT_READ | (mmap.executable ? PROT_EXEC : 0);
 	mmap.flags = MAP_PRIVATE;
 	if (is_jit_code(place->image)) {
 		mmap.file_offset += JIT_FILE_CODE_OFFSET;
-		if (!table_insert(&briefing->jit_seen, image_index(place->image), 0)->number++)
-			vec_push(&briefing->jit_images, place->image);
+		if (!table_insert(&sideband_writer->jit_seen, image_index(place->image), 0)
+			 ->number++)
+			vec_push(&sideband_writer->jit_images, place->image);
 	}
-	writer_mmap(briefing->writer, occasion->stamp, &mmap);
+	writer_mmap(sideband_writer->writer, occasion->stamp, &mmap);
 }
 
 /* The kernel's mappings hold for all processes, and are only copied. */
-bool briefing_knows(struct briefing *briefing, const struct location *place)
+bool sideband_writer_knows(struct sideband_writer *sideband_writer, const struct location *place)
 {
 	if (!place->image)
 		return true;
-	const struct stretch *known = overlay_find(&briefing->process->mappings, place->address);
+	const struct mapped_interval *known =
+	    interval_map_find(&sideband_writer->process->mappings, place->address);
 	if (known && known->image == place->image && known->bias == place->address - place->offset)
 		return true;
 	return image_is_kernel(place->image);
 }
 
 /* Gives whether it wrote a record. */
-static bool map_place(struct briefing *briefing, const struct occasion *occasion,
+static bool map_place(struct sideband_writer *sideband_writer, const struct occasion *occasion,
 		      const struct location *place)
 {
-	if (briefing_knows(briefing, place))
+	if (sideband_writer_knows(sideband_writer, place))
 		return false;
-	write_mapping(briefing, occasion, place);
+	write_mapping(sideband_writer, occasion, place);
 	return true;
 }
 
 /* Where two places had other code at one address, the last one here wins. */
-static bool map_places(struct briefing *briefing, const struct occasion *occasion,
+static bool map_places(struct sideband_writer *sideband_writer, const struct occasion *occasion,
 		       const struct sample *sample)
 {
 	bool wrote = false;
 	for (uint32_t i = sample->branch_count; i--;) {
-		wrote |= map_place(briefing, occasion, &sample->branches[i].from);
-		wrote |= map_place(briefing, occasion, &sample->branches[i].to);
+		wrote |= map_place(sideband_writer, occasion, &sample->branches[i].from);
+		wrote |= map_place(sideband_writer, occasion, &sample->branches[i].to);
 	}
 	for (uint32_t i = sample->callchain_depth; i--;)
-		wrote |= map_place(briefing, occasion, &sample->callchain[i]);
-	wrote |= map_place(briefing, occasion, &sample->target);
-	return map_place(briefing, occasion, &sample->ip) || wrote;
+		wrote |= map_place(sideband_writer, occasion, &sample->callchain[i]);
+	wrote |= map_place(sideband_writer, occasion, &sample->target);
+	return map_place(sideband_writer, occasion, &sample->ip) || wrote;
 }
 
-void briefing_prepare(struct briefing *briefing, const struct writer_stamp *stamp,
-		      const struct sample *sample, uint64_t moment)
+void sideband_writer_prepare(struct sideband_writer *sideband_writer,
+			     const struct writer_stamp *stamp, const struct sample *sample,
+			     uint64_t moment)
 {
-	const struct phase *phase = sample->phase;
-	if (phase != briefing->phase) {
-		struct thread *thread = attach(briefing, stamp);
-		if (phase->tid >= 0 && (!thread->comm || strcmp(thread->comm, phase->comm) != 0))
-			writer_comm(briefing->writer, stamp, thread->comm = phase->comm);
-		briefing->phase = phase;
-		briefing->process = thread->process;
+	const struct thread_state *thread_state = sample->thread_state;
+	if (thread_state != sideband_writer->thread_state) {
+		struct thread *thread = attach(sideband_writer, stamp);
+		if (thread_state->tid >= 0 &&
+		    (!thread->comm || strcmp(thread->comm, thread_state->comm) != 0))
+			writer_comm(sideband_writer->writer, stamp,
+				    thread->comm = thread_state->comm);
+		sideband_writer->thread_state = thread_state;
+		sideband_writer->process = thread->process;
 	}
-	if (map_places(briefing, &(struct occasion){stamp, moment, false}, sample))
-		map_places(briefing, &(struct occasion){stamp, moment, true}, sample);
+	if (map_places(sideband_writer, &(struct occasion){stamp, moment, false}, sample))
+		map_places(sideband_writer, &(struct occasion){stamp, moment, true}, sample);
 }
 
-struct image *const *briefing_jit_images(const struct briefing *briefing, size_t *count)
+struct image *const *sideband_writer_jit_images(const struct sideband_writer *sideband_writer,
+						size_t *count)
 {
-	*count = briefing->jit_images.count;
-	return briefing->jit_images.items;
+	*count = sideband_writer->jit_images.count;
+	return sideband_writer->jit_images.items;
 }

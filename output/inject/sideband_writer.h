@@ -6,25 +6,26 @@
 #ifndef OUTPUT_INJECT_SIDEBAND_WRITER_H
 #define OUTPUT_INJECT_SIDEBAND_WRITER_H
 
-#include "perfio/write/writer.h"
 #include "analysis/samples/sample.h"
+#include "perfio/write/writer.h"
 
-struct briefing;
+struct sideband_writer;
 
-struct briefing *briefing_new(const struct recording *, const struct history *, struct writer *);
-void briefing_free(struct briefing *);
+struct sideband_writer *sideband_writer_new(const struct recording *, const struct history *,
+					    struct writer *);
+void sideband_writer_free(struct sideband_writer *);
 
 /* Copies one of the recording's side-band records to the writer. */
-void briefing_copy(struct briefing *, const struct event *);
+void sideband_writer_copy(struct sideband_writer *, const struct event *);
 
 /* Writes what the reader lacks for the sample. The moment is a hint of when it was taken. */
-void briefing_prepare(struct briefing *, const struct writer_stamp *, const struct sample *,
-		      uint64_t moment);
+void sideband_writer_prepare(struct sideband_writer *, const struct writer_stamp *,
+			     const struct sample *, uint64_t moment);
 
 /* Whether the reader has this code right, in the process that was last prepared for. */
-bool briefing_knows(struct briefing *, const struct location *);
+bool sideband_writer_knows(struct sideband_writer *, const struct location *);
 
 /* The JIT code that samples have needed so far: its images, each once. */
-struct image *const *briefing_jit_images(const struct briefing *, size_t *count);
+struct image *const *sideband_writer_jit_images(const struct sideband_writer *, size_t *count);
 
 #endif

@@ -26,7 +26,8 @@ static void load(struct seeker *seeker, struct location place)
 static bool take_recorded(struct sample_sink *sink, const struct sample *sample)
 {
 	struct seeker *seeker = (struct seeker *)sink;
-	if (!filter_keeps_context(seeker->filter, sample->phase, sample->cpu, sample->time) ||
+	if (!filter_keeps_context(seeker->filter, sample->thread_state, sample->cpu,
+				  sample->time) ||
 	    !filter_keeps_sample_code(seeker->filter, sample))
 		return true;
 	load(seeker, sample->ip);
@@ -64,15 +65,15 @@ void needs_seek(const struct sampling *sampling, const struct filter *filter)
 	struct seeker seeker = {.sink = {.sample = take_recorded}, .filter = filter};
 	bool *after_kept = memory_zeroed(decoder_stream_count(sampling->decoder), sizeof(bool));
 	for (const struct run *run; (run = decoder_next(sampling->decoder));) {
-		if (!filter_keeps_context(filter, run->phase, run->cpu, run->time))
+		if (!filter_keeps_context(filter, run->thread_state, run->cpu, run->time))
 			continue;
 		take_ranges(&seeker, run, &after_kept[run->stream]);
 		if (run->end != RUN_LOSS || !run->address)
 			continue;
-		load(&seeker, history_locate_code(sampling->history, run->phase, run->address,
-						  run->versions.first));
-		load(&seeker, history_locate_code(sampling->history, run->phase, run->address,
-						  run->versions.last));
+		load(&seeker, history_locate_code(sampling->history, run->thread_state,
+						  run->address, run->versions.first));
+		load(&seeker, history_locate_code(sampling->history, run->thread_state,
+						  run->address, run->versions.last));
 	}
 	free(after_kept);
 

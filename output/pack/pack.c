@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "binaries/search/manifest.h"
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/staging.h"
 #include "base/table.h"
+#include "binaries/search/manifest.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
 
@@ -82,11 +82,11 @@ static bool add_image(struct packing *packing, const struct given_image *image, 
 	return add_find(packing, &find, err);
 }
 
-static bool add_finds(struct packing *packing, const struct image_options *options,
-		      struct error *err)
+static bool add_found_files(struct packing *packing, const struct image_options *options,
+			    struct error *err)
 {
 	size_t count;
-	const struct find *list = finds_list(options->finds, &count);
+	const struct find *list = found_files_list(options->found_files, &count);
 	manifest_add_heading(&packing->manifest);
 	for (size_t i = 0; i < options->given.count; i++)
 		if (!add_image(packing, &options->given.items[i], err))
@@ -204,7 +204,7 @@ bool pack_write(const char *folder, const struct recording *recording,
 	add_recording(&packing, recording);
 	const struct snapshot *snapshot = recording->arm_snapshot;
 	bool ok = (!snapshot || add_snapshot(&packing, snapshot, err)) &&
-		  add_finds(&packing, options, err) && write_items(&packing, folder, err);
+		  add_found_files(&packing, options, err) && write_items(&packing, folder, err);
 	*file_count = packing.places.count;
 	vec_free(&packing.items);
 	table_free(&packing.places);

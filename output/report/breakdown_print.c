@@ -1,5 +1,5 @@
-#include "output/json_member.h"
 #include "analysis/counts/breakdown.h"
+#include "output/json_member.h"
 
 enum {
 	JSON_VERSION = 1,

@@ -1,7 +1,7 @@
 #include "output/script/flag_names.h"
 
-#include "base/memory.h"
 #include "analysis/samples/sample.h"
+#include "base/memory.h"
 
 static const struct combination {
 	uint32_t flags; /* besides FLAG_BRANCH */

@@ -1,15 +1,16 @@
 /*
  * A sample as text: perf script's lines, or JSON Lines.
  *
- * It comes in two parts, so that each can be reused. The head depends only on kind, phase, cpu,
- * time, period and event. The body, which ends the line, depends on the rest and on kind and event.
+ * It comes in two parts, so that each can be reused. The head depends only on kind, thread state,
+ * cpu, time, period and event. The body, which ends the line, depends on the rest and on kind and
+ * event.
  */
 #ifndef OUTPUT_SCRIPT_FORMAT_H
 #define OUTPUT_SCRIPT_FORMAT_H
 
-#include "base/text.h"
 #include "analysis/itrace.h"
 #include "analysis/samples/sample.h"
+#include "base/text.h"
 #include "output/script/fields.h"
 
 /* The chosen fields and style. Read-only once built, so threads share it. */

@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "base/number.h"
-#include "perfio/features.h"
 #include "output/script/attr_text.h"
+#include "perfio/features.h"
 
 struct header {
 	const struct recording *recording;

@@ -28,7 +28,7 @@ void json_line_head(struct formatter *formatter, const struct layout *layout,
 	text_string(out, "{\"type\":");
 	text_json(out, type_names[sample->kind]);
 	if (layout_shows(layout, FIELD_COMM))
-		json_member_string(out, "comm", sample->phase->comm);
+		json_member_string(out, "comm", sample->thread_state->comm);
 	if (layout_shows(layout, FIELD_PID))
 		json_member_id(out, "pid", layout_pid(sample));
 	if (layout_shows(layout, FIELD_TID))

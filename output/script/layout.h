@@ -42,7 +42,7 @@ static inline int layout_pid(const struct sample *sample)
 {
 	const struct event *event = sample->event;
 	if (!event)
-		return sample->phase->pid;
+		return sample->thread_state->pid;
 	return sample->kind == SAMPLE_SIDEBAND && event->running_tid != -1 ? event->running_pid
 									   : event->pid;
 }
@@ -51,7 +51,7 @@ static inline int layout_tid(const struct sample *sample)
 {
 	const struct event *event = sample->event;
 	if (!event)
-		return sample->phase->tid;
+		return sample->thread_state->tid;
 	return sample->kind == SAMPLE_SIDEBAND && event->running_tid != -1 ? event->running_tid
 									   : event->tid;
 }

@@ -104,7 +104,7 @@ void line_head(struct formatter *formatter, const struct layout *layout,
 		return;
 	}
 	if (layout_shows(layout, FIELD_COMM)) {
-		add_name(out, sample->phase->comm, layout->callchain ? 0 : COMM_WIDTH);
+		add_name(out, sample->thread_state->comm, layout->callchain ? 0 : COMM_WIDTH);
 		text_char(out, ' ');
 	}
 	add_ids(layout, sample, out);

@@ -5,8 +5,8 @@
  */
 #include "output/script/line_cache.h"
 
-#include "base/vec.h"
 #include "analysis/samples/branch.h"
+#include "base/vec.h"
 #include "output/script/line_copy.h"
 
 enum {
@@ -25,7 +25,7 @@ struct entry {
 };
 
 struct head {
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	int cpu;
 	uint64_t time;
 	struct text text;
@@ -118,8 +118,9 @@ static void add_body(struct line_cache *cache, size_t entry_offset, const struct
 	entry->size += body.size;
 }
 
-static __attribute__((noinline)) uint32_t
-add_entry(struct line_cache *cache, const struct phase *phase, struct range from, struct range to)
+static __attribute__((noinline)) uint32_t add_entry(struct line_cache *cache,
+						    const struct thread_state *thread_state,
+						    struct range from, struct range to)
 {
 	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
 		grow_slots(cache);
@@ -128,7 +129,7 @@ add_entry(struct line_cache *cache, const struct phase *phase, struct range from
 	text_add(&cache->store, &(struct entry){.from = from, .to = to}, sizeof(struct entry));
 	text_repeat(&cache->store, 0, most_lines * sizeof(struct body));
 
-	struct sample sample = {.kind = cache->kind, .phase = phase, .period = 1};
+	struct sample sample = {.kind = cache->kind, .thread_state = thread_state, .period = 1};
 	for (uint32_t line = 0, at = 0; line < most_lines && at < from.block->size; line++) {
 		if (branch)
 			branch_describe(&sample, &from, &to);
@@ -145,13 +146,14 @@ add_entry(struct line_cache *cache, const struct phase *phase, struct range from
 static const struct text *head_for(struct line_cache *cache, const struct passage *passage)
 {
 	struct head *head = &cache->heads[(unsigned)passage->cpu % HEADS];
-	if (head->phase != passage->phase || head->cpu != passage->cpu ||
+	if (head->thread_state != passage->thread_state || head->cpu != passage->cpu ||
 	    head->time != passage->time) {
-		*head = (struct head){passage->phase, passage->cpu, passage->time, head->text};
+		*head =
+		    (struct head){passage->thread_state, passage->cpu, passage->time, head->text};
 		head->text.size = 0;
 		formatter_head(cache->formatter,
 			       &(struct sample){.kind = cache->kind,
-						.phase = head->phase,
+						.thread_state = head->thread_state,
 						.cpu = head->cpu,
 						.time = head->time,
 						.period = 1},
@@ -166,21 +168,21 @@ static inline struct range untaken(struct range range)
 	return (struct range){range.block, range_start(&range)};
 }
 
-static inline uint32_t find_entry(struct line_cache *cache, const struct phase *phase,
+static inline uint32_t find_entry(struct line_cache *cache, const struct thread_state *thread_state,
 				  struct range from, struct range to)
 {
 	uint32_t offset = *slot_for(cache, from, to);
-	return offset ? offset : add_entry(cache, phase, from, to);
+	return offset ? offset : add_entry(cache, thread_state, from, to);
 }
 
 /* Gives how many entries the ranges have. A branch also reads the range after them. */
-static size_t find_entries(struct line_cache *cache, const struct phase *phase,
+static size_t find_entries(struct line_cache *cache, const struct thread_state *thread_state,
 			   const struct range *ranges, size_t count, uint32_t *entries)
 {
 	if (cache->kind == SAMPLE_INSTRUCTION) {
 		for (size_t i = 0; i < count; i++)
 			entries[i] =
-			    find_entry(cache, phase, untaken(ranges[i]), (struct range){0});
+			    find_entry(cache, thread_state, untaken(ranges[i]), (struct range){0});
 		return count;
 	}
 	size_t taken = 0;
@@ -189,8 +191,8 @@ static size_t find_entries(struct line_cache *cache, const struct phase *phase,
 		taken += range_taken(&ranges[i]);
 	}
 	for (size_t i = 0; i < taken; i++)
-		entries[i] =
-		    find_entry(cache, phase, ranges[entries[i]], untaken(ranges[entries[i] + 1]));
+		entries[i] = find_entry(cache, thread_state, ranges[entries[i]],
+					untaken(ranges[entries[i] + 1]));
 	return taken;
 }
 
@@ -225,7 +227,7 @@ uint64_t line_cache_print(struct line_cache *cache, const struct passage *passag
 		if (cache->store.size > MOST_BYTES)
 			start_afresh(cache, cache->slot_bits);
 		uint32_t entries[GROUP];
-		size_t found = find_entries(cache, passage->phase, passage->ranges + done,
+		size_t found = find_entries(cache, passage->thread_state, passage->ranges + done,
 					    MIN(count - done, GROUP), entries);
 		size_t size = list_bodies(cache, entries, found);
 		size += cache->bodies.count * head->size;

@@ -10,7 +10,7 @@ struct passage {
 	const struct range *ranges;
 	uint32_t count;
 	int cpu;
-	const struct phase *phase;
+	const struct thread_state *thread_state;
 	uint64_t time;
 };
 

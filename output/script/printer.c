@@ -7,11 +7,11 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+#include "analysis/samples/last_samples.h"
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/spin.h"
 #include "base/vec.h"
-#include "analysis/samples/last_samples.h"
 #include "output/script/line_cache.h"
 
 enum {
@@ -167,7 +167,7 @@ static bool add_entry(struct printer *printer, struct entry entry)
 static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 {
 	struct printer *printer = (struct printer *)sink;
-	if (!filter_keeps_context(printer->printing->filter, sample->phase, sample->cpu,
+	if (!filter_keeps_context(printer->printing->filter, sample->thread_state, sample->cpu,
 				  sample->time))
 		return true;
 	struct arena *arena = &printer->filling->samples;
@@ -186,13 +186,15 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
 {
 	struct printer *printer = (struct printer *)sink;
-	if (!filter_keeps_context(printer->printing->filter, run->phase, run->cpu, run->time))
+	if (!filter_keeps_context(printer->printing->filter, run->thread_state, run->cpu,
+				  run->time))
 		return true;
 	return add_entry(
 	    printer,
-	    (struct entry){.passage = {run->ranges, run->count, run->cpu, run->phase, run->time},
-			   .hold = decoder_hold(printer->sampling->decoder),
-			   .lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
+	    (struct entry){
+		.passage = {run->ranges, run->count, run->cpu, run->thread_state, run->time},
+		.hold = decoder_hold(printer->sampling->decoder),
+		.lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
 }
 
 static bool open_desks(struct printer *printer, struct error *err)

@@ -16,35 +16,35 @@ static uint64_t cpu_key(int cpu)
 }
 
 /* A snapshot of a ring that has not yet wrapped can begin before offset 0. */
-static void drop_bytes_before_ring(struct trace_chunk *chunk)
+static void drop_bytes_before_ring(struct auxtrace *buffer)
 {
-	if (chunk->offset + chunk->bytes.size >= chunk->offset)
+	if (buffer->offset + buffer->bytes.size >= buffer->offset)
 		return;
-	uint64_t unwritten = -chunk->offset;
-	chunk->bytes = (struct bytes){chunk->bytes.data + unwritten, chunk->bytes.size - unwritten};
-	chunk->file_offset += unwritten;
-	chunk->offset = 0;
+	uint64_t unwritten = -buffer->offset;
+	buffer->bytes =
+	    (struct bytes){buffer->bytes.data + unwritten, buffer->bytes.size - unwritten};
+	buffer->file_offset += unwritten;
+	buffer->offset = 0;
 }
 
-void fragments_add_chunk(struct fragments *fragments, const struct trace_chunk *held,
-			 uint32_t number)
+void aux_spans_add_buffer(struct aux_spans *aux_spans, const struct auxtrace *held, uint32_t number)
 {
-	struct ring_chunk chunk = {.held = *held, .number = number};
-	drop_bytes_before_ring(&chunk.held);
-	chunk.ring_key = held->cpu < 0 ? thread_key(held->tid) : cpu_key(held->cpu);
-	chunk.start = chunk.held.offset;
-	chunk.end = chunk.start + chunk.held.bytes.size;
-	fragments->per_thread |= held->cpu < 0;
-	fragments->cpu_wide |= held->cpu >= 0 && held->tid == -1;
-	table_insert(&fragments->held_rings, chunk.ring_key, 0);
-	if (chunk.held.bytes.size)
-		vec_push(&fragments->chunks, chunk);
+	struct held_buffer buffer = {.held = *held, .number = number};
+	drop_bytes_before_ring(&buffer.held);
+	buffer.ring_key = held->cpu < 0 ? thread_key(held->tid) : cpu_key(held->cpu);
+	buffer.start = buffer.held.offset;
+	buffer.end = buffer.start + buffer.held.bytes.size;
+	aux_spans->per_thread |= held->cpu < 0;
+	aux_spans->cpu_wide |= held->cpu >= 0 && held->tid == -1;
+	table_insert(&aux_spans->held_rings, buffer.ring_key, 0);
+	if (buffer.held.bytes.size)
+		vec_push(&aux_spans->buffers, buffer);
 }
 
-static uint64_t ring_of(const struct fragments *fragments, const struct event *aux,
+static uint64_t ring_of(const struct aux_spans *aux_spans, const struct event *aux,
 			struct source_target target)
 {
-	const struct table *held = &fragments->held_rings;
+	const struct table *held = &aux_spans->held_rings;
 	const uint64_t keys[] = {cpu_key(aux->cpu), thread_key(aux->tid), cpu_key(target.cpu),
 				 thread_key(target.tid)};
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -53,32 +53,32 @@ static uint64_t ring_of(const struct fragments *fragments, const struct event *a
 
 	/* Either the file holds nothing of that ring, or the record does not name one. */
 	int cpu = aux->cpu >= 0 ? aux->cpu : target.cpu;
-	bool named = fragments->per_thread ? aux->tid != -1 : cpu >= 0;
+	bool named = aux_spans->per_thread ? aux->tid != -1 : cpu >= 0;
 	if (!named && held->count)
 		return held->count == 1 ? table_next(held, NULL)->key : NO_RING;
-	return fragments->per_thread || cpu < 0 ? thread_key(aux->tid) : cpu_key(cpu);
+	return aux_spans->per_thread || cpu < 0 ? thread_key(aux->tid) : cpu_key(cpu);
 }
 
-static struct fragment model_of_ring(uint64_t key)
+static struct aux_span model_of_ring(uint64_t key)
 {
 	int cpu = key & THREAD_RING ? -1 : (int)key;
-	return (struct fragment){.cpu = cpu, .stop_cpu = cpu, .tid = cpu < 0 ? (int32_t)key : -1};
+	return (struct aux_span){.cpu = cpu, .stop_cpu = cpu, .tid = cpu < 0 ? (int32_t)key : -1};
 }
 
-void fragments_add_span(struct fragments *fragments, const struct event *aux,
-			struct source_target target)
+void aux_spans_add_record(struct aux_spans *aux_spans, const struct event *aux,
+			  struct source_target target)
 {
-	struct ring_span span = {.ring_key = ring_of(fragments, aux, target)};
-	if (span.ring_key == NO_RING)
+	struct aux_record record = {.ring_key = ring_of(aux_spans, aux, target)};
+	if (record.ring_key == NO_RING)
 		return;
 	uint64_t offset = aux->aux.offset;
 	bool overwrite = aux->aux.flags & PERF_AUX_FLAG_OVERWRITE;
-	fragments->overwritten |= overwrite;
-	span.start = overwrite ? offset - MIN(aux->aux.size, offset) : offset;
-	span.end = overwrite ? offset : offset + MIN(aux->aux.size, UINT64_MAX - offset);
+	aux_spans->overwritten |= overwrite;
+	record.start = overwrite ? offset - MIN(aux->aux.size, offset) : offset;
+	record.end = overwrite ? offset : offset + MIN(aux->aux.size, UINT64_MAX - offset);
 
-	struct fragment *model = &span.model;
-	*model = model_of_ring(span.ring_key);
+	struct aux_span *model = &record.model;
+	*model = model_of_ring(record.ring_key);
 	if (model->cpu < 0)
 		model->stop_cpu = aux->cpu;
 	else
@@ -92,29 +92,29 @@ void fragments_add_span(struct fragments *fragments, const struct event *aux,
 					     PERF_AUX_FLAG_PARTIAL);
 
 	/* A whole CPU's sink stops for the recorder, whichever thread happens to be running. */
-	if (model->tid != -1 && (model->cpu < 0 || !fragments->cpu_wide)) {
+	if (model->tid != -1 && (model->cpu < 0 || !aux_spans->cpu_wide)) {
 		struct table_entry *last =
-		    table_insert(&fragments->last_stops, (uint32_t)model->tid, 0);
+		    table_insert(&aux_spans->last_stops, (uint32_t)model->tid, 0);
 		model->thread_since = last->number;
 		last->number = aux->moment;
 	}
-	if (span.start < span.end || model->truncated)
-		vec_push(&fragments->spans, span);
+	if (record.start < record.end || model->truncated)
+		vec_push(&aux_spans->records, record);
 }
 
-static int compare_chunks(const void *left, const void *right)
+static int compare_buffers(const void *left, const void *right)
 {
-	const struct ring_chunk *a = left;
-	const struct ring_chunk *b = right;
+	const struct held_buffer *a = left;
+	const struct held_buffer *b = right;
 	if (a->ring_key != b->ring_key)
 		return COMPARE(a->ring_key, b->ring_key);
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->number, b->number);
 }
 
-static int compare_spans(const void *left, const void *right)
+static int compare_records(const void *left, const void *right)
 {
-	const struct ring_span *a = left;
-	const struct ring_span *b = right;
+	const struct aux_record *a = left;
+	const struct aux_record *b = right;
 	if (a->ring_key != b->ring_key)
 		return COMPARE(a->ring_key, b->ring_key);
 	if (a->start != b->start)
@@ -122,32 +122,32 @@ static int compare_spans(const void *left, const void *right)
 	return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->model.until, b->model.until);
 }
 
-/* The recorder copied the chunk at about the time of the last record of its round. */
-static void estimate_moment(struct ring_chunk *chunk, const struct event_index *events)
+/* The recorder copied the AUXTRACE buffer at about the time of the last record of its round. */
+static void estimate_moment(struct held_buffer *buffer, const struct event_index *events)
 {
 	if (!events->timed) {
-		chunk->until = chunk->number;
+		buffer->until = buffer->number;
 		return;
 	}
-	size_t round = event_index_round(events, chunk->number);
-	chunk->time =
+	size_t round = event_index_round(events, buffer->number);
+	buffer->time =
 	    round < events->rounds.count ? events->rounds.items[round].moment : events->latest;
-	chunk->until = chunk->time + 1;
+	buffer->until = buffer->time + 1;
 }
 
 /* Takes the ring with the lowest key off the front of the rest. */
 static struct ring take_ring(struct ring *rest)
 {
-	struct ring ring = {.chunks = rest->chunks, .spans = rest->spans};
-	uint64_t key = MIN(rest->chunk_count ? rest->chunks->ring_key : NO_RING,
-			   rest->span_count ? rest->spans->ring_key : NO_RING);
-	for (; rest->chunk_count && rest->chunks->ring_key == key; rest->chunk_count--) {
-		rest->chunks++;
-		ring.chunk_count++;
+	struct ring ring = {.buffers = rest->buffers, .records = rest->records};
+	uint64_t key = MIN(rest->buffer_count ? rest->buffers->ring_key : NO_RING,
+			   rest->record_count ? rest->records->ring_key : NO_RING);
+	for (; rest->buffer_count && rest->buffers->ring_key == key; rest->buffer_count--) {
+		rest->buffers++;
+		ring.buffer_count++;
 	}
-	for (; rest->span_count && rest->spans->ring_key == key; rest->span_count--) {
-		rest->spans++;
-		ring.span_count++;
+	for (; rest->record_count && rest->records->ring_key == key; rest->record_count--) {
+		rest->records++;
+		ring.record_count++;
 	}
 	ring.model = model_of_ring(key);
 	ring.model.estimated = true;
@@ -156,65 +156,65 @@ static struct ring take_ring(struct ring *rest)
 
 static bool is_raw(const struct ring *ring, const struct units *units)
 {
-	for (size_t i = 0; i < ring->span_count; i++)
-		if (ring->spans[i].start < ring->spans[i].end)
-			return ring->spans[i].model.raw;
-	return ring->chunk_count && units_wrote_raw(units, ring->chunks->held.bytes);
+	for (size_t i = 0; i < ring->record_count; i++)
+		if (ring->records[i].start < ring->records[i].end)
+			return ring->records[i].model.raw;
+	return ring->buffer_count && units_wrote_raw(units, ring->buffers->held.bytes);
 }
 
-static bool cut_rings(struct fragments *fragments, const struct units *units, struct error *err)
+static bool cut_rings(struct aux_spans *aux_spans, const struct units *units, struct error *err)
 {
-	struct ring_output *out = &fragments->out;
+	struct ring_output *out = &aux_spans->out;
 	struct ring rest = {
-	    .chunks = vec_reserve(&fragments->chunks, 0),
-	    .chunk_count = fragments->chunks.count,
-	    .spans = fragments->spans.items,
-	    .span_count = fragments->spans.count,
+	    .buffers = vec_reserve(&aux_spans->buffers, 0),
+	    .buffer_count = aux_spans->buffers.count,
+	    .records = aux_spans->records.items,
+	    .record_count = aux_spans->records.count,
 	};
-	for (; rest.chunk_count || rest.span_count; fragments->ring_count++) {
+	for (; rest.buffer_count || rest.record_count; aux_spans->ring_count++) {
 		struct ring ring = take_ring(&rest);
-		size_t first = out->fragments.count;
+		size_t first = out->aux_spans.count;
 		ring.model.raw = is_raw(&ring, units);
-		fragments->per_thread |= ring.model.cpu < 0;
+		aux_spans->per_thread |= ring.model.cpu < 0;
 		if (!ring_cut(&ring, out, err))
 			return false;
-		for (size_t i = first; i < out->fragments.count; i++)
-			out->fragments.items[i].ring = fragments->ring_count;
+		for (size_t i = first; i < out->aux_spans.count; i++)
+			out->aux_spans.items[i].ring = aux_spans->ring_count;
 	}
 	return true;
 }
 
 /* Frees all but the result. */
-static void free_scaffolding(struct fragments *fragments)
+static void free_scaffolding(struct aux_spans *aux_spans)
 {
-	vec_free(&fragments->chunks);
-	vec_free(&fragments->spans);
-	table_free(&fragments->held_rings);
-	table_free(&fragments->last_stops);
-	vec_free(&fragments->out.joins);
-	spill_close(&fragments->out.spill);
+	vec_free(&aux_spans->buffers);
+	vec_free(&aux_spans->records);
+	table_free(&aux_spans->held_rings);
+	table_free(&aux_spans->last_stops);
+	vec_free(&aux_spans->out.joins);
+	spill_close(&aux_spans->out.spill);
 }
 
-bool fragments_finish(struct fragments *fragments, const struct event_index *events,
+bool aux_spans_finish(struct aux_spans *aux_spans, const struct event_index *events,
 		      const struct units *units, struct error *err)
 {
-	struct ring_output *out = &fragments->out;
-	vec_each (chunk, &fragments->chunks)
-		estimate_moment(chunk, events);
-	vec_sort(&fragments->chunks, compare_chunks);
-	vec_sort(&fragments->spans, compare_spans);
-	if (!cut_rings(fragments, units, err) || !spill_map(&out->spill, &fragments->joined, err))
+	struct ring_output *out = &aux_spans->out;
+	vec_each (buffer, &aux_spans->buffers)
+		estimate_moment(buffer, events);
+	vec_sort(&aux_spans->buffers, compare_buffers);
+	vec_sort(&aux_spans->records, compare_records);
+	if (!cut_rings(aux_spans, units, err) || !spill_map(&out->spill, &aux_spans->joined, err))
 		return false;
 	vec_each (join, &out->joins)
-		out->fragments.items[join->fragment].bytes.data =
-		    fragments->joined.data + join->spill_offset;
-	free_scaffolding(fragments);
+		out->aux_spans.items[join->aux_span].bytes.data =
+		    aux_spans->joined.data + join->spill_offset;
+	free_scaffolding(aux_spans);
 	return true;
 }
 
-void fragments_free(struct fragments *fragments)
+void aux_spans_free(struct aux_spans *aux_spans)
 {
-	free_scaffolding(fragments);
-	vec_free(&fragments->out.fragments);
-	file_unmap(fragments->joined);
+	free_scaffolding(aux_spans);
+	vec_free(&aux_spans->out.aux_spans);
+	file_unmap(aux_spans->joined);
 }

@@ -1,16 +1,16 @@
-/* Sorts AUXTRACE and AUX records into their rings, and makes the recording's fragments. */
+/* Sorts AUXTRACE and AUX records into their rings, and makes the recording's AUX spans. */
 #ifndef PERFIO_AUX_AUX_SPANS_H
 #define PERFIO_AUX_AUX_SPANS_H
 
-#include "perfio/read/event_index.h"
 #include "perfio/aux/ring.h"
 #include "perfio/aux/units.h"
+#include "perfio/read/event_index.h"
 
 /* Zeroed is empty. */
-struct fragments {
-	VEC(struct ring_chunk) chunks;
-	VEC(struct ring_span) spans;
-	struct table held_rings; /* the keys of those that have a chunk */
+struct aux_spans {
+	VEC(struct held_buffer) buffers;
+	VEC(struct aux_record) records;
+	struct table held_rings; /* the keys of those that have an AUXTRACE buffer */
 	struct table last_stops; /* from a tid to the moment of its latest AUX record */
 	bool per_thread, cpu_wide, overwritten;
 
@@ -20,14 +20,14 @@ struct fragments {
 };
 
 /* number is that of its record in the file. */
-void fragments_add_chunk(struct fragments *, const struct trace_chunk *, uint32_t number);
+void aux_spans_add_buffer(struct aux_spans *, const struct auxtrace *, uint32_t number);
 
-/* An AUX record. They come after all chunks, in order of moment. */
-void fragments_add_span(struct fragments *, const struct event *, struct source_target);
+/* An AUX record. They come after all AUXTRACE buffers, in order of moment. */
+void aux_spans_add_record(struct aux_spans *, const struct event *, struct source_target);
 
-bool fragments_finish(struct fragments *, const struct event_index *, const struct units *,
+bool aux_spans_finish(struct aux_spans *, const struct event_index *, const struct units *,
 		      struct error *);
 
-void fragments_free(struct fragments *);
+void aux_spans_free(struct aux_spans *);
 
 #endif

@@ -35,8 +35,8 @@ static void read_trace_events(struct store *store, struct notes *notes)
 		struct event event;
 		event_index_get(&store->events, &store->sources, i, &event);
 		if (kind == EVENT_AUX)
-			fragments_add_span(&store->fragments, &event,
-					   sources_target(&store->sources, event.id));
+			aux_spans_add_record(&store->aux_spans, &event,
+					     sources_target(&store->sources, event.id));
 		else if (event.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 			read_hw_id(store, &event, notes);
 	}
@@ -44,9 +44,9 @@ static void read_trace_events(struct store *store, struct notes *notes)
 
 static void add_notes(const struct store *store, struct notes *notes)
 {
-	const struct ring_output *out = &store->fragments.out;
-	vec_each (fragment, &out->fragments)
-		units_check(&store->units, fragment, notes);
+	const struct ring_output *out = &store->aux_spans.out;
+	vec_each (aux_span, &out->aux_spans)
+		units_check(&store->units, aux_span, notes);
 	if (out->offsets_clash)
 		notes_add(notes,
 			  "AUXTRACE records hold different trace at the same offset, so each is "
@@ -66,25 +66,25 @@ static void add_notes(const struct store *store, struct notes *notes)
 static void publish(struct store *store, const struct metadata *metadata)
 {
 	struct recording *recording = &store->recording;
-	const struct fragments *fragments = &store->fragments;
+	const struct aux_spans *aux_spans = &store->aux_spans;
 	const struct event_source *source = find_trace_source(&store->sources, metadata->pmu_type);
 	recording->trace_source = source;
 	recording->units = store->units.all.items;
 	recording->unit_count = store->units.all.count;
-	recording->fragments = fragments->out.fragments.items;
-	recording->fragment_count = fragments->out.fragments.count;
-	recording->ring_count = fragments->ring_count;
+	recording->aux_spans = aux_spans->out.aux_spans.items;
+	recording->aux_span_count = aux_spans->out.aux_spans.count;
+	recording->ring_count = aux_spans->ring_count;
 	recording->timestamps = metadata_has_timestamps(&store->units, source->config);
 	recording->tid_source = metadata_tid_source(&store->units, source->config);
-	recording->per_thread = fragments->per_thread;
-	recording->cpu_wide = fragments->cpu_wide && !fragments->per_thread;
-	recording->snapshot = metadata->snapshot || fragments->overwritten;
+	recording->per_thread = aux_spans->per_thread;
+	recording->cpu_wide = aux_spans->cpu_wide && !aux_spans->per_thread;
+	recording->snapshot = metadata->snapshot || aux_spans->overwritten;
 }
 
 bool trace_setup(struct store *store, struct bytes body, struct notes *notes, struct error *err)
 {
 	if (!body.size)
-		return !store->fragments.chunks.count ||
+		return !store->aux_spans.buffers.count ||
 		       fail(err,
 			    "it holds trace, but not the AUXTRACE_INFO record that describes it");
 
@@ -98,7 +98,7 @@ bool trace_setup(struct store *store, struct bytes body, struct notes *notes, st
 
 	read_trace_events(store, notes);
 	units_finish(&store->units);
-	if (!fragments_finish(&store->fragments, &store->events, &store->units, err))
+	if (!aux_spans_finish(&store->aux_spans, &store->events, &store->units, err))
 		return false;
 	publish(store, &metadata);
 	add_notes(store, notes);

@@ -1,4 +1,4 @@
-/* The last step of building a recording: its units, its fragments and how they were traced. */
+/* The last step of building a recording: its units, its AUX spans and how they were traced. */
 #ifndef PERFIO_AUX_TRACE_SETUP_H
 #define PERFIO_AUX_TRACE_SETUP_H
 

@@ -107,7 +107,7 @@ void units_finish(struct units *units)
 	}
 }
 
-/* The best guess at a raw fragment's unit when its CPU is not known. TRBE comes with ETE. */
+/* The best guess at a raw AUX span's unit when its CPU is not known. TRBE comes with ETE. */
 static const struct trace_unit *first_raw_unit(const struct units *units)
 {
 	vec_each (unit, &units->all)
@@ -121,23 +121,23 @@ static bool knows_sink(const struct units *units, const struct trace_unit *unit)
 	return unit && (!units->per_sink || *origin_of(units, unit) == ID_ANNOUNCED);
 }
 
-const struct trace_unit *units_find(const struct units *units, const struct fragment *fragment,
+const struct trace_unit *units_find(const struct units *units, const struct aux_span *aux_span,
 				    uint8_t trace_id)
 {
-	const struct trace_unit *stopped = unit_of_cpu(units, fragment->stop_cpu);
-	if (fragment->raw)
-		return fragment->stop_cpu < 0 ? first_raw_unit(units) : stopped;
+	const struct trace_unit *stopped = unit_of_cpu(units, aux_span->stop_cpu);
+	if (aux_span->raw)
+		return aux_span->stop_cpu < 0 ? first_raw_unit(units) : stopped;
 	return look_up(units, &units->by_id, trace_id,
 		       knows_sink(units, stopped) ? stopped->sink : ANY_SINK);
 }
 
-void units_check(const struct units *units, const struct fragment *fragment, struct notes *notes)
+void units_check(const struct units *units, const struct aux_span *aux_span, struct notes *notes)
 {
 	bool unsure =
-	    fragment->raw
-		? fragment->stop_cpu < 0 && units->all.count > 1
-		: units->ids_reused && !knows_sink(units, unit_of_cpu(units, fragment->stop_cpu));
-	if (unsure && fragment->bytes.size)
+	    aux_span->raw
+		? aux_span->stop_cpu < 0 && units->all.count > 1
+		: units->ids_reused && !knows_sink(units, unit_of_cpu(units, aux_span->stop_cpu));
+	if (unsure && aux_span->bytes.size)
 		notes_add(notes,
 			  "the recording does not tell on which CPU some trace was made, so it "
 			  "is shown on the first that fits: record with --sample-cpu");

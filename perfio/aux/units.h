@@ -35,11 +35,11 @@ void units_announce(struct units *, int cpu, uint64_t hw_id, struct notes *);
 void units_finish(struct units *);
 
 /* See recording_unit. */
-const struct trace_unit *units_find(const struct units *, const struct fragment *,
+const struct trace_unit *units_find(const struct units *, const struct aux_span *,
 				    uint8_t trace_id);
 
-/* Notes it if the fragment does not tell which unit wrote it, and the choice matters. */
-void units_check(const struct units *, const struct fragment *, struct notes *);
+/* Notes it if the AUX span does not tell which unit wrote it, and the choice matters. */
+void units_check(const struct units *, const struct aux_span *, struct notes *);
 
 /* For trace that no AUX record describes: whether it is one unit's bytes, not frames. */
 bool units_wrote_raw(const struct units *, struct bytes trace);

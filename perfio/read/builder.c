@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "perfio/read/feature_parse.h"
+#include "perfio/aux/trace_setup.h"
 #include "perfio/limits.h"
+#include "perfio/read/feature_parse.h"
 #include "perfio/read/records.h"
 #include "perfio/store.h"
-#include "perfio/aux/trace_setup.h"
 
 enum {
 	COUNTER_BITS = 64,
@@ -115,9 +115,9 @@ void builder_add_feature(struct builder *builder, uint64_t id, struct bytes byte
 		builder->store->features.sections[id] = (struct feature_section){true, bytes};
 }
 
-void builder_add_chunk(struct builder *builder, const struct trace_chunk *chunk)
+void builder_add_buffer(struct builder *builder, const struct auxtrace *buffer)
 {
-	fragments_add_chunk(&builder->store->fragments, chunk, builder->record_count);
+	aux_spans_add_buffer(&builder->store->aux_spans, buffer, builder->record_count);
 }
 
 static bool read_attr(struct builder *builder, struct cursor *in, struct error *err)
@@ -270,7 +270,7 @@ static bool read_simpleperf(struct builder *builder, struct error *err)
 	if (!store->simpleperf.present)
 		return true;
 	store->recording.simpleperf = &store->simpleperf;
-	store->fragments.cpu_wide |= store->simpleperf.system_wide;
+	store->aux_spans.cpu_wide |= store->simpleperf.system_wide;
 	struct record_run first_maps = {.name = builder->name,
 					.bytes =
 					    store->features.sections[SIMPLEPERF_INIT_MAP].bytes,
@@ -282,7 +282,7 @@ static bool finish(struct builder *builder, struct error *err)
 {
 	struct store *store = builder->store;
 	struct recording *recording = &store->recording;
-	bool empty = !store->events.entries.count && !store->fragments.chunks.count;
+	bool empty = !store->events.entries.count && !store->aux_spans.buffers.count;
 	if (recording->cut_short && (empty || !store->sources.all.count))
 		return fail(err, "%s", builder->cut.message);
 	if (!store->sources.all.count)

@@ -11,7 +11,7 @@ struct builder;
 struct record_list;
 
 /* Bytes of an AUX ring, as one AUXTRACE record carries them. */
-struct trace_chunk {
+struct auxtrace {
 	struct bytes bytes;   /* may end in padding */
 	uint64_t offset;      /* in the ring, counted from its first byte ever */
 	uint64_t file_offset; /* of bytes */
@@ -40,7 +40,7 @@ struct record_list **builder_list(struct builder *);
 /* For the reader to fill in. */
 struct storage *builder_storage(struct builder *);
 
-/* Makes the recording that of an Arm snapshot. The reader puts its units and fragments in this. */
+/* Makes the recording that of an Arm snapshot. The reader puts its units and AUX spans in this. */
 struct snapshot *builder_snapshot(struct builder *);
 
 /* Notes that the input ends early or is damaged. Only the first of these is kept. */
@@ -55,6 +55,6 @@ void builder_add_feature(struct builder *, uint64_t id, struct bytes);
 bool builder_add_record(struct builder *, struct bytes record, struct error *);
 
 /* The trace behind the record that was added last. */
-void builder_add_chunk(struct builder *, const struct trace_chunk *);
+void builder_add_buffer(struct builder *, const struct auxtrace *);
 
 #endif

@@ -1,8 +1,8 @@
 #include "perfio/read/event_index.h"
 
 #include "base/search.h"
-#include "perfio/read/event_parse.h"
 #include "perfio/format.h"
+#include "perfio/read/event_parse.h"
 
 /* What the pass over the records found. */
 struct survey {

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "perfio/read/container.h"
-#include "perfio/limits.h"
-#include "perfio/read/records.h"
 #include "base/spill.h"
+#include "base/text.h"
+#include "perfio/limits.h"
+#include "perfio/read/container.h"
+#include "perfio/read/records.h"
 
 enum {
 	STREAM_BUFFER_SIZE = 256 << 10,

@@ -35,14 +35,14 @@ void record_list_add(struct record_list *list, const struct record_run *run, str
 }
 
 const char *record_list_file_of(const struct record_list *list, const struct recording *recording,
-				const struct fragment *fragment)
+				const struct aux_span *aux_span)
 {
 	if (recording->arm_snapshot)
-		return fragment->stripped || fragment->unframed
+		return aux_span->stripped || aux_span->unframed
 			   ? NULL
-			   : recording->arm_snapshot->buffers.items[fragment->ring].path;
+			   : recording->arm_snapshot->buffers.items[aux_span->ring].path;
 	vec_each (file, &list->files)
-		if (file->base + fragment->file_offset == (uintptr_t)fragment->bytes.data)
+		if (file->base + aux_span->file_offset == (uintptr_t)aux_span->bytes.data)
 			return file->name;
 	return NULL;
 }

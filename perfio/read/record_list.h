@@ -39,9 +39,9 @@ struct record_run;
 void record_list_add(struct record_list *, const struct record_run *, struct bytes record,
 		     uint64_t file_offset);
 
-/* The file that has the fragment whole at its file_offset. NULL if it was joined or unpacked. */
+/* The file that has the AUX span whole at its file_offset. NULL if it was joined or unpacked. */
 const char *record_list_file_of(const struct record_list *, const struct recording *,
-				const struct fragment *);
+				const struct aux_span *);
 
 void record_list_free(struct record_list *);
 

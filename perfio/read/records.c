@@ -30,10 +30,10 @@ struct walk {
 	size_t compressed_seen;
 	size_t inflated_read;
 
-	/* simpleperf compresses each chunk of trace too. */
+	/* simpleperf compresses each AUXTRACE buffer of trace too. */
 	struct cursor trace;
 	VEC(uint64_t) trace_sizes;
-	size_t chunks_seen;
+	size_t buffers_seen;
 };
 
 static uint64_t payload_size(const struct record *record)
@@ -88,7 +88,8 @@ static bool is_compressed_trace(const struct record *record)
 	       !memcmp(record->payload.data, zstd_magic, strlen(zstd_magic));
 }
 
-/* The chunks from a damaged one on are left out, and so count as trace that was not saved. */
+/* The AUXTRACE buffers from a damaged one on are left out, and so count as trace that was not
+ * saved. */
 static bool inflate_trace(struct walk *walk, struct error *err)
 {
 	struct cursor in = cursor_over(walk->run->bytes, 0);
@@ -121,9 +122,9 @@ static bool take_inflated_trace(struct walk *walk, struct record *record, struct
 {
 	if (!walk->compressed_seen || !is_compressed_trace(record))
 		return true;
-	if (!walk->chunks_seen && !inflate_trace(walk, err))
+	if (!walk->buffers_seen && !inflate_trace(walk, err))
 		return false;
-	size_t number = walk->chunks_seen++;
+	size_t number = walk->buffers_seen++;
 	record->payload = cursor_bytes(
 	    &walk->trace, number < walk->trace_sizes.count ? walk->trace_sizes.items[number] : 0);
 	return true;
@@ -170,17 +171,17 @@ static bool add_record(struct walk *walk, struct record *record, uint64_t file_o
 		return false;
 
 	struct cursor *in = &record->body;
-	struct trace_chunk chunk = {
+	struct auxtrace buffer = {
 	    .bytes = record->payload,
 	    .file_offset = file_offset + record->bytes.size,
 	    .overlong = overlong,
 	};
 	cursor_skip(in, sizeof(uint64_t)); /* size */
-	chunk.offset = cursor_u64(in);
+	buffer.offset = cursor_u64(in);
 	cursor_skip(in, sizeof(uint64_t) + sizeof(uint32_t)); /* reference and index */
-	chunk.tid = cursor_i32(in);
-	chunk.cpu = cursor_i32(in);
-	builder_add_chunk(walk->builder, &chunk);
+	buffer.tid = cursor_i32(in);
+	buffer.cpu = cursor_i32(in);
+	builder_add_buffer(walk->builder, &buffer);
 	return true;
 }
 

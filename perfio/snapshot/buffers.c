@@ -90,21 +90,21 @@ static const struct buffer_format *format_of(const struct ini_section *section, 
 	return NULL;
 }
 
-static bool add_fragment(struct reader *reader, const char *file,
+static bool add_aux_span(struct reader *reader, const char *file,
 			 const struct buffer_format *format, struct error *err)
 {
 	struct snapshot *snapshot = reader->snapshot;
-	struct fragment fragment = {.ring = (uint32_t)snapshot->buffers.count - 1,
+	struct aux_span aux_span = {.ring = (uint32_t)snapshot->buffers.count - 1,
 				    .cpu = -1,
 				    .tid = -1,
 				    .stop_cpu = -1,
 				    .until = snapshot->buffers.count,
 				    .raw = format->raw};
-	if (!reader_map(reader, file, &fragment.bytes, err) ||
-	    (format->from_probe && !port_strip_probe(reader->builder, &fragment, err)) ||
-	    (!format->raw && !port_strip_syncs(reader->builder, &fragment, err)))
+	if (!reader_map(reader, file, &aux_span.bytes, err) ||
+	    (format->from_probe && !port_strip_probe(reader->builder, &aux_span, err)) ||
+	    (!format->raw && !port_strip_syncs(reader->builder, &aux_span, err)))
 		return false;
-	vec_push(&snapshot->fragments, fragment);
+	vec_push(&snapshot->aux_spans, aux_span);
 	return true;
 }
 
@@ -139,7 +139,7 @@ static bool read_buffer(struct reader *reader, const struct ini_section *section
 			  "%s: the buffer %s has several sources, but source_data holds one, so "
 			  "it is read as %s's",
 			  section->file, name, snapshot->sources.items[sources].name);
-	return snapshot->units.count == units || add_fragment(reader, file, format, err);
+	return snapshot->units.count == units || add_aux_span(reader, file, format, err);
 }
 
 bool buffers_read(struct reader *reader, const struct ini_section *ini, struct error *err)

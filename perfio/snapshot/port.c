@@ -35,26 +35,26 @@ static void put(struct output *out, const uint8_t *bytes, size_t size)
 	out->size += size;
 }
 
-static bool finish(struct output *out, struct builder *builder, struct fragment *fragment)
+static bool finish(struct output *out, struct builder *builder, struct aux_span *aux_span)
 {
 	flush(out);
-	bool ok = !out->failed && spill_map(&out->spill, &fragment->bytes, out->err);
+	bool ok = !out->failed && spill_map(&out->spill, &aux_span->bytes, out->err);
 	if (ok)
-		builder_keep(builder, fragment->bytes);
+		builder_keep(builder, aux_span->bytes);
 	spill_close(&out->spill);
 	return ok;
 }
 
-bool port_strip_probe(struct builder *builder, struct fragment *fragment, struct error *err)
+bool port_strip_probe(struct builder *builder, struct aux_span *aux_span, struct error *err)
 {
 	struct output out = {.err = err};
-	for (struct cursor in = cursor_over(fragment->bytes, 0); in.left;) {
+	for (struct cursor in = cursor_over(aux_span->bytes, 0); in.left;) {
 		struct bytes block = cursor_bytes(&in, MIN(in.left, PROBE_BLOCK_SIZE));
 		size_t size = MIN(block.size, PROBE_BLOCK_SIZE - PROBE_TRAILER_SIZE);
 		put(&out, block.data, size);
-		fragment->stripped += block.size - size;
+		aux_span->stripped += block.size - size;
 	}
-	return finish(&out, builder, fragment);
+	return finish(&out, builder, aux_span);
 }
 
 static size_t find_sync(struct bytes bytes, size_t from)
@@ -95,14 +95,14 @@ static size_t lead_of(struct bytes stretch)
 
 /* Puts out the whole frames in bytes that have no full sync. */
 static void put_frames(struct output *out, struct bytes stretch, size_t lead,
-		       struct fragment *fragment)
+		       struct aux_span *aux_span)
 {
 	uint8_t frame[FORMAT_FRAME_SIZE];
 	size_t at = lead % HALF_SYNC_SIZE, filled = 0;
-	fragment->unframed += lead;
+	aux_span->unframed += lead;
 	for (lead -= at; stretch.size - at >= HALF_SYNC_SIZE; at += HALF_SYNC_SIZE) {
 		if (is_half_sync(stretch.data + at)) {
-			fragment->stripped += HALF_SYNC_SIZE;
+			aux_span->stripped += HALF_SYNC_SIZE;
 		} else if (lead) {
 			lead -= HALF_SYNC_SIZE;
 		} else {
@@ -112,23 +112,23 @@ static void put_frames(struct output *out, struct bytes stretch, size_t lead,
 				put(out, frame, sizeof frame);
 		}
 	}
-	fragment->unframed += filled + stretch.size - at;
+	aux_span->unframed += filled + stretch.size - at;
 }
 
-bool port_strip_syncs(struct builder *builder, struct fragment *fragment, struct error *err)
+bool port_strip_syncs(struct builder *builder, struct aux_span *aux_span, struct error *err)
 {
-	struct bytes bytes = fragment->bytes;
-	fragment->seek_alignment = find_sync(bytes, 0) == bytes.size;
-	if (fragment->seek_alignment || (!fragment->stripped && has_only_barriers(bytes)))
+	struct bytes bytes = aux_span->bytes;
+	aux_span->seek_alignment = find_sync(bytes, 0) == bytes.size;
+	if (aux_span->seek_alignment || (!aux_span->stripped && has_only_barriers(bytes)))
 		return true;
 
 	struct output out = {.err = err};
 	for (size_t at = 0; at < bytes.size;) {
 		size_t sync = find_sync(bytes, at);
 		struct bytes stretch = {bytes.data + at, sync - at};
-		put_frames(&out, stretch, at ? 0 : lead_of(stretch), fragment);
-		fragment->stripped += sync < bytes.size ? FULL_SYNC_SIZE : 0;
+		put_frames(&out, stretch, at ? 0 : lead_of(stretch), aux_span);
+		aux_span->stripped += sync < bytes.size ? FULL_SYNC_SIZE : 0;
 		at = sync + FULL_SYNC_SIZE;
 	}
-	return finish(&out, builder, fragment);
+	return finish(&out, builder, aux_span);
 }

@@ -41,7 +41,7 @@ bool dumps_read(struct reader *, const struct ini_section *, int cpu, struct err
 /* Adds a source's device to the last buffer. */
 bool source_read(struct reader *, const struct device *, bool raw, struct error *);
 
-/* Adds the buffers, sources and fragments that the trace's ini file describes. */
+/* Adds the buffers, sources and AUX spans that the trace's ini file describes. */
 bool buffers_read(struct reader *, const struct ini_section *, struct error *);
 
 #endif

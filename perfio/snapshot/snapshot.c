@@ -119,8 +119,8 @@ static bool has_timestamps(const struct snapshot *snapshot)
 {
 	bool stamps = false, repeats = false;
 	struct table sinks = {0}, cpus = {0};
-	vec_each (fragment, &snapshot->fragments)
-		table_insert(&sinks, fragment->ring, 0);
+	vec_each (aux_span, &snapshot->aux_spans)
+		table_insert(&sinks, aux_span->ring, 0);
 	vec_each (unit, &snapshot->units) {
 		if (!table_find(&sinks, unit->sink, 0))
 			continue;
@@ -138,22 +138,22 @@ void snapshot_publish(const struct snapshot *snapshot, struct recording *recordi
 	recording->trace_source = recording->sources;
 	recording->units = snapshot->units.items;
 	recording->unit_count = snapshot->units.count;
-	recording->fragments = snapshot->fragments.items;
-	recording->fragment_count = snapshot->fragments.count;
+	recording->aux_spans = snapshot->aux_spans.items;
+	recording->aux_span_count = snapshot->aux_spans.count;
 	recording->ring_count = (uint32_t)snapshot->buffers.count;
 	recording->timestamps = has_timestamps(snapshot);
 	recording->clock = snapshot->clock;
 }
 
 const struct snapshot_source *snapshot_source_of(const struct snapshot *snapshot,
-						 const struct fragment *fragment, uint8_t trace_id)
+						 const struct aux_span *aux_span, uint8_t trace_id)
 {
 	const struct snapshot_source *last = NULL;
 	size_t count = 0;
 	vec_each (source, &snapshot->sources) {
-		if (source->buffer != fragment->ring)
+		if (source->buffer != aux_span->ring)
 			continue;
-		if (fragment->raw || source->trace_id == trace_id)
+		if (aux_span->raw || source->trace_id == trace_id)
 			return source;
 		last = source;
 		count++;
@@ -171,7 +171,7 @@ void snapshot_free(struct snapshot *snapshot)
 	vec_free(&snapshot->buffers);
 	vec_free(&snapshot->sources);
 	vec_free(&snapshot->units);
-	vec_free(&snapshot->fragments);
+	vec_free(&snapshot->aux_spans);
 	arena_free(&snapshot->arena);
 	free(snapshot);
 }

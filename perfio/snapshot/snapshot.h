@@ -26,7 +26,7 @@ struct snapshot_dump {
 	struct bytes bytes; /* never empty; the same part of a file is at the same place */
 };
 
-/* Its place among the buffers is its fragment's ring, and its units' sink. */
+/* Its place among the buffers is its AUX span's ring, and its units' sink. */
 struct snapshot_buffer {
 	const char *name;
 	const char *format;
@@ -56,7 +56,7 @@ struct snapshot {
 
 	/* The recording has these. */
 	VEC(struct trace_unit) units;
-	VEC(struct fragment) fragments;
+	VEC(struct aux_span) aux_spans;
 	struct time_conversion clock;
 	struct arena arena;
 };
@@ -68,11 +68,11 @@ bool snapshot_is_at(const char *path);
 
 bool snapshot_read(struct builder *, const char *path, struct notes *, struct error *);
 
-/* Fills in the recording's trace, from the fragments that the snapshot has now. */
+/* Fills in the recording's trace, from the AUX spans that the snapshot has now. */
 void snapshot_publish(const struct snapshot *, struct recording *);
 
-/* Who wrote the bytes with that ID in the fragment, or NULL. A raw fragment ignores the ID. */
-const struct snapshot_source *snapshot_source_of(const struct snapshot *, const struct fragment *,
+/* Who wrote the bytes with that ID in the AUX span, or NULL. A raw AUX span ignores the ID. */
+const struct snapshot_source *snapshot_source_of(const struct snapshot *, const struct aux_span *,
 						 uint8_t trace_id);
 
 void snapshot_free(struct snapshot *);

@@ -7,8 +7,8 @@
 /* Reading an ID's bytes, in steps of any size, gives as many as the census counted. */
 static void check_frames(struct bytes frames, size_t step)
 {
-	struct frame_census census;
-	frames_census(frames, &census);
+	struct frame_counts census;
+	deformatter_count(frames, &census);
 	scene_require(census.start <= census.size && census.size <= frames.size);
 	struct bytes counted = {frames.data + census.start, census.size - census.start};
 	uint8_t *out = memory_resize(NULL, step + 2 * (size_t)FRAME_SIZE, 1);
@@ -16,9 +16,9 @@ static void check_frames(struct bytes frames, size_t step)
 		uint8_t id = census.ids[i];
 		if (!frame_id_is_source(id))
 			continue;
-		struct frame_reader reader = frames_open(counted, id);
+		struct deformatter reader = deformatter_open(counted, id);
 		uint64_t total = 0;
-		for (size_t size; (size = frames_read(&reader, out, step));)
+		for (size_t size; (size = deformatter_read(&reader, out, step));)
 			total += size;
 		scene_require(total == census.bytes[id]);
 	}

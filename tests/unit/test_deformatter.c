@@ -59,15 +59,15 @@ static void each_source_gets_its_bytes_back(void **state)
 		struct traffic traffic = {.random = seed};
 		format(&traffic, 1 + seed % 20);
 		struct bytes frames = {traffic.frames, sizeof traffic.frames};
-		struct frame_census census;
-		frames_census(frames, &census);
+		struct frame_counts census;
+		deformatter_count(frames, &census);
 		for (unsigned source = 0; source < SOURCES; source++) {
-			struct frame_reader reader =
-			    frames_open(frames, (uint8_t)(FIRST_ID + source));
+			struct deformatter reader =
+			    deformatter_open(frames, (uint8_t)(FIRST_ID + source));
 			uint8_t got[sizeof traffic.frames + 100];
 			size_t size = 0;
 			while (reader.left.size)
-				size += frames_read(&reader, got + size, 1 + seed % 50);
+				size += deformatter_read(&reader, got + size, 1 + seed % 50);
 			assert_int_equal(size, traffic.sizes[source]);
 			assert_int_equal(census.bytes[FIRST_ID + source], size);
 			assert_memory_equal(got, traffic.sent[source], size);
@@ -84,8 +84,8 @@ static void a_barrier_ends_the_census_and_a_lone_sync_does_not(void **state)
 	for (size_t i = 0; i < COUNT_OF(syncs_at); i++)
 		memcpy(frames + syncs_at[i], sync, sizeof sync);
 
-	struct frame_census census;
-	frames_census((struct bytes){frames, sizeof frames}, &census);
+	struct frame_counts census;
+	deformatter_count((struct bytes){frames, sizeof frames}, &census);
 	assert_int_equal(census.start, 16);
 	assert_int_equal(census.size, 52);
 	assert_int_equal(census.bytes[FRAME_NO_ID], 4);

@@ -32,14 +32,15 @@ static void assert_counts_as_a_plain_array_does(struct block *stray, uint32_t ra
 			first = ranges[i + 1].block;
 		}
 
-	struct stretch_table table = {0};
-	assert_ptr_equal(stretch_table_add_ranges(&table, ranges[0].block, ranges, RANGES), first);
-	struct stretch_entry entry;
-	for (size_t at = 0; stretch_table_next(&table, &at, &entry);)
+	struct fallthrough_table table = {0};
+	assert_ptr_equal(fallthrough_table_add_ranges(&table, ranges[0].block, ranges, RANGES),
+			 first);
+	struct fallthrough_entry entry;
+	for (size_t at = 0; fallthrough_table_next(&table, &at, &entry);)
 		due[entry.first->id][entry.last->id][entry.next->id] -= entry.count;
 	static const uint64_t none[BLOCKS][BLOCKS][BLOCKS];
 	assert_memory_equal(due, none, sizeof due);
-	stretch_table_free(&table);
+	fallthrough_table_free(&table);
 }
 
 static void blocks_that_lie_together_are_counted(void **state)
@@ -67,19 +68,19 @@ static void a_block_that_is_not_aligned_is_counted(void **state)
 	assert_counts_as_a_plain_array_does(&shifted.block, 3000);
 }
 
-static void a_stretch_may_have_no_next_block(void **state)
+static void a_fallthrough_may_have_no_next_block(void **state)
 {
 	(void)state;
-	struct stretch_table table = {0};
-	stretch_table_add(&table, &aligned[0], &aligned[1], NULL);
-	stretch_table_add(&table, &aligned[0], &aligned[1], NULL);
-	struct stretch_entry entry;
+	struct fallthrough_table table = {0};
+	fallthrough_table_add(&table, &aligned[0], &aligned[1], NULL);
+	fallthrough_table_add(&table, &aligned[0], &aligned[1], NULL);
+	struct fallthrough_entry entry;
 	size_t at = 0;
-	assert_true(stretch_table_next(&table, &at, &entry));
-	assert_memory_equal(&entry, (&(struct stretch_entry){&aligned[0], &aligned[1], NULL, 2}),
-			    sizeof entry);
-	assert_false(stretch_table_next(&table, &at, &entry));
-	stretch_table_free(&table);
+	assert_true(fallthrough_table_next(&table, &at, &entry));
+	assert_memory_equal(
+	    &entry, (&(struct fallthrough_entry){&aligned[0], &aligned[1], NULL, 2}), sizeof entry);
+	assert_false(fallthrough_table_next(&table, &at, &entry));
+	fallthrough_table_free(&table);
 }
 
 int main(void)
@@ -88,7 +89,7 @@ int main(void)
 	    cmocka_unit_test(blocks_that_lie_together_are_counted),
 	    cmocka_unit_test(a_block_far_from_the_others_is_counted),
 	    cmocka_unit_test(a_block_that_is_not_aligned_is_counted),
-	    cmocka_unit_test(a_stretch_may_have_no_next_block),
+	    cmocka_unit_test(a_fallthrough_may_have_no_next_block),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

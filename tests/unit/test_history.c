@@ -133,7 +133,7 @@ static const struct history *build(struct scene *scene)
 static struct location locate(const struct history *history, int tid, uint64_t moment,
 			      uint64_t address)
 {
-	return history_locate(history, history_phase(history, tid, moment), address, moment);
+	return history_locate(history, history_thread_state(history, tid, moment), address, moment);
 }
 
 /* The thread's name, and the file at TEXT. */
@@ -141,7 +141,7 @@ static void expect(const struct history *history, int tid, uint64_t moment, cons
 		   const char *path)
 {
 	const struct image *image = locate(history, tid, moment, TEXT).image;
-	assert_string_equal(history_phase(history, tid, moment)->comm, comm);
+	assert_string_equal(history_thread_state(history, tid, moment)->comm, comm);
 	assert_string_equal(image ? image_name(image) : "", path);
 }
 
@@ -152,7 +152,7 @@ static void a_late_name_and_mapping_reach_back_to_the_start(void **state)
 	const struct history *history = build(*state);
 
 	expect(history, 1, MOMENT_FIRST, "app", "/app");
-	assert_null(history_phase(history, 1, MOMENT_FIRST)->next);
+	assert_null(history_thread_state(history, 1, MOMENT_FIRST)->next);
 }
 
 static void a_child_runs_its_parents_code_until_it_execs(void **state)
@@ -165,8 +165,8 @@ static void a_child_runs_its_parents_code_until_it_execs(void **state)
 	expect(history, 2, 29, "sh", "/sh");
 	expect(history, 2, 30, "top", "/top");
 	expect(history, 1, 40, "sh", "/sh");
-	const struct phase *child = history_phase(history, 2, 20);
-	assert_int_equal(child->next->cause, PHASE_EXEC);
+	const struct thread_state *child = history_thread_state(history, 2, 20);
+	assert_int_equal(child->next->cause, THREAD_STATE_EXEC);
 	assert_int_equal(child->next->thread, child->thread);
 	assert_int_equal(space_life(child->space)->until, 30);
 	assert_null(space_next_change(child->next->space, MOMENT_FIRST));
@@ -193,8 +193,8 @@ static void threads_share_a_space_but_not_a_name(void **state)
 	expect(history, 2, 25, "app", "/app");
 	expect(history, 2, 40, "worker", "/plugin");
 	expect(history, 1, 40, "app", "/plugin");
-	assert_int_equal(history_phase(history, 2, 40)->cause, PHASE_RENAME);
-	assert_int_equal(history_phase(history, 2, 40)->since, 30);
+	assert_int_equal(history_thread_state(history, 2, 40)->cause, THREAD_STATE_RENAME);
+	assert_int_equal(history_thread_state(history, 2, 40)->since, 30);
 }
 
 static void a_thread_that_execs_takes_its_leaders_tid(void **state)
@@ -208,7 +208,7 @@ static void a_thread_that_execs_takes_its_leaders_tid(void **state)
 
 	expect(history, 2, 39, "app", "/app");
 	expect(history, 1, 40, "top", "/top");
-	assert_int_equal(history_phase(history, 1, 40)->cause, PHASE_EXEC);
+	assert_int_equal(history_thread_state(history, 1, 40)->cause, THREAD_STATE_EXEC);
 	struct cpu_turns turns = history_cpu_turns(history, 0);
 	assert_int_equal(turns.count, 2);
 	assert_int_equal(turns.items[1].tid, 1);
@@ -229,11 +229,12 @@ static void a_reused_tid_is_a_new_thread_with_or_without_its_fork(void **state)
 	expect(history, 2, 35, "sh", "/sh");
 	expect(history, 2, 55, "new", "/new");
 	expect(history, 2, 65, ":2", "/sh");
-	const struct phase *first = history_phase(history, 2, MOMENT_FIRST);
+	const struct thread_state *first = history_thread_state(history, 2, MOMENT_FIRST);
 	assert_int_equal(space_life(first->space)->until, 20);
-	for (const struct phase *phase = first; phase->next; phase = phase->next) {
-		assert_int_equal(phase->next->cause, PHASE_FORK);
-		assert_int_not_equal(phase->next->thread, phase->thread);
+	for (const struct thread_state *thread_state = first; thread_state->next;
+	     thread_state = thread_state->next) {
+		assert_int_equal(thread_state->next->cause, THREAD_STATE_FORK);
+		assert_int_not_equal(thread_state->next->thread, thread_state->thread);
 	}
 }
 
@@ -265,7 +266,7 @@ static void threads_with_no_name_get_perfs(void **state)
 	expect(history, 0, 20, "swapper", "");
 	expect(history, 2, 20, ":2", "/app");
 	expect(history, 3, 20, ":3", "");
-	assert_int_equal(history_phase(history, 3, 20)->pid, -1);
+	assert_int_equal(history_thread_state(history, 3, 20)->pid, -1);
 }
 
 enum {
@@ -275,18 +276,18 @@ enum {
 struct asker {
 	pthread_t thread;
 	const struct history *history;
-	const struct phase *phases[STRANGERS];
+	const struct thread_state *thread_states[STRANGERS];
 };
 
 static void *ask_for_strangers(void *context)
 {
 	struct asker *asker = context;
 	for (int tid = 0; tid < STRANGERS; tid++)
-		asker->phases[tid] = history_phase(asker->history, tid, 0);
+		asker->thread_states[tid] = history_thread_state(asker->history, tid, 0);
 	return NULL;
 }
 
-static void all_threads_get_the_same_phase_for_an_unknown_tid(void **state)
+static void all_threads_get_the_same_thread_state_for_an_unknown_tid(void **state)
 {
 	const struct history *history = build(*state);
 	struct asker askers[2] = {{.history = history}, {.history = history}};
@@ -296,8 +297,8 @@ static void all_threads_get_the_same_phase_for_an_unknown_tid(void **state)
 	for (size_t i = 0; i < 2; i++)
 		pthread_join(askers[i].thread, NULL);
 	for (int tid = 0; tid < STRANGERS; tid++) {
-		assert_int_equal(askers[0].phases[tid]->tid, tid);
-		assert_ptr_equal(askers[0].phases[tid], askers[1].phases[tid]);
+		assert_int_equal(askers[0].thread_states[tid]->tid, tid);
+		assert_ptr_equal(askers[0].thread_states[tid], askers[1].thread_states[tid]);
 	}
 }
 
@@ -406,7 +407,7 @@ int main(void)
 	    TEST(a_fork_that_perf_made_up_copies_nothing),
 	    TEST(perfs_name_for_its_workload_is_dropped),
 	    TEST(threads_with_no_name_get_perfs),
-	    TEST(all_threads_get_the_same_phase_for_an_unknown_tid),
+	    TEST(all_threads_get_the_same_thread_state_for_an_unknown_tid),
 	    TEST(a_turn_starts_when_another_thread_switches_in),
 	    TEST(kernel_offsets_are_run_addresses),
 	    TEST(generated_kernel_code_is_replaced_at_its_address),

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "binaries/jitdump.h"
 #include "base/memory.h"
+#include "binaries/jitdump.h"
 
 /* Laid out by the jitdump specification, in 32-bit words. */
 /* clang-format off */

@@ -10,23 +10,23 @@ struct expected {
 	uint64_t offset, size, missing;
 };
 
-#define assert_fragments(file, ...)                                                                \
-	check_fragments(load(file), (struct expected[]){__VA_ARGS__},                              \
+#define assert_aux_spans(file, ...)                                                                \
+	check_aux_spans(load(file), (struct expected[]){__VA_ARGS__},                              \
 			sizeof((struct expected[]){__VA_ARGS__}) / sizeof(struct expected))
 
-static const struct fragment *check_fragments(const struct recording *recording,
+static const struct aux_span *check_aux_spans(const struct recording *recording,
 					      const struct expected *expected, size_t count)
 {
-	assert_int_equal(recording->fragment_count, count);
+	assert_int_equal(recording->aux_span_count, count);
 	for (size_t i = 0; i < count; i++) {
-		const struct fragment *fragment = &recording->fragments[i];
-		assert_int_equal(fragment->bytes.size, expected[i].size);
-		assert_int_equal(fragment->missing, expected[i].missing);
-		for (size_t at = 0; at < fragment->bytes.size; at++)
-			assert_int_equal(fragment->bytes.data[at],
+		const struct aux_span *aux_span = &recording->aux_spans[i];
+		assert_int_equal(aux_span->bytes.size, expected[i].size);
+		assert_int_equal(aux_span->missing, expected[i].missing);
+		for (size_t at = 0; at < aux_span->bytes.size; at++)
+			assert_int_equal(aux_span->bytes.data[at],
 					 ring_byte(expected[i].offset + at));
 	}
-	return recording->fragments;
+	return recording->aux_spans;
 }
 
 static struct stamp at(uint64_t time)
@@ -45,7 +45,7 @@ static void aux_records_cut_the_rings_of_their_cpus(void **state)
 	add_aux(file, 48, 0, 0, (struct stamp){7, 0, 400});
 	add_auxtrace(file, 0, 7, 0, 48);
 
-	const struct fragment *got = assert_fragments(file, {0, 48, 0}, {0, 32, 0}, {32, 64, 0});
+	const struct aux_span *got = assert_aux_spans(file, {0, 48, 0}, {0, 32, 0}, {32, 64, 0});
 	assert_true(got[0].ring == 0 && got[0].cpu == 0 && got[0].tid == 7);
 	assert_true(got[0].until == 200 && got[0].time == 200 && got[0].thread_since == 100);
 	assert_true(got[2].ring == 1 && got[2].cpu == 1 && got[2].tid == 8);
@@ -66,7 +66,7 @@ static void a_threads_ring_is_found_by_tid_and_ordered_by_record_number(void **s
 	add_auxtrace(file, NONE, 7, 0, 32);
 	add_auxtrace(file, NONE, 8, 0, 16);
 
-	const struct fragment *got = assert_fragments(file, {0, 32, 0}, {0, 16, 0});
+	const struct aux_span *got = assert_aux_spans(file, {0, 32, 0}, {0, 16, 0});
 	assert_true(got[0].cpu == -1 && got[0].stop_cpu == 2 && got[0].tid == 7);
 	assert_true(got[0].until == 3 && got[1].until == 2 && got[0].time == 0);
 	assert_true(file->recording->per_thread);
@@ -81,7 +81,7 @@ static void the_id_index_names_the_ring_of_a_record_with_no_cpu(void **state)
 	add_auxtrace(file, 0, NONE, 0, 32);
 	add_auxtrace(file, 1, NONE, 0, 16);
 
-	const struct fragment *got = assert_fragments(file, {0, 32, 0}, {0, 16, 0});
+	const struct aux_span *got = assert_aux_spans(file, {0, 32, 0}, {0, 16, 0});
 	assert_true(got[0].estimated && !got[1].estimated);
 }
 
@@ -96,7 +96,7 @@ static void a_span_across_records_is_joined_without_their_padding(void **state)
 	add_auxtrace(file, 0, 7, 23, 40);
 	add_auxtrace(file, 0, 7, 63, 27);
 
-	assert_true(assert_fragments(file, {0, 50, 0}, {50, 40, 0})->raw);
+	assert_true(assert_aux_spans(file, {0, 50, 0}, {50, 40, 0})->raw);
 	assert_note(file, NULL);
 }
 
@@ -108,7 +108,7 @@ static void a_span_with_a_hole_resumes_on_a_frame(void **state)
 	add_auxtrace(file, 0, 7, 0, 32);
 	add_auxtrace(file, 0, 7, 72, 56);
 
-	const struct fragment *got = assert_fragments(file, {0, 32, 0}, {80, 48, 48 + 32});
+	const struct aux_span *got = assert_aux_spans(file, {0, 32, 0}, {80, 48, 48 + 32});
 	assert_true(got[0].truncated && !got[1].truncated);
 }
 
@@ -122,7 +122,7 @@ static void spans_that_the_file_lacks_are_counted(void **state)
 	add_auxtrace(file, 0, 7, 48, 16);
 	add_aux(file, 64, 0, TRUNCATED, at(4));
 
-	const struct fragment *got = assert_fragments(file, {0, 0, 48}, {48, 16, 0}, {0, 0, 0});
+	const struct aux_span *got = assert_aux_spans(file, {0, 0, 48}, {48, 16, 0}, {0, 0, 0});
 	assert_int_equal(got[0].until, 2);
 	assert_true(got[2].truncated);
 }
@@ -138,8 +138,8 @@ static void trace_whose_aux_record_was_lost_is_kept(void **state)
 	add_round(file);
 	add_comm(file, "later", at(90));
 
-	const struct fragment *got =
-	    assert_fragments(file, {0, 16, 0}, {16, 32, 0}, {48, 16, 0}, {64, 32, 0});
+	const struct aux_span *got =
+	    assert_aux_spans(file, {0, 16, 0}, {16, 32, 0}, {48, 16, 0}, {64, 32, 0});
 	assert_true(got[1].estimated && got[1].until == 30);
 	assert_true(got[3].estimated && got[3].until == 51);
 	assert_note(file, "64 bytes of trace have no AUX record");
@@ -153,7 +153,7 @@ static void the_filler_between_runs_of_trbe_is_not_trace(void **state)
 	add_aux(file, 64, 11, RAW | PERF_AUX_FLAG_COLLISION, at(2));
 	memset(add_auxtrace(file, 0, 7, 0, 75) + 21, 0x70, 64 - 21);
 
-	assert_true(assert_fragments(file, {0, 21, 0}, {64, 11, 0})[1].truncated);
+	assert_true(assert_aux_spans(file, {0, 21, 0}, {64, 11, 0})[1].truncated);
 	assert_note(file, NULL);
 }
 
@@ -167,7 +167,7 @@ static void overlapping_snapshots_give_no_byte_twice(void **state)
 	add_auxtrace(file, 0, NONE, 824, 264)[0] ^= 1; /* overwritten as it was copied */
 	add_auxtrace(file, 0, NONE, 824, 264);
 
-	const struct fragment *got = assert_fragments(file, {768, 256, 768}, {1024, 64, 0});
+	const struct aux_span *got = assert_aux_spans(file, {768, 256, 768}, {1024, 64, 0});
 	assert_int_equal(got[1].thread_since, MOMENT_FIRST);
 	assert_true(file->recording->snapshot && file->recording->cpu_wide);
 	assert_note(file, NULL);
@@ -182,7 +182,7 @@ static void a_raw_snapshots_padding_does_not_hide_the_next_ones_trace(void **sta
 	add_aux(file, 130, 29, OVERWRITE | RAW, at(2));
 	add_auxtrace(file, 0, NONE, 2, 128);
 
-	assert_fragments(file, {0, 101, 0}, {101, 29, 0});
+	assert_aux_spans(file, {0, 101, 0}, {101, 29, 0});
 }
 
 static void snapshots_with_no_aux_records_start_on_frames(void **state)
@@ -192,7 +192,7 @@ static void snapshots_with_no_aux_records_start_on_frames(void **state)
 	add_auxtrace(file, 0, NONE, 40, 120);
 	add_auxtrace(file, 0, NONE, 88, 120);
 
-	assert_false(assert_fragments(file, {48, 112, 8}, {160, 48, 0})->raw);
+	assert_false(assert_aux_spans(file, {48, 112, 8}, {160, 48, 0})->raw);
 }
 
 static void a_snapshot_from_before_the_rings_start_is_trimmed(void **state)
@@ -202,7 +202,7 @@ static void a_snapshot_from_before_the_rings_start_is_trimmed(void **state)
 	add_aux(file, 32, 32, OVERWRITE, at(1));
 	add_auxtrace(file, 0, NONE, UINT64_MAX - 95, 128);
 
-	assert_fragments(file, {0, 32, 0});
+	assert_aux_spans(file, {0, 32, 0});
 }
 
 static void records_that_differ_at_one_offset_are_each_kept_whole(void **state)
@@ -214,7 +214,7 @@ static void records_that_differ_at_one_offset_are_each_kept_whole(void **state)
 	for (size_t i = 0; i < 64; i++)
 		second[i] = (char)ring_byte(500 + i);
 
-	assert_fragments(file, {0, 64, 0}, {500, 64, 0});
+	assert_aux_spans(file, {0, 64, 0}, {500, 64, 0});
 	assert_note(file, "different trace at the same offset");
 }
 
@@ -226,7 +226,7 @@ static void ete_trace_with_no_aux_record_is_raw_unless_it_is_frames(void **state
 	char *frames = memset(add_auxtrace(file, 1, 7, 0, 64), 0xf6, 64);
 	frames[0] = 0x12 << 1 | 1;
 
-	const struct fragment *got = load(file)->fragments;
+	const struct aux_span *got = load(file)->aux_spans;
 	assert_true(got[0].raw && !got[1].raw);
 }
 
@@ -239,7 +239,7 @@ static void a_cut_file_keeps_part_of_its_last_trace(void **state)
 	write_file_mode(file);
 	file->bytes.size -= 24;
 
-	assert_fragments(file, {0, 40, 24});
+	assert_aux_spans(file, {0, 40, 24});
 	assert_true(file->recording->cut_short);
 	assert_note(file, "is cut short");
 }
@@ -252,7 +252,7 @@ static void records_behind_a_damaged_trace_size_are_not_trace(void **state)
 	memset(add_auxtrace(file, 0, 7, 0, 64) - 40, 0xff, 8);
 	add_comm(file, "behind", at(2));
 
-	assert_fragments(file, {0, 64, 0});
+	assert_aux_spans(file, {0, 64, 0});
 	assert_note(file, "has a size that points outside the data");
 }
 

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "perfio/read/builder.h"
 
-/* Three events, one fragment of 64 bytes, and a few features. */
+/* Three events, one AUX span of 64 bytes, and a few features. */
 static void add_ordinary(struct perf_file *file)
 {
 	add_units(file, TIMED, ETMV4_MAGIC, 1);
@@ -27,9 +27,9 @@ static void add_ordinary(struct perf_file *file)
 static const struct features *assert_ordinary(const struct recording *got)
 {
 	assert_int_equal(got->event_count, 3);
-	assert_int_equal(got->fragment_count, 1);
-	assert_int_equal(got->fragments->bytes.size, 64);
-	assert_int_equal(got->fragments->bytes.data[63], ring_byte(63));
+	assert_int_equal(got->aux_span_count, 1);
+	assert_int_equal(got->aux_spans->bytes.size, 64);
+	assert_int_equal(got->aux_spans->bytes.data[63], ring_byte(63));
 	return recording_features(got);
 }
 
@@ -174,9 +174,9 @@ static void any_changed_byte_is_refused_or_leaves_all_of_it_readable(void **stat
 		assert_true(got || *file->err.message);
 		for (size_t at = 0; got && at < got->event_count; at++)
 			assert_true(event_at(file, at).record.size >= FORMAT_RECORD_HEADER_SIZE);
-		for (size_t at = 0; got && at < got->fragment_count; at++)
-			assert_true(got->fragments[at].file_offset +
-					got->fragments[at].bytes.size <=
+		for (size_t at = 0; got && at < got->aux_span_count; at++)
+			assert_true(got->aux_spans[at].file_offset +
+					got->aux_spans[at].bytes.size <=
 				    file->bytes.size);
 		*byte ^= flip;
 	}
@@ -341,11 +341,11 @@ static void offsets_past_4_gib_work(void **state)
 	const struct recording *got = load_path(file, path);
 	close(fd);
 
-	assert_int_equal(got->fragment_count, 2);
-	assert_int_equal(got->fragments[0].bytes.size, hole);
-	assert_int_equal(got->fragments[1].file_offset,
+	assert_int_equal(got->aux_span_count, 2);
+	assert_int_equal(got->aux_spans[0].bytes.size, hole);
+	assert_int_equal(got->aux_spans[1].file_offset,
 			 file->bytes.size + hole + file->records.size - 32);
-	assert_int_equal(got->fragments[1].bytes.data[0], ring_byte(hole));
+	assert_int_equal(got->aux_spans[1].bytes.data[0], ring_byte(hole));
 }
 
 int main(void)

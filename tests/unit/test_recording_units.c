@@ -22,12 +22,12 @@ static uint64_t in_sink(uint64_t sink, uint8_t id)
 	return UINT64_C(1) << 56 | sink << 8 | id;
 }
 
-/* The CPU whose unit has that ID in the fragment, or -1. */
-static int cpu_of(const struct recording *recording, size_t fragment, uint8_t id)
+/* The CPU whose unit has that ID in the AUX span, or -1. */
+static int cpu_of(const struct recording *recording, size_t aux_span, uint8_t id)
 {
-	assert_true(fragment < recording->fragment_count);
+	assert_true(aux_span < recording->aux_span_count);
 	const struct trace_unit *unit =
-	    recording_unit(recording, &recording->fragments[fragment], id);
+	    recording_unit(recording, &recording->aux_spans[aux_span], id);
 	return unit ? unit->cpu : -1;
 }
 
@@ -138,7 +138,7 @@ static void add_two_sinks(struct perf_file *file)
 	add_hw_id(file, 2, in_sink(0xabcd0002, 1));
 }
 
-static void an_id_means_the_unit_in_the_fragments_sink(void **state)
+static void an_id_means_the_unit_in_the_aux_spans_sink(void **state)
 {
 	struct perf_file *file = *state;
 	add_two_sinks(file);
@@ -195,7 +195,7 @@ static void trace_of_another_kind_is_named(void **state)
 
 	const struct recording *got = load(file);
 	assert_string_equal(got->other_trace, "Arm SPE");
-	assert_true(!got->trace_source && !got->fragment_count);
+	assert_true(!got->trace_source && !got->aux_span_count);
 }
 
 static void trace_with_no_metadata_is_refused(void **state)
@@ -233,7 +233,7 @@ int main(void)
 	    file_test(bad_metadata_is_refused_by_name),
 	    file_test(one_unit_of_an_unknown_kind_leaves_the_others_usable),
 	    file_test(a_placeholder_id_holds_until_the_kernel_announces_any),
-	    file_test(an_id_means_the_unit_in_the_fragments_sink),
+	    file_test(an_id_means_the_unit_in_the_aux_spans_sink),
 	    file_test(in_a_threads_ring_the_aux_records_cpu_tells_the_unit),
 	    file_test(raw_trace_from_an_unknown_cpu_is_not_placed_in_silence),
 	    file_test(an_announcement_of_an_unknown_version_is_skipped),

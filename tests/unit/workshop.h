@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "binaries/image_set.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "binaries/image_set.h"
 
 #define A64 "aarch64-linux-gnu-"
 #define A32 "arm-linux-gnueabihf-"
