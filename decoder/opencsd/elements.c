@@ -1,4 +1,4 @@
-/* Turns OpenCSD's elements into runs. */
+/* Turns OpenCSD's generic trace elements into runs, and tests them against the code. */
 #include "decoder/opencsd/opencsd.h"
 
 static enum waypoint_kind kind_of(const ocsd_generic_trace_elem *element)
@@ -67,7 +67,7 @@ static const struct block *add_range(struct opencsd *opencsd, uint64_t start,
 
 static void disagree(struct opencsd *opencsd, struct image *image, uint64_t address)
 {
-	opencsd->astray = !engine_disagree(&opencsd->engine, image, address);
+	opencsd->off_path = !engine_disagree(&opencsd->engine, image, address);
 }
 
 /* Tests an A64 range against the trace's addresses and the code's own waypoints. */
@@ -80,12 +80,12 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 	if (!block)
 		return;
 	if (start != opencsd->expected) {
-		if (opencsd->expected && !opencsd->astray)
+		if (opencsd->expected && !opencsd->off_path)
 			disagree(opencsd, block->image, opencsd->expected);
-		opencsd->astray = false;
+		opencsd->off_path = false;
 		batch_builder_confirm(&engine->builder, position);
 	}
-	if (opencsd->astray)
+	if (opencsd->off_path)
 		return;
 
 	uint32_t last;
@@ -98,7 +98,7 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 		batch_builder_lose(&engine->builder,
 				   (struct absence){LOSS_UNSUPPORTED, block->image},
 				   start + block->size - 4, position);
-		opencsd->astray = true;
+		opencsd->off_path = true;
 	} else if ((passed && !may_pass) ||
 		   (shape.kind >= WAYPOINT_JUMP && !taken && !shape.conditional)) {
 		disagree(opencsd, block->image, start + block->size - 4);
@@ -122,9 +122,9 @@ static void miss_return_address(struct opencsd *opencsd, uint64_t from)
 {
 	struct absence absence;
 	const struct placement *placement = locator_place(opencsd->engine.locator, from, &absence);
-	if (!opencsd->astray)
+	if (!opencsd->off_path)
 		disagree(opencsd, placement ? placement->window->image : NULL, from);
-	opencsd->astray = true;
+	opencsd->off_path = true;
 }
 
 /* Later versions of the library give no range at all if it starts past the address. */
@@ -164,9 +164,9 @@ static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *e
 		opencsd->expected = successor(opencsd, element->en_addr, shape, taken);
 	} else {
 		opencsd->expected = 0;
-		opencsd->astray = false;
+		opencsd->off_path = false;
 	}
-	if (!opencsd->astray)
+	if (!opencsd->off_path)
 		add_range(opencsd, element->st_addr, shape, taken, position);
 }
 
@@ -174,7 +174,7 @@ static void take_unreadable_address(struct opencsd *opencsd, uint64_t address, u
 {
 	struct absence absence = {.cause = LOSS_CODE_DISAGREES};
 	locator_block(opencsd->engine.locator, address, &absence);
-	if (!opencsd->astray)
+	if (!opencsd->off_path)
 		batch_builder_lose(&opencsd->engine.builder, absence, address, position);
 }
 
@@ -226,9 +226,9 @@ static void take_no_sync(struct opencsd *opencsd, unsync_info_t why, uint64_t po
 		batch_builder_gap(builder);
 }
 
-/* Takes an element after which the trace says anew where the program is. False if it is none. */
-static bool take_break(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
-		       uint64_t position)
+/* Takes an element after which the trace restates the address. False for any other element. */
+static bool take_discontinuity(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
+			       uint64_t position)
 {
 	struct batch_builder *builder = &opencsd->engine.builder;
 	switch (element->elem_type) {
@@ -308,9 +308,9 @@ bool opencsd_take_element(struct opencsd *opencsd, uint64_t position,
 	if (position < opencsd->first || position >= opencsd->end)
 		return true;
 
-	if (take_break(opencsd, element, position)) {
+	if (take_discontinuity(opencsd, element, position)) {
 		opencsd->expected = 0;
-		opencsd->astray = false;
+		opencsd->off_path = false;
 		batch_builder_confirm(builder, position);
 	} else {
 		take_other(opencsd, element, position);

@@ -31,11 +31,11 @@ static bool has_instrumentation(const struct trace_unit *unit)
 	return unit->protocol == PROTOCOL_ETE && (unit->idr0 & TRCIDR0_ITE);
 }
 
-static const struct known_bugs {
+static const struct known_bug {
 	bool (*applies)(const struct trace_unit *);
 	const char *feature;
 	bool is_loss; /* else the trace may not use it, and a loss is counted where it does */
-} known_bugss[] = {
+} known_bugs[] = {
     {commits_in_cycle_counts, "speculation that is resolved in cycle count packets", true},
     {is_armv8_1_m, "the loop and branch instructions of Armv8.1-M", true},
     {has_q_elements, "Q elements", true},
@@ -52,15 +52,15 @@ void known_bugs_report(struct plan *plan, struct notes *notes)
 		bool native = native_supports(unit);
 		if (native && engine == ENGINE_AUTO)
 			continue;
-		for (size_t i = 0; i < COUNT_OF(known_bugss); i++) {
-			if (!known_bugss[i].applies(unit))
+		for (size_t i = 0; i < COUNT_OF(known_bugs); i++) {
+			if (!known_bugs[i].applies(unit))
 				continue;
 			notes_add(notes,
 				  "OpenCSD %s cannot be relied on for %s, so instructions may be "
 				  "missing or wrong: this needs a newer OpenCSD (1.8 will do)%s",
-				  OCSD_VER_STRING, known_bugss[i].feature,
+				  OCSD_VER_STRING, known_bugs[i].feature,
 				  native ? ", or --engine=auto" : "");
-			if (known_bugss[i].is_loss && !(native && engine == ENGINE_VERIFY))
+			if (known_bugs[i].is_loss && !(native && engine == ENGINE_VERIFY))
 				plan->losses[LOSS_UNSUPPORTED].count++;
 		}
 	}

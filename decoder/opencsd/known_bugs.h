@@ -1,4 +1,4 @@
-/* Trace that an old OpenCSD decodes wrongly without a word, told from how the unit was set up. */
+/* Set-ups of a trace unit whose trace an old OpenCSD decodes wrongly, with no error. */
 #ifndef DECODER_OPENCSD_KNOWN_BUGS_H
 #define DECODER_OPENCSD_KNOWN_BUGS_H
 

@@ -49,7 +49,7 @@ bool opencsd_load(struct error *err)
 	return loaded;
 }
 
-/* Frames are undone before the library sees the bytes, so any valid ID will do. */
+/* Frames are deformatted before the library sees the bytes, so any valid ID will do. */
 enum {
 	TRACE_ID = 0x10
 };
@@ -59,7 +59,7 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
 {
 	(void)space;
 	struct opencsd *opencsd = (struct opencsd *)context;
-	/* The library would walk any length of code for one atom. It reads ahead, hence the 2. */
+	/* Bounds the code walked for one atom: twice the limit, since the library reads ahead. */
 	opencsd->code_read += wanted;
 	if (opencsd->code_read > 2 * (uint64_t)BLOCK_MOST_STRAIGHT * BLOCK_LONGEST)
 		return 0;
@@ -113,9 +113,9 @@ static void monitor(const void *context, const ocsd_datapath_op_t operation,
 	(void)index, (void)size, (void)bytes;
 	struct opencsd *opencsd = (struct opencsd *)context;
 	if (operation == OCSD_OP_DATA)
-		opencsd_watch_packet(opencsd, (void *)parsed);
+		opencsd_monitor_packet(opencsd, (void *)parsed);
 	else if (operation == OCSD_OP_RESET)
-		opencsd->pending = (struct pending){0};
+		opencsd->pending = (struct uncommitted){0};
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit, int stages,
@@ -197,7 +197,7 @@ static void update_view(struct opencsd *opencsd, uint64_t position)
 		memory_exhausted();
 }
 
-/* Runs one operation through any pauses. Gives how many bytes it took. */
+/* Runs one datapath operation, resuming it after each pause. Gives how many bytes it took. */
 static size_t operate(struct opencsd *opencsd, ocsd_datapath_op_t operation, struct bytes bytes,
 		      uint64_t position)
 {

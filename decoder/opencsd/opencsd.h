@@ -1,5 +1,4 @@
-/* The OpenCSD engine's state, shared by the code that drives the library and that takes its output.
- */
+/* The OpenCSD engine's state. opencsd.c drives the library, and elements.c takes its output. */
 #ifndef DECODER_OPENCSD_OPENCSD_H
 #define DECODER_OPENCSD_OPENCSD_H
 
@@ -10,10 +9,10 @@
 /* Older than the version that is known to take all of ETE and Armv8.1-M. */
 #define OPENCSD_IS_OLD (OCSD_VER_NUM < 0x010800)
 
-/* The elements that a speculating unit has yet to commit or cancel. It may count too many. */
-struct pending {
+/* The elements that a speculating unit has yet to commit or cancel. The count is an upper bound. */
+struct uncommitted {
 	uint64_t count;
-	uint64_t atoms;   /* which may be one, the newest in bit 0 */
+	uint64_t atoms;   /* a bit for each that may be an atom, the newest in bit 0 */
 	bool address_due; /* for the newest, which is an exception or a Q element */
 };
 
@@ -32,13 +31,13 @@ struct opencsd {
 	uint64_t return_address; /* of the exception that it is walking up to, or 0 */
 	uint64_t given_address;  /* of a packet that the library has not walked on from, or 0 */
 	bool return_address_due;
-	bool cancelled; /* ETMv3: an exception has, and only branches have come since */
-	bool astray;    /* on a path that the trace has contradicted */
-	struct pending pending;
+	bool cancelled; /* ETMv3: an exception cancelled an instruction, and none has run since */
+	bool off_path;  /* the library is on a path that the trace has contradicted */
+	struct uncommitted pending;
 };
 
-/* Takes the library's own struct for the unit's protocol, and may change it. Not for PTM. */
-void opencsd_watch_packet(struct opencsd *, void *packet);
+/* Sees a packet, in the library's struct for the protocol, and may change it. Not for PTM. */
+void opencsd_monitor_packet(struct opencsd *, void *packet);
 
 /* Returns false if the library must pause for a change of view. */
 bool opencsd_take_element(struct opencsd *, uint64_t position, const ocsd_generic_trace_elem *);

@@ -1,4 +1,7 @@
-/* Notes what OpenCSD's elements will not tell, and keeps from it the packets that crash 1.3. */
+/*
+ * Sees each packet before OpenCSD's decoder does. It notes the addresses that the decoder's
+ * elements leave out, and marks as bad the packets that would crash version 1.3.
+ */
 #include "decoder/opencsd/opencsd.h"
 
 static bool is_cancel(const ocsd_etmv4_i_pkt *packet)
@@ -30,13 +33,13 @@ static uint64_t low_bits(uint64_t count)
 	return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-static void add_pending(struct pending *pending, unsigned count, bool atoms)
+static void add_pending(struct uncommitted *pending, unsigned count, bool atoms)
 {
 	pending->count += count;
 	pending->atoms = pending->atoms << count | (atoms ? low_bits(count) : 0);
 }
 
-static void cancel_pending(struct pending *pending, uint64_t count)
+static void cancel_pending(struct uncommitted *pending, uint64_t count)
 {
 	pending->count -= MIN(count, pending->count);
 	pending->atoms = count < 64 ? pending->atoms >> count | ~low_bits(64 - count) : UINT64_MAX;
@@ -52,7 +55,7 @@ static bool may_be_p0(const struct trace_unit *unit, ocsd_etmv4_i_pkt_type type)
 
 static void follow_speculation(struct opencsd *opencsd, const ocsd_etmv4_i_pkt *packet)
 {
-	struct pending *pending = &opencsd->pending;
+	struct uncommitted *pending = &opencsd->pending;
 	ocsd_etmv4_i_pkt_type type = packet->type;
 	if (is_cancel(packet) || (type >= ETM4_PKT_I_ATOM_F6 && type <= ETM4_PKT_I_ATOM_F3)) {
 		add_pending(pending, packet->atom.num, true);
@@ -71,13 +74,13 @@ static void follow_speculation(struct opencsd *opencsd, const ocsd_etmv4_i_pkt *
 		cancel_pending(pending, packet->cancel_elements);
 }
 
-static bool mispredicts_nothing(const struct pending *pending, const ocsd_etmv4_i_pkt *packet)
+static bool mispredicts_nothing(const struct uncommitted *pending, const ocsd_etmv4_i_pkt *packet)
 {
 	bool newest_is_atom = pending->count && (pending->atoms & 1);
 	return is_cancel(packet) && packet->type != ETM4_PKT_I_CANCEL_F1 && !newest_is_atom;
 }
 
-static bool commits_too_soon(struct pending *pending, const ocsd_etmv4_i_pkt *packet)
+static bool commits_too_soon(struct uncommitted *pending, const ocsd_etmv4_i_pkt *packet)
 {
 	if (packet->type == ETM4_PKT_I_EXCEPT || packet->type == ETM4_PKT_I_Q)
 		pending->address_due =
@@ -88,7 +91,7 @@ static bool commits_too_soon(struct pending *pending, const ocsd_etmv4_i_pkt *pa
 	return packet->type == ETM4_PKT_I_COMMIT && pending->address_due;
 }
 
-static void watch_etmv4(struct opencsd *opencsd, ocsd_etmv4_i_pkt *packet)
+static void monitor_etmv4(struct opencsd *opencsd, ocsd_etmv4_i_pkt *packet)
 {
 	/* Its cache overflows on a read that ends at 2^64. No code is there, nor just below. */
 	if (packet->v_addr.val > UINT64_MAX - 4)
@@ -108,7 +111,7 @@ static void watch_etmv4(struct opencsd *opencsd, ocsd_etmv4_i_pkt *packet)
 }
 
 /* Only the first of two exceptions has an instruction to cancel, but OpenCSD 1.3 takes back two. */
-static void watch_etmv3(struct opencsd *opencsd, ocsd_etmv3_pkt *packet)
+static void monitor_etmv3(struct opencsd *opencsd, ocsd_etmv3_pkt *packet)
 {
 	bool branch = packet->type == ETM3_PKT_BRANCH_ADDRESS;
 	if (opencsd->cancelled)
@@ -116,10 +119,10 @@ static void watch_etmv3(struct opencsd *opencsd, ocsd_etmv3_pkt *packet)
 	opencsd->cancelled = branch && (opencsd->cancelled || packet->exception.bits.cancel);
 }
 
-void opencsd_watch_packet(struct opencsd *opencsd, void *packet)
+void opencsd_monitor_packet(struct opencsd *opencsd, void *packet)
 {
 	if (opencsd->unit->protocol == PROTOCOL_ETMV3)
-		watch_etmv3(opencsd, packet);
+		monitor_etmv3(opencsd, packet);
 	else
-		watch_etmv4(opencsd, packet);
+		monitor_etmv4(opencsd, packet);
 }
