@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "output/compare/match.h"
 #include "output/compare/step_text.h"
 
 enum {
@@ -210,6 +209,6 @@ bool compare_executions(const struct execution *old, const struct execution *new
 		report_threads(&matcher, NULL, extra, (struct divergence){0}, report);
 	vec_free(&olds);
 	vec_free(&news);
-	free(matcher.twins);
+	free(matcher.last_match);
 	return !missing && !extra;
 }

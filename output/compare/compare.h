@@ -2,12 +2,7 @@
 #ifndef OUTPUT_COMPARE_COMPARE_H
 #define OUTPUT_COMPARE_COMPARE_H
 
-#include "output/compare/execution.h"
-
-struct compare_options {
-	bool exact; /* ids, CPUs, times and addresses count too, where both executions have them */
-	bool superset; /* the new execution may have more, and may know what the old one did not */
-};
+#include "output/compare/match.h"
 
 /* Whether they agree. If not, the report gets the first divergence. */
 bool compare_executions(const struct execution *old, const struct execution *new,

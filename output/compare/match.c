@@ -75,14 +75,14 @@ static bool visits_match(const struct matcher *matcher, const struct side *old,
 	if (!old->step || !new->step ||
 	    (matcher->options.exact && !moments_match(matcher, old->visit, new->visit)))
 		return false;
-	uint32_t *twin = &matcher->twins[old->visit.step];
-	if (*twin == new->visit.step + 1)
+	uint32_t *last = &matcher->last_match[old->visit.step];
+	if (*last == new->visit.step + 1)
 		return true;
 	if ((old->step->kind == STEP_INSTRUCTION) != (new->step->kind == STEP_INSTRUCTION) ||
 	    !places_match(matcher, &old->step->from, &new->step->from) ||
 	    !places_match(matcher, &old->step->to, &new->step->to))
 		return false;
-	*twin = new->visit.step + 1;
+	*last = new->visit.step + 1;
 	return true;
 }
 

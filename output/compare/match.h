@@ -2,12 +2,17 @@
 #ifndef OUTPUT_COMPARE_MATCH_H
 #define OUTPUT_COMPARE_MATCH_H
 
-#include "output/compare/compare.h"
+#include "output/compare/execution.h"
+
+struct compare_options {
+	bool exact; /* ids, CPUs, times and addresses count too, where both executions have them */
+	bool superset; /* the new execution may have more, and may know what the old one did not */
+};
 
 struct matcher {
 	const struct execution *old, *new;
 	struct compare_options options;
-	uint32_t *twins; /* by old step: 1 + the new step that it last matched. Starts zeroed. */
+	uint32_t *last_match; /* by old step: 1 + the new step that it matched. Starts zeroed. */
 };
 
 /* How many visits of each thread came before the first that differs. */
