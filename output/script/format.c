@@ -3,7 +3,8 @@
 #include <linux/perf_event.h>
 
 #include "base/memory.h"
-#include "output/script/layout.h"
+#include "output/script/json_line.h"
+#include "output/script/line.h"
 
 struct format *format_new(const struct format_options *options,
 			  const struct format_subject *subject, struct error *err)

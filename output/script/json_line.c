@@ -1,7 +1,8 @@
 /* One JSON object for each sample. docs/script.md gives the schema, which is a promise. */
+#include "output/script/json_line.h"
+
 #include "output/json_member.h"
 #include "output/script/flag_names.h"
-#include "output/script/layout.h"
 #include "output/sideband.h"
 
 static const char *const type_names[] = {

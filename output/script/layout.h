@@ -63,14 +63,4 @@ static inline uint32_t layout_callchain_depth(const struct format *format,
 	return limit && limit < sample->callchain_depth ? limit : sample->callchain_depth;
 }
 
-/* perf script's lines. */
-void line_head(struct formatter *, const struct layout *, const struct sample *, struct text *);
-void line_body(struct formatter *, const struct layout *, const struct sample *, struct text *);
-
-/* JSON Lines. */
-void json_line_head(struct formatter *, const struct layout *, const struct sample *,
-		    struct text *);
-void json_line_body(struct formatter *, const struct layout *, const struct sample *,
-		    struct text *);
-
 #endif

@@ -1,9 +1,10 @@
 /* perf script's lines, to the byte. Every space here is one that perf prints. */
+#include "output/script/line.h"
+
 #include <inttypes.h>
 
 #include "base/number.h"
 #include "output/script/flag_names.h"
-#include "output/script/layout.h"
 #include "output/sideband.h"
 
 enum {
