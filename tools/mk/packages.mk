@@ -7,6 +7,7 @@ LIBRARIES = \
 	libdw-dev:elfutils/libdw.h \
 	libelf-dev:libelf.h \
 	libiberty-dev:libiberty/demangle.h \
+	libjson-c-dev:json-c/json.h \
 	libopencsd-dev:opencsd/c_api/opencsd_c_api.h \
 	libzstd-dev:zstd.h
 
