@@ -22,12 +22,12 @@ struct function {
 	uint32_t id;                 /* counts from 0, in order of first execution */
 	enum function_role role;
 	uint64_t address; /* of its start, in the first process that ran it */
-	bool unmapped;    /* it stands for its address, where a branch led and nothing was mapped */
+	bool unmapped;    /* a branch led to this address, where nothing was mapped */
 };
 
 struct block_place {
 	const struct function *function; /* of the first instruction */
-	bool spills;                     /* the last instruction is in another */
+	bool spills;                     /* the last instruction is in another function */
 };
 
 struct functions {

@@ -4,10 +4,10 @@
 #include "analysis/functions.h"
 #include "base/number.h"
 
-enum naming {
-	NAMING_UNKNOWN,
-	NAMING_OTHER,
-	NAMING_WANTED,
+enum name_match {
+	NAME_MATCH_UNKNOWN,
+	NAME_MATCH_OTHER,
+	NAME_MATCH_WANTED,
 };
 
 struct stop_at {
@@ -17,9 +17,10 @@ struct stop_at {
 	bool has_address;
 	uint64_t address;
 	struct functions functions;
-	VEC(uint8_t) naming; /* by function: enum naming */
+	VEC(uint8_t) name_match; /* by function: enum name_match */
 
-	/* The run that hits is handed over in two: the ranges before, and that one cut short. */
+	/* The run that reaches the place is split: the ranges before it, then one cut short there.
+	 */
 	struct run head, tail;
 	struct range range;
 	struct block block;
@@ -42,22 +43,22 @@ void stop_at_free(struct stop_at *stop_at)
 	if (!stop_at)
 		return;
 	functions_free(&stop_at->functions);
-	vec_free(&stop_at->naming);
+	vec_free(&stop_at->name_match);
 	free(stop_at);
 }
 
 static bool is_wanted(struct stop_at *stop_at, const struct function *function)
 {
-	while (stop_at->naming.count <= function->id)
-		vec_push(&stop_at->naming, NAMING_UNKNOWN);
-	uint8_t *naming = &stop_at->naming.items[function->id];
-	if (*naming == NAMING_UNKNOWN) {
+	while (stop_at->name_match.count <= function->id)
+		vec_push(&stop_at->name_match, NAME_MATCH_UNKNOWN);
+	uint8_t *name_match = &stop_at->name_match.items[function->id];
+	if (*name_match == NAME_MATCH_UNKNOWN) {
 		bool same =
 		    function->symbol &&
 		    !strcmp(stop_at->words, image_symbol_name(function->image, function->symbol));
-		*naming = same ? NAMING_WANTED : NAMING_OTHER;
+		*name_match = same ? NAME_MATCH_WANTED : NAME_MATCH_OTHER;
 	}
-	return *naming == NAMING_WANTED;
+	return *name_match == NAME_MATCH_WANTED;
 }
 
 static bool is_at(struct stop_at *stop_at, struct location at)
@@ -73,7 +74,7 @@ static bool may_hit(struct stop_at *stop_at, const struct range *range)
 	       (stop_at->has_address && stop_at->address - range_start(range) < range->block->size);
 }
 
-/* Keeps the range as far as the hit, if it has one. */
+/* If the range reaches the place, keeps a copy of it that ends there. */
 static bool cut_range(struct stop_at *stop_at, const struct range *range)
 {
 	const struct block *block = range->block;

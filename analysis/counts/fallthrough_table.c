@@ -1,13 +1,13 @@
 /*
- * Blocks are told apart by address, and never read. They mostly lie close together in the heap, so
- * a fall-through range's three fit one word. That made export a fifth faster than three pointers
- * did.
+ * A hash table whose key is three blocks. Blocks mostly lie close together in the heap, so their
+ * distances from one base fit a word, and no block is read. That made export a fifth faster than a
+ * key of three pointers. Blocks that are not "near" the base go to a slower table.
  */
 #include "analysis/counts/fallthrough_table.h"
 
 enum {
 	FIRST_BITS = 12,
-	CHUNK = 1024,   /* ranges sifted at a time */
+	BATCH = 1024,   /* ranges searched for taken branches at a time */
 	BLOCK_BITS = 6, /* the decoder aligns each block to a cache line */
 	NUMBER_BITS = 21,
 	BELOW_FIRST_BLOCK = 32 << 20, /* the heap grows upward, but has holes */
@@ -34,15 +34,15 @@ static const struct block *block_in(const struct fallthrough_table *table, uint6
 	return (void *)(table->base + ((key >> place * NUMBER_BITS & NUMBER_MASK) << BLOCK_BITS));
 }
 
-static inline struct packed_fallthrough *home(struct packed_fallthrough *near, unsigned shift,
-					      uint64_t key)
+static inline struct packed_fallthrough *first_slot(struct packed_fallthrough *near, unsigned shift,
+						    uint64_t key)
 {
 	return &near[key * 0x9e3779b97f4a7c15 >> shift];
 }
 
 static struct packed_fallthrough *slot_for(const struct fallthrough_table *table, uint64_t key)
 {
-	struct packed_fallthrough *entry = home(table->near, table->shift, key);
+	struct packed_fallthrough *entry = first_slot(table->near, table->shift, key);
 	while (entry->count && entry->key != key)
 		entry = entry + 1 < table->near + table->capacity ? entry + 1 : table->near;
 	return entry;
@@ -84,8 +84,8 @@ static __attribute__((noinline)) void add_near(struct fallthrough_table *table, 
 		return;
 	}
 	entry->count++;
-	/* An entry that is busier than the one in its home changes places with it. */
-	struct packed_fallthrough *own = home(table->near, table->shift, key);
+	/* The busier of two entries that collide takes the slot that is probed first. */
+	struct packed_fallthrough *own = first_slot(table->near, table->shift, key);
 	if (entry->count > 2 * own->count) {
 		struct packed_fallthrough displaced = *own;
 		*own = *entry;
@@ -107,8 +107,7 @@ static void add_far(struct fallthrough_table *table, struct fallthrough_entry fa
 	table->far.items[entry->number - 1].count++;
 }
 
-/* A pair is the distances of a fall-through range's last block and of its next, which is the next's
- * first. */
+/* A taken branch, as the distances of the block that it ends and of the block that it enters. */
 static inline uint64_t pair_of(uint64_t last, uint64_t next)
 {
 	return last << NUMBER_BITS | next;
@@ -134,11 +133,11 @@ void fallthrough_table_add(struct fallthrough_table *table, const struct block *
 }
 
 /*
- * Lists the pairs with no branch, since the processor cannot predict which ranges are taken. Gives
- * the end of the list, or NULL if a block is not near.
+ * Lists the taken branches. The loop is branch-free, since the processor cannot predict which
+ * ranges are taken. Gives the end of the list, or NULL if a block is not near.
  */
-static uint64_t *sift(uintptr_t base, const struct range *range, const struct range *stop,
-		      uint64_t *pairs)
+static uint64_t *list_taken(uintptr_t base, const struct range *range, const struct range *stop,
+			    uint64_t *pairs)
 {
 	uint64_t last = distance_of(base, range->block), all = last;
 #pragma GCC unroll 4
@@ -152,13 +151,14 @@ static uint64_t *sift(uintptr_t base, const struct range *range, const struct ra
 	return all & ~NEAR_MASK ? NULL : pairs;
 }
 
-/* Of the ranges before `stop`, which is read too. */
-static const struct block *add_chunk(struct fallthrough_table *table, const struct block *first,
+/* Adds the ranges before `stop`, which is read for the last one's target. */
+static const struct block *add_batch(struct fallthrough_table *table, const struct block *first,
 				     const struct range *ranges, const struct range *stop)
 {
-	uint64_t pairs[1 + CHUNK];
+	uint64_t pairs[1 + BATCH];
 	pairs[0] = distance_of(table->base, first);
-	uint64_t *end = pairs[0] & ~NEAR_MASK ? NULL : sift(table->base, ranges, stop, pairs + 1);
+	uint64_t *end =
+	    pairs[0] & ~NEAR_MASK ? NULL : list_taken(table->base, ranges, stop, pairs + 1);
 	if (!end) {
 		for (const struct range *range = ranges; range < stop; range++)
 			if (range_taken(range)) {
@@ -169,7 +169,7 @@ static const struct block *add_chunk(struct fallthrough_table *table, const stru
 	}
 	for (const uint64_t *pair = pairs + 1; pair < end; pair++) {
 		uint64_t key = key_of(pair[-1], pair[0]);
-		struct packed_fallthrough *entry = home(table->near, table->shift, key);
+		struct packed_fallthrough *entry = first_slot(table->near, table->shift, key);
 		if (__builtin_expect(entry->key == key, 1))
 			entry->count++;
 		else
@@ -184,9 +184,9 @@ const struct block *fallthrough_table_add_ranges(struct fallthrough_table *table
 {
 	if (!table->near)
 		start_at(table, first);
-	for (uint32_t done = 0; done < count - 1; done += CHUNK)
+	for (uint32_t done = 0; done < count - 1; done += BATCH)
 		first =
-		    add_chunk(table, first, ranges + done, ranges + MIN(done + CHUNK, count - 1));
+		    add_batch(table, first, ranges + done, ranges + MIN(done + BATCH, count - 1));
 	return first;
 }
 

@@ -1,5 +1,4 @@
-/* How often each fall-through range of blocks ran and was followed by each block. The hot loop of
- * export. */
+/* Counts fall-through ranges by first block, last block and successor: export's hot loop. */
 #ifndef ANALYSIS_COUNTS_FALLTHROUGH_TABLE_H
 #define ANALYSIS_COUNTS_FALLTHROUGH_TABLE_H
 

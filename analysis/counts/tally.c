@@ -1,18 +1,7 @@
 #include "analysis/counts/tally.h"
 
+#include "analysis/counts/block_counts.h"
 #include "base/table.h"
-
-/* Ranges come in long rows from one image, so a row is added up before it is booked. */
-static void count_ranges(const struct run *run, uint64_t *by_image)
-{
-	for (uint32_t i = 0; i < run->count;) {
-		const struct image *image = run->ranges[i].block->image;
-		uint64_t instructions = 0;
-		for (; i < run->count && run->ranges[i].block->image == image; i++)
-			instructions += run->ranges[i].block->instructions;
-		by_image[image_index(image)] += instructions;
-	}
-}
 
 /* A range that runs on into another mapping comes in parts, but counts once. */
 static uint32_t count_splits(const struct run *run)
@@ -58,6 +47,21 @@ static int binary_rank(const void *left, const void *right)
 						  : binary_order(a, b);
 }
 
+static void list_binaries(struct tally *tally, const block_counts *blocks,
+			  const struct image_set *images)
+{
+	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
+	vec_each (ran, blocks)
+		if (ran->block)
+			by_image[image_index(ran->block->image)] +=
+			    ran->count * ran->block->instructions;
+	for (size_t i = 0; i < image_set_count(images); i++)
+		if (by_image[i])
+			vec_push(&tally->binaries,
+				 (struct tally_binary){image_set_at(images, i), by_image[i]});
+	free(by_image);
+}
+
 static void rank_threads(struct tally *tally)
 {
 	vec_sort(&tally->threads, thread_order);
@@ -95,7 +99,7 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 {
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_thread_state = {0};
-	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
+	block_counts blocks = {0};
 	for (const struct run *run; (run = decoder_next(decoder));)
 		if (run->instructions) {
 			tally.instructions += run->instructions;
@@ -105,20 +109,17 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 				vec_push(&tally.threads,
 					 (struct tally_thread){run->thread_state, 0});
 			entry->number += run->instructions;
-			count_ranges(run, by_image);
+			block_counts_add(&blocks, run->ranges, run->count);
 			struct tally_unit *unit =
 			    &tally.units[decoder_unit(decoder) - recording->units];
 			unit->ranges += run->count - count_splits(run);
 			unit->instructions += run->instructions;
 		}
-	for (size_t i = 0; i < image_set_count(images); i++)
-		if (by_image[i])
-			vec_push(&tally.binaries,
-				 (struct tally_binary){image_set_at(images, i), by_image[i]});
+	list_binaries(&tally, &blocks, images);
 	vec_each (row, &tally.threads)
 		row->instructions =
 		    table_find(&by_thread_state, (uintptr_t)row->thread_state, 0)->number;
-	free(by_image);
+	vec_free(&blocks);
 	table_free(&by_thread_state);
 	rank_threads(&tally);
 	rank_binaries(&tally);
