@@ -1,10 +1,10 @@
-#include "analysis/source.h"
+#include "analysis/binary.h"
 
 #include <strings.h>
 
 #include "binaries/elf/elf_file.h"
 
-struct binary_choice source_binary_choice(const char *words)
+struct binary_choice binary_choice_parse(const char *words)
 {
 	struct binary_choice choice = {.words = words};
 	struct error ignored;
@@ -25,7 +25,7 @@ static bool same_build_id(const char *a, const char *b)
 	return common && !strncasecmp(a, b, common) && !rest[strspn(rest, "0")];
 }
 
-bool source_binary_matches(const struct binary_choice *choice, const char *path,
+bool binary_choice_matches(const struct binary_choice *choice, const char *path,
 			   const char *build_id)
 {
 	const char *words = choice->words;
@@ -40,7 +40,7 @@ bool source_binary_matches(const struct binary_choice *choice, const char *path,
 	return by_base_name ? !strcmp(basename(words), basename(path)) : !strcmp(words, path);
 }
 
-void source_binary_identity(struct text *out, const char *path, const char *build_id)
+void binary_identity(struct text *out, const char *path, const char *build_id)
 {
 	size_t length = strlen(build_id);
 	while (length && build_id[length - 1] == '0')
@@ -50,21 +50,21 @@ void source_binary_identity(struct text *out, const char *path, const char *buil
 		text_printf(out, " %s", path);
 }
 
-void source_image_identity(struct text *out, struct image *image)
+void binary_image_identity(struct text *out, struct image *image)
 {
 	struct build_id id = image_build_id(image);
-	source_binary_identity(out, image_name(image), build_id_text(&id).hex);
+	binary_identity(out, image_name(image), build_id_text(&id).hex);
 	if (!image_file(image))
 		text_printf(out, " %zu", image_index(image));
 }
 
-void source_note_no_lines(const struct source *source, struct names *binaries, const char *reader)
+void binary_note_no_lines(const struct session *session, struct names *binaries, const char *reader)
 {
 	if (!binaries->list.count)
 		return;
 	struct text list = {0};
 	names_sort(binaries);
-	notes_add(source->notes,
+	notes_add(session->notes,
 		  "%s %s no line information, which %s needs: compile with -g, and keep a copy "
 		  "that is not stripped",
 		  names_in_brief(&list, binaries), binaries->list.count > 1 ? "have" : "has",
@@ -72,16 +72,8 @@ void source_note_no_lines(const struct source *source, struct names *binaries, c
 	text_free(&list);
 }
 
-const char *source_remedy(const struct source *source)
-{
-	if (source->recording->arm_snapshot)
-		return "check --image ELF[@ADDRESS] and the filters";
-	return source->recording->simpleperf ? "check --symdir and the filters"
-					     : "check --symfs and the filters";
-}
-
-bool source_explain_nothing(const struct binary_choice *choice, struct names *passed_over,
-			    const char *remedy, struct error *err)
+bool binary_choice_explain_nothing(const struct binary_choice *choice, struct names *passed_over,
+				   const char *remedy, struct error *err)
 {
 	if (!passed_over->list.count)
 		return fail(err,

@@ -2,12 +2,17 @@
 #ifndef ANALYSIS_FAULT_H
 #define ANALYSIS_FAULT_H
 
-#include "decoder/decoder.h"
+#include "session/session.h"
 
 struct fault_finder {
 	const struct history *history;
 	const struct decoder *decoder;
 };
+
+static inline struct fault_finder fault_finder_of(const struct session *session)
+{
+	return (struct fault_finder){session->history, session->decoder};
+}
 
 struct fault_site {
 	struct location at; /* no image if none is known, or if several may have been there */

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_STOP_AT_H
 #define ANALYSIS_STOP_AT_H
 
-#include "analysis/filter.h"
 #include "decoder/decoder.h"
+#include "session/filter.h"
 
 struct stop_at;
 

@@ -2,7 +2,9 @@
 #include "cli/calls.h"
 
 #include "cli/command.h"
-#include "cli/sources.h"
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 #include "output/calls/call_trace.h"
 
 static const struct option_row window_rows[] = {
@@ -37,16 +39,14 @@ struct stop_at *calls_stop_at(const struct calls_options *options, const struct 
 
 bool calls_print(const struct calls_options *options, struct session *session, struct error *err)
 {
-	session->streams_output = true;
-	if (!session_need_trace(session, err) || !session_decode(session, err))
+	if (!session_need_trace(session, err) || !progress_decode(session, OUTPUT_STREAMS, err))
 		return false;
 	struct output *output = output_open(NULL, err);
 	if (!output)
 		return false;
-	struct source source = sources_of_session(session);
 	struct call_trace_options trace = {options->depth, calls_window_size(options),
 					   calls_stop_at(options, session)};
-	bool ok = call_trace_print(&source, &trace, output, err);
+	bool ok = call_trace_print(session, &trace, output, err);
 	stop_at_free(trace.stop_at);
 	if (ok && !output_size(output))
 		session_note_empty(session);
@@ -70,7 +70,7 @@ static enum status run(void *context, struct operands operands)
 	struct session session;
 	bool ok = session_open(&session, &settings->session, path, &err) &&
 		  calls_print(&settings->calls, &session, &err);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 #define AT(member) offsetof(struct calls_settings, member)

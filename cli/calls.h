@@ -3,7 +3,7 @@
 #define CLI_CALLS_H
 
 #include "analysis/stop_at.h"
-#include "cli/session.h"
+#include "cli/session_options.h"
 
 /* Zeroed is the default. */
 struct calls_options {

@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 #include "output/compare/compare.h"
 #include "output/compare/from_script.h"
 #include "output/compare/from_trace.h"
@@ -66,17 +69,14 @@ static enum status read_recording(const struct check *check, const char *path,
 	struct session session;
 	bool ok = session_open(&session, &check->session, path, &err);
 	session.one_of_several = one_of_several;
-	ok = ok && session_need_trace(&session, &err) && session_decode(&session, &err);
-	struct sampling sampling = {.recording = session.recording,
-				    .history = session.history,
-				    .decoder = session.decoder,
-				    .itrace = itrace,
-				    .notes = session.notes,
-				    .ends_streams = !execution->exact};
-	ok = ok && from_trace_read(execution, &sampling, session.filter, &err);
+	ok = ok && session_need_trace(&session, &err) &&
+	     progress_decode(&session, OUTPUT_AT_END, &err);
+	struct sampling sampling = {
+	    .session = &session, .itrace = itrace, .ends_streams = !execution->exact};
+	ok = ok && from_trace_read(execution, &sampling, &err);
 	if (ok && check->update)
 		ok = overwrite_guard_found(&session, check->golden, &err);
-	enum status status = session_end(&session, ok ? NULL : &err);
+	enum status status = outcome_finish(&session, ok ? NULL : &err);
 	if (one_of_several)
 		session_free(&session);
 	return status;

@@ -3,14 +3,15 @@
 
 #include <inttypes.h>
 
-#include "analysis/intervals.h"
 #include "base/number.h"
 #include "base/table.h"
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/outcome.h"
+#include "cli/session_options.h"
 #include "output/sideband.h"
 #include "perfio/read/record_list.h"
 #include "perfio/snapshot/snapshot.h"
+#include "session/intervals.h"
 
 struct settings {
 	struct dump dump; /* first, so that a pointer to it is one to the settings */
@@ -224,7 +225,7 @@ static enum status dump_input(struct settings *settings, const char *path)
 		   selection_apply(session.recording, &settings->session.selection, &err)) &&
 		  list_all(settings, &list, &err) && session.recording;
 	record_list_free(&list);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 static enum status run(void *target, struct operands operands)

@@ -3,8 +3,9 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/overwrite_guard.h"
-#include "cli/sources.h"
+#include "cli/session_options.h"
 
 struct export_settings {
 	struct session_options session;
@@ -64,35 +65,35 @@ static enum status end(struct export_settings *settings, bool complete, enum sta
 		written = output_commit(job->output, &err);
 	else
 		output_discard(job->output);
-	sources_say_notes(job->notes);
+	inputs_say_notes(job->notes);
 	settings->format->free(settings->profile);
 	text_free(&job->out);
 	return complete && !written ? message_failure(&err) : status;
 }
 
-static bool add_trace(void *context, const struct source *source, struct error *err)
+static bool add_trace(void *context, const struct session *session, struct error *err)
 {
 	struct export_settings *settings = context;
-	settings->job.remedy = source_remedy(source);
-	return settings->format->add_trace(settings->profile, source, err);
+	settings->job.remedy = session_what_to_check(session);
+	return settings->format->add_trace(settings->profile, session, err);
 }
 
 static enum status run_export(void *context, struct operands operands)
 {
 	struct export_settings *settings = context;
-	struct sources sources = {&settings->session, .output = settings->output_path,
-				  .consume = add_trace, .context = settings};
+	struct inputs inputs = {&settings->session, .output = settings->output_path,
+				.consume = add_trace, .context = settings};
 	struct error err;
 	if (!settings->format) {
 		message_say("export needs --format: see " PROGRAM_NAME " export --help");
 		return STATUS_FAILED;
 	}
-	if (!session_options_inputs(&settings->session, operands, &sources.paths, &sources.count,
+	if (!session_options_inputs(&settings->session, operands, &inputs.paths, &inputs.count,
 				    &err) ||
-	    !start(settings, sources.paths, sources.count, &err))
+	    !start(settings, inputs.paths, inputs.count, &err))
 		return message_failure(&err);
 	enum status status;
-	bool complete = sources_read(&sources, &status);
+	bool complete = inputs_read(&inputs, &status);
 	return end(settings, complete, status);
 }
 

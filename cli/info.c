@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/info_screen.h"
-#include "cli/session.h"
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 
 struct info_settings {
 	struct session_options session;
@@ -24,7 +26,7 @@ static bool show(struct session *session, bool json, struct error *err)
 {
 	struct info info =
 	    info_gather(session->name, session->recording, session->images, session->decoder);
-	progress_end(&session->progress);
+	progress_end();
 	struct text out = {0};
 	if (decoder_outcome(session->decoder, err) == DECODER_OK)
 		(json ? info_json : info_screen)(&info, &out);
@@ -43,9 +45,10 @@ static enum status run(void *settings, struct operands operands)
 		return message_failure(&err);
 	struct session session;
 	bool ok = session_open(&session, &chosen->session, path, &err) &&
-		  session_decode(&session, &err) && show(&session, chosen->json, &err);
+		  progress_decode(&session, OUTPUT_AT_END, &err) &&
+		  show(&session, chosen->json, &err);
 	session.hides_loss = true;
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 const struct command info_command = {

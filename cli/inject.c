@@ -1,6 +1,9 @@
 /* etmdecode inject: the trace as a perf.data of ordinary samples. */
 #include "cli/command.h"
+#include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 #include "output/inject/injector.h"
 
 struct inject {
@@ -53,16 +56,11 @@ static bool write_samples(const struct inject *inject, struct session *session,
 {
 	const char *symfs = inject->session.images.symfs;
 	struct sampling sampling = {
-	    .recording = session->recording,
-	    .history = session->history,
-	    .decoder = session->decoder,
+	    .session = session,
 	    .itrace = inject->session.itrace,
-	    .notes = session->notes,
 	};
 	struct injection injection = {
-	    .filter = session->filter,
 	    .output = output,
-	    .notes = session->notes,
 	    .strip = inject->strip,
 	};
 	if (inject->jit)
@@ -84,14 +82,15 @@ static enum status run(void *settings, struct operands operands)
 
 	struct session session;
 	bool ok = session_open(&session, &inject->session, path, &err) &&
-		  session_need_trace(&session, &err) && session_decode(&session, &err) &&
+		  session_need_trace(&session, &err) &&
+		  progress_decode(&session, OUTPUT_AT_END, &err) &&
 		  write_samples(inject, &session, output, &err) &&
 		  overwrite_guard_found(&session, inject->output, &err);
 	if (ok && decoder_outcome(session.decoder, &err) == DECODER_OK)
 		ok = output_commit(output, &err);
 	else
 		output_discard(output);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 const struct command inject_command = {

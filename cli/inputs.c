@@ -1,45 +1,33 @@
-#include "cli/sources.h"
+#include "cli/inputs.h"
 
+#include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
+#include "cli/progress.h"
 
-struct source sources_of_session(const struct session *session)
+static bool consume(const struct inputs *inputs, struct session *session, struct error *err)
 {
-	return (struct source){
-	    .name = session->name,
-	    .recording = session->recording,
-	    .history = session->history,
-	    .images = session->images,
-	    .filter = session->filter,
-	    .decoder = session->decoder,
-	    .notes = session->notes,
-	};
-}
-
-static bool consume(const struct sources *sources, struct session *session, struct error *err)
-{
-	session->one_of_several = sources->count > 1;
-	if (!session_need_trace(session, err) || !session_decode(session, err))
+	session->one_of_several = inputs->count > 1;
+	if (!session_need_trace(session, err) || !progress_decode(session, OUTPUT_AT_END, err))
 		return false;
-	struct source source = sources_of_session(session);
-	return sources->consume(sources->context, &source, err) &&
-	       overwrite_guard_found(session, sources->output, err);
+	return inputs->consume(inputs->context, session, err) &&
+	       overwrite_guard_found(session, inputs->output, err);
 }
 
-bool sources_read(const struct sources *sources, enum status *status)
+bool inputs_read(const struct inputs *inputs, enum status *status)
 {
 	*status = STATUS_DONE;
-	for (size_t i = 0; i < sources->count; i++) {
+	for (size_t i = 0; i < inputs->count; i++) {
 		struct session session;
 		struct error err;
-		bool ok = session_open(&session, sources->options, sources->paths[i], &err) &&
-			  consume(sources, &session, &err);
+		bool ok = session_open(&session, inputs->options, inputs->paths[i], &err) &&
+			  consume(inputs, &session, &err);
 		bool whole = ok && decoder_outcome(session.decoder, &err) == DECODER_OK;
 		enum status own;
-		if (whole && i + 1 < sources->count) {
-			own = session_report(&session, NULL);
+		if (whole && i + 1 < inputs->count) {
+			own = outcome_report(&session, NULL);
 			session_free(&session);
 		} else {
-			own = session_end(&session, ok ? NULL : &err);
+			own = outcome_finish(&session, ok ? NULL : &err);
 		}
 		*status = MAX(*status, own);
 		if (!whole)
@@ -48,7 +36,7 @@ bool sources_read(const struct sources *sources, enum status *status)
 	return true;
 }
 
-void sources_say_notes(struct notes *notes)
+void inputs_say_notes(struct notes *notes)
 {
 	size_t count;
 	const char *const *list = notes_list(notes, &count);

@@ -1,17 +1,17 @@
 /* Decodes a command's recordings one after another, for a result that adds them up. */
-#ifndef CLI_SOURCES_H
-#define CLI_SOURCES_H
+#ifndef CLI_INPUTS_H
+#define CLI_INPUTS_H
 
-#include "analysis/source.h"
-#include "cli/session.h"
+#include "cli/message.h"
+#include "session/session.h"
 
-struct sources {
+struct inputs {
 	const struct session_options *options;
 	const char *const *paths;
 	size_t count;
 	const char *output; /* where the result goes, or NULL */
 
-	bool (*consume)(void *context, const struct source *, struct error *);
+	bool (*consume)(void *context, const struct session *, struct error *);
 	void *context;
 };
 
@@ -19,12 +19,9 @@ struct sources {
  * Says each one's notes and loss, and gives the highest status. False if one could not be decoded
  * to its end: the reason has been said, the rest were not read, and there must be no result.
  */
-bool sources_read(const struct sources *, enum status *);
-
-/* Of a session that decodes. */
-struct source sources_of_session(const struct session *);
+bool inputs_read(const struct inputs *, enum status *);
 
 /* Says the notes, and frees them. */
-void sources_say_notes(struct notes *);
+void inputs_say_notes(struct notes *);
 
 #endif

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/outcome.h"
+#include "cli/session_options.h"
 
 struct maps {
 	struct session_options session;
@@ -32,7 +33,7 @@ static enum status run(void *settings, struct operands operands)
 	bool ok = session_open(&session, &maps->session, path, &err) &&
 		  maps_write(session.recording, session.history, &maps->listing, STDOUT_FILENO,
 			     "standard output", &err);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 const struct command maps_command = {

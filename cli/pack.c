@@ -3,7 +3,9 @@
 
 #include "base/staging.h"
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 #include "output/pack/needs.h"
 
 struct pack {
@@ -29,12 +31,9 @@ static bool check_options(const struct pack *pack, struct error *err)
 
 static bool gather(const struct pack *pack, struct session *session, struct error *err)
 {
-	if (!session_decode(session, err))
+	if (!progress_decode(session, OUTPUT_AT_END, err))
 		return false;
-	struct sampling sampling = {.recording = session->recording,
-				    .history = session->history,
-				    .decoder = session->decoder};
-	needs_seek(&sampling, session->filter);
+	needs_seek(session);
 	if (decoder_outcome(session->decoder, err) != DECODER_OK)
 		return true; /* the session reports it */
 
@@ -42,7 +41,7 @@ static bool gather(const struct pack *pack, struct session *session, struct erro
 	if (!pack_write(pack->folder, session->recording, image_set_options(session->images),
 			&count, err))
 		return false;
-	progress_end(&session->progress);
+	progress_end();
 	struct text said = {0};
 	text_name(&said, pack->folder);
 	text_printf(&said, ": the recording and %zu other file%s\n", count, count == 1 ? "" : "s");
@@ -61,7 +60,7 @@ static enum status run(void *settings, struct operands operands)
 	struct session session;
 	bool ok =
 	    session_open(&session, &pack->session, path, &err) && gather(pack, &session, &err);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 const struct command pack_command = {

@@ -14,20 +14,18 @@ enum {
 	LINE_WIDTH = 60,
 };
 
+/* There is one, as there is one standard error. */
+static struct progress {
+	bool visible, drawn;
+	bool watches_output;
+	uint64_t due; /* milliseconds */
+} line;
+
 static uint64_t milliseconds(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
-void progress_start(struct progress *progress, bool streams_output)
-{
-	*progress = (struct progress){
-	    .visible = isatty(STDERR_FILENO) && !(streams_output && isatty(STDOUT_FILENO)),
-	    .watches_output = streams_output,
-	    .due = milliseconds() + QUIET_MILLISECONDS,
-	};
 }
 
 /* Behind a narrow filter the next write, which would find this out, may be a long way off. */
@@ -37,7 +35,7 @@ static bool reader_left(void)
 	return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
 }
 
-void progress_update(void *context, uint64_t done, uint64_t total)
+static void update(void *context, uint64_t done, uint64_t total)
 {
 	struct progress *progress = context;
 	uint64_t now = milliseconds();
@@ -45,7 +43,7 @@ void progress_update(void *context, uint64_t done, uint64_t total)
 		return;
 	progress->due = now + UPDATE_MILLISECONDS;
 	if (progress->watches_output && reader_left()) {
-		progress_end(progress);
+		progress_end();
 		raise(SIGPIPE);
 	}
 	if (progress->visible) {
@@ -56,9 +54,20 @@ void progress_update(void *context, uint64_t done, uint64_t total)
 	}
 }
 
-void progress_end(struct progress *progress)
+bool progress_decode(struct session *session, enum progress_output output, struct error *err)
 {
-	if (progress->drawn)
+	bool streams = output == OUTPUT_STREAMS;
+	line = (struct progress){
+	    .visible = isatty(STDERR_FILENO) && !(streams && isatty(STDOUT_FILENO)),
+	    .watches_output = streams,
+	    .due = milliseconds() + QUIET_MILLISECONDS,
+	};
+	return session_decode(session, update, &line, err);
+}
+
+void progress_end(void)
+{
+	if (line.drawn)
 		fprintf(stderr, "%*s\r", LINE_WIDTH, "");
-	progress->drawn = false;
+	line.drawn = false;
 }

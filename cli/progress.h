@@ -2,23 +2,18 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "session/session.h"
 
-/* Zeroed is not started. */
-struct progress {
-	bool visible, drawn;
-	bool watches_output;
-	uint64_t due; /* milliseconds */
+/* When a command writes to standard output. Lines that stream to a terminal show progress too. */
+enum progress_output {
+	OUTPUT_AT_END,
+	OUTPUT_STREAMS,
 };
 
-/* streams_output: lines go to standard output all along, and a terminal there shows progress. */
-void progress_start(struct progress *, bool streams_output);
-
-/* For decoder_options.progress, with the struct as its context. */
-void progress_update(void *context, uint64_t done, uint64_t total);
+/* session_decode, with progress on standard error. */
+bool progress_decode(struct session *, enum progress_output, struct error *);
 
 /* Wipes the line, so that messages can follow. */
-void progress_end(struct progress *);
+void progress_end(void);
 
 #endif

@@ -2,7 +2,8 @@
 #include "analysis/counts/annotation.h"
 #include "analysis/counts/breakdown.h"
 #include "cli/command.h"
-#include "cli/sources.h"
+#include "cli/inputs.h"
+#include "cli/session_options.h"
 
 struct report {
 	struct session_options session;
@@ -47,13 +48,13 @@ static const struct option_row output_rows[] = {
 
 static const struct option_group output_options = OPTION_GROUP("Output", output_rows);
 
-static bool add(void *settings, const struct source *source, struct error *err)
+static bool add(void *settings, const struct session *session, struct error *err)
 {
 	struct report *report = settings;
-	report->remedy = source_remedy(source);
+	report->remedy = session_what_to_check(session);
 	if (report->annotation.symbol)
-		return annotation_add(&report->annotation, source, err);
-	breakdown_add(&report->breakdown, source);
+		return annotation_add(&report->annotation, session, err);
+	breakdown_add(&report->breakdown, session);
 	return true;
 }
 
@@ -76,7 +77,7 @@ static enum status print(struct report *report)
 static enum status run(void *settings, struct operands operands)
 {
 	struct report *report = settings;
-	struct sources sources = {&report->session, .consume = add, .context = report};
+	struct inputs inputs = {&report->session, .consume = add, .context = report};
 	struct error err;
 	if (report->annotation.symbol &&
 	    (report->key_given || report->view.by_inclusive || report->view.top)) {
@@ -84,11 +85,10 @@ static enum status run(void *settings, struct operands operands)
 		    "--annotate shows no rows, so --by, --inclusive and --top do not apply");
 		return STATUS_FAILED;
 	}
-	if (!session_options_inputs(&report->session, operands, &sources.paths, &sources.count,
-				    &err))
+	if (!session_options_inputs(&report->session, operands, &inputs.paths, &inputs.count, &err))
 		return message_failure(&err);
 	enum status status;
-	enum status printed = sources_read(&sources, &status) ? print(report) : STATUS_DONE;
+	enum status printed = inputs_read(&inputs, &status) ? print(report) : STATUS_DONE;
 	breakdown_free(&report->breakdown);
 	annotation_free(&report->annotation);
 	return MAX(status, printed);

@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "cli/calls.h"
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/session_options.h"
 #include "output/script/header_lines.h"
 #include "output/script/printer.h"
 
@@ -163,22 +165,18 @@ static bool print_samples(const struct script *script, struct session *session, 
 	if (!format)
 		return false;
 	struct sampling sampling = {
-	    .recording = session->recording,
-	    .history = session->history,
-	    .decoder = session->decoder,
+	    .session = session,
 	    .itrace = script->session.itrace,
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
 	    .stop_at = calls_stop_at(&script->calls, session),
 	    .shows_faulting_targets = calls_window_size(&script->calls),
-	    .notes = session->notes,
 	};
 	if (sampling.ipc && !decoder_has_cycles(session->decoder))
 		notes_add(session->notes,
 			  "ipc is not shown, for lack of cycle counts: record with cs_etm/cycacc/");
-	struct printing printing = {format,        session->filter,
-				    session->pool, STDOUT_FILENO,
-				    OUTPUT_NAME,   calls_window_size(&script->calls)};
+	struct printing printing = {format, STDOUT_FILENO, OUTPUT_NAME,
+				    calls_window_size(&script->calls)};
 	uint64_t printed;
 	bool ok = printer_run(&sampling, &printing, &printed, err) &&
 		  stop_at_check(sampling.stop_at, session->decoder, err);
@@ -193,14 +191,13 @@ static bool print(const struct script *script, struct session *session, struct e
 {
 	if (script->header_only)
 		return print_header(session->recording, err);
-	session->streams_output = true;
 	session->hides_loss = script->no_itrace;
 	if (script->header && !print_header(session->recording, err))
 		return false;
 	if (script->call_trace)
 		return calls_print(&script->calls, session, err);
-	return check_contents(script, session, err) && session_decode(session, err) &&
-	       print_samples(script, session, err);
+	return check_contents(script, session, err) &&
+	       progress_decode(session, OUTPUT_STREAMS, err) && print_samples(script, session, err);
 }
 
 static enum status run(void *settings, struct operands operands)
@@ -214,7 +211,7 @@ static enum status run(void *settings, struct operands operands)
 	struct session session;
 	bool ok =
 	    session_open(&session, &script->session, path, &err) && print(script, &session, &err);
-	return session_end(&session, ok ? NULL : &err);
+	return outcome_finish(&session, ok ? NULL : &err);
 }
 
 static bool field_entry(size_t index, const char **term, const char **meaning)

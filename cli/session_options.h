@@ -2,31 +2,8 @@
 #ifndef CLI_SESSION_OPTIONS_H
 #define CLI_SESSION_OPTIONS_H
 
-#include "analysis/filter.h"
-#include "analysis/itrace.h"
 #include "cli/option.h"
-#include "decoder/decoder.h"
-#include "perfio/selection.h"
-
-/* What to do where the trace contradicts the code. */
-enum mismatch_choice {
-	MISMATCH_BY_INPUT, /* follow in an Arm snapshot, else stop */
-	MISMATCH_STOP,
-	MISMATCH_FOLLOW,
-};
-
-/* Zeroed is the default. */
-struct session_options {
-	const char *input; /* -i; see session_options_inputs */
-	struct image_options images;
-	struct selection selection;
-	enum engine_choice engine;
-	enum mismatch_choice mismatch;
-	uint32_t threads;
-	struct itrace itrace;
-	bool strict;
-	struct filter_options filter;
-};
+#include "session/session.h"
 
 extern const struct option_group session_options_input;    /* -i, and where binaries are */
 extern const struct option_group session_options_decoding; /* --engine, -j, --strict */

@@ -1,10 +1,10 @@
-#include "analysis/filter.h"
+#include "session/filter.h"
 
-#include "analysis/intervals.h"
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "binaries/listing.h"
+#include "session/intervals.h"
 
 /* Sorted. */
 typedef VEC(const char *) name_list;
@@ -175,10 +175,4 @@ bool filter_selects_context(const struct filter *filter)
 bool filter_selects_addresses(const struct filter *filter)
 {
 	return filter->addresses.count;
-}
-
-bool filter_keeps_sample_code(const struct filter *filter, const struct sample *sample)
-{
-	return sample->kind == SAMPLE_ERROR || sample->kind == SAMPLE_SIDEBAND ||
-	       filter_keeps_code(filter, &sample->ip);
 }

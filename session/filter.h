@@ -1,8 +1,8 @@
 /* Which samples to keep: --cpu, --pid, --tid, --comms, --time, --dsos and --symbols. */
-#ifndef ANALYSIS_FILTER_H
-#define ANALYSIS_FILTER_H
+#ifndef SESSION_FILTER_H
+#define SESSION_FILTER_H
 
-#include "analysis/samples/sample.h"
+#include "addrspace/history.h"
 
 /* Read-only once built, so threads share it. */
 struct filter;
@@ -38,9 +38,5 @@ bool filter_selects_addresses(const struct filter *);
 
 /* Whether filter_keeps_context can be false at all. */
 bool filter_selects_context(const struct filter *);
-
-/* As filter_keeps_code, for a sample. A branch goes by its source; errors and side-band records
- * pass. */
-bool filter_keeps_sample_code(const struct filter *, const struct sample *);
 
 #endif

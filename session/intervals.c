@@ -1,4 +1,4 @@
-#include "analysis/intervals.h"
+#include "session/intervals.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* A set of numbers, written as a list of ranges: CPUs, threads, addresses or times. */
-#ifndef ANALYSIS_INTERVALS_H
-#define ANALYSIS_INTERVALS_H
+#ifndef SESSION_INTERVALS_H
+#define SESSION_INTERVALS_H
 
 #include "base/vec.h"
 #include "perfio/recording.h"

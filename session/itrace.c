@@ -1,4 +1,4 @@
-#include "analysis/itrace.h"
+#include "session/itrace.h"
 
 #include <ctype.h>
 #include <string.h>

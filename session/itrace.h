@@ -1,6 +1,6 @@
 /* Which samples to make from the trace: perf's --itrace. */
-#ifndef ANALYSIS_ITRACE_H
-#define ANALYSIS_ITRACE_H
+#ifndef SESSION_ITRACE_H
+#define SESSION_ITRACE_H
 
 #include <stdint.h>
 

@@ -1,8 +1,6 @@
-#include "cli/session.h"
+#include "session/session.h"
 
-#include "base/sanitizer.h"
 #include "binaries/search/manifest.h"
-#include "cli/loss_summary.h"
 
 /* A snapshot names no binaries. Folders can still hold the debug files of its images. */
 static void note_unused_options(const struct session *session, const struct image_options *images)
@@ -73,7 +71,8 @@ bool session_need_trace(const struct session *session, struct error *err)
 		    session->name, recording->event_count);
 }
 
-bool session_decode(struct session *session, struct error *err)
+bool session_decode(struct session *session, void (*progress)(void *, uint64_t, uint64_t),
+		    void *context, struct error *err)
 {
 	const struct session_options *options = session->options;
 	struct decoder_options decoding = {
@@ -83,10 +82,9 @@ bool session_decode(struct session *session, struct error *err)
 				   : options->mismatch == MISMATCH_FOLLOW,
 	    .timeless = options->itrace.timeless,
 	    .trust_stamps = options->itrace.trust_stamps,
-	    .progress = progress_update,
-	    .progress_context = &session->progress,
+	    .progress = progress,
+	    .progress_context = context,
 	};
-	progress_start(&session->progress, session->streams_output);
 	session->pool = pool_new(options->threads);
 	session->decoder = decoder_new(session->recording, session->history, &decoding,
 				       session->pool, session->notes, err);
@@ -104,22 +102,16 @@ void session_note_empty(const struct session *session)
 	bool filtered =
 	    filter_selects_code(session->filter) || filter_selects_context(session->filter);
 	if (filtered && decoder_ledger(session->decoder)->instructions)
-		notes_add(session->notes, "nothing passed the filters: " PROGRAM_NAME
-					  " info and report list what ran");
+		notes_add(session->notes,
+			  "nothing passed the filters: etmdecode info and report list what ran");
 }
 
-static void say_about(const struct session *session, const char *words)
+const char *session_why_no_instructions(const struct session *session)
 {
-	if (session->one_of_several && !strstr(words, session->name))
-		message_say("%s: %s", session->name, words);
-	else
-		message_say("%s", words);
-}
-
-static const char *why_no_instructions(const struct recording *recording,
-				       const struct ledger *ledger)
-{
-	if (recording->arm_snapshot && !loss_summary_any(ledger))
+	const struct recording *recording = session->recording;
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	bool lost = ledger->loss_count || ledger->unsaved;
+	if (recording->arm_snapshot && !lost)
 		return !recording->unit_count
 			   ? "no ETM, PTM or ETE source writes to a buffer of the snapshot"
 		       : ledger->total ? "the trace holds only padding and packets with no code: "
@@ -128,57 +120,18 @@ static const char *why_no_instructions(const struct recording *recording,
 	if (!ledger->total && !ledger->unsaved)
 		return "the file holds no trace bytes: check that the sink is enabled and that the "
 		       "event's filters match code that ran";
-	if (loss_summary_any(ledger))
+	if (lost)
 		return "all of the trace that could hold one was lost";
 	return "the trace holds only padding and packets with no code: check that the event's "
 	       "filters and its u and k modifiers match code that ran";
 }
 
-static void say_loss(const struct session *session, const struct ledger *ledger)
+const char *session_what_to_check(const struct session *session)
 {
-	struct text words = {0};
-	if (!ledger->instructions) {
-		text_printf(&words, "no instruction was decoded: %s",
-			    why_no_instructions(session->recording, ledger));
-		say_about(session, text_terminated(&words));
-		words.size = 0;
-	}
-	text_string(&words, "the trace");
-	if (session->one_of_several)
-		text_printf(&words, " in %s", session->name);
-	/* A note has said that the file is cut, and a larger buffer is no remedy for that. */
-	struct ledger shown = *ledger;
-	if (session->recording->cut_short)
-		shown.unsaved = 0;
-	loss_summary_say(&shown, text_terminated(&words));
-	text_free(&words);
-}
-
-static enum status report_decoding(const struct session *session)
-{
-	struct error err;
-	enum decoder_outcome outcome = decoder_outcome(session->decoder, &err);
-	if (outcome != DECODER_OK) {
-		say_about(session, err.message);
-		return outcome == DECODER_ENGINES_DIFFER ? STATUS_FOUND : STATUS_FAILED;
-	}
-	const struct ledger *ledger = decoder_ledger(session->decoder);
-	if (session->recording->trace_source && !session->hides_loss)
-		say_loss(session, ledger);
-	return session->options->strict && loss_summary_any(ledger) ? STATUS_FOUND : STATUS_DONE;
-}
-
-enum status session_report(struct session *session, const struct error *failure)
-{
-	progress_end(&session->progress);
-	size_t count;
-	const char *const *notes = notes_list(session->notes, &count);
-	for (size_t i = 0; i < count; i++)
-		say_about(session, notes[i]);
-	if (failure)
-		return message_failure(failure);
-	enum status status = session->decoder ? report_decoding(session) : STATUS_DONE;
-	return session->recording->cut_short ? STATUS_FAILED : status;
+	if (session->recording->arm_snapshot)
+		return "check --image ELF[@ADDRESS] and the filters";
+	return session->recording->simpleperf ? "check --symdir and the filters"
+					      : "check --symfs and the filters";
 }
 
 void session_free(struct session *session)
@@ -199,19 +152,4 @@ void session_free(struct session *session)
 		recording_free(session->recording);
 	notes_free(session->notes);
 	*session = (struct session){0};
-}
-
-enum status session_end(struct session *session, const struct error *failure)
-{
-	/* Workers that are still decoding would add notes, and race with the libraries' exit. */
-	if (failure && session->decoder) {
-		decoder_free(session->decoder);
-		session->decoder = NULL;
-	}
-	enum status status = session_report(session, failure);
-	/* Freeing takes a good part of a short run, so it is left to exit unless leaks are sought.
-	 */
-	if (SANITIZED || status != STATUS_DONE)
-		session_free(session);
-	return status;
 }

@@ -1,20 +1,42 @@
 /*
- * One recording, from loading to the last word on it. A command that decodes reads:
+ * One recording, from a path and options to the decoder's runs. It prints nothing: warnings gather
+ * in its notes. A caller reads:
  *
  *	struct session session;
- *	bool ok = session_open(&session, options, path, &err) && session_need_trace(&session, &err)
- *&& session_decode(&session, &err) && consume(&session, &err); return session_end(&session, ok ?
- *NULL : &err);
- *
- * With several inputs, call session_report and session_free for each in place of session_end.
+ *	if (session_open(&session, options, path, &err) && session_need_trace(&session, &err) &&
+ *	    session_decode(&session, NULL, NULL, &err))
+ *		while ((run = decoder_next(session.decoder)))
+ *			...
+ *	session_free(&session);
  */
-#ifndef CLI_SESSION_H
-#define CLI_SESSION_H
+#ifndef SESSION_SESSION_H
+#define SESSION_SESSION_H
 
 #include "binaries/search/found_files.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/session_options.h"
+#include "decoder/decoder.h"
+#include "perfio/selection.h"
+#include "session/filter.h"
+#include "session/itrace.h"
+
+/* What to do where the trace contradicts the code. */
+enum mismatch_choice {
+	MISMATCH_BY_INPUT, /* follow in an Arm snapshot, else stop */
+	MISMATCH_STOP,
+	MISMATCH_FOLLOW,
+};
+
+/* Zeroed is the default. */
+struct session_options {
+	const char *input; /* -i; see session_options_inputs */
+	struct image_options images;
+	struct selection selection;
+	enum engine_choice engine;
+	enum mismatch_choice mismatch;
+	uint32_t threads;
+	struct itrace itrace;
+	bool strict;
+	struct filter_options filter;
+};
 
 struct session {
 	const struct session_options *options;
@@ -32,36 +54,32 @@ struct session {
 	/* From session_decode. */
 	struct pool *pool;
 	struct decoder *decoder;
-	struct progress progress;
 
-	/* For the command to set, after session_open. */
-	bool streams_output; /* it writes to standard output while it decodes */
+	/* For the caller to set, after session_open. */
 	bool one_of_several; /* messages must say which input they are about */
 	bool hides_loss;     /* it shows the ledger itself, or has no use for the trace */
 };
 
-/* The session needs ending or freeing even if this fails. The options outlive it. */
+/* The session needs freeing even if this fails. The options outlive it. */
 bool session_open(struct session *, const struct session_options *, const char *path,
 		  struct error *);
 
 /* Fails if there is no CoreSight trace, saying what the file holds and which tool reads it. */
 bool session_need_trace(const struct session *, struct error *);
 
-/* Starts the pool and the decoder. The session must not move from then on. */
-bool session_decode(struct session *, struct error *);
+/* Starts the pool and the decoder. The callback, which may be NULL, is decoder_options.progress. */
+bool session_decode(struct session *, void (*progress)(void *, uint64_t done, uint64_t total),
+		    void *context, struct error *);
 
-/* For a command that printed nothing: adds a note if the filters can be why. */
+/* For a caller that found nothing to show: adds a note if the filters can be why. */
 void session_note_empty(const struct session *);
 
-/*
- * Says the notes, then the command's failure if it is not NULL, else the decoder's or what was
- * lost. Gives the exit status, of which the highest wins among several inputs.
- */
-enum status session_report(struct session *, const struct error *failure);
+/* Once the whole trace has given no instruction: why. */
+const char *session_why_no_instructions(const struct session *);
+
+/* Which options to check if no instruction was counted. */
+const char *session_what_to_check(const struct session *);
 
 void session_free(struct session *);
-
-/* Reports, for a program that is about to exit and so need not free anything. */
-enum status session_end(struct session *, const struct error *failure);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/counts/annotation.h"
 
+#include "analysis/binary.h"
 #include "analysis/counts/fallthrough_ranges.h"
 #include "analysis/counts/instruction_counts.h"
 #include "arch-arm64/disassembler.h"
@@ -75,7 +76,7 @@ static void add_function(const struct subject *subject, enum isa isa)
 	uint64_t start = subject->symbol->offset, address = image_elf_address(image, start);
 	struct text identity = {0};
 	text_hex(&identity, address, 16);
-	source_image_identity(&identity, image);
+	binary_image_identity(&identity, image);
 	uint32_t number = names_number(&annotation->identities, text_terminated(&identity));
 	text_free(&identity);
 	if (number == annotation->functions.count) {
@@ -122,12 +123,12 @@ static void add_binary(struct subject subject)
 	table_free(&seen);
 }
 
-bool annotation_add(struct annotation *annotation, const struct source *source, struct error *err)
+bool annotation_add(struct annotation *annotation, const struct session *session, struct error *err)
 {
 	struct disassembler *disassembler = disassembler_new(err);
 	if (!disassembler)
 		return false;
-	struct instruction_counts counts = instruction_counts_read(source, NULL, NULL);
+	struct instruction_counts counts = instruction_counts_read(session, NULL, NULL);
 	vec_each (binary, &counts.binaries)
 		add_binary((struct subject){annotation, disassembler, binary, NULL});
 	instruction_counts_free(&counts);

@@ -2,7 +2,8 @@
 #ifndef ANALYSIS_COUNTS_ANNOTATION_H
 #define ANALYSIS_COUNTS_ANNOTATION_H
 
-#include "analysis/source.h"
+#include "base/names.h"
+#include "session/session.h"
 
 struct annotated_instruction {
 	uint64_t distance; /* from the function's start */
@@ -26,8 +27,8 @@ struct annotation {
 	struct names identities, strings;
 };
 
-/* Reads the source to its end. */
-bool annotation_add(struct annotation *, const struct source *, struct error *);
+/* Reads the session to its end. */
+bool annotation_add(struct annotation *, const struct session *, struct error *);
 
 /* The busiest function first. Fails if none ran. Nothing may be added afterwards. */
 bool annotation_print(struct annotation *, bool json, struct text *, struct error *);

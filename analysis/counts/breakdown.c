@@ -1,6 +1,7 @@
 /* Self counts come from a count for each block, and inclusive ones from the threads' stacks. */
 #include "analysis/counts/breakdown.h"
 
+#include "analysis/binary.h"
 #include "analysis/counts/block_rows.h"
 #include "analysis/counts/inclusive.h"
 
@@ -208,26 +209,26 @@ static void add_up(struct counter *counter)
 	}
 }
 
-void breakdown_add(struct breakdown *breakdown, const struct source *source)
+void breakdown_add(struct breakdown *breakdown, const struct session *session)
 {
 	struct counter counter = {
 	    .sink = {breakdown->key == BY_LINE ? enter_from_line : enter_function, leave},
 	    .breakdown = breakdown,
-	    .feed = feed_open(source),
+	    .feed = feed_open(session),
 	    .rows = {.breakdown = breakdown, .feed = &counter.feed},
-	    .latest = memory_zeroed(decoder_stream_count(source->decoder), sizeof(struct latest)),
+	    .latest = memory_zeroed(decoder_stream_count(session->decoder), sizeof(struct latest)),
 	};
 	if (breakdown->key != BY_THREAD)
-		counter.stacks = callstacks_new(&counter.sink, source->filter,
-						source_faults(source), source->notes);
+		counter.stacks = callstacks_new(&counter.sink, session->filter,
+						fault_finder_of(session), session->notes);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		take_run(&counter, run);
 	if (counter.stacks)
 		callstacks_finish(counter.stacks);
 	add_up(&counter);
-	breakdown->has_cycles |= decoder_has_cycles(source->decoder);
+	breakdown->has_cycles |= decoder_has_cycles(session->decoder);
 	breakdown->selects_code = counter.feed.selects_code;
-	source_note_no_lines(source, &counter.rows.without_lines, "a report by line");
+	binary_note_no_lines(session, &counter.rows.without_lines, "a report by line");
 
 	callstacks_free(counter.stacks);
 	block_rows_free(&counter.rows);

@@ -2,8 +2,9 @@
 #ifndef ANALYSIS_COUNTS_BREAKDOWN_H
 #define ANALYSIS_COUNTS_BREAKDOWN_H
 
-#include "analysis/source.h"
 #include "analysis/stacks/callstack.h"
+#include "base/names.h"
+#include "session/session.h"
 
 enum breakdown_key {
 	BY_FUNCTION,
@@ -34,8 +35,8 @@ struct breakdown {
 	struct names identities, strings;
 };
 
-/* Reads the source to its end. */
-void breakdown_add(struct breakdown *, const struct source *);
+/* Reads the session to its end. */
+void breakdown_add(struct breakdown *, const struct session *);
 void breakdown_free(struct breakdown *);
 
 /* The number of a row, which is added if it is new. */

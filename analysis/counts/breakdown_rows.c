@@ -1,5 +1,7 @@
 #include "analysis/counts/breakdown.h"
 
+#include "analysis/binary.h"
+
 const char *const breakdown_key_names[BREAKDOWN_KEY_COUNT] = {
     [BY_FUNCTION] = "function",
     [BY_BINARY] = "binary",
@@ -34,7 +36,7 @@ static uint32_t find_code_row(struct breakdown *breakdown, struct image *image, 
 	struct build_id id = image_build_id(image);
 	text_hex(&identity, place, 16);
 	text_printf(&identity, " %zu %s ", name ? strlen(name) : 0, name ? name : "");
-	source_binary_identity(&identity, image_name(image), build_id_text(&id).hex);
+	binary_identity(&identity, image_name(image), build_id_text(&id).hex);
 	return find_row(
 	    breakdown, &identity,
 	    (struct breakdown_row){.name = name, .binary = image_name(image), .place = place});

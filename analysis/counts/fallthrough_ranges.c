@@ -35,7 +35,7 @@ static uint64_t last_offset(const struct block *block)
 }
 
 /* Where the branch at the end of the run went, if the code or the trace tells. */
-static bool find_target(const struct source *source, const struct run *run,
+static bool find_target(const struct session *session, const struct run *run,
 			const struct range *last, struct location *to)
 {
 	const struct block *block = last->block;
@@ -48,14 +48,14 @@ static bool find_target(const struct source *source, const struct run *run,
 	} else if (run->end != RUN_EXCEPTION || !address) {
 		return false;
 	}
-	return run_locate(run, source->history, address, to);
+	return run_locate(run, session->history, address, to);
 }
 
 static void count_cut_branch(struct counter *counter, const struct run *run,
 			     const struct range *last)
 {
 	struct location to;
-	if (!find_target(counter->feed.source, run, last, &to))
+	if (!find_target(counter->feed.session, run, last, &to))
 		return;
 	uint64_t image = to.image ? image_index(to.image) + 1 : 0;
 	struct table_entry *entry = table_insert(
@@ -185,7 +185,7 @@ static void give_entry(const struct feed *feed, const struct fallthrough_sink *s
 	if (in_one_binary(first, last)) {
 		give_fallthrough(feed, sink, first, last_offset(last), entry->count);
 	} else {
-		notes_add(feed->source->notes,
+		notes_add(feed->session->notes,
 			  "code ran on from %s into %s with no branch: only the first and the last "
 			  "block of that stretch are counted",
 			  image_name(first->image), image_name(last->image));
@@ -211,20 +211,20 @@ static void give_table(const struct feed *feed, const struct fallthrough_sink *s
 /* Has the workers count, unless a filter needs the runs as they are merged. Gives how many do. */
 static unsigned share_out(struct counter *counter)
 {
-	const struct source *source = counter->feed.source;
-	if (counter->feed.places_blocks || filter_selects_context(source->filter))
+	const struct session *session = counter->feed.session;
+	if (counter->feed.places_blocks || filter_selects_context(session->filter))
 		return 0;
-	unsigned workers = decoder_worker_count(source->decoder);
+	unsigned workers = decoder_worker_count(session->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	decoder_preview(source->decoder, (struct preview){add_inner_fallthroughs, counter});
+	decoder_preview(session->decoder, (struct preview){add_inner_fallthroughs, counter});
 	return workers;
 }
 
-void fallthrough_ranges_count(const struct source *source, const struct fallthrough_sink *sink)
+void fallthrough_ranges_count(const struct session *session, const struct fallthrough_sink *sink)
 {
-	uint32_t streams = decoder_stream_count(source->decoder);
+	uint32_t streams = decoder_stream_count(session->decoder);
 	struct counter counter = {
-	    .feed = feed_open(source),
+	    .feed = feed_open(session),
 	    .streams = memory_zeroed(streams, sizeof(struct open_fallthrough)),
 	};
 	unsigned workers = share_out(&counter);

@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
 #define ANALYSIS_COUNTS_FALLTHROUGH_RANGES_H
 
-#include "analysis/source.h"
+#include "session/session.h"
 
 struct fallthrough {
 	struct image *image;
@@ -31,7 +31,7 @@ struct fallthrough_sink {
 	void *context;
 };
 
-/* Reads the source to its end, then calls the sink in no order, perhaps often for one item. */
-void fallthrough_ranges_count(const struct source *, const struct fallthrough_sink *);
+/* Reads the session to its end, then calls the sink in no order, perhaps often for one item. */
+void fallthrough_ranges_count(const struct session *, const struct fallthrough_sink *);
 
 #endif

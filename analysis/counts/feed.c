@@ -5,12 +5,12 @@ struct placed_block {
 	uint64_t start;
 };
 
-struct feed feed_open(const struct source *source)
+struct feed feed_open(const struct session *session)
 {
 	return (struct feed){
-	    .source = source,
-	    .selects_code = filter_selects_code(source->filter),
-	    .places_blocks = filter_selects_addresses(source->filter),
+	    .session = session,
+	    .selects_code = filter_selects_code(session->filter),
+	    .places_blocks = filter_selects_addresses(session->filter),
 	};
 }
 
@@ -39,7 +39,7 @@ static const struct block *place(struct feed *feed, const struct range *range)
 
 const struct run *feed_next(struct feed *feed)
 {
-	const struct run *run = decoder_next(feed->source->decoder);
+	const struct run *run = decoder_next(feed->session->decoder);
 	if (!run || !feed->places_blocks)
 		return run;
 	feed->ranges.count = 0;
@@ -59,5 +59,5 @@ bool feed_keeps_code(const struct feed *feed, const struct block *block, uint64_
 	struct location at = {.image = block->image, .offset = offset};
 	if (feed->places_blocks)
 		at.address = ((const struct placed_block *)block)->start + (offset - block->offset);
-	return filter_keeps_code(feed->source->filter, &at);
+	return filter_keeps_code(feed->session->filter, &at);
 }

@@ -1,5 +1,6 @@
 #include "analysis/counts/instruction_counts.h"
 
+#include "analysis/binary.h"
 #include "analysis/counts/fallthrough_ranges.h"
 
 enum {
@@ -23,7 +24,7 @@ static struct binary_counts *counts_of(struct reading *reading, struct image *im
 		*slot = UNWANTED;
 	if (*slot == UNSEEN) {
 		struct text identity = {0};
-		source_image_identity(&identity, image);
+		binary_image_identity(&identity, image);
 		uint32_t number = names_number(&reading->identities, text_terminated(&identity));
 		text_free(&identity);
 		if (number == reading->counts.binaries.count)
@@ -60,16 +61,16 @@ static void add_branch(void *reading, const struct taken_branch *branch)
 		table_insert(&binary->looped, branch->to, 0)->number += branch->count;
 }
 
-struct instruction_counts instruction_counts_read(const struct source *source,
+struct instruction_counts instruction_counts_read(const struct session *session,
 						  bool (*wanted)(void *context, struct image *),
 						  void *context)
 {
 	struct reading reading = {
 	    .wanted = wanted,
 	    .context = context,
-	    .binary_of = memory_zeroed(image_set_count(source->images), sizeof(uint32_t)),
+	    .binary_of = memory_zeroed(image_set_count(session->images), sizeof(uint32_t)),
 	};
-	fallthrough_ranges_count(source,
+	fallthrough_ranges_count(session,
 				 &(struct fallthrough_sink){add_fallthrough, add_branch, &reading});
 	free(reading.binary_of);
 	names_free(&reading.identities);

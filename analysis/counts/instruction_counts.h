@@ -2,7 +2,8 @@
 #ifndef ANALYSIS_COUNTS_INSTRUCTION_COUNTS_H
 #define ANALYSIS_COUNTS_INSTRUCTION_COUNTS_H
 
-#include "analysis/source.h"
+#include "base/names.h"
+#include "session/session.h"
 
 /* The tables go by offset, with a subkey of 0. */
 struct binary_counts {
@@ -17,8 +18,8 @@ struct instruction_counts {
 	VEC(struct binary_counts) binaries; /* in no order */
 };
 
-/* Reads the source to its end. `wanted`, unless NULL, is asked once of each image that ran. */
-struct instruction_counts instruction_counts_read(const struct source *,
+/* Reads the session to its end. `wanted`, unless NULL, is asked once of each image that ran. */
+struct instruction_counts instruction_counts_read(const struct session *,
 						  bool (*wanted)(void *context, struct image *),
 						  void *context);
 void instruction_counts_free(struct instruction_counts *);

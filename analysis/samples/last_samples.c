@@ -48,7 +48,7 @@ static bool hold(struct sample_sink *sink, const struct sample *sample)
 	struct holder *holder = (struct holder *)sink;
 	if (!filter_keeps_context(holder->filter, sample->thread_state, sample->cpu,
 				  sample->time) ||
-	    !filter_keeps_sample_code(holder->filter, sample))
+	    !sample_passes_code_filter(sample, holder->filter))
 		return true;
 	if (sample->thread_state != holder->thread_state) {
 		struct table_entry *entry =
@@ -70,12 +70,11 @@ static int by_number(const void *a, const void *b)
 		       (*(struct held_sample *const *)b)->number);
 }
 
-bool last_samples_run(const struct sampling *sampling, const struct filter *filter, uint32_t count,
-		      struct sample_sink *sink)
+bool last_samples_run(const struct sampling *sampling, uint32_t count, struct sample_sink *sink)
 {
 	struct holder holder = {
 	    .sink.sample = hold,
-	    .filter = filter,
+	    .filter = sampling->session->filter,
 	    .recent = {.limit = count, .item_size = sizeof(struct held_sample)}};
 	sampler_run(sampling, &holder.sink);
 

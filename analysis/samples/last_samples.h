@@ -2,14 +2,12 @@
 #ifndef ANALYSIS_SAMPLES_LAST_SAMPLES_H
 #define ANALYSIS_SAMPLES_LAST_SAMPLES_H
 
-#include "analysis/filter.h"
 #include "analysis/samples/sampler.h"
 
 /*
  * As sampler_run, for that many of the samples that the filter keeps, in their order. With a
  * landmark, only for the thread that hits it.
  */
-bool last_samples_run(const struct sampling *, const struct filter *, uint32_t count,
-		      struct sample_sink *);
+bool last_samples_run(const struct sampling *, uint32_t count, struct sample_sink *);
 
 #endif

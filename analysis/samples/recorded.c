@@ -11,7 +11,7 @@ struct stacks {
 
 static void find_next(struct recorded *recorded)
 {
-	const struct recording *recording = recorded->sampling->recording;
+	const struct recording *recording = recorded->sampling->session->recording;
 	uint32_t kinds = recorded->sampling->event_kinds;
 	while (kinds && recorded->next < recording->event_count &&
 	       !(kinds >> recording_event_kind(recording, recorded->next) & 1))
@@ -29,10 +29,11 @@ void recorded_open(struct recorded *recorded, const struct sampling *sampling,
 	*recorded = (struct recorded){.sampling = sampling, .sink = sink, .callstacks = callstacks};
 	recorded->by_place = itrace_adds_stacks(&sampling->itrace) &&
 			     sampling->event_kinds >> EVENT_SAMPLE & 1 &&
-			     !decoder_has_trace_time(sampling->decoder);
+			     !decoder_has_trace_time(sampling->session->decoder);
 	if (recorded->by_place)
 		recorded->places =
-		    sample_places_find(sampling->recording, sampling->decoder, sampling->notes);
+		    sample_places_find(sampling->session->recording, sampling->session->decoder,
+				       sampling->session->notes);
 	vec_each (place, &recorded->places.list)
 		table_insert(&recorded->held, place->event, 0);
 	find_next(recorded);
@@ -78,7 +79,7 @@ struct branch_stack *recorded_branch_stack(struct recorded *recorded,
 static struct location locate(const struct recorded *recorded, const struct sample *sample,
 			      uint64_t address)
 {
-	return history_locate(recorded->sampling->history, sample->thread_state, address,
+	return history_locate(recorded->sampling->session->history, sample->thread_state, address,
 			      sample->event->moment);
 }
 
@@ -157,7 +158,7 @@ static void describe(struct recorded *recorded, struct sample *sample, struct ta
 	sample->period = taken->period;
 	sample->ip = locate(recorded, sample, taken->ip);
 	sample->target = locate(recorded, sample, taken->address);
-	if (sample->ip.image && recorded->sampling->recording->trace_source) {
+	if (sample->ip.image && recorded->sampling->session->recording->trace_source) {
 		struct bytes code = image_code(sample->ip.image, sample->ip.offset);
 		sample->instruction = (struct bytes){code.data, code.size >= 4 ? 4 : 0};
 	}
@@ -175,7 +176,7 @@ static void describe(struct recorded *recorded, struct sample *sample, struct ta
 
 bool recorded_pass(struct recorded *recorded, uint64_t moment)
 {
-	const struct recording *recording = recorded->sampling->recording;
+	const struct recording *recording = recorded->sampling->session->recording;
 	while (recorded->next_moment <= moment && recorded->next < recording->event_count) {
 		struct table_entry *held = table_find(&recorded->held, recorded->next, 0);
 		if (held && !held->pointer && moment != MOMENT_LAST)
@@ -185,12 +186,13 @@ bool recorded_pass(struct recorded *recorded, uint64_t moment)
 		find_next(recorded);
 		int tid = event.kind == EVENT_SAMPLE || event.running_tid <= 0 ? event.tid
 									       : event.running_tid;
-		struct sample sample = {.kind = SAMPLE_SIDEBAND,
-					.thread_state = history_thread_state(
-					    recorded->sampling->history, tid, event.moment),
-					.cpu = event.cpu,
-					.time = event.time,
-					.event = &event};
+		struct sample sample = {
+		    .kind = SAMPLE_SIDEBAND,
+		    .thread_state = history_thread_state(recorded->sampling->session->history, tid,
+							 event.moment),
+		    .cpu = event.cpu,
+		    .time = event.time,
+		    .event = &event};
 		if (event.kind == EVENT_SAMPLE)
 			describe(recorded, &sample, held);
 		if (!recorded->sink->sample(recorded->sink, &sample))

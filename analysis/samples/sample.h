@@ -3,6 +3,7 @@
 #define ANALYSIS_SAMPLES_SAMPLE_H
 
 #include "decoder/run.h"
+#include "session/filter.h"
 
 enum sample_kind {
 	SAMPLE_BRANCH,
@@ -53,5 +54,13 @@ struct sample {
 	enum loss_cause loss;      /* SAMPLE_ERROR */
 	const struct event *event; /* SAMPLE_RECORDED and SAMPLE_SIDEBAND, else NULL */
 };
+
+/* A branch goes by its source. Errors and side-band records pass. */
+static inline bool sample_passes_code_filter(const struct sample *sample,
+					     const struct filter *filter)
+{
+	return sample->kind == SAMPLE_ERROR || sample->kind == SAMPLE_SIDEBAND ||
+	       filter_keeps_code(filter, &sample->ip);
+}
 
 #endif

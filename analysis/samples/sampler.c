@@ -254,7 +254,7 @@ static void flush_branch_stack(struct sampler *sampler, struct trail *trail, uin
 
 static void take_gap(struct sampler *sampler, struct trail *trail, const struct run *run)
 {
-	bool timeless = !decoder_has_time(sampler->sampling->decoder);
+	bool timeless = !decoder_has_time(sampler->sampling->session->decoder);
 	if (run->end == RUN_STREAM_END || (run->end == RUN_AUX_SPAN_END && timeless))
 		flush_branch_stack(sampler, trail, 0, run->time);
 	if (run->end != RUN_STREAM_END || sampler->sampling->ends_streams) {
@@ -276,17 +276,12 @@ static void emit_error(struct sampler *sampler, const struct run *run)
 	sampler->stopped = sampler->stopped || !sampler->sink->sample(sampler->sink, &sample);
 }
 
-static struct fault_finder finder_of(const struct sampling *sampling)
-{
-	return (struct fault_finder){sampling->history, sampling->decoder};
-}
-
 static void emit_branch_to_fault(struct sampler *sampler, struct trail *trail,
 				 const struct run *run)
 {
 	struct location target;
 	if (!trail->last.block || !range_taken(&trail->last) || trail->exception != RUN_CONTINUES ||
-	    !fault_find(finder_of(sampler->sampling), run, &target))
+	    !fault_find(fault_finder_of(sampler->sampling->session), run, &target))
 		return;
 	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
 	branch_describe(&sample, &trail->last, NULL);
@@ -337,14 +332,15 @@ static uint32_t wanted_flags(const struct itrace *itrace)
 bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 {
 	const struct itrace *itrace = &sampling->itrace;
-	uint32_t streams = decoder_stream_count(sampling->decoder);
+	uint32_t streams = decoder_stream_count(sampling->session->decoder);
 	struct sampler sampler = {
 	    .sampling = sampling,
 	    .itrace = *itrace,
 	    .sink = sink,
 	    .trails = memory_zeroed(streams, sizeof(struct trail)),
 	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
-			      ? callstacks_new(NULL, NULL, finder_of(sampling), sampling->notes)
+			      ? callstacks_new(NULL, NULL, fault_finder_of(sampling->session),
+					       sampling->session->notes)
 			      : NULL,
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),
@@ -352,14 +348,15 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	for (uint32_t i = 0; i < streams; i++)
 		sampler.trails[i].stack.size = itrace->branch_stack_size;
 	if (!sampler.wanted_flags && itrace->period != 1 && !sampler.callstacks)
-		decoder_copy_blocks(sampling->decoder);
+		decoder_copy_blocks(sampling->session->decoder);
 	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
 
 	for (const struct run *run;
-	     !sampler.stopped && (run = stop_at_next(sampling->stop_at, sampling->decoder));) {
+	     !sampler.stopped &&
+	     (run = stop_at_next(sampling->stop_at, sampling->session->decoder));) {
 		if (sampler.recorded.next_moment != MOMENT_LAST)
-			sampler.stopped =
-			    !recorded_pass(&sampler.recorded, decoder_moment(sampling->decoder));
+			sampler.stopped = !recorded_pass(
+			    &sampler.recorded, decoder_moment(sampling->session->decoder));
 		take_run(&sampler, run);
 	}
 	if (!stop_at_hit(sampling->stop_at))

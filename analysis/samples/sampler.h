@@ -2,23 +2,19 @@
 #ifndef ANALYSIS_SAMPLES_SAMPLER_H
 #define ANALYSIS_SAMPLES_SAMPLER_H
 
-#include "analysis/itrace.h"
 #include "analysis/samples/sample.h"
 #include "analysis/stop_at.h"
-#include "decoder/decoder.h"
+#include "session/session.h"
 
-/* Where samples come from. */
+/* Which samples to make. */
 struct sampling {
-	const struct recording *recording;
-	const struct history *history;
-	struct decoder *decoder;
-	struct itrace itrace;
+	const struct session *session;
+	struct itrace itrace;    /* the options', with the caller's defaults */
 	uint32_t event_kinds;    /* the recording's events to pass on: 1 << enum event_kind */
 	bool ipc;                /* fill in ipc_instructions and ipc_cycles */
 	struct stop_at *stop_at; /* where to stop; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
 	bool shows_faulting_targets; /* likewise a branch whose target faulted at once */
-	struct notes *notes;
 };
 
 /* Returning false stops the sampler. Nothing passed outlives the call, but see decoder_hold. */

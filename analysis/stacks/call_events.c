@@ -42,7 +42,7 @@ static struct label label_of(struct walker *walker, const struct function *funct
 		struct location start = function_location(function);
 		*label = (struct label){
 		    arena_string(&walker->names, text_terminated(&escaped), escaped.size),
-		    filter_keeps_code(walker->walk->source->filter, &start)};
+		    filter_keeps_code(walker->walk->session->filter, &start)};
 		text_free(&plain);
 		text_free(&escaped);
 	}
@@ -151,16 +151,16 @@ static void leave(struct call_sink *sink, struct call_thread *now, const struct 
 
 bool call_walk_run(struct call_walk *walk, struct error *err)
 {
-	const struct source *source = walk->source;
+	const struct session *session = walk->session;
 	struct walker walker = {.sink = {enter, leave},
 				.walk = walk,
-				.initial_callers = initial_callers_find(source, err)};
+				.initial_callers = initial_callers_find(session, err)};
 	if (!walker.initial_callers)
 		return false;
 	struct callstacks *stacks =
-	    callstacks_new(&walker.sink, source->filter, source_faults(source), source->notes);
+	    callstacks_new(&walker.sink, session->filter, fault_finder_of(session), session->notes);
 	for (const struct run *run;
-	     !walker.stopped && (run = stop_at_next(walk->stop_at, source->decoder));)
+	     !walker.stopped && (run = stop_at_next(walk->stop_at, session->decoder));)
 		callstacks_take_run(stacks, run);
 	if (walk->stays_open)
 		callstacks_settle(stacks);

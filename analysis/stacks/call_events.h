@@ -6,9 +6,9 @@
 #ifndef ANALYSIS_STACKS_CALL_EVENTS_H
 #define ANALYSIS_STACKS_CALL_EVENTS_H
 
-#include "analysis/source.h"
 #include "analysis/stacks/callstack.h"
 #include "analysis/stop_at.h"
+#include "session/session.h"
 
 struct call_event {
 	bool enters, leaves;
@@ -26,7 +26,7 @@ struct call_event {
 };
 
 struct call_walk {
-	const struct source *source;
+	const struct session *session;
 	struct stop_at *stop_at; /* may be NULL */
 	uint32_t depth;          /* only that many levels; 0 for all */
 	bool stays_open;         /* calls that are open at the end do not leave */
@@ -37,7 +37,7 @@ struct call_walk {
 	void (*finish)(struct call_walk *);
 };
 
-/* Calls that the source's filter drops, by context or by code, have no events. */
+/* Calls that the session's filter drops, by context or by code, have no events. */
 bool call_walk_run(struct call_walk *, struct error *);
 
 #endif

@@ -7,8 +7,8 @@
 #define ANALYSIS_STACKS_CALLSTACK_H
 
 #include "analysis/fault.h"
-#include "analysis/filter.h"
 #include "analysis/functions.h"
+#include "session/filter.h"
 
 /* A stack that grows deeper starts again, and a note says so. */
 #define CALLSTACK_DEEPEST 250000

@@ -28,15 +28,15 @@ static void leave(struct call_sink *sink, struct call_thread *thread, const stru
 	(void)sink, (void)thread, (void)call, (void)end;
 }
 
-struct initial_callers *initial_callers_find(const struct source *source, struct error *err)
+struct initial_callers *initial_callers_find(const struct session *session, struct error *err)
 {
-	struct decoder *decoder = decoder_twin(source->decoder, source->notes, err);
+	struct decoder *decoder = decoder_twin(session->decoder, session->notes, err);
 	if (!decoder)
 		return NULL;
 	struct initial_callers *initial_callers = memory_zeroed(1, sizeof *initial_callers);
 	initial_callers->sink = (struct call_sink){enter, leave};
 	initial_callers->stacks = callstacks_new(
-	    &initial_callers->sink, NULL, (struct fault_finder){source->history, decoder}, NULL);
+	    &initial_callers->sink, NULL, (struct fault_finder){session->history, decoder}, NULL);
 	for (const struct run *run; (run = decoder_next(decoder));)
 		callstacks_take_run(initial_callers->stacks, run);
 	decoder_free(decoder);

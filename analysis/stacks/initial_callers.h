@@ -2,12 +2,12 @@
 #ifndef ANALYSIS_STACKS_INITIAL_CALLERS_H
 #define ANALYSIS_STACKS_INITIAL_CALLERS_H
 
-#include "analysis/source.h"
 #include "analysis/stacks/callstack.h"
+#include "session/session.h"
 
 struct initial_callers;
 
-struct initial_callers *initial_callers_find(const struct source *, struct error *);
+struct initial_callers *initial_callers_find(const struct session *, struct error *);
 void initial_callers_free(struct initial_callers *);
 
 /*

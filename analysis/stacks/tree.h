@@ -2,10 +2,10 @@
 #ifndef ANALYSIS_STACKS_TREE_H
 #define ANALYSIS_STACKS_TREE_H
 
-#include "analysis/source.h"
 #include "base/names.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "session/session.h"
 
 /* What lies deeper counts in one frame, "[deeper]": the text grows with the square of the depth. */
 #define CALL_TREE_DEEPEST 2000
@@ -28,7 +28,7 @@ struct call_tree {
 uint32_t call_tree_child(struct call_tree *, uint32_t parent, uint32_t name);
 
 /* Reads the decoder to its end. Code filters choose by the innermost function. */
-void call_tree_add_trace(struct call_tree *, const struct source *);
+void call_tree_add_trace(struct call_tree *, const struct session *);
 
 /* The nodes that hold any count, each before its children, and those by name. The caller frees. */
 uint32_t *call_tree_order(const struct call_tree *, size_t *count);

@@ -144,12 +144,12 @@ static void leave(struct call_sink *sink, struct call_thread *thread, const stru
 	sapling->current = sapling->twigs.items[sapling->current].parent;
 }
 
-void call_tree_add_trace(struct call_tree *tree, const struct source *source)
+void call_tree_add_trace(struct call_tree *tree, const struct session *session)
 {
-	struct grower grower = {.sink = {enter, leave}, .tree = tree, .filter = source->filter};
+	struct grower grower = {.sink = {enter, leave}, .tree = tree, .filter = session->filter};
 	struct callstacks *stacks =
-	    callstacks_new(&grower.sink, source->filter, source_faults(source), source->notes);
-	for (const struct run *run; (run = decoder_next(source->decoder));)
+	    callstacks_new(&grower.sink, session->filter, fault_finder_of(session), session->notes);
+	for (const struct run *run; (run = decoder_next(session->decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_finish(stacks);
 	vec_each (sapling, &grower.saplings)

@@ -190,19 +190,19 @@ static void finish(struct call_walk *walk)
 	flush(tracer);
 }
 
-bool call_trace_print(const struct source *source, const struct call_trace_options *options,
+bool call_trace_print(const struct session *session, const struct call_trace_options *options,
 		      struct output *output, struct error *err)
 {
 	struct tracer tracer = {
-	    .walk = {source, options->stop_at, options->depth, .stays_open = options->last,
+	    .walk = {session, options->stop_at, options->depth, .stays_open = options->last,
 		     .escape = text_name, .event = take_event, .finish = finish},
 	    .output = output,
-	    .timed = decoder_has_trace_time(source->decoder),
-	    .has_cycles = decoder_has_cycles(source->decoder),
+	    .timed = decoder_has_trace_time(session->decoder),
+	    .has_cycles = decoder_has_cycles(session->decoder),
 	    .recent = {.limit = options->last, .item_size = sizeof(struct call_event)},
 	};
 	bool ok = call_walk_run(&tracer.walk, err) &&
-		  (tracer.failed || stop_at_check(options->stop_at, source->decoder, err));
+		  (tracer.failed || stop_at_check(options->stop_at, session->decoder, err));
 	vec_each (dropped, &tracer.dropped)
 		vec_free(&dropped->open);
 	vec_free(&tracer.dropped);

@@ -2,9 +2,9 @@
 #ifndef OUTPUT_CALLS_CALL_TRACE_H
 #define OUTPUT_CALLS_CALL_TRACE_H
 
-#include "analysis/source.h"
 #include "analysis/stop_at.h"
 #include "base/output.h"
+#include "session/session.h"
 
 struct call_trace_options {
 	uint32_t depth;          /* 0 for all levels */
@@ -13,7 +13,7 @@ struct call_trace_options {
 };
 
 /* The caller commits the output, which also tells whether writing failed. */
-bool call_trace_print(const struct source *, const struct call_trace_options *, struct output *,
+bool call_trace_print(const struct session *, const struct call_trace_options *, struct output *,
 		      struct error *);
 
 #endif

@@ -72,7 +72,7 @@ static const struct known_step *step_of(struct collector *collector, const struc
 		step.to = place_of(collector, &sample->target);
 	*known = (struct known_step){sample->ip, sample->target,
 				     execution_step(collector->execution, &step),
-				     filter_keeps_sample_code(collector->filter, sample)};
+				     sample_passes_code_filter(sample, collector->filter)};
 	return known;
 }
 
@@ -97,10 +97,11 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 }
 
 bool from_trace_read(struct execution *execution, const struct sampling *sampling,
-		     const struct filter *filter, struct error *err)
+		     struct error *err)
 {
-	struct collector collector = {
-	    .sink.sample = take_sample, .execution = execution, .filter = filter};
+	struct collector collector = {.sink.sample = take_sample,
+				      .execution = execution,
+				      .filter = sampling->session->filter};
 	execution->has_branches = sampling->itrace.branches;
 	execution->period = sampling->itrace.period;
 	sampler_run(sampling, &collector.sink);

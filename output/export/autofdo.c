@@ -76,10 +76,10 @@ static unsigned count_lists(struct saved *saved)
 	return lists;
 }
 
-static bool autofdo_add_trace(void *profile, const struct source *source, struct error *err)
+static bool autofdo_add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	branch_profile_add_trace(profile, source, "create_gcov");
+	branch_profile_add_trace(profile, session, "create_gcov");
 	return true;
 }
 
@@ -197,10 +197,10 @@ const struct export_format autofdo_format = {
     .free = branch_profile_free,
 };
 
-static bool llvm_add_trace(void *profile, const struct source *source, struct error *err)
+static bool llvm_add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	branch_profile_add_trace(profile, source, "llvm-profgen");
+	branch_profile_add_trace(profile, session, "llvm-profgen");
 	return true;
 }
 

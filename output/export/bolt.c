@@ -2,10 +2,10 @@
 #include "base/number.h"
 #include "output/export/branch_profile.h"
 
-static bool add_trace(void *profile, const struct source *source, struct error *err)
+static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	branch_profile_add_trace(profile, source, NULL);
+	branch_profile_add_trace(profile, session, NULL);
 	return true;
 }
 

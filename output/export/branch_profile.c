@@ -7,7 +7,7 @@ void *branch_profile_start(struct export_job *job)
 {
 	struct branch_profile *profile = memory_zeroed(1, sizeof *profile);
 	profile->job = job;
-	profile->choice = source_binary_choice(job->binary);
+	profile->choice = binary_choice_parse(job->binary);
 	return profile;
 }
 
@@ -33,12 +33,12 @@ void branch_profile_free(void *context)
 struct binary_profile *branch_profile_binary(struct branch_profile *profile, const char *path,
 					     const char *build_id)
 {
-	if (!source_binary_matches(&profile->choice, path, build_id)) {
+	if (!binary_choice_matches(&profile->choice, path, build_id)) {
 		names_number(&profile->passed_over, path);
 		return NULL;
 	}
 	struct text identity = {0};
-	source_binary_identity(&identity, path, build_id);
+	binary_identity(&identity, path, build_id);
 	uint32_t number = names_number(&profile->identities, text_terminated(&identity));
 	text_free(&identity);
 	if (number == profile->binaries.count)
@@ -122,21 +122,21 @@ static void add_branch(void *filling, const struct taken_branch *branch)
 		table_insert(&target->branches, 0, to)->number += branch->count;
 }
 
-void branch_profile_add_trace(struct branch_profile *profile, const struct source *source,
+void branch_profile_add_trace(struct branch_profile *profile, const struct session *session,
 			      const char *line_reader)
 {
 	struct filling filling = {
 	    .profile = profile,
-	    .slots = memory_zeroed(image_set_count(source->images), sizeof(struct image_slot)),
+	    .slots = memory_zeroed(image_set_count(session->images), sizeof(struct image_slot)),
 	    .needs_lines = line_reader,
 	};
-	fallthrough_ranges_count(source,
+	fallthrough_ranges_count(session,
 				 &(struct fallthrough_sink){add_fallthrough, add_branch, &filling});
-	source_note_no_lines(source, &filling.without_lines, line_reader);
+	binary_note_no_lines(session, &filling.without_lines, line_reader);
 	if (filling.without_file.list.count) {
 		struct text list = {0};
 		names_sort(&filling.without_file);
-		notes_add(source->notes, "code that no ELF file holds is left out: %s",
+		notes_add(session->notes, "code that no ELF file holds is left out: %s",
 			  names_in_brief(&list, &filling.without_file));
 		text_free(&list);
 	}
@@ -172,8 +172,8 @@ bool branch_profile_settle(struct branch_profile *profile, struct error *err)
 	}
 	profile->binaries.count = kept;
 	vec_sort(&profile->binaries, compare_binaries);
-	return kept || source_explain_nothing(&profile->choice, &profile->passed_over,
-					      profile->job->remedy, err);
+	return kept || binary_choice_explain_nothing(&profile->choice, &profile->passed_over,
+						     profile->job->remedy, err);
 }
 
 const struct binary_profile *branch_profile_settle_one(struct branch_profile *profile,

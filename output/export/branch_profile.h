@@ -27,7 +27,7 @@ void *branch_profile_start(struct export_job *);
 void branch_profile_free(void *);
 
 /* `line_reader` is the tool that will need line information, or NULL. */
-void branch_profile_add_trace(struct branch_profile *, const struct source *,
+void branch_profile_add_trace(struct branch_profile *, const struct session *,
 			      const char *line_reader);
 
 /* Found by build-id or, without one, by path, and added if new. NULL if --binary excludes it. */

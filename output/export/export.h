@@ -5,17 +5,18 @@
 #ifndef OUTPUT_EXPORT_EXPORT_H
 #define OUTPUT_EXPORT_EXPORT_H
 
-#include "analysis/source.h"
+#include "analysis/binary.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "output/export/saved.h"
 
 /* What the user asked for, and where the result goes. It outlives the profile. */
 struct export_job {
-	const char *binary;  /* --binary, or NULL: see source_binary_matches */
+	const char *binary;  /* --binary, or NULL: see binary_choice_matches */
 	struct notes *notes; /* warnings about the profile as a whole */
 	size_t input_count;
-	const char *remedy; /* source_remedy of the last recording; NULL if there was none */
+	const char
+	    *remedy; /* session_what_to_check of the last recording; NULL if there was none */
 
 	struct text out; /* what is not yet written: see export_flush */
 	struct output *output;
@@ -28,8 +29,8 @@ struct export_format {
 
 	void *(*start)(struct export_job *);
 
-	/* Reads the decoder to its end. The source is freed afterwards: copy what is needed. */
-	bool (*add_trace)(void *profile, const struct source *, struct error *);
+	/* Reads the decoder to its end. The session is freed afterwards: copy what is needed. */
+	bool (*add_trace)(void *profile, const struct session *, struct error *);
 
 	/* Both are NULL if merge cannot read it. The first row that recognises a text reads it. */
 	bool (*recognises)(struct saved *);

@@ -15,10 +15,10 @@ static void *start(struct export_job *job)
 	return stacks;
 }
 
-static bool add_trace(void *profile, const struct source *source, struct error *err)
+static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	call_tree_add_trace(&((struct stacks *)profile)->tree, source);
+	call_tree_add_trace(&((struct stacks *)profile)->tree, session);
 	return true;
 }
 

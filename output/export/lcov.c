@@ -16,7 +16,7 @@ static void *start(struct export_job *job)
 {
 	struct lcov *lcov = memory_zeroed(1, sizeof *lcov);
 	lcov->job = job;
-	lcov->choice = source_binary_choice(job->binary);
+	lcov->choice = binary_choice_parse(job->binary);
 	return lcov;
 }
 
@@ -26,7 +26,7 @@ static bool wanted(void *context, struct image *image)
 	struct build_id id = image_build_id(image);
 	if (!image_file(image))
 		return false;
-	if (!source_binary_matches(&lcov->choice, image_name(image), build_id_text(&id).hex))
+	if (!binary_choice_matches(&lcov->choice, image_name(image), build_id_text(&id).hex))
 		names_number(&lcov->passed_over, image_name(image));
 	else if (!image_has_lines(image))
 		names_number(&lcov->without_lines, image_name(image));
@@ -35,19 +35,19 @@ static bool wanted(void *context, struct image *image)
 	return false;
 }
 
-static bool add_trace(void *profile, const struct source *source, struct error *err)
+static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
 	struct lcov *lcov = profile;
-	struct instruction_counts counts = instruction_counts_read(source, wanted, lcov);
+	struct instruction_counts counts = instruction_counts_read(session, wanted, lcov);
 	vec_each (binary, &counts.binaries) {
 		coverage_add_binary(&lcov->coverage, binary);
 		if (binary->isa.count)
-			notes_add(source->notes, "%s is AArch32 code: its branches are not listed",
+			notes_add(session->notes, "%s is AArch32 code: its branches are not listed",
 				  image_name(binary->image));
 	}
 	instruction_counts_free(&counts);
-	source_note_no_lines(source, &lcov->without_lines, "coverage");
+	binary_note_no_lines(session, &lcov->without_lines, "coverage");
 	lcov->lacked_lines |= lcov->without_lines.list.count > 0;
 	names_free(&lcov->without_lines);
 	return true;
@@ -70,7 +70,8 @@ static bool finish(void *profile, struct error *err)
 	if (lcov->lacked_lines)
 		return fail(err, "no profile was written: no binary that was counted has line "
 				 "information");
-	return source_explain_nothing(&lcov->choice, &lcov->passed_over, lcov->job->remedy, err);
+	return binary_choice_explain_nothing(&lcov->choice, &lcov->passed_over, lcov->job->remedy,
+					     err);
 }
 
 static void release(void *profile)

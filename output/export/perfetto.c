@@ -95,13 +95,13 @@ static bool add_event(struct call_walk *walk, const struct call_event *event)
 	return out->size < BUFFER_SIZE || export_flush(timeline->job, &kept_by_output);
 }
 
-static bool add_trace(void *profile, const struct source *source, struct error *err)
+static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	struct timeline *timeline = profile;
 	if (timeline->job->input_count > 1)
 		return fail(err, "a timeline is of one recording: export each on its own");
-	timeline->walk = (struct call_walk){source, .escape = text_json, .event = add_event};
-	timeline->timed = decoder_has_trace_time(source->decoder);
+	timeline->walk = (struct call_walk){session, .escape = text_json, .event = add_event};
+	timeline->timed = decoder_has_trace_time(session->decoder);
 	return call_walk_run(&timeline->walk, err) && export_flush(timeline->job, err);
 }
 

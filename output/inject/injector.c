@@ -14,7 +14,7 @@ enum {
 struct injector {
 	struct sample_sink sink; /* first, so that a pointer to it is one to the injector */
 	const struct injection *injection;
-	struct decoder *decoder;
+	const struct session *session;
 	bool adds_stacks; /* recorded samples then come from the sampler */
 	bool by_time;     /* the times of samples are moments of the recording */
 	struct writer *writer;
@@ -53,9 +53,9 @@ static void add_stacks(struct injector *injector, const struct sample *sample,
 
 static bool keeps(const struct injector *injector, const struct sample *sample)
 {
-	const struct filter *filter = injector->injection->filter;
+	const struct filter *filter = injector->session->filter;
 	return filter_keeps_context(filter, sample->thread_state, sample->cpu, sample->time) &&
-	       filter_keeps_sample_code(filter, sample);
+	       sample_passes_code_filter(sample, filter);
 }
 
 static void copy_sample(struct injector *injector, const struct sample *sample)
@@ -82,7 +82,7 @@ static bool belongs_to_trace(const struct injector *injector, const struct event
 static const struct writer_stamp *catch_up(struct injector *injector, const struct sample *sample,
 					   uint64_t *moment)
 {
-	*moment = injector->by_time ? sample->time : decoder_moment(injector->decoder);
+	*moment = injector->by_time ? sample->time : decoder_moment(injector->session->decoder);
 	if (injector->recorded.next_moment <= *moment)
 		recorded_pass(&injector->recorded, *moment);
 	struct writer_stamp *stamp = &injector->stamps[sample->kind];
@@ -135,10 +135,11 @@ static uint64_t stack_parts(uint32_t callchain_size, uint32_t branch_stack_size)
 /* The samples have the fields that a script shows for them by default. */
 static void open_writer(struct injector *injector, const struct sampling *sampling)
 {
-	const struct recording *recording = sampling->recording;
+	const struct recording *recording = sampling->session->recording;
 	const struct itrace *itrace = &sampling->itrace;
 	uint64_t fields = recording->trace_source->sample_type & PERF_SAMPLE_CPU;
-	if (decoder_has_time(sampling->decoder) && recording->timestamps && !itrace->timeless)
+	if (decoder_has_time(sampling->session->decoder) && recording->timestamps &&
+	    !itrace->timeless)
 		fields |= PERF_SAMPLE_TIME;
 	injector->by_time = recording->timed && (fields & PERF_SAMPLE_TIME);
 
@@ -157,8 +158,7 @@ static void open_writer(struct injector *injector, const struct sampling *sampli
 		events[plan.event_count++] = (struct writer_event){
 		    PERF_COUNT_HW_INSTRUCTIONS, itrace->period,
 		    fields | stack_parts(itrace->callchain_size, itrace->branch_stack_size)};
-	injector->writer =
-	    writer_new(injector->injection->output, &plan, injector->injection->notes);
+	injector->writer = writer_new(injector->injection->output, &plan, injector->session->notes);
 	injector->stamps[SAMPLE_BRANCH] = injector->stamps[SAMPLE_ERROR] =
 	    writer_stamp_new(injector->writer, 0);
 	injector->stamps[SAMPLE_INSTRUCTION] =
@@ -171,7 +171,7 @@ static bool write_jit_files(const struct injector *injector, struct error *err)
 	size_t count;
 	struct image *const *images = sideband_writer_jit_images(injector->sideband_writer, &count);
 	if (count && !injection->jit_root)
-		notes_add(injection->notes,
+		notes_add(injector->session->notes,
 			  "perf will have no names for the samples in JIT code: pass --jit");
 	for (size_t i = 0; injection->jit_root && i < count; i++)
 		if (!jit_file_write(images[i], injection->jit_root, err))
@@ -183,10 +183,10 @@ bool injector_run(const struct sampling *sampling, const struct injection *injec
 		  struct error *err)
 {
 	struct injector injector = {
-	    .sink = {.sample = take_sample}, .injection = injection, .decoder = sampling->decoder};
+	    .sink = {.sample = take_sample}, .injection = injection, .session = sampling->session};
 	open_writer(&injector, sampling);
-	injector.sideband_writer =
-	    sideband_writer_new(sampling->recording, sampling->history, injector.writer);
+	injector.sideband_writer = sideband_writer_new(sampling->session->recording,
+						       sampling->session->history, injector.writer);
 
 	/* Only the sampler can add stacks to recorded samples. */
 	struct sampling traced = *sampling, copied = *sampling;

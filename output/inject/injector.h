@@ -2,16 +2,13 @@
 #ifndef OUTPUT_INJECT_INJECTOR_H
 #define OUTPUT_INJECT_INJECTOR_H
 
-#include "analysis/filter.h"
 #include "analysis/samples/sampler.h"
 #include "base/output.h"
 
 struct injection {
-	const struct filter *filter;
 	struct output *output; /* the caller commits it */
-	struct notes *notes;
-	bool strip;           /* leave out the recording's own events, but not its side-band */
-	const char *jit_root; /* under which JIT code is written as files; NULL for none */
+	bool strip;            /* leave out the recording's own events, but not its side-band */
+	const char *jit_root;  /* under which JIT code is written as files; NULL for none */
 };
 
 /* The sampling's event_kinds is not used. */

@@ -28,7 +28,7 @@ static bool take_recorded(struct sample_sink *sink, const struct sample *sample)
 	struct seeker *seeker = (struct seeker *)sink;
 	if (!filter_keeps_context(seeker->filter, sample->thread_state, sample->cpu,
 				  sample->time) ||
-	    !filter_keeps_sample_code(seeker->filter, sample))
+	    !sample_passes_code_filter(sample, seeker->filter))
 		return true;
 	load(seeker, sample->ip);
 	load(seeker, sample->target);
@@ -60,27 +60,25 @@ static void take_ranges(struct seeker *seeker, const struct run *run, bool *afte
 	}
 }
 
-void needs_seek(const struct sampling *sampling, const struct filter *filter)
+void needs_seek(const struct session *session)
 {
+	const struct filter *filter = session->filter;
 	struct seeker seeker = {.sink = {.sample = take_recorded}, .filter = filter};
-	bool *after_kept = memory_zeroed(decoder_stream_count(sampling->decoder), sizeof(bool));
-	for (const struct run *run; (run = decoder_next(sampling->decoder));) {
+	bool *after_kept = memory_zeroed(decoder_stream_count(session->decoder), sizeof(bool));
+	for (const struct run *run; (run = decoder_next(session->decoder));) {
 		if (!filter_keeps_context(filter, run->thread_state, run->cpu, run->time))
 			continue;
 		take_ranges(&seeker, run, &after_kept[run->stream]);
 		if (run->end != RUN_LOSS || !run->address)
 			continue;
-		load(&seeker, history_locate_code(sampling->history, run->thread_state,
-						  run->address, run->versions.first));
-		load(&seeker, history_locate_code(sampling->history, run->thread_state,
-						  run->address, run->versions.last));
+		load(&seeker, history_locate_code(session->history, run->thread_state, run->address,
+						  run->versions.first));
+		load(&seeker, history_locate_code(session->history, run->thread_state, run->address,
+						  run->versions.last));
 	}
 	free(after_kept);
 
-	struct sampling samples = {.recording = sampling->recording,
-				   .history = sampling->history,
-				   .decoder = sampling->decoder,
-				   .event_kinds = 1U << EVENT_SAMPLE};
+	struct sampling samples = {.session = session, .event_kinds = 1U << EVENT_SAMPLE};
 	struct recorded recorded;
 	recorded_open(&recorded, &samples, &seeker.sink, NULL);
 	recorded_pass(&recorded, MOMENT_LAST);

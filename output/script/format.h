@@ -8,10 +8,10 @@
 #ifndef OUTPUT_SCRIPT_FORMAT_H
 #define OUTPUT_SCRIPT_FORMAT_H
 
-#include "analysis/itrace.h"
 #include "analysis/samples/sample.h"
 #include "base/text.h"
 #include "output/script/fields.h"
+#include "session/itrace.h"
 
 /* The chosen fields and style. Read-only once built, so threads share it. */
 struct format;

@@ -108,7 +108,7 @@ static void grow_slots(struct line_cache *cache)
 
 static void add_body(struct line_cache *cache, size_t entry_offset, const struct sample *sample)
 {
-	if (!filter_keeps_sample_code(cache->filter, sample))
+	if (!sample_passes_code_filter(sample, cache->filter))
 		return;
 	struct body body = {.offset = (uint32_t)cache->store.size};
 	formatter_body(cache->formatter, sample, &cache->store);

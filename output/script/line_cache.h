@@ -2,8 +2,8 @@
 #ifndef OUTPUT_SCRIPT_LINE_CACHE_H
 #define OUTPUT_SCRIPT_LINE_CACHE_H
 
-#include "analysis/filter.h"
 #include "output/script/format.h"
+#include "session/filter.h"
 
 /* Ranges that ran in a row, to be printed as branches or as instructions. */
 struct passage {

@@ -94,7 +94,7 @@ static void print_passage(struct page *page, struct desk *desk, const struct ent
 {
 	const struct printer *printer = page->printer;
 	if (!desk->cache)
-		desk->cache = line_cache_new(desk->formatter, printer->printing->filter,
+		desk->cache = line_cache_new(desk->formatter, printer->sampling->session->filter,
 					     printer->passage_kind);
 	if (entry->lines <= 4 * PAGE_LINES) {
 		desk->printed += line_cache_print(desk->cache, &entry->passage, &desk->text);
@@ -116,8 +116,8 @@ static void print_page(struct task *task, unsigned worker)
 	vec_each (entry, &page->entries) {
 		if (!entry->sample) {
 			print_passage(page, desk, entry);
-		} else if (filter_keeps_sample_code(page->printer->printing->filter,
-						    entry->sample)) {
+		} else if (sample_passes_code_filter(entry->sample,
+						     page->printer->sampling->session->filter)) {
 			formatter_head(desk->formatter, entry->sample, &desk->text);
 			formatter_body(desk->formatter, entry->sample, &desk->text);
 			desk->printed++;
@@ -132,7 +132,7 @@ static void print_page(struct task *task, unsigned worker)
 static void clear_page(struct printer *printer, struct page *page)
 {
 	if (page->submitted)
-		pool_wait(printer->printing->pool, &page->task);
+		pool_wait(printer->sampling->session->pool, &page->task);
 	vec_each (entry, &page->entries)
 		decoder_release(entry->hold);
 	arena_free(&page->samples);
@@ -147,7 +147,7 @@ static void turn_page(struct printer *printer)
 	page->task = (struct task){.run = print_page, .urgent = true};
 	page->printer = printer;
 	page->submitted = true;
-	pool_submit(printer->printing->pool, &page->task);
+	pool_submit(printer->sampling->session->pool, &page->task);
 
 	printer->filling = &printer->pages[next % printer->page_count];
 	clear_page(printer, printer->filling);
@@ -167,8 +167,8 @@ static bool add_entry(struct printer *printer, struct entry entry)
 static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 {
 	struct printer *printer = (struct printer *)sink;
-	if (!filter_keeps_context(printer->printing->filter, sample->thread_state, sample->cpu,
-				  sample->time))
+	if (!filter_keeps_context(printer->sampling->session->filter, sample->thread_state,
+				  sample->cpu, sample->time))
 		return true;
 	struct arena *arena = &printer->filling->samples;
 	struct sample *copy = arena_copy(arena, sample, sizeof *sample);
@@ -186,20 +186,20 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
 {
 	struct printer *printer = (struct printer *)sink;
-	if (!filter_keeps_context(printer->printing->filter, run->thread_state, run->cpu,
+	if (!filter_keeps_context(printer->sampling->session->filter, run->thread_state, run->cpu,
 				  run->time))
 		return true;
 	return add_entry(
 	    printer,
 	    (struct entry){
 		.passage = {run->ranges, run->count, run->cpu, run->thread_state, run->time},
-		.hold = decoder_hold(printer->sampling->decoder),
+		.hold = decoder_hold(printer->sampling->session->decoder),
 		.lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
 }
 
 static bool open_desks(struct printer *printer, struct error *err)
 {
-	unsigned count = pool_size(printer->printing->pool);
+	unsigned count = pool_size(printer->sampling->session->pool);
 	printer->desks = aligned_alloc(_Alignof(struct desk), count * sizeof(struct desk));
 	if (!printer->desks)
 		memory_exhausted();
@@ -213,7 +213,7 @@ static bool open_desks(struct printer *printer, struct error *err)
 static uint64_t close_desks(struct printer *printer)
 {
 	uint64_t printed = 0;
-	for (unsigned i = 0; i < pool_size(printer->printing->pool); i++) {
+	for (unsigned i = 0; i < pool_size(printer->sampling->session->pool); i++) {
 		struct desk *desk = &printer->desks[i];
 		printed += desk->printed;
 		line_cache_free(desk->cache);
@@ -227,12 +227,11 @@ static uint64_t close_desks(struct printer *printer)
 
 static void print_all(struct printer *printer)
 {
-	unsigned threads = pool_size(printer->printing->pool);
+	unsigned threads = pool_size(printer->sampling->session->pool);
 	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
 	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
 	if (printer->printing->last)
-		last_samples_run(printer->sampling, printer->printing->filter,
-				 printer->printing->last, &printer->sink);
+		last_samples_run(printer->sampling, printer->printing->last, &printer->sink);
 	else
 		sampler_run(printer->sampling, &printer->sink);
 	turn_page(printer);

@@ -2,14 +2,11 @@
 #ifndef OUTPUT_SCRIPT_PRINTER_H
 #define OUTPUT_SCRIPT_PRINTER_H
 
-#include "analysis/filter.h"
 #include "analysis/samples/sampler.h"
 #include "output/script/format.h"
 
 struct printing {
 	const struct format *format;
-	const struct filter *filter;
-	struct pool *pool;
 	int fd;
 	const char *name; /* of fd, for messages */
 	uint32_t last;    /* only so many samples of each thread; 0 for all */

@@ -1,7 +1,7 @@
 /* The values are those of perf's itrace.txt. */
 #include "unit.h"
 
-#include "analysis/itrace.h"
+#include "session/itrace.h"
 
 static struct itrace parsed(const char *letters)
 {

@@ -1,0 +1,75 @@
+#include "cli/outcome.h"
+
+#include "base/sanitizer.h"
+#include "cli/loss_summary.h"
+#include "cli/progress.h"
+
+static void say_about(const struct session *session, const char *words)
+{
+	if (session->one_of_several && !strstr(words, session->name))
+		message_say("%s: %s", session->name, words);
+	else
+		message_say("%s", words);
+}
+
+static void say_loss(const struct session *session, const struct ledger *ledger)
+{
+	struct text words = {0};
+	if (!ledger->instructions) {
+		text_printf(&words, "no instruction was decoded: %s",
+			    session_why_no_instructions(session));
+		say_about(session, text_terminated(&words));
+		words.size = 0;
+	}
+	text_string(&words, "the trace");
+	if (session->one_of_several)
+		text_printf(&words, " in %s", session->name);
+	/* A note has said that the file is cut, and a larger buffer is no remedy for that. */
+	struct ledger shown = *ledger;
+	if (session->recording->cut_short)
+		shown.unsaved = 0;
+	loss_summary_say(&shown, text_terminated(&words));
+	text_free(&words);
+}
+
+static enum status report_decoding(const struct session *session)
+{
+	struct error err;
+	enum decoder_outcome outcome = decoder_outcome(session->decoder, &err);
+	if (outcome != DECODER_OK) {
+		say_about(session, err.message);
+		return outcome == DECODER_ENGINES_DIFFER ? STATUS_FOUND : STATUS_FAILED;
+	}
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	if (session->recording->trace_source && !session->hides_loss)
+		say_loss(session, ledger);
+	return session->options->strict && loss_summary_any(ledger) ? STATUS_FOUND : STATUS_DONE;
+}
+
+enum status outcome_report(const struct session *session, const struct error *failure)
+{
+	progress_end();
+	size_t count;
+	const char *const *notes = notes_list(session->notes, &count);
+	for (size_t i = 0; i < count; i++)
+		say_about(session, notes[i]);
+	if (failure)
+		return message_failure(failure);
+	enum status status = session->decoder ? report_decoding(session) : STATUS_DONE;
+	return session->recording->cut_short ? STATUS_FAILED : status;
+}
+
+enum status outcome_finish(struct session *session, const struct error *failure)
+{
+	/* Workers that are still decoding would add notes, and race with the libraries' exit. */
+	if (failure && session->decoder) {
+		decoder_free(session->decoder);
+		session->decoder = NULL;
+	}
+	enum status status = outcome_report(session, failure);
+	/* Freeing takes a good part of a short run, so it is left to exit unless leaks are sought.
+	 */
+	if (SANITIZED || status != STATUS_DONE)
+		session_free(session);
+	return status;
+}
