@@ -23,8 +23,7 @@ struct clock_fit clock_fit_find(const struct clock_span *spans, size_t count)
 		end = span->last > end->last ? span : end;
 	}
 
-	/* Joins a start to an end, then takes the two that this line puts furthest out of bounds.
-	 */
+	/* Draw a line from a start to an end; repeat with the two that it fits worst. */
 	struct clock_fit fit = {end->last, end->until, 0};
 	for (int round = 0;
 	     round < MOST_ROUNDS && end->last > start->first && end->until > start->since;

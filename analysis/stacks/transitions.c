@@ -40,219 +40,227 @@ static bool may_be_function_start(const struct arrival *to)
 	return !to->function->symbol || is_function_start(to);
 }
 
-static void stay_or_jump(struct frames *frames, const struct arrival *to)
+static void stay_or_jump(struct thread_stack *stack, const struct arrival *to)
 {
-	if (frames_top(frames)->call.function != to->function)
-		frames_replace(frames, to);
+	if (thread_stack_top(stack)->call.function != to->function)
+		thread_stack_replace(stack, to);
 }
 
-/* The lowest frame that a jump can reach: none leaves the kernel. */
-static size_t floor_of(const struct frames *frames)
+/* The frame of the innermost exception, or 0. No jump unwinds past it. */
+static size_t kernel_entry_index(const struct thread_stack *stack)
 {
-	for (size_t i = frames->stack.count; frames->suspended.count && i-- > 0;)
-		if (frames->stack.items[i].origin == CALL_EXCEPTION)
+	for (size_t i = stack->frames.count; stack->suspended.count && i-- > 0;)
+		if (stack->frames.items[i].origin == CALL_EXCEPTION)
 			return i;
 	return 0;
 }
 
-/* The role of longjmp or of the unwinder if it is what runs, perhaps by way of a helper. */
-static enum function_role unwinder_at_work(const struct frames *frames, size_t *index)
+/* If longjmp or the C++ unwinder is among the top few frames: its role and its index. */
+static enum function_role running_unwinder(const struct thread_stack *stack, size_t *index)
 {
 	enum {
 		HELPERS = 2
 	};
-	for (size_t i = frames->stack.count; i-- > 0 && i + HELPERS + 1 >= frames->stack.count;) {
+	for (size_t i = stack->frames.count; i-- > 0 && i + HELPERS + 1 >= stack->frames.count;) {
 		*index = i;
-		if (frames->stack.items[i].call.function->role >= FUNCTION_UNWINDER)
-			return frames->stack.items[i].call.function->role;
+		if (stack->frames.items[i].call.function->role >= FUNCTION_UNWINDER)
+			return stack->frames.items[i].call.function->role;
 	}
 	return FUNCTION_ORDINARY;
 }
 
-/* These give how many frames stay if the thread has come back to one of them, else 0. */
-static size_t find_by_address(const struct frames *frames, struct location at)
+/*
+ * The find functions give how many frames remain if the arrival is in one of them, else 0. This one
+ * looks for a return address, the return of a setjmp, or a call's landing pad.
+ */
+static size_t find_by_address(const struct thread_stack *stack, struct location at)
 {
-	const struct frame *stack = frames->stack.items;
-	for (size_t i = frames->stack.count - 1, floor = floor_of(frames); i > floor; i--)
-		if (stack[i].return_to.address == at.address ||
-		    stack[i - 1].landing == at.address ||
-		    functions_is_landing_pad(frames->functions, stack[i].return_to, at))
+	const struct stack_frame *frames = stack->frames.items;
+	for (size_t i = stack->frames.count - 1, lowest = kernel_entry_index(stack); i > lowest;
+	     i--)
+		if (frames[i].return_to.address == at.address ||
+		    frames[i - 1].setjmp_return == at.address ||
+		    functions_is_landing_pad(stack->functions, frames[i].return_to, at))
 			return i;
 	return 0;
 }
 
-static size_t find_by_function(const struct frames *frames, const struct arrival *to)
+/* The innermost frame of the arrival's function, beneath the unwinder's own. */
+static size_t find_by_function(const struct thread_stack *stack, const struct arrival *to)
 {
-	const struct frame *stack = frames->stack.items;
-	size_t unwinder, best = 0, count = frames->stack.count - 1;
-	enum function_role role = unwinder_at_work(frames, &unwinder);
+	const struct stack_frame *frames = stack->frames.items;
+	size_t unwinder, best = 0, count = stack->frames.count - 1;
+	enum function_role role = running_unwinder(stack, &unwinder);
 	if (role != FUNCTION_ORDINARY)
 		count = unwinder - (role == FUNCTION_RESUMER && unwinder);
-	for (size_t floor = floor_of(frames); count > floor; count--) {
-		const struct frame *frame = &stack[count - 1];
+	for (size_t lowest = kernel_entry_index(stack); count > lowest; count--) {
+		const struct stack_frame *frame = &frames[count - 1];
 		if (frame->call.function != to->function && frame->first != to->function)
 			continue;
 		if (to->function->symbol)
 			return count;
 		/* With no symbols, the function is the one that was entered nearest before. */
 		if (frame->call.offset <= to->at.offset &&
-		    (!best || frame->call.offset > stack[best - 1].call.offset))
+		    (!best || frame->call.offset > frames[best - 1].call.offset))
 			best = count;
 	}
 	return best;
 }
 
-static bool unwind(struct frames *frames, const struct arrival *to)
+static bool unwind(struct thread_stack *stack, const struct arrival *to)
 {
-	size_t count = find_by_address(frames, to->at);
+	size_t count = find_by_address(stack, to->at);
 	if (!count && !is_function_start(to))
-		count = find_by_function(frames, to);
+		count = find_by_function(stack, to);
 	if (count) {
-		frames_pop_to(frames, count, CALL_UNWOUND);
-		stay_or_jump(frames, to);
+		thread_stack_pop_to(stack, count, CALL_UNWOUND);
+		stay_or_jump(stack, to);
 	}
 	return count;
 }
 
-static bool return_to_caller(struct frames *frames, const struct arrival *to)
+static bool return_to_caller(struct thread_stack *stack, const struct arrival *to)
 {
-	const struct frame *top = frames_top(frames);
-	if (top->return_to.address != to->at.address || frames->stack.count == 1 ||
+	const struct stack_frame *top = thread_stack_top(stack);
+	if (top->return_to.address != to->at.address || stack->frames.count == 1 ||
 	    top->origin == CALL_SIGNAL || top->origin == CALL_EXCEPTION)
 		return false;
 	bool is_setjmp =
 	    top->call.function->role == FUNCTION_SETJMP || top->first->role == FUNCTION_SETJMP;
-	frames_pop_to(frames, frames->stack.count - 1, CALL_RETURNED);
+	thread_stack_pop_to(stack, stack->frames.count - 1, CALL_RETURNED);
 	if (is_setjmp)
-		frames_top(frames)->landing = to->at.address;
-	stay_or_jump(frames, to);
+		thread_stack_top(stack)->setjmp_return = to->at.address;
+	stay_or_jump(stack, to);
 	return true;
 }
 
 /* A return to somewhere other than after the last call. */
-static void return_elsewhere(struct frames *frames, const struct arrival *to)
+static void return_elsewhere(struct thread_stack *stack, const struct arrival *to)
 {
 	size_t unwinder;
-	bool unwinding = unwinder_at_work(frames, &unwinder) != FUNCTION_ORDINARY;
-	struct frame *top = frames_top(frames);
+	bool unwinding = running_unwinder(stack, &unwinder) != FUNCTION_ORDINARY;
+	struct stack_frame *top = thread_stack_top(stack);
 	if (top->origin == CALL_SIGNAL && !unwinding) {
 		top->handler_returned = true;
-		stay_or_jump(frames, to);
-	} else if (unwind(frames, to)) {
+		stay_or_jump(stack, to);
+	} else if (unwind(stack, to)) {
 		return;
-	} else if (floor_of(frames)) {
-		frames_pop_to(frames, floor_of(frames) + 1, CALL_UNWOUND);
-		stay_or_jump(frames, to);
-	} else if (!is_function_start(to) && (frames->stack.count == 1 || unwinding)) {
-		frames_reveal(frames, to, unwinding ? CALL_UNWOUND : CALL_RETURNED);
+	} else if (kernel_entry_index(stack)) {
+		thread_stack_pop_to(stack, kernel_entry_index(stack) + 1, CALL_UNWOUND);
+		stay_or_jump(stack, to);
+	} else if (!is_function_start(to) && (stack->frames.count == 1 || unwinding)) {
+		thread_stack_reveal(stack, to, unwinding ? CALL_UNWOUND : CALL_RETURNED);
 	} else {
-		frames_restart(frames, to, CALL_UNWOUND); /* a coroutine's stack, most likely */
+		thread_stack_restart(stack, to, CALL_UNWOUND); /* most likely a coroutine's stack */
 	}
 }
 
-static void jump_indirectly(struct frames *frames, const struct range *last,
+static void jump_indirectly(struct thread_stack *stack, const struct range *last,
 			    const struct arrival *to)
 {
 	size_t unwinder;
-	const struct function *running = frames_top(frames)->call.function;
+	const struct function *running = thread_stack_top(stack)->call.function;
 	bool leaves = to->function != running && !may_be_function_start(to);
 	/* AArch32 returns with any instruction that writes the PC. */
 	if (returns(last) || (leaves && (last->block->isa != ISA_A64 ||
-					 unwinder_at_work(frames, &unwinder) != FUNCTION_ORDINARY)))
-		return_elsewhere(frames, to);
+					 running_unwinder(stack, &unwinder) != FUNCTION_ORDINARY)))
+		return_elsewhere(stack, to);
 	else
-		stay_or_jump(frames, to);
+		stay_or_jump(stack, to);
 }
 
 /* Nothing came between the last range and the arrival. */
-static void follow(struct frames *frames, const struct range *last, const struct arrival *to)
+static void follow(struct thread_stack *stack, const struct range *last, const struct arrival *to)
 {
 	enum waypoint_kind kind = branch_taken(last);
 	if (waypoint_is_call(kind) && (to->at.address != range_end(last) || is_function_start(to)))
-		frames_push(frames, to, CALL_PLAIN, after(last));
+		thread_stack_push(stack, to, CALL_PLAIN, after(last));
 	else if (kind != WAYPOINT_RETURN && kind != WAYPOINT_INDIRECT_JUMP)
-		stay_or_jump(frames, to);
-	else if (!return_to_caller(frames, to))
-		jump_indirectly(frames, last, to);
+		stay_or_jump(stack, to);
+	else if (!return_to_caller(stack, to))
+		jump_indirectly(stack, last, to);
 }
 
 /* Whether the range leads straight to the address, as far as its code and the stack can tell. */
-static bool leads_to(const struct frames *frames, const struct range *last, uint64_t address)
+static bool leads_to(const struct thread_stack *stack, const struct range *last, uint64_t address)
 {
 	enum waypoint_kind kind = branch_taken(last);
 	if (kind == WAYPOINT_JUMP || kind == WAYPOINT_CALL)
 		return address ==
 		       range_last(last).address + (uint64_t)(int64_t)last->block->displacement;
 	if (returns(last))
-		return address == frames_top(frames)->return_to.address;
+		return address == thread_stack_top(stack)->return_to.address;
 	return !waypoint_is_indirect(kind) && address == range_end(last);
 }
 
 /* For longjmp or an exception that lands where the trace cannot follow. */
-static size_t find_untraced(const struct frames *frames)
+static size_t find_untraced(const struct thread_stack *stack)
 {
 	size_t count;
-	if (unwinder_at_work(frames, &count) == FUNCTION_ORDINARY)
+	if (running_unwinder(stack, &count) == FUNCTION_ORDINARY)
 		return 0;
-	while (count && frames->stack.items[count - 1].call.function->image)
+	while (count && stack->frames.items[count - 1].call.function->image)
 		count--;
 	return count;
 }
 
-static void go_untraced(struct frames *frames, const struct range *last)
+static void go_untraced(struct thread_stack *stack, const struct range *last)
 {
-	struct arrival untraced = {functions_at(frames->functions, NOWHERE), NOWHERE};
+	struct arrival untraced = {functions_at(stack->functions, NOWHERE), NOWHERE};
 	enum waypoint_kind kind = branch_taken(last);
 	if (waypoint_is_call(kind))
-		frames_push(frames, &untraced, CALL_PLAIN, after(last));
-	else if (returns(last) && find_untraced(frames))
-		frames_pop_to(frames, find_untraced(frames), CALL_UNWOUND);
-	else if (returns(last) && frames->stack.count == 1)
-		frames_reveal(frames, &untraced, CALL_RETURNED);
+		thread_stack_push(stack, &untraced, CALL_PLAIN, after(last));
+	else if (returns(last) && find_untraced(stack))
+		thread_stack_pop_to(stack, find_untraced(stack), CALL_UNWOUND);
+	else if (returns(last) && stack->frames.count == 1)
+		thread_stack_reveal(stack, &untraced, CALL_RETURNED);
 	else if (returns(last))
-		frames_pop_to(frames, frames->stack.count - 1, CALL_RETURNED);
+		thread_stack_pop_to(stack, stack->frames.count - 1, CALL_RETURNED);
 	else if (kind == WAYPOINT_JUMP || kind == WAYPOINT_INDIRECT_JUMP)
-		frames_replace(frames, &untraced);
+		thread_stack_replace(stack, &untraced);
 }
 
 /* The thread ran code that is filtered out or missing, and that returns or calls back. */
-static void cross_gap(struct frames *frames, const struct range *last, const struct arrival *to)
+static void cross_gap(struct thread_stack *stack, const struct range *last,
+		      const struct arrival *to)
 {
-	if (frames_top(frames)->call.function->image && leads_to(frames, last, to->at.address)) {
-		follow(frames, last, to);
+	if (thread_stack_top(stack)->call.function->image &&
+	    leads_to(stack, last, to->at.address)) {
+		follow(stack, last, to);
 		return;
 	}
-	go_untraced(frames, last);
-	const struct function *top = frames_top(frames)->call.function;
-	if (!is_function_start(to) && return_to_caller(frames, to))
+	go_untraced(stack, last);
+	const struct function *top = thread_stack_top(stack)->call.function;
+	if (!is_function_start(to) && return_to_caller(stack, to))
 		return;
 	if (!top->image && may_be_function_start(to))
-		frames_push(frames, to, CALL_PLAIN, NOWHERE);
-	else if (top == to->function || unwind(frames, to))
+		thread_stack_push(stack, to, CALL_PLAIN, NOWHERE);
+	else if (top == to->function || unwind(stack, to))
 		return;
-	else if (!top->image && frames->stack.count == 1)
-		frames_reveal(frames, to, CALL_RETURNED);
+	else if (!top->image && stack->frames.count == 1)
+		thread_stack_reveal(stack, to, CALL_RETURNED);
 	else
-		frames_restart(frames, to, CALL_LOST);
+		thread_stack_restart(stack, to, CALL_LOST);
 }
 
 /* Leaves the handler whose frame this is. The thread is then as it was before it. */
-static void end_handler(struct frames *frames, size_t index)
+static void end_handler(struct thread_stack *stack, size_t index)
 {
-	frames_pop_to(frames, index + 1, CALL_RETURNED);
-	frames->departure = *vec_last(&frames->suspended);
-	frames->departure.handler_next = false;
-	frames->departure.gap = true;
-	frames_pop_to(frames, index, CALL_RETURNED);
+	thread_stack_pop_to(stack, index + 1, CALL_RETURNED);
+	stack->departure = *vec_last(&stack->suspended);
+	stack->departure.handler_next = false;
+	stack->departure.gap = true;
+	thread_stack_pop_to(stack, index, CALL_RETURNED);
 }
 
-static void take_exception_return(struct frames *frames)
+static void take_exception_return(struct thread_stack *stack)
 {
-	if (branch_taken(&frames->departure.last) == WAYPOINT_EXCEPTION_RETURN && floor_of(frames))
-		end_handler(frames, floor_of(frames));
+	if (branch_taken(&stack->departure.last) == WAYPOINT_EXCEPTION_RETURN &&
+	    kernel_entry_index(stack))
+		end_handler(stack, kernel_entry_index(stack));
 }
 
-/* A system call may be made again, from the instruction before. */
+/* Whether the address is where the exception returns to, or restarts its system call. */
 static bool resumes(const struct departure *from, uint64_t address)
 {
 	return from->interrupted &&
@@ -260,133 +268,156 @@ static bool resumes(const struct departure *from, uint64_t address)
 		(ends_in_system_call(&from->last) && address == range_last(&from->last).address));
 }
 
-static bool is_sigreturn(const struct frames *frames)
+static bool is_sigreturn(const struct thread_stack *stack)
 {
-	const struct departure *from = &frames->departure;
-	const struct frame *top = frames_top(frames);
+	const struct departure *from = &stack->departure;
+	const struct stack_frame *top = thread_stack_top(stack);
 	if (top->origin != CALL_SIGNAL || from->handler_next)
 		return false;
-	return top->handler_returned ? ends_in_system_call(&from->last)
-				     : returns(&from->last) && (from->unseen || !from->interrupted);
-}
-
-static void come_back(struct frames *frames, const struct arrival *to, uint32_t losses)
-{
-	const struct departure *from = &frames->departure;
-	take_exception_return(frames);
-	if (!resumes(from, to->at.address) && is_sigreturn(frames))
-		end_handler(frames, frames->stack.count - 1);
-
-	bool leaves_kernel = branch_taken(&from->last) == WAYPOINT_EXCEPTION_RETURN;
-	bool certain = from->losses == losses;
-	if (resumes(from, to->at.address) && !leaves_kernel)
-		follow(frames, &from->last, to);
-	else if (from->handler_next && !leaves_kernel)
-		frames_push(frames, to, CALL_EXCEPTION, from->place);
-	else if (leaves_kernel && !from->gap && !from->interrupted && !is_function_start(to))
-		frames_reveal(frames, to, CALL_RETURNED); /* the trace began in the kernel */
-	else if (leaves_kernel)
-		frames_restart(frames, to, CALL_RETURNED);
-	else if (!from->interrupted || from->unseen)
-		cross_gap(frames, &from->last, to);
-	else if (certain && !is_function_start(to) && return_to_caller(frames, to))
-		return; /* from code that is filtered out, and was interrupted at once */
-	else if (certain && may_be_function_start(to))
-		frames_push(frames, to, CALL_SIGNAL, from->place);
-	else if (!certain || frames_top(frames)->call.function != to->function)
-		frames_restart(frames, to, CALL_LOST);
-}
-
-void transition_arrive(struct frames *frames, const struct arrival *to, uint32_t losses)
-{
-	const struct departure *from = &frames->departure;
-	if (!frames->stack.count)
-		frames_push(frames, to, CALL_OPEN, NOWHERE);
-	else if (from->interrupted || from->gap ||
-		 branch_taken(&from->last) == WAYPOINT_EXCEPTION_RETURN)
-		come_back(frames, to, losses);
-	else
-		follow(frames, &from->last, to);
+	return top->handler_returned
+		   ? ends_in_system_call(&from->last)
+		   : returns(&from->last) && (from->unreadable || !from->interrupted);
 }
 
 /*
- * An exception that follows a call or a return belongs to where that led, though nothing ran
- * there: a function may crash in its first instruction.
+ * The thread goes on after an exception, an exception return (ERET) or a gap. First a handler that
+ * has returned is popped, which restores the departure that it interrupted. Then the first case
+ * that fits applies:
+ *
+ *   departure                   arrival                    meaning                       stack
+ *   exception                   where it returns to        it was handled                as if none
+ *   exception, and no gap       anywhere                   the kernel's handler          push
+ *   ERET of an untraced entry   within a function, no gap  trace began in the kernel     reveal
+ *   ERET of an untraced entry   anywhere else              exec, a new thread, a signal  restart
+ *   gap, or unreadable code     anywhere                   untraced code ran             cross_gap
+ *   exception, no loss since    the top's return address   filtered code returned        pop
+ *   exception, no loss since    a function's start         a signal handler              push
+ *   exception, no loss since    within the top function    a handler moved the PC        unchanged
+ *   exception                   anywhere else              unknown                       restart
  */
-static void complete_branch(struct frames *frames)
+static void resume(struct thread_stack *stack, const struct arrival *to, uint32_t losses)
 {
-	struct departure *from = &frames->departure;
-	struct range *last = &from->last;
-	if (!leads_to(frames, last, from->resume))
-		return;
-	struct arrival to;
-	if (branch_taken(last) == WAYPOINT_CALL) {
-		to.at = range_last(last);
-		to.at.offset += from->resume - to.at.address;
-		to.at.address = from->resume;
-		to.function = functions_at(frames->functions, to.at);
-	} else if (returns(last) && frames->stack.count > 1) {
-		to = (struct arrival){frames_top(frames)[-1].call.function,
-				      frames_top(frames)->return_to};
-	} else {
-		return;
-	}
-	follow(frames, last, &to);
-	last->start_and_taken = range_start(last);
-	from->place = to.at;
+	const struct departure *from = &stack->departure;
+	take_exception_return(stack);
+	if (!resumes(from, to->at.address) && is_sigreturn(stack))
+		end_handler(stack, stack->frames.count - 1);
+
+	bool leaves_kernel = branch_taken(&from->last) == WAYPOINT_EXCEPTION_RETURN;
+	bool no_loss = from->losses == losses;
+	if (resumes(from, to->at.address) && !leaves_kernel)
+		follow(stack, &from->last, to);
+	else if (from->handler_next && !leaves_kernel)
+		thread_stack_push(stack, to, CALL_EXCEPTION, from->place);
+	else if (leaves_kernel && !from->gap && !from->interrupted && !is_function_start(to))
+		thread_stack_reveal(stack, to, CALL_RETURNED); /* the trace began in the kernel */
+	else if (leaves_kernel)
+		thread_stack_restart(stack, to, CALL_RETURNED);
+	else if (!from->interrupted || from->unreadable)
+		cross_gap(stack, &from->last, to);
+	else if (no_loss && !is_function_start(to) && return_to_caller(stack, to))
+		return; /* from code that is filtered out, and was interrupted at once */
+	else if (no_loss && may_be_function_start(to))
+		thread_stack_push(stack, to, CALL_SIGNAL, from->place);
+	else if (!no_loss || thread_stack_top(stack)->call.function != to->function)
+		thread_stack_restart(stack, to, CALL_LOST);
 }
 
-/* Its site tells where any other branch led. Code that is missing is left to cross_gap. */
-static void complete_branch_to_site(struct frames *frames, struct fault_site site)
+void transition_arrive(struct thread_stack *stack, const struct arrival *to, uint32_t losses)
 {
-	struct range *last = &frames->departure.last;
+	const struct departure *from = &stack->departure;
+	if (!stack->frames.count)
+		thread_stack_push(stack, to, CALL_OPEN, NOWHERE);
+	else if (from->interrupted || from->gap ||
+		 branch_taken(&from->last) == WAYPOINT_EXCEPTION_RETURN)
+		resume(stack, to, losses);
+	else
+		follow(stack, &from->last, to);
+}
+
+/* The target of a direct call or of a return to the caller, if the exception returns there. */
+static bool expected_target(const struct thread_stack *stack, struct arrival *to)
+{
+	const struct range *last = &stack->departure.last;
+	uint64_t address = stack->departure.resume;
+	if (!leads_to(stack, last, address))
+		return false;
+	if (branch_taken(last) == WAYPOINT_CALL) {
+		struct location call = range_last(last);
+		to->at =
+		    (struct location){address, call.image, call.offset + address - call.address};
+		to->function = functions_at(stack->functions, to->at);
+		return true;
+	}
+	if (!returns(last) || stack->frames.count == 1)
+		return false;
+	const struct stack_frame *top = thread_stack_top(stack);
+	*to = (struct arrival){top[-1].call.function, top->return_to};
+	return true;
+}
+
+/* The target of any other branch, from the mappings. Missing code is left to cross_gap. */
+static bool mapped_target(const struct thread_stack *stack, struct fault_site site,
+			  struct arrival *to)
+{
+	bool to_untraced_caller = returns(&stack->departure.last) && stack->frames.count > 1 &&
+				  !thread_stack_top(stack)[-1].call.function->image;
+	*to = (struct arrival){.at = site.at};
+	if (site.at.image && image_code(site.at.image, site.at.offset).size)
+		to->function = functions_at(stack->functions, site.at);
+	else if (site.is_wild && !to_untraced_caller)
+		to->function = functions_unmapped(stack->functions, site.at.address);
+	return to->function;
+}
+
+/*
+ * An exception that follows a taken branch belongs to the branch's target, though nothing ran
+ * there: a function may crash in its first instruction.
+ */
+static void complete_branch(struct thread_stack *stack, struct fault_site site)
+{
+	struct range *last = &stack->departure.last;
 	enum waypoint_kind kind = branch_taken(last);
 	if (kind == WAYPOINT_NONE || kind == WAYPOINT_EXCEPTION_RETURN)
 		return;
-	struct arrival to = {.at = site.at};
-	bool to_untraced_caller = returns(last) && frames->stack.count > 1 &&
-				  !frames_top(frames)[-1].call.function->image;
-	if (to.at.image && image_code(to.at.image, to.at.offset).size)
-		to.function = functions_at(frames->functions, to.at);
-	else if (site.is_wild && !to_untraced_caller)
-		to.function = functions_unmapped(frames->functions, to.at.address);
-	else
+	struct arrival to;
+	bool expected = expected_target(stack, &to);
+	if (!expected && !mapped_target(stack, site, &to))
 		return;
-	if (to.at.image || waypoint_is_call(kind))
-		follow(frames, last, &to);
+	if (expected || to.at.image || waypoint_is_call(kind))
+		follow(stack, last, &to);
 	else
-		frames_replace(frames, &to); /* a wild return has unwound nothing */
-	last->start_and_taken = range_start(last);
-	frames->departure.place = to.at;
+		thread_stack_replace(stack, &to);  /* a wild return has unwound nothing */
+	last->start_and_taken = range_start(last); /* so that it is not followed again */
+	stack->departure.place = to.at;
 }
 
-void transition_interrupt(struct frames *frames, struct fault_site site)
+void transition_interrupt(struct thread_stack *stack, struct fault_site site)
 {
-	struct departure *from = &frames->departure;
-	take_exception_return(frames);
+	struct departure *from = &stack->departure;
+	take_exception_return(stack);
 	from->handler_next = true;
 	if (from->interrupted || from->gap)
 		return;
 	from->interrupted = true;
 	from->resume = site.at.address;
 	from->place = range_taken(&from->last) ? range_last(&from->last) : after(&from->last);
-	complete_branch(frames);
-	complete_branch_to_site(frames, site);
+	complete_branch(stack, site);
 }
 
-void transition_pause(struct frames *frames, bool unseen)
+void transition_pause(struct thread_stack *stack, bool unreadable)
 {
-	take_exception_return(frames);
-	frames->departure.handler_next = false;
-	frames->departure.gap = true;
-	frames->departure.unseen |= unseen;
+	take_exception_return(stack);
+	stack->departure.handler_next = false;
+	stack->departure.gap = true;
+	stack->departure.unreadable |= unreadable;
 }
 
-void transition_end(struct frames *frames)
+void transition_end(struct thread_stack *stack)
 {
-	const struct departure *from = &frames->departure;
+	const struct departure *from = &stack->departure;
 	bool stopped_on_arrival =
 	    from->interrupted && waypoint_is_indirect(branch_taken(&from->last));
-	if (frames->stack.count && (from->unseen || stopped_on_arrival) && !returns(&from->last))
-		go_untraced(frames, &from->last);
+	if (stack->frames.count && (from->unreadable || stopped_on_arrival) &&
+	    !returns(&from->last))
+		go_untraced(stack, &from->last);
 }

@@ -1,19 +1,19 @@
-/* What a step from one range to the next does to a thread's frames. */
+/* What a step from one range to the next does to a thread's stack. */
 #ifndef ANALYSIS_STACKS_TRANSITIONS_H
 #define ANALYSIS_STACKS_TRANSITIONS_H
 
-#include "analysis/stacks/frames.h"
+#include "analysis/stacks/thread_stack.h"
 
-/* The thread has come here from its departure. `losses` counts the recording's so far. */
-void transition_arrive(struct frames *, const struct arrival *, uint32_t losses);
+/* The thread's next range starts here. `losses` is the recording's count of losses so far. */
+void transition_arrive(struct thread_stack *, const struct arrival *, uint32_t losses);
 
 /* The thread took an exception that returns to this site. */
-void transition_interrupt(struct frames *, struct fault_site);
+void transition_interrupt(struct thread_stack *, struct fault_site);
 
-/* Tracing of the thread stopped. `unseen`: because its code could not be read. */
-void transition_pause(struct frames *, bool unseen);
+/* Tracing of the thread stopped. `unreadable`: because its code could not be read. */
+void transition_pause(struct thread_stack *, bool unreadable);
 
 /* The thread will not be seen again. */
-void transition_end(struct frames *);
+void transition_end(struct thread_stack *);
 
 #endif

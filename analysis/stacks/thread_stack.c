@@ -1,0 +1,102 @@
+#include "analysis/stacks/thread_stack.h"
+
+static struct call call_now(const struct thread_stack *stack, const struct arrival *to,
+			    enum call_kind kind)
+{
+	return (struct call){to->function, kind, stack->thread.totals, stack->thread.time,
+			     to->at.offset};
+}
+
+static void notify_enter(struct thread_stack *stack)
+{
+	stack->thread.depth = (uint32_t)stack->frames.count - 1;
+	if (stack->sink)
+		stack->sink->enter(stack->sink, &stack->thread, &thread_stack_top(stack)->call);
+}
+
+static void notify_leave(struct thread_stack *stack, enum call_end end)
+{
+	stack->thread.depth = (uint32_t)stack->frames.count - 1;
+	if (stack->sink)
+		stack->sink->leave(stack->sink, &stack->thread, &thread_stack_top(stack)->call,
+				   end);
+}
+
+static bool is_suspension(enum call_kind kind)
+{
+	return kind == CALL_SIGNAL || kind == CALL_EXCEPTION;
+}
+
+static bool is_full(const struct thread_stack *stack)
+{
+	bool full = stack->frames.count + stack->revealed >= CALLSTACK_DEEPEST;
+	if (full && stack->notes)
+		notes_add(stack->notes,
+			  "thread %d went more than %d calls deep, which is the limit: its stack "
+			  "starts again there",
+			  stack->thread.thread_state->tid, CALLSTACK_DEEPEST);
+	return full;
+}
+
+void thread_stack_push(struct thread_stack *stack, const struct arrival *to, enum call_kind kind,
+		       struct location return_to)
+{
+	if (kind != CALL_OPEN && is_full(stack)) {
+		thread_stack_pop_to(stack, 0, CALL_LOST);
+		kind = CALL_OPEN;
+	}
+	struct call call = call_now(stack, to, kind);
+	if (kind == CALL_OPEN && !stack->frames.count) {
+		stack->first_open = call;
+		stack->revealed = 0;
+		return_to = (struct location){0};
+	}
+	if (is_suspension(kind))
+		vec_push(&stack->suspended, stack->departure);
+	vec_push(&stack->frames,
+		 (struct stack_frame){
+		     .call = call, .origin = kind, .first = to->function, .return_to = return_to});
+	notify_enter(stack);
+}
+
+void thread_stack_pop_to(struct thread_stack *stack, size_t count, enum call_end end)
+{
+	for (; stack->frames.count > count; stack->frames.count--) {
+		notify_leave(stack, end);
+		stack->suspended.count -= is_suspension(thread_stack_top(stack)->origin);
+	}
+}
+
+void thread_stack_replace(struct thread_stack *stack, const struct arrival *to)
+{
+	notify_leave(stack, CALL_JUMPED);
+	thread_stack_top(stack)->call = call_now(stack, to, CALL_TAIL);
+	notify_enter(stack);
+}
+
+void thread_stack_reveal(struct thread_stack *stack, const struct arrival *to, enum call_end end)
+{
+	if (is_full(stack)) {
+		thread_stack_restart(stack, to, CALL_LOST);
+		return;
+	}
+	thread_stack_pop_to(stack, 0, end);
+	stack->revealed++;
+	struct call call = {to->function, CALL_REVEALED, stack->first_open.entered,
+			    stack->first_open.time, to->at.offset};
+	vec_push(&stack->frames, (struct stack_frame){
+				     .call = call, .origin = CALL_REVEALED, .first = to->function});
+	notify_enter(stack);
+}
+
+void thread_stack_restart(struct thread_stack *stack, const struct arrival *to, enum call_end end)
+{
+	thread_stack_pop_to(stack, 0, end);
+	thread_stack_push(stack, to, CALL_OPEN, (struct location){0});
+}
+
+void thread_stack_free(struct thread_stack *stack)
+{
+	vec_free(&stack->frames);
+	vec_free(&stack->suspended);
+}

@@ -1,0 +1,68 @@
+/* Private to callstack.h: one thread's stack frames. Each change is reported to the sink. */
+#ifndef ANALYSIS_STACKS_THREAD_STACK_H
+#define ANALYSIS_STACKS_THREAD_STACK_H
+
+#include "analysis/stacks/callstack.h"
+
+/* How a thread's last range ended. Only its next range shows what that does to the stack. */
+struct departure {
+	struct range last;
+	uint64_t resume;       /* where the exception returns to, if interrupted */
+	struct location place; /* the same for call chains, or the branch that led there */
+	uint32_t losses;       /* the recording's count of losses at that point */
+	bool interrupted;      /* an exception came right after `last` */
+	bool handler_next;     /* no gap followed it, so its handler is traced */
+	bool gap;              /* tracing stopped */
+	bool unreadable;       /* it ran code that could not be read */
+};
+
+struct stack_frame {
+	struct call call;
+	enum call_kind origin;        /* call.kind, before any tail call */
+	bool handler_returned;        /* CALL_SIGNAL: the sigreturn trampoline is running */
+	const struct function *first; /* call.function, before any tail call */
+	struct location return_to;    /* address 0 if unknown */
+	uint64_t setjmp_return;       /* where its last setjmp returned, or 0 */
+};
+
+struct thread_stack {
+	struct call_thread thread;
+	struct call_sink *sink; /* or NULL */
+	struct notes *notes;    /* or NULL */
+	struct functions *functions;
+	VEC(struct stack_frame) frames;
+	VEC(struct departure) suspended; /* one for each CALL_SIGNAL and CALL_EXCEPTION frame */
+	struct departure departure;
+	struct call first_open; /* the stack's first CALL_OPEN */
+	uint32_t revealed;      /* how many callers have been found since */
+};
+
+/* The start of a thread's next range. */
+struct arrival {
+	const struct function *function;
+	struct location at;
+};
+
+static inline struct stack_frame *thread_stack_top(const struct thread_stack *stack)
+{
+	return vec_last(&stack->frames);
+}
+
+void thread_stack_push(struct thread_stack *, const struct arrival *, enum call_kind,
+		       struct location return_to);
+
+/* Pops until that many frames remain. */
+void thread_stack_pop_to(struct thread_stack *, size_t count, enum call_end);
+
+/* A tail call. */
+void thread_stack_replace(struct thread_stack *, const struct arrival *);
+
+/* Pops all frames. The arrival is in their caller, which was entered before the trace began. */
+void thread_stack_reveal(struct thread_stack *, const struct arrival *, enum call_end);
+
+/* Pops all frames. The arrival starts an unrelated stack. */
+void thread_stack_restart(struct thread_stack *, const struct arrival *, enum call_end);
+
+void thread_stack_free(struct thread_stack *);
+
+#endif
