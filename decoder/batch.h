@@ -1,4 +1,4 @@
-/* Where an engine puts what it decodes from one stretch of trace, and accounts for its bytes. */
+/* Where an engine puts what it decodes from one slice of trace, and accounts for its bytes. */
 #ifndef DECODER_BATCH_H
 #define DECODER_BATCH_H
 
@@ -10,8 +10,7 @@ enum {
 	BATCH_RUN_RANGES = 512
 };
 
-/* Until the runs are merged, their time is the trace's timestamp, or 0 for that of the run before.
- */
+/* Until the merge, a run's time is the trace's timestamp, or 0 for that of the run before. */
 struct batch {
 	VEC(struct range) ranges;
 	VEC(struct run) runs;

@@ -5,8 +5,7 @@
 #include "decoder/run.h"
 
 enum {
-	/* Longer straight code is cut into several blocks, so that no lookup reads without bound.
-	 */
+	/* Longer straight code is cut into several blocks, which bounds what a lookup reads. */
 	BLOCK_LONGEST = 1 << 16,
 	BLOCK_MOST_STRAIGHT = 64, /* no program has more such blocks in a row */
 };

@@ -1,10 +1,11 @@
-/* Merges the streams' runs by time. */
+/* The top of the decoder: merges the streams' runs by time. */
 #include "decoder/decoder.h"
 
 #include "base/heap.h"
 #include "decoder/opencsd/known_bugs.h"
 #include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
+#include "decoder/versions/views.h"
 
 struct lane {
 	struct stream stream;
@@ -285,6 +286,7 @@ void decoder_free(struct decoder *decoder)
 	heap_free(&decoder->heap);
 	accounts_close(&decoder->accounts);
 	workers_close(&decoder->workers);
+	views_free(&decoder->plan);
 	plan_free(&decoder->plan);
 	free(decoder);
 }
@@ -319,14 +321,8 @@ bool decoder_has_trace_time(const struct decoder *decoder)
 
 bool decoder_has_cycles(const struct decoder *decoder)
 {
-	enum {
-		TRCCONFIGR_CCI = 1 << 4,
-		ETMCR_CYCLE_ACCURATE = 1 << 12
-	};
-	vec_each (stream, &decoder->plan.streams) {
-		const struct trace_unit *unit = stream->items->unit;
-		if ((unit->configr & TRCCONFIGR_CCI) || (unit->etmcr & ETMCR_CYCLE_ACCURATE))
+	vec_each (stream, &decoder->plan.streams)
+		if (unit_counts_cycles(stream->items->unit))
 			return true;
-	}
 	return false;
 }

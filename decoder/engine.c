@@ -1,13 +1,11 @@
 #include "decoder/engine.h"
 
-#include "decoder/versions/schedule.h"
-
 enum {
 	AARCH32_ASYNC_SIZE = 6
 };
 
 struct engine *engine_open(const struct engine_kind *kind, const struct plan *plan,
-			   struct trace_chunk *chunk)
+			   struct trace_chunk *chunk, view_finder *find_view)
 {
 	struct engine *engine = kind->open(chunk->unit);
 	if (!engine)
@@ -15,6 +13,7 @@ struct engine *engine_open(const struct engine_kind *kind, const struct plan *pl
 	engine->kind = kind;
 	engine->plan = plan;
 	engine->chunk = chunk;
+	engine->find_view = find_view;
 	engine->follows_mismatch = plan->options.follow_mismatch;
 	engine->waits_traced = unit_traces_waits(chunk->unit);
 	engine->tid = -1;
@@ -26,8 +25,8 @@ void engine_update_view(struct engine *engine, uint64_t position)
 {
 	if (!engine->plan)
 		return;
-	struct view view = schedule_view(engine->plan, engine->chunk, engine->locator, engine->tid,
-					 position, &engine->view_until);
+	struct view view = engine->find_view(engine->plan, engine->chunk, engine->locator,
+					     engine->tid, position, &engine->view_until);
 	locator_look_through(engine->locator, view, engine->waits_traced);
 	batch_builder_set_thread(&engine->builder, view, engine->exception_level);
 }

@@ -5,6 +5,7 @@
 #include "decoder/batch.h"
 #include "decoder/plan.h"
 #include "decoder/protocol/packet.h"
+#include "decoder/protocol/registers.h"
 
 enum slice_end {
 	SLICE_AT_SYNC_POINT, /* the next slice decodes on its own */
@@ -12,19 +13,23 @@ enum slice_end {
 	SLICE_ENDS_CHUNK,
 };
 
-/* Part of a chunk, out of its frames. PACKET_LONGEST bytes past its end may be read. */
+/* Part of a chunk, deformatted. PACKET_LONGEST bytes past its end may be read. */
 struct slice {
 	struct bytes bytes;
 	uint64_t position;
-	size_t
-	    overlap; /* these first bytes only set the engine up: the slice before decoded them */
+	size_t overlap; /* bytes that the slice before decoded, and that only set the engine up */
 	enum slice_end end;
 };
+
+/* Gives the view at a position where the trace has that tid, and the position where it ends. */
+typedef struct view view_finder(const struct plan *, struct trace_chunk *, struct locator *,
+				int tid, uint64_t position, uint64_t *until);
 
 struct engine {
 	const struct engine_kind *kind;
 	const struct plan *plan; /* NULL in a trial, whose view is fixed */
 	struct trace_chunk *chunk;
+	view_finder *find_view;
 	struct locator *locator; /* of the thread that runs it now */
 	struct batch_builder builder;
 	bool follows_mismatch, waits_traced;
@@ -55,7 +60,8 @@ extern const struct engine_kind native_engine, opencsd_engine;
 bool opencsd_load(struct error *);
 
 /* NULL if that kind cannot decode the chunk. */
-struct engine *engine_open(const struct engine_kind *, const struct plan *, struct trace_chunk *);
+struct engine *engine_open(const struct engine_kind *, const struct plan *, struct trace_chunk *,
+			   view_finder *);
 
 void engine_update_view(struct engine *, uint64_t position);
 
@@ -66,16 +72,5 @@ void engine_lose_sync(struct engine *, enum loss_cause, uint64_t position);
 
 /* The trace contradicts the code. True if the engine is to walk on regardless. */
 bool engine_disagree(struct engine *, struct image *, uint64_t address);
-
-/* TRCCONFIGR, TRCIDR2 */
-static inline bool unit_has_return_stack(const struct trace_unit *unit)
-{
-	return unit->configr >> 12 & 1;
-}
-
-static inline bool unit_traces_waits(const struct trace_unit *unit)
-{
-	return unit->idr2 >> 31;
-}
 
 #endif

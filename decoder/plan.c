@@ -2,11 +2,10 @@
 
 #include "base/table.h"
 #include "decoder/protocol/alignment.h"
-#include "decoder/versions/schedule.h"
 #include "perfio/selection.h"
 
-/* The census of some AUX spans. Only the plan's chunks and byte counts are filled in. */
-struct survey {
+/* Finds the chunks of some AUX spans. It fills in only a plan's chunks and byte counts. */
+struct span_scan {
 	struct task task;
 	size_t first, end;
 	struct plan found;
@@ -29,7 +28,7 @@ static void add_chunk(struct plan *plan, struct trace_chunk chunk, uint64_t size
 		lose(plan, LOSS_UNKNOWN_TRACE_ID, size);
 }
 
-static void survey_frames(struct plan *plan, const struct aux_span *aux_span)
+static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span)
 {
 	size_t lead = aux_span->seek_alignment ? alignment_find(plan->recording, aux_span) : 0;
 	struct bytes left = aux_span->bytes;
@@ -38,18 +37,18 @@ static void survey_frames(struct plan *plan, const struct aux_span *aux_span)
 	if (lead + aux_span->unframed)
 		lose(plan, LOSS_BEFORE_SYNC, lead + aux_span->unframed);
 	for (bool wrapped = aux_span->truncated; left.size >= FRAME_SIZE; wrapped = true) {
-		struct frame_counts census;
-		deformatter_count(left, &census);
-		if (census.start && !wrapped)
+		struct frame_counts counts;
+		deformatter_count(left, &counts);
+		if (counts.start && !wrapped)
 			lose(plan, LOSS_TRUNCATED, 0);
-		wrapped = wrapped || census.start;
+		wrapped = wrapped || counts.start;
 
 		struct trace_chunk chunk = {.aux_span = aux_span, .after_wrap = wrapped};
-		chunk.source = (struct bytes){left.data + census.start, census.size - census.start};
-		plan->padding += census.size;
-		for (size_t i = 0; i < census.id_count; i++) {
-			chunk.trace_id = census.ids[i];
-			uint64_t size = census.bytes[chunk.trace_id];
+		chunk.source = (struct bytes){left.data + counts.start, counts.size - counts.start};
+		plan->padding += counts.size;
+		for (size_t i = 0; i < counts.id_count; i++) {
+			chunk.trace_id = counts.ids[i];
+			uint64_t size = counts.bytes[chunk.trace_id];
 			if (frame_id_is_source(chunk.trace_id))
 				add_chunk(plan, chunk, size);
 			else if (chunk.trace_id == FRAME_NO_ID)
@@ -58,18 +57,18 @@ static void survey_frames(struct plan *plan, const struct aux_span *aux_span)
 				continue;
 			plan->padding -= size;
 		}
-		left = (struct bytes){left.data + census.size, left.size - census.size};
+		left = (struct bytes){left.data + counts.size, left.size - counts.size};
 	}
 	if (left.size)
 		lose(plan, LOSS_TRUNCATED, left.size);
 }
 
-static void survey_aux_spans(struct task *task, unsigned worker)
+static void scan_aux_spans(struct task *task, unsigned worker)
 {
 	(void)worker;
-	struct survey *survey = (struct survey *)task;
-	struct plan *plan = &survey->found;
-	for (size_t i = survey->first; i < survey->end; i++) {
+	struct span_scan *scan = (struct span_scan *)task;
+	struct plan *plan = &scan->found;
+	for (size_t i = scan->first; i < scan->end; i++) {
 		const struct aux_span *aux_span = &plan->recording->aux_spans[i];
 		plan->total += aux_span->bytes.size + aux_span->stripped + aux_span->unframed;
 		plan->padding += aux_span->stripped;
@@ -77,7 +76,7 @@ static void survey_aux_spans(struct task *task, unsigned worker)
 		if (aux_span->truncated || aux_span->missing)
 			lose(plan, LOSS_TRUNCATED, 0);
 		if (!aux_span->raw)
-			survey_frames(plan, aux_span);
+			split_by_trace_id(plan, aux_span);
 		else if (aux_span->bytes.size)
 			add_chunk(plan,
 				  (struct trace_chunk){.aux_span = aux_span,
@@ -91,17 +90,17 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 {
 	size_t aux_spans = plan->recording->aux_span_count;
 	size_t count = MIN(aux_spans, (size_t)4 * pool_size(pool));
-	struct survey *surveys = memory_zeroed(count, sizeof *surveys);
+	struct span_scan *scans = memory_zeroed(count, sizeof *scans);
 	for (size_t i = 0; i < count; i++) {
-		surveys[i].task.run = survey_aux_spans;
-		surveys[i].first = aux_spans * i / count;
-		surveys[i].end = aux_spans * (i + 1) / count;
-		surveys[i].found.recording = plan->recording;
-		pool_submit(pool, &surveys[i].task);
+		scans[i].task.run = scan_aux_spans;
+		scans[i].first = aux_spans * i / count;
+		scans[i].end = aux_spans * (i + 1) / count;
+		scans[i].found.recording = plan->recording;
+		pool_submit(pool, &scans[i].task);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct plan *found = &surveys[i].found;
-		pool_wait(pool, &surveys[i].task);
+		struct plan *found = &scans[i].found;
+		pool_wait(pool, &scans[i].task);
 		vec_each (chunk, &found->chunks)
 			vec_push(&plan->chunks, *chunk);
 		vec_free(&found->chunks);
@@ -111,7 +110,7 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 			loss_add(&plan->losses[cause], &found->losses[cause]);
 	}
-	free(surveys);
+	free(scans);
 }
 
 /* While they are sorted, `since` holds each chunk's place in the recording. */
@@ -200,10 +199,8 @@ void plan_make(struct plan *plan, struct pool *pool)
 
 void plan_free(struct plan *plan)
 {
-	vec_each (chunk, &plan->chunks) {
-		schedule_free(chunk->schedule);
+	vec_each (chunk, &plan->chunks)
 		pthread_mutex_destroy(&chunk->lock);
-	}
 	vec_free(&plan->chunks);
 	vec_free(&plan->streams);
 }
@@ -217,8 +214,8 @@ struct chunk_reader chunk_open(const struct trace_chunk *chunk)
 size_t chunk_read(struct chunk_reader *reader, uint8_t *out, size_t size)
 {
 	if (!reader->raw)
-		return deformatter_read(&reader->frames, out, size);
-	struct bytes *left = &reader->frames.left;
+		return deformatter_read(&reader->deformatter, out, size);
+	struct bytes *left = &reader->deformatter.left;
 	size = MIN(size, left->size);
 	memcpy(out, left->data, size);
 	*left = (struct bytes){left->data + size, left->size - size};

@@ -1,16 +1,19 @@
-/* Which unit's trace lies where: the recording's AUX spans, sorted into streams of chunks. */
+/*
+ * Which unit's trace lies where. An AUX span is the part of the AUXTRACE data that one AUX record
+ * covers. The plan splits the spans into chunks by trace ID, and sorts the chunks into streams.
+ */
 #ifndef DECODER_PLAN_H
 #define DECODER_PLAN_H
 
 #include <pthread.h>
 
+#include "base/pool.h"
 #include "base/vec.h"
-#include "decoder/decoder.h"
+#include "decoder/options.h"
 #include "decoder/protocol/deformatter.h"
 
 enum {
-	/* Of code, summed over the threads of chunks that are resolved together. Each takes memory.
-	 */
+	/* Versions of code, summed over the threads of chunks that are resolved together. */
 	PLAN_MOST_VERSIONS = 1 << 22,
 	PLAN_MOST_CANDIDATES = 1024, /* versions that one segment is walked under */
 };
@@ -26,7 +29,7 @@ struct trace_chunk {
 	uint64_t since, until; /* it ran between these moments */
 
 	pthread_mutex_t lock;
-	struct schedule *schedule; /* made under the lock, when first needed */
+	struct schedule *schedule; /* versions/views.c makes it under the lock, and frees it */
 	_Atomic bool past_limit;   /* it has more versions than PLAN_MOST_VERSIONS */
 	_Atomic bool left_untried; /* some of it had more candidates than PLAN_MOST_CANDIDATES */
 };
@@ -40,11 +43,14 @@ struct plan {
 	const struct recording *recording;
 	const struct history *history;
 	struct decoder_options options;
-	bool timeless;            /* there are no timestamps to use */
-	bool trace_time;          /* timestamps convert to kernel time */
-	bool aux_spans_are_turns; /* each is one stay of one thread on one CPU */
-	bool resolves_jointly; /* only the order of timestamps ties a thread's trace to its records
-				*/
+	bool timeless;   /* there are no timestamps to use */
+	bool trace_time; /* timestamps convert to kernel time */
+
+	/* Each AUX record covers one thread on one CPU, from switch-in to switch-out. */
+	bool aux_spans_are_turns;
+
+	/* Only the order of timestamps ties a thread's trace to its records. */
+	bool resolves_jointly;
 
 	VEC(struct trace_chunk) chunks;
 	VEC(struct chunk_list) streams; /* none is empty */
@@ -58,15 +64,15 @@ struct plan {
 void plan_make(struct plan *, struct pool *);
 void plan_free(struct plan *);
 
+/* Gives a chunk's bytes, deformatted. */
 struct chunk_reader {
-	struct deformatter frames;
+	struct deformatter deformatter;
 	bool raw;
 };
 
 struct chunk_reader chunk_open(const struct trace_chunk *);
 
-/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the chunk ends
- * first. */
+/* Gives at least `size` bytes, unless the chunk ends. Needs room for 2 * FRAME_SIZE more. */
 size_t chunk_read(struct chunk_reader *, uint8_t *out, size_t size);
 
 #endif

@@ -3,14 +3,8 @@
 
 bool native_supports(const struct trace_unit *unit)
 {
-	enum {
-		INSTP0 = 3 << 1,
-		COND = 7 << 8,
-		DATA = 3 << 16
-	};
-	bool speculates = unit->idr8 != 0;
-	return unit->protocol >= PROTOCOL_ETMV4 && unit->profile != PROFILE_M && !speculates &&
-	       !(unit->configr & (INSTP0 | COND | DATA));
+	return unit->protocol >= PROTOCOL_ETMV4 && unit->profile != PROFILE_M &&
+	       !unit_speculates(unit) && !unit_traces_data_or_conditions(unit);
 }
 
 static void start(struct native *native, const struct trace_unit *unit)
@@ -50,8 +44,7 @@ static void take_address(struct native *native, struct packet packet, uint64_t p
 	if (unfinished.size && unfinished.kind == PACKET_Q) {
 		walk_q(native, unfinished, address, position);
 	} else if (unfinished.size) {
-		/* Only a branch's target has the context in which the exception's packet gives it.
-		 */
+		/* The packet's context applies before the exception only at a branch's target. */
 		if (packet.has_context &&
 		    unfinished.exception_address == EXCEPTION_AT_BRANCH_TARGET)
 			take_context(native, position);

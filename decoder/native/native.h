@@ -33,8 +33,8 @@ struct native {
 	struct return_stack returns;
 	struct absence returns_lost; /* why the stack may lack entries; its cause is COUNT if not */
 
-	struct packet
-	    unfinished; /* an exception or Q packet whose address is due, if its size is */
+	/* An exception or Q packet whose address is due. Its size is 0 if there is none. */
+	struct packet unfinished;
 };
 
 /* Their links are NULL, so the hot loop needs no other test to leave them to the slow path. */

@@ -3,22 +3,17 @@
 #include "decoder/native/native.h"
 #include "decoder/opencsd/opencsd.h"
 
-enum {
-	TRCCONFIGR_CCI = 1 << 4,
-	TRCCONFIGR_QE = 3 << 13,
-	TRCIDR0_ITE = 1 << 22,
-};
-
 static bool commits_in_cycle_counts(const struct trace_unit *unit)
 {
-	return unit->idr8 && (unit->configr & TRCCONFIGR_CCI) &&
+	return unit_speculates(unit) && (unit->configr & TRCCONFIGR_CCI) &&
 	       packet_parser_for(unit).cycle_counts_commit;
 }
 
 /* Armv8.1-M came with ETMv4.5. */
 static bool is_armv8_1_m(const struct trace_unit *unit)
 {
-	return unit->profile == PROFILE_M && (unit->idr1 >> 4 & 0xff) >= 0x45;
+	return unit->profile == PROFILE_M &&
+	       register_field(unit->idr1, TRCIDR1_TRCARCHMAJ | TRCIDR1_TRCARCHMIN) >= 0x45;
 }
 
 static bool has_q_elements(const struct trace_unit *unit)

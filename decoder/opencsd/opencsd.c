@@ -141,8 +141,10 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 	enum trace_protocol protocol = unit->protocol;
 	if (OPENCSD_IS_OLD && protocol == PROTOCOL_ETE) {
 		protocol = PROTOCOL_ETMV4;
-		etmv4.reg_idr1 = (unit->idr1 & ~0xff0U) | (unit->devarch >> 12 & 0xf) << 8 |
-				 (unit->devarch >> 16 & 0xf) << 4;
+		uint32_t major = register_field(unit->devarch, TRCDEVARCH_ARCHVER);
+		uint32_t minor = register_field(unit->devarch, TRCDEVARCH_REVISION);
+		etmv4.reg_idr1 = register_with_field(
+		    unit->idr1, TRCIDR1_TRCARCHMAJ | TRCIDR1_TRCARCHMIN, major << 4 | minor);
 	}
 	const struct {
 		const char *name;

@@ -1,6 +1,6 @@
 #include "decoder/parallel/job.h"
 
-#include "decoder/versions/schedule.h"
+#include "decoder/versions/views.h"
 
 static const struct engine_kind *first_choice(enum engine_choice choice)
 {
@@ -29,14 +29,14 @@ static const struct engine_kind no_engine = {open_none, lose_all, close_none};
 
 static struct engine *open_engine(const struct job *job, const struct engine_kind *kind)
 {
-	struct engine *engine = engine_open(kind, job->workers->plan, job->chunk);
+	struct engine *engine = engine_open(kind, job->workers->plan, job->chunk, views_find);
 	bool may_hand_over = kind == &native_engine && job->engine != ENGINE_NATIVE;
 	if (!engine && may_hand_over)
-		engine = engine_open(&opencsd_engine, job->workers->plan, job->chunk);
+		engine = engine_open(&opencsd_engine, job->workers->plan, job->chunk, views_find);
 	else if (engine)
 		engine->hands_over = may_hand_over;
 	if (!engine)
-		engine = engine_open(&no_engine, job->workers->plan, job->chunk);
+		engine = engine_open(&no_engine, job->workers->plan, job->chunk, views_find);
 	engine->builder.awaiting_stamp = !job->slice.overlap;
 	return engine;
 }

@@ -7,9 +7,8 @@ enum {
 	/* A slice's ranges take some 30 times its size, and should stay in a core's own cache. */
 	LARGEST_SLICE = 8 << 10,
 	SMALLEST_SLICE = 1 << 10,
-	ALL_SLICES = 256 << 10, /* a merge holds one of each stream at once */
-	SYNC_POINT_SEARCH =
-	    24 << 10, /* how far past its size a slice may grow to reach a sync point */
+	ALL_SLICES = 256 << 10,       /* a merge holds one of each stream at once */
+	SYNC_POINT_SEARCH = 24 << 10, /* how much a slice may grow to reach a sync point */
 	READ_SIZE = 2 << 10,
 	JOBS_AHEAD = 16, /* and more for each thread */
 };
@@ -57,8 +56,7 @@ static bool read_more(struct stream *stream, struct job *job, size_t size)
 	return got >= size;
 }
 
-/* Reads up to the next sync point. Without one, the sync point is empty and at the end of what was
- * read. */
+/* Reads up to the next sync point. If there is none, gives an empty one at the end. */
 static enum slice_end read_slice(struct stream *stream, struct job *job,
 				 struct sync_point *sync_point)
 {

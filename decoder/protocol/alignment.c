@@ -55,11 +55,11 @@ static struct fit try_lead(const struct recording *recording, const struct aux_s
 {
 	struct bytes frames = {aux_span->bytes.data + lead,
 			       MIN(aux_span->bytes.size - lead, SAMPLE_SIZE)};
-	struct frame_counts census;
-	deformatter_count(frames, &census);
+	struct frame_counts counts;
+	deformatter_count(frames, &counts);
 	struct fit fit = {0};
-	for (size_t i = 0; i < census.id_count; i++) {
-		uint8_t id = census.ids[i];
+	for (size_t i = 0; i < counts.id_count; i++) {
+		uint8_t id = counts.ids[i];
 		const struct trace_unit *unit =
 		    frame_id_is_source(id) ? recording_unit(recording, aux_span, id) : NULL;
 		fit.faults += !unit && frame_id_is_source(id);

@@ -116,20 +116,20 @@ size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 	return (size_t)(out - start);
 }
 
-static void count(struct frame_counts *census, uint8_t id, uint64_t bytes)
+static void count(struct frame_counts *counts, uint8_t id, uint64_t bytes)
 {
-	if (!census->bytes[id] && bytes)
-		census->ids[census->id_count++] = id;
-	census->bytes[id] += bytes;
+	if (!counts->bytes[id] && bytes)
+		counts->ids[counts->id_count++] = id;
+	counts->bytes[id] += bytes;
 }
 
-void deformatter_count(struct bytes frames, struct frame_counts *census)
+void deformatter_count(struct bytes frames, struct frame_counts *counts)
 {
-	*census = (struct frame_counts){0};
+	*counts = (struct frame_counts){0};
 	size_t at = 0;
 	while (frames.size - at >= FRAME_SIZE && is_barrier(frame_at(frames.data + at)))
 		at += FRAME_SIZE;
-	census->start = at;
+	counts->start = at;
 
 	/* Slots are the bytes of frames, less the flags. */
 	uint64_t slots = 0, id_since = 0;
@@ -145,15 +145,15 @@ void deformatter_count(struct bytes frames, struct frame_counts *census)
 		for (unsigned ids = gather(frame); ids; ids &= ids - 1) {
 			size_t pair = (size_t)__builtin_ctz(ids);
 			uint64_t delayed = (frame.high >> 56 & 0x7f) >> pair & 1;
-			count(census, id, slots + 2 * pair + delayed - id_since);
+			count(counts, id, slots + 2 * pair + delayed - id_since);
 			id = frames.data[at + 2 * pair] >> 1;
 			id_since = slots + 2 * pair + 1 + delayed;
 		}
 		slots += FRAME_DATA;
 		at += FRAME_SIZE;
 	}
-	count(census, id, slots - id_since);
-	census->size = at;
+	count(counts, id, slots - id_since);
+	counts->size = at;
 }
 
 void deformatter_split(const uint8_t *at, struct frame_parts *parts)

@@ -1,4 +1,4 @@
-/* CoreSight formatter frames, which interleave the bytes of several trace units. */
+/* Deformatting: undoes the CoreSight formatter, whose frames interleave several units' bytes. */
 #ifndef DECODER_PROTOCOL_DEFORMATTER_H
 #define DECODER_PROTOCOL_DEFORMATTER_H
 
@@ -28,13 +28,11 @@ static inline struct deformatter deformatter_open(struct bytes frames, uint8_t i
 	return (struct deformatter){frames, id, false};
 }
 
-/* Needs room for 2 * FRAME_SIZE more than `size`. Gives at least `size`, unless the frames end
- * first. */
+/* Gives at least `size` bytes, unless the frames end. Needs room for 2 * FRAME_SIZE more. */
 size_t deformatter_read(struct deformatter *, uint8_t *start, size_t size);
 
 struct frame_counts {
-	size_t
-	    size; /* up to the next barrier, which marks lost trace, or to the last whole frame */
+	size_t size;  /* to the next barrier, which marks lost trace, or the last whole frame */
 	size_t start; /* after the barriers that came first */
 	uint64_t bytes[FRAME_ID_COUNT];
 	uint8_t ids[FRAME_ID_COUNT]; /* those with bytes, in order of first appearance */

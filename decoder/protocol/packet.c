@@ -1,6 +1,7 @@
 #include "decoder/protocol/packet.h"
 
 #include "base/memory.h"
+#include "decoder/protocol/registers.h"
 
 #define ATOMS(count, bits) ((uint32_t)(bits) << 8 | (count))
 #define TAKEN(count) ((UINT32_C(1) << (count)) - 1)
@@ -306,10 +307,10 @@ struct packet packet_parse(struct packet_parser *parser, struct bytes bytes)
 
 struct packet_parser packet_parser_for(const struct trace_unit *unit)
 {
-	bool commit_optimized = (unit->idr0 >> 29 & 1) && (unit->idr0 >> 7 & 1);
+	bool commit_optimized = (unit->idr0 & TRCIDR0_COMMOPT) && (unit->idr0 & TRCIDR0_TRCCCI);
 	return (struct packet_parser){
-	    .context_id_size = (uint8_t)MIN(unit->idr2 >> 5 & 0x1f, 4),
-	    .vmid_size = (uint8_t)MIN(unit->idr2 >> 10 & 0x1f, 4),
+	    .context_id_size = (uint8_t)MIN(register_field(unit->idr2, TRCIDR2_CIDSIZE), 4),
+	    .vmid_size = (uint8_t)MIN(register_field(unit->idr2, TRCIDR2_VMIDSIZE), 4),
 	    .ete = unit->protocol == PROTOCOL_ETE,
 	    .cycle_counts_commit = !commit_optimized,
 	};

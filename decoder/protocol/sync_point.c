@@ -1,6 +1,7 @@
 #include "decoder/protocol/sync_point.h"
 
-#include "decoder/engine.h"
+#include "decoder/protocol/packet.h"
+#include "decoder/protocol/registers.h"
 
 static struct packet next_packet(struct packet_parser *parser, struct bytes bytes, size_t *at)
 {

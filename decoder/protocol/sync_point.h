@@ -1,4 +1,7 @@
-/* Places where a chunk can be split, because the trace there restates all that a decoder needs. */
+/*
+ * A sync point is an A-sync and a Trace Info packet, with the address and the context that follow.
+ * They restate all that a decoder needs, so trace can be split there and decoded in parallel.
+ */
 #ifndef DECODER_PROTOCOL_SYNC_POINT_H
 #define DECODER_PROTOCOL_SYNC_POINT_H
 

@@ -7,7 +7,7 @@
 #include "decoder/versions/version_search.h"
 
 struct thread {
-	struct version_search version_search;
+	struct version_search search;
 	const struct trace_chunk *reached; /* the version search has the steps up to its end */
 	const struct trace_chunk *last;    /* which held its last segment, or NULL */
 	uint64_t system_call_return;       /* of that segment */
@@ -68,14 +68,13 @@ static struct thread *thread_for(struct lane *lane, int tid)
 	struct thread *thread = entry->pointer;
 	if (!thread) {
 		thread = entry->pointer = memory_zeroed(1, sizeof *thread);
-		version_search_open(&thread->version_search,
-				    timeline_start(resolver->plan, chunk, tid), tid,
-				    resolver->locator);
+		version_search_open(&thread->search, timeline_start(resolver->plan, chunk, tid),
+				    tid, resolver->locator);
 	}
-	size_t known = thread->version_search.steps.count;
+	size_t known = thread->search.steps.count;
 	if (thread->reached != chunk)
-		version_search_reach(&thread->version_search, chunk->until);
-	resolver->versions += thread->version_search.steps.count - known;
+		version_search_reach(&thread->search, chunk->until);
+	resolver->versions += thread->search.steps.count - known;
 	thread->reached = chunk;
 	return thread;
 }
@@ -89,10 +88,10 @@ static enum segment_length wants(struct segment_sink *sink, int tid)
 	}
 	if (tid < 0 && lane->resolver->joint) /* nothing ties it to trace on other CPUs */
 		return SEGMENTS_UNWANTED;
-	const struct version_search *version_search = &thread_for(lane, tid)->version_search;
-	if (version_search->steps.count == 1)
+	const struct version_search *search = &thread_for(lane, tid)->search;
+	if (search->steps.count == 1)
 		return SEGMENTS_UNWANTED;
-	return version_search->changes_anywhere ? SEGMENTS_SHORT : SEGMENTS_LONG;
+	return search->changes_anywhere ? SEGMENTS_SHORT : SEGMENTS_LONG;
 }
 
 static uint64_t try_version(struct lane *lane, const struct segment *segment,
@@ -138,7 +137,7 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 	struct resolver *resolver = lane->resolver;
 	struct trace_chunk *chunk = lane->left.items;
 	struct thread *thread = thread_for(lane, segment->tid);
-	struct version_search *version_search = &thread->version_search;
+	struct version_search *search = &thread->search;
 
 	/* Alone, a chunk's bounds are those of the version search's steps. */
 	uint64_t since = stay(lane, segment->tid, FIRST_ARRIVAL, MOMENT_FIRST);
@@ -146,7 +145,7 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 	since = MAX(since, resolver->joint ? chunk->since : segment->since);
 	until = MIN(until, resolver->joint ? chunk->until : segment->until);
 	const struct choice *choice = version_search_add(
-	    version_search,
+	    search,
 	    (struct choice){
 		.schedule = chunk->schedule,
 		.position = segment->position,
@@ -161,18 +160,18 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 	uint64_t misfit = 0;
 	for (uint32_t step = choice->first; choice->first < choice->last && step <= choice->last;
 	     step++) {
-		struct version version = version_search->steps.items[step].version;
+		struct version version = search->steps.items[step].version;
 		if (version.thread_state->space != tried ||
 		    version.moment >= resolver->locator->stable_until)
 			misfit = try_version(lane, segment, version);
 		tried = version.thread_state->space;
 		bool ends_at_once =
 		    step < choice->last &&
-		    version_search->steps.items[step + 1].version.moment <= segment->since_tick_end;
-		version_search_cell(version_search, choice, step)->misfit =
+		    search->steps.items[step + 1].version.moment <= segment->since_tick_end;
+		version_search_cell(search, choice, step)->misfit =
 		    misfit + (ends_at_once ? COST_WITHIN_TICK : 0);
 	}
-	version_search_settle(version_search);
+	version_search_settle(search);
 }
 
 /* Reads on to the first timestamp later than that. False at the end of the stream. */
@@ -227,7 +226,7 @@ void resolver_run(const struct plan *plan, const struct chunk_list *streams, siz
 
 	for (struct table_entry *entry = NULL; (entry = table_next(&resolver.threads, entry));) {
 		struct thread *thread = entry->pointer;
-		version_search_close(&thread->version_search,
+		version_search_close(&thread->search,
 				     boundary_after(&resolver, thread, BOUNDARY_AWAY));
 		free(thread);
 	}

@@ -2,6 +2,7 @@
 #ifndef DECODER_VERSIONS_RESOLVER_H
 #define DECODER_VERSIONS_RESOLVER_H
 
+#include "decoder/plan.h"
 #include "decoder/versions/schedule.h"
 
 /*

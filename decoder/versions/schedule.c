@@ -1,34 +1,20 @@
 #include "decoder/versions/schedule.h"
 
-#include "decoder/versions/resolver.h"
-#include "decoder/versions/timeline.h"
-
 static int compare_entries(const void *left, const void *right)
 {
 	const struct scheduled *a = left, *b = right;
 	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->position, b->position);
 }
 
-static const struct schedule *schedule_of(const struct plan *plan, struct trace_chunk *chunk,
-					  struct locator *locator)
+void schedule_sort(struct schedule *schedule)
 {
-	pthread_mutex_t *lock = plan->resolves_jointly ? &plan->chunks.items->lock : &chunk->lock;
-	pthread_mutex_lock(lock);
-	if (!chunk->schedule && plan->resolves_jointly)
-		resolver_run(plan, plan->streams.items, plan->streams.count, locator);
-	else if (!chunk->schedule)
-		resolver_run(plan, &(struct chunk_list){chunk, 1}, 1, locator);
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): resolver_run sets it */
-	if (!chunk->schedule->sorted)
-		vec_sort(&chunk->schedule->entries, compare_entries);
-	chunk->schedule->sorted = true;
-	pthread_mutex_unlock(lock);
-	return chunk->schedule;
+	if (!schedule->sorted)
+		vec_sort(&schedule->entries, compare_entries);
+	schedule->sorted = true;
 }
 
-/* A thread's first entry also covers what comes before it. */
-static const struct scheduled *find(const struct schedule *schedule, int tid, uint64_t position,
-				    uint64_t *until)
+const struct scheduled *schedule_find(const struct schedule *schedule, int tid, uint64_t position,
+				      uint64_t *until)
 {
 	const struct scheduled *entries = schedule->entries.items,
 			       key = {.tid = tid, .position = position};
@@ -46,30 +32,6 @@ static const struct scheduled *find(const struct schedule *schedule, int tid, ui
 	if (at + 1 < schedule->entries.count && entries[at + 1].tid == tid)
 		*until = entries[at + 1].position;
 	return &entries[at];
-}
-
-struct view schedule_view(const struct plan *plan, struct trace_chunk *chunk,
-			  struct locator *locator, int tid, uint64_t position, uint64_t *until)
-{
-	struct timeline timeline = timeline_start(plan, chunk, tid);
-	struct view view = {.first = timeline.now.version,
-			    .last = timeline.now.version,
-			    .guessed = timeline.guessed};
-	*until = UINT64_MAX;
-	if (!timeline_advance(&timeline))
-		return view;
-
-	const struct scheduled *entry =
-	    find(schedule_of(plan, chunk, locator), tid, position, until);
-	if (entry) {
-		view = entry->view;
-		view.guessed = timeline.guessed;
-		return view;
-	}
-	while (!chunk->past_limit && timeline_advance(&timeline))
-		view.any_between = true;
-	view.last = timeline.now.version;
-	return view;
 }
 
 void schedule_free(struct schedule *schedule)

@@ -1,10 +1,10 @@
-/* Which thread ran, and under which code, at each place in a chunk. */
+/* The outcome of the version search for one chunk: each thread's view, by position. */
 #ifndef DECODER_VERSIONS_SCHEDULE_H
 #define DECODER_VERSIONS_SCHEDULE_H
 
 #include "base/arena.h"
+#include "base/vec.h"
 #include "decoder/locator.h"
-#include "decoder/plan.h"
 
 struct scheduled {
 	int tid; /* in the trace, or -1 */
@@ -19,12 +19,14 @@ struct schedule {
 	bool sorted;
 };
 
+void schedule_sort(struct schedule *);
+
 /*
- * The view at a position where the trace gives that tid, and the position up to which it holds.
- * Thread-safe. May use the locator for trials, and leaves it looking through any view.
+ * The thread's entry at a position of a sorted schedule, or NULL. Its first entry also covers what
+ * comes before it. Sets `until` if the thread has a later entry.
  */
-struct view schedule_view(const struct plan *, struct trace_chunk *, struct locator *, int tid,
-			  uint64_t position, uint64_t *until);
+const struct scheduled *schedule_find(const struct schedule *, int tid, uint64_t position,
+				      uint64_t *until);
 
 void schedule_free(struct schedule *);
 

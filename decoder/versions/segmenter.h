@@ -1,4 +1,4 @@
-/* Cuts a chunk into segments: stretches of one thread within which the code stays the same. */
+/* Cuts a chunk into segments: parts of one thread's trace in which the code stays the same. */
 #ifndef DECODER_VERSIONS_SEGMENTER_H
 #define DECODER_VERSIONS_SEGMENTER_H
 

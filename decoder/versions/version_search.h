@@ -1,7 +1,10 @@
 /*
- * Gives each segment of one thread's trace a version. Versions only move forward, so this is a
- * cheapest path: a segment costs what it disagrees with, and a step costs how unlikely its place
- * is.
+ * A Viterbi search over code versions, which gives each segment of one thread's trace a version.
+ *
+ * The states are the steps of the thread's timeline, and a path through them only moves forward. A
+ * segment costs what the trace contradicts in a version, and a transition costs how unlikely it is
+ * at that place. The search runs both forward and backward, so that it finds every version that
+ * lies on a cheapest path: where several do, the view lists them all.
  */
 #ifndef DECODER_VERSIONS_VERSION_SEARCH_H
 #define DECODER_VERSIONS_VERSION_SEARCH_H
@@ -22,18 +25,19 @@ struct boundary {
 	uint64_t system_call_return; /* 0 if no system call ended that segment */
 };
 
-/* Of one segment. */
+/* A column of the trellis: one segment, and the steps that it may have run under. */
 struct choice {
 	struct schedule *schedule; /* which gets the outcome */
 	uint64_t position;
 	struct boundary before;
 	uint32_t first, last; /* the steps that its bounds allow */
 	bool cut_short;       /* they allow later ones too, which are not tried */
-	size_t cells;         /* where its own start */
+	size_t cells;         /* the index of its first cell */
 };
 
 struct cell {
-	uint64_t misfit, reach, finish; /* the cost of this choice, of all before, of all after */
+	uint64_t misfit;            /* the cost of this segment under this step */
+	uint64_t forward, backward; /* the least cost of all segments before, and after */
 };
 
 struct version_search {
@@ -44,7 +48,7 @@ struct version_search {
 	bool changes_anywhere; /* one of them may come at any instruction */
 	VEC(struct choice) undecided;
 	VEC(struct cell) cells;
-	uint32_t decided; /* the step of the last segment that is */
+	uint32_t decided; /* the step of the last decided segment */
 	unsigned strikes; /* segments in a row that ruled out their first step, and fit another */
 	struct schedule *entered; /* which got the last entry, or NULL */
 	struct view entry;
@@ -61,8 +65,10 @@ void version_search_open(struct version_search *, struct timeline, int tid, stru
 /* Adds the steps up to that moment, if the timeline ended before. */
 void version_search_reach(struct version_search *, uint64_t moment);
 
-/* Takes the first three fields, for a segment that ran between the moments. The caller then sets
- * its cells' misfits. */
+/*
+ * Adds a segment that ran between the moments. The caller gives the choice's first three fields,
+ * and then sets its cells' misfits.
+ */
 struct choice *version_search_add(struct version_search *, struct choice, uint64_t since,
 				  uint64_t until);
 
@@ -72,10 +78,10 @@ void version_search_settle(struct version_search *);
 /* Decides the rest, and frees the version search's memory. */
 void version_search_close(struct version_search *, struct boundary);
 
-static inline struct cell *version_search_cell(const struct version_search *version_search,
+static inline struct cell *version_search_cell(const struct version_search *search,
 					       const struct choice *choice, uint32_t step)
 {
-	return &version_search->cells.items[choice->cells + (step - choice->first)];
+	return &search->cells.items[choice->cells + (step - choice->first)];
 }
 
 #endif

@@ -4,14 +4,11 @@
 
 #include "perfio/format.h"
 #include "perfio/limits.h"
+#include "perfio/registers.h"
 
 enum {
 	TRACE_TYPE_CORESIGHT = 3,
 	NEWEST_VERSION = 2,
-	ETMIDR_MAJOR = 0xf00,
-	ETMIDR_MAJOR_PTM = 0x300,
-	DEVARCH_ARCHVER = 0xf000,
-	DEVARCH_ARCHVER_ETMV4 = 0x4000,
 	TS_SOURCE_KERNEL_CLOCK = 1,
 };
 
@@ -19,13 +16,7 @@ enum {
 enum {
 	CONFIG_CONTEXTID = 1 << 14,
 	CONFIG_VMID = 1 << 15,
-	CONFIG_TIMESTAMPS = 1 << 28,
-};
-
-enum {
-	CONFIGR_CID = 1 << 6,
-	CONFIGR_TS = 1 << 11,
-	CONFIGR_VMIDOPT = 1 << 15,
+	CONFIG_TIMESTAMPS = ETMCR_TIMESTAMPS,
 };
 
 static const char *const trace_names[] = {
@@ -62,7 +53,7 @@ static void add_etmv3(struct units *units, struct trace_unit unit, struct cursor
 	uint32_t traceidr = parameter(in);
 	unit.ccer = parameter(in);
 	unit.idr = parameter(in);
-	if ((unit.idr & ETMIDR_MAJOR) == ETMIDR_MAJOR_PTM)
+	if (register_field(unit.idr, ETMIDR_MAJOR) == ARCH_MAJOR_PTM)
 		unit.protocol = PROTOCOL_PTM;
 	units_add(units, unit, traceidr);
 }
@@ -80,7 +71,7 @@ static void add_etmv4(struct units *units, struct trace_unit unit, struct cursor
 	if (unit.protocol == PROTOCOL_ETE)
 		unit.devarch = parameter(in);
 	/* simpleperf writes an ETE block for any unit whose TRCDEVARCH the kernel shows. */
-	if ((unit.devarch & DEVARCH_ARCHVER) == DEVARCH_ARCHVER_ETMV4)
+	if (register_field(unit.devarch, TRCDEVARCH_ARCHVER) == ARCH_MAJOR_ETMV4)
 		unit.protocol = PROTOCOL_ETMV4;
 	unit.stamps_kernel_clock = cursor_u64(in) == TS_SOURCE_KERNEL_CLOCK;
 	units_add(units, unit, traceidr);
@@ -166,9 +157,9 @@ static uint64_t config_of_units(const struct units *units)
 {
 	uint64_t config = 0;
 	vec_each (unit, &units->all)
-		config |= unit->etmcr | (unit->configr & CONFIGR_CID ? CONFIG_CONTEXTID : 0U) |
-			  (unit->configr & CONFIGR_VMIDOPT ? CONFIG_VMID : 0U) |
-			  (unit->configr & CONFIGR_TS ? CONFIG_TIMESTAMPS : 0U);
+		config |= unit->etmcr | (unit->configr & TRCCONFIGR_CID ? CONFIG_CONTEXTID : 0U) |
+			  (unit->configr & TRCCONFIGR_VMIDOPT ? CONFIG_VMID : 0U) |
+			  (unit->configr & TRCCONFIGR_TS ? CONFIG_TIMESTAMPS : 0U);
 	return config;
 }
 

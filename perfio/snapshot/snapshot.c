@@ -2,12 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "perfio/registers.h"
 #include "perfio/snapshot/reader.h"
 
 enum {
 	MOST_DEVICES = 4096,
-	TRCCONFIGR_TS = 1 << 11,
-	ETMCR_TIMESTAMPS = 1 << 28,
 };
 
 static const char main_file[] = "snapshot.ini";

@@ -1,6 +1,7 @@
 /* A trace source's device file: its protocol, and the registers that shape its packets. */
 #include <strings.h>
 
+#include "perfio/registers.h"
 #include "perfio/snapshot/reader.h"
 
 #define AT(member) offsetof(struct trace_unit, member)
@@ -51,29 +52,26 @@ static const struct source_type *type_named(const char *name)
 	return NULL;
 }
 
-/* Both kinds of ID register give the architecture's major version in bits 11 to 8. */
 static const struct source_type *type_by_registers(const struct ini_section *registers)
 {
 	struct error ignored;
 	uint64_t id = 0;
 	if (ini_number(registers, "TRCIDR1", &id, &ignored) && id)
-		return type_named((id >> 8 & 0xf) == 4 ? "ETM4" : "ETE");
+		return type_named(
+		    register_field(id, TRCIDR1_TRCARCHMAJ) == ARCH_MAJOR_ETMV4 ? "ETM4" : "ETE");
 	if (ini_number(registers, "ETMIDR", &id, &ignored) && id)
-		return type_named((id >> 8 & 0xf) == 3 ? "PTM" : "ETM3");
+		return type_named(register_field(id, ETMIDR_MAJOR) == ARCH_MAJOR_PTM ? "PTM"
+										     : "ETM3");
 	return NULL;
 }
 
 static enum core_profile profile_by_registers(const struct trace_unit *unit)
 {
-	enum {
-		ETMIDR_SECURITY_EXTENSIONS = 1 << 19,
-		ETMIDR_ALTERNATIVE_BRANCHES = 1 << 20,
-	};
 	if (unit->protocol == PROTOCOL_ETMV3 && !(unit->idr & ETMIDR_SECURITY_EXTENSIONS))
 		return unit->idr & ETMIDR_ALTERNATIVE_BRANCHES ? PROFILE_M : PROFILE_R;
 	/* Only M-profile cores have 32-bit addresses and neither a context ID nor a VMID. */
-	return unit->protocol == PROTOCOL_ETMV4 && (unit->idr2 & 0x7fff) == 4 ? PROFILE_M
-									      : PROFILE_A;
+	uint32_t sizes = unit->idr2 & (TRCIDR2_IASIZE | TRCIDR2_CIDSIZE | TRCIDR2_VMIDSIZE);
+	return unit->protocol == PROTOCOL_ETMV4 && sizes == 4 ? PROFILE_M : PROFILE_A;
 }
 
 /* Cores are named as "Cortex-M55" or as "ARMv8-M". */

@@ -59,8 +59,8 @@ static void each_source_gets_its_bytes_back(void **state)
 		struct traffic traffic = {.random = seed};
 		format(&traffic, 1 + seed % 20);
 		struct bytes frames = {traffic.frames, sizeof traffic.frames};
-		struct frame_counts census;
-		deformatter_count(frames, &census);
+		struct frame_counts counts;
+		deformatter_count(frames, &counts);
 		for (unsigned source = 0; source < SOURCES; source++) {
 			struct deformatter reader =
 			    deformatter_open(frames, (uint8_t)(FIRST_ID + source));
@@ -69,13 +69,13 @@ static void each_source_gets_its_bytes_back(void **state)
 			while (reader.left.size)
 				size += deformatter_read(&reader, got + size, 1 + seed % 50);
 			assert_int_equal(size, traffic.sizes[source]);
-			assert_int_equal(census.bytes[FIRST_ID + source], size);
+			assert_int_equal(counts.bytes[FIRST_ID + source], size);
 			assert_memory_equal(got, traffic.sent[source], size);
 		}
 	}
 }
 
-static void a_barrier_ends_the_census_and_a_lone_sync_does_not(void **state)
+static void a_barrier_ends_the_counts_and_a_lone_sync_does_not(void **state)
 {
 	(void)state;
 	static const uint8_t sync[] = {0xff, 0xff, 0xff, 0x7f};
@@ -84,19 +84,19 @@ static void a_barrier_ends_the_census_and_a_lone_sync_does_not(void **state)
 	for (size_t i = 0; i < COUNT_OF(syncs_at); i++)
 		memcpy(frames + syncs_at[i], sync, sizeof sync);
 
-	struct frame_counts census;
-	deformatter_count((struct bytes){frames, sizeof frames}, &census);
-	assert_int_equal(census.start, 16);
-	assert_int_equal(census.size, 52);
-	assert_int_equal(census.bytes[FRAME_NO_ID], 4);
-	assert_int_equal(census.bytes[FIRST_ID], 10 + 15);
+	struct frame_counts counts;
+	deformatter_count((struct bytes){frames, sizeof frames}, &counts);
+	assert_int_equal(counts.start, 16);
+	assert_int_equal(counts.size, 52);
+	assert_int_equal(counts.bytes[FRAME_NO_ID], 4);
+	assert_int_equal(counts.bytes[FIRST_ID], 10 + 15);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(each_source_gets_its_bytes_back),
-	    cmocka_unit_test(a_barrier_ends_the_census_and_a_lone_sync_does_not),
+	    cmocka_unit_test(a_barrier_ends_the_counts_and_a_lone_sync_does_not),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,32 @@
+/* What a caller asks of the decoder. */
+#ifndef DECODER_OPTIONS_H
+#define DECODER_OPTIONS_H
+
+#include "decoder/run.h"
+
+enum engine_choice {
+	ENGINE_AUTO, /* native, and OpenCSD for what native does not do */
+	ENGINE_NATIVE,
+	ENGINE_OPENCSD,
+	ENGINE_VERIFY, /* both; decoding stops at the first difference */
+};
+
+struct decoder_options {
+	enum engine_choice engine;
+	bool timeless;        /* --itrace=Z: ignore timestamps */
+	bool follow_mismatch; /* walk on through code that the trace contradicts, as perf does */
+	bool trust_stamps;    /* --itrace=T: timestamps convert to kernel time */
+
+	/* If set, called now and then from decoder_next, with bytes of trace. */
+	void (*progress)(void *context, uint64_t done, uint64_t total);
+	void *progress_context;
+};
+
+/* For work on ranges that needs no order, done while they are in the decoding core's cache. */
+struct preview {
+	/* worker is below decoder_worker_count. */
+	void (*look)(void *context, unsigned worker, const struct range *, uint32_t count);
+	void *context;
+};
+
+#endif
