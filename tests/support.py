@@ -50,7 +50,17 @@ def _command(variable, default):
 ETMDECODE = _command("ETMDECODE", str(ROOT / "etmdecode"))
 PERF = _command("PERF", "perf")
 
-needs_shared = unittest.skipUnless((SHARED / "recordings").is_dir(), "../shared is absent")
+
+def extended(test):
+    """Leaves a class or a test to `make test-all`: it is slow, or needs a large package."""
+    test.extended = True
+    return test
+
+
+def needs_shared(test):
+    """Skips a class or a test without ../shared, and leaves it to `make test-all`."""
+    return extended(unittest.skipUnless((SHARED / "recordings").is_dir(),
+                                        "../shared is absent")(test))
 
 
 def needs(*programs):

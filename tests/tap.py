@@ -3,7 +3,8 @@
     tap.py NAME           run a module, a class or a test
     tap.py --list NAME    list its classes, which can run side by side
 
-A class that sets `release_only = True` is not listed under a sanitizer or qemu.
+A class that sets `release_only = True` is not listed under a sanitizer or qemu. $ETMDECODE_SUITE
+chooses the `extended` tests, or the `quick` ones, which are all others.
 """
 import os
 import sys
@@ -16,12 +17,18 @@ def flatten(suite):
         yield from flatten(item) if isinstance(item, unittest.TestSuite) else [item]
 
 
+def suite_of(test):
+    owners = (type(test), getattr(test, test._testMethodName))
+    return "extended" if any(getattr(owner, "extended", False) for owner in owners) else "quick"
+
+
 def load(name):
     loader = unittest.TestLoader()
     tests = list(flatten(loader.loadTestsFromName(name)))
     if loader.errors or not tests:
         sys.exit("\n".join(loader.errors) or f"{name} holds no tests")
-    return tests
+    suite = os.environ.get("ETMDECODE_SUITE")
+    return [test for test in tests if not suite or suite == suite_of(test)]
 
 
 def list_classes(name):

@@ -81,6 +81,7 @@ class Coverage(support.TestCase):
                          ["2,_Z3sumILi1ELin1EEiv", "1,_Z3sumILi2ELin2EEiv", "1,main"])
         self.assertEqual(line_counts(found), {2: 3, 3: 1})
 
+    @support.extended
     @support.needs("genhtml")
     def test_genhtml_renders_what_the_manual_exports(self):
         self.cover("-O0")

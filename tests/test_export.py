@@ -197,6 +197,7 @@ class Refusals(support.TestCase):
                       support.etmdecode("export", "--format=gcov", status=2).stderr)
 
 
+@support.extended
 class Consumers(support.TestCase):
     release_only = True
     LIMIT = 40

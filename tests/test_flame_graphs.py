@@ -125,6 +125,7 @@ class Perfetto(Case):
                          [name.decode(errors="replace") for name in HOSTILE])
 
 
+@support.extended
 @support.needs(CHROMIUM)
 class Page(Case):
     release_only = True

@@ -16,6 +16,7 @@ class Damage(support.TestCase):
         self.assertGreater(min(statuses[0], statuses[2]), 50)
 
 
+@support.extended
 class Fuzzers(support.TestCase):
     release_only = True
 

@@ -34,6 +34,7 @@ def options_of(command):
     return {spelling for row in rows for spelling in row if spelling}
 
 
+@support.extended
 class Installed(support.TestCase):
     release_only = True
 

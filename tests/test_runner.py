@@ -7,9 +7,12 @@ import textwrap
 import unittest
 from pathlib import Path
 
+import support
+
 TESTS = Path(__file__).resolve().parent
 
 
+@support.extended
 class Runner(unittest.TestCase):
     release_only = True
 
@@ -57,6 +60,17 @@ class Runner(unittest.TestCase):
             """)
         self.assertIn("3 != 2", self.expect("1 passed, 1 failed, 1 skipped"))
         self.expect("1 passed, 0 failed", "it.It.test_passes")
+
+    def test_each_test_is_in_one_suite(self):
+        self.python_test("""
+            def test_quick(self): pass
+            def test_slow(self): self.fail()
+            test_slow.extended = True
+            """)
+        self.unit_test("")
+        self.expect("2 passed, 0 failed", "--suite=quick")
+        self.expect("0 passed, 1 failed", "--suite=extended")
+        self.expect("2 passed, 1 failed")
 
     def test_counts_cmocka_tests(self):
         self.unit_test("", "skip();", 'fail_msg("the cause");')

@@ -15,14 +15,19 @@ TYPED_FILES = $(filter-out $(wildcard tests/*.py),$(PYTHON_FILES))
 JS_FILES = $(filter %.js,$(CHOSEN_FILES))
 SHELL_FILES = $(call scripts_for,sh|bash)
 
-.PHONY: format lint lint-c lint-python lint-js lint-shell
+.PHONY: format lint lint-layers lint-c lint-python lint-js lint-shell
 
 format: ## Format the C sources (FILES="..." for some files or folders)
 	$(if $(C_FILES),clang-format -i $(C_FILES))
 
-lint: ## Run clang-format, clang-tidy, flake8, mypy, tsc and shellcheck (FILES="..." for some)
+lint: ## Check the layers, and run the formatter and linters (FILES="..." for some)
 	@tools/packages require $(PACKAGES_lint)
-	@$(MAKE) --keep-going $(if $(FILES),,$(PARALLEL) --output-sync) lint-c lint-python lint-js lint-shell
+	@$(MAKE) --keep-going $(if $(FILES),,$(PARALLEL) --output-sync) \
+		lint-layers lint-c lint-python lint-js lint-shell
+
+# FOLDERS is in the order of the layers. A circle has no one file, so FILES does not narrow this.
+lint-layers:
+	@$(if $(C_FILES),$(PYTHON) tools/check_layers $(FOLDERS),:)
 
 ifneq ($(filter lint-c,$(MAKECMDGOALS)),)
 lint-c: $(C_FILES:%=$(LINT)/%.format) $(TIDY_FILES:%=$(LINT)/%.tidy)

@@ -37,11 +37,15 @@ PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
 # To check what is installed.
 PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian zsh
 
-PACKAGES_test = $(PACKAGES_install) $(PACKAGES_record) $(PACKAGES_profile) $(PACKAGES_fuzz) \
+# Keep this short: a test that needs more is marked @support.extended.
+PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
 	binutils-arm-linux-gnueabihf \
-	chromium \
 	libcmocka-dev \
-	libdebuginfod1 \
+	libdebuginfod1
+
+PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(PACKAGES_fuzz) \
+	chromium \
+	git \
 	libopencsd-bin
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
@@ -60,7 +64,7 @@ PACKAGES_lint = $(PACKAGES_build) \
 .PHONY: setup
 
 setup: ## Install the packages for building, testing, linting and benchmarks
-	@tools/packages install $(sort $(PACKAGES_test) $(PACKAGES_lint) $(PACKAGES_bench))
+	@tools/packages install $(sort $(PACKAGES_test-all) $(PACKAGES_lint) $(PACKAGES_bench))
 
 setup-%:
 	@tools/packages install $(sort $(PACKAGES_$*))

@@ -1,6 +1,4 @@
-# The tests, on the release build on a build for each sanitizer, and on arm64 under qemu.
-
-BUILDS ?= release asan tsan
+# The tests, on the release build, on a build for each sanitizer, and on arm64 under qemu.
 
 SANITIZE_asan = -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_tsan = -fsanitize=thread
@@ -18,12 +16,19 @@ SYSROOT = build/sysroot-arm64
 SETTINGS_arm64 = BUILD=build/arm64 PROGRAM=build/arm64/etmdecode AR=aarch64-linux-gnu-ar \
 	CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' EMULATOR='qemu-aarch64 -L $(SYSROOT)'
 
-RUN_TESTS = $(PYTHON) tests/run
+RUN_TESTS = $(PYTHON) tests/run $(SUITE:%=--suite %)
 
-.PHONY: test asan tsan arm64
+.PHONY: test test-all asan tsan arm64
 
-test: setup-test ## Install what is missing and run the tests (TESTS="name...", BUILDS="release asan tsan arm64")
-	@for build in $(BUILDS); do $(MAKE) test-programs-$$build || exit; done
+test: BUILDS ?= release
+test: SUITE ?= $(if $(TESTS),,quick)
+test-all: BUILDS ?= release asan tsan arm64
+
+test: setup-test ## Install what is missing and run the quick tests (TESTS="name...", BUILDS="asan")
+test-all: setup-test-all ## The same for all tests, on all builds (SUITE=extended: all but the quick)
+
+test test-all:
+	@for build in $(BUILDS); do $(MAKE) test-programs-$$build SUITE=$(SUITE) || exit; done
 	@$(RUN_TESTS) $(BUILDS:%=--build %) $(TESTS)
 
 test-programs-%:
