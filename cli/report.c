@@ -1,9 +1,10 @@
 /* etmdecode report: where the instructions and the cycles went. */
-#include "analysis/counts/annotation.h"
-#include "analysis/counts/breakdown.h"
+#include "analysis/counts/breakdown_count.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/session_options.h"
+#include "output/report/annotation_print.h"
+#include "output/report/breakdown_print.h"
 
 struct report {
 	struct session_options session;
@@ -52,9 +53,11 @@ static bool add(void *settings, const struct session *session, struct error *err
 {
 	struct report *report = settings;
 	report->remedy = session_what_to_check(session);
+	(void)err;
 	if (report->annotation.symbol)
-		return annotation_add(&report->annotation, session, err);
-	breakdown_add(&report->breakdown, session);
+		annotation_add(&report->annotation, session);
+	else
+		breakdown_count(&report->breakdown, session);
 	return true;
 }
 

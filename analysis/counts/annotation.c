@@ -3,26 +3,24 @@
 #include "analysis/binary.h"
 #include "analysis/counts/fallthrough_ranges.h"
 #include "analysis/counts/instruction_counts.h"
-#include "arch-arm64/disassembler.h"
 
 /* One function of one recording. */
 struct subject {
 	struct annotation *annotation;
-	struct disassembler *disassembler;
 	const struct binary_counts *counts;
 	const struct symbol *symbol;
 };
 
-static void add_target_name(struct image *image, const struct symbol *own, uint64_t target,
-			    struct text *out)
+static void find_target(const struct subject *subject, uint64_t target,
+			struct annotated_instruction *instruction)
 {
+	struct image *image = subject->counts->image;
 	const struct symbol *symbol = image_symbol(image, target);
-	if (!symbol || (symbol == own && target != own->offset))
+	if (!symbol || (symbol == subject->symbol && target != symbol->offset))
 		return;
-	text_printf(out, " <%s", image_symbol_name(image, symbol));
-	if (target != symbol->offset)
-		text_printf(out, "+%#llx", (unsigned long long)(target - symbol->offset));
-	text_char(out, '>');
+	instruction->target =
+	    names_keep(&subject->annotation->strings, image_symbol_name(image, symbol));
+	instruction->target_distance = target - symbol->offset;
 }
 
 static struct annotated_instruction describe(const struct subject *subject, uint64_t offset,
@@ -30,20 +28,17 @@ static struct annotated_instruction describe(const struct subject *subject, uint
 {
 	struct image *image = subject->counts->image;
 	struct names *strings = &subject->annotation->strings;
-	struct annotated_instruction instruction = {.distance = offset - subject->symbol->offset};
-	struct text text = {0};
-	disassembler_print(subject->disassembler, isa, code, image_elf_address(image, offset),
-			   &text);
+	struct annotated_instruction instruction = {
+	    .distance = offset - subject->symbol->offset, .isa = isa, .size = (uint8_t)code.size};
+	memcpy(instruction.code, code.data, code.size);
 	if (isa == ISA_A64) {
 		struct cursor in = cursor_over(code, 0);
 		struct waypoint waypoint = waypoint_classify(cursor_u32(&in), false);
 		instruction.conditional = waypoint.conditional;
 		if (waypoint.kind == WAYPOINT_JUMP || waypoint.kind == WAYPOINT_CALL)
-			add_target_name(image, subject->symbol,
-					offset + (uint64_t)(int64_t)waypoint.displacement, &text);
+			find_target(subject, offset + (uint64_t)(int64_t)waypoint.displacement,
+				    &instruction);
 	}
-	instruction.text = names_keep(strings, text_terminated(&text));
-	text_free(&text);
 	struct source_line line;
 	if (image_source_line(image, offset, &line) && line.number)
 		instruction.line =
@@ -52,8 +47,8 @@ static struct annotated_instruction describe(const struct subject *subject, uint
 }
 
 /* AArch32 code that never ran is taken to be in the instruction set of the code before it. */
-static void disassemble(const struct subject *subject, enum isa isa,
-			struct annotated_function *function)
+static void list_instructions(const struct subject *subject, enum isa isa,
+			      struct annotated_function *function)
 {
 	const struct symbol *symbol = subject->symbol;
 	for (uint64_t at = symbol->offset; at - symbol->offset < symbol->size;) {
@@ -87,7 +82,7 @@ static void add_function(const struct subject *subject, enum isa isa)
 		    .binary = names_keep(&annotation->strings, image_name(image)),
 		    .address = address,
 		};
-		disassemble(subject, isa, &function);
+		list_instructions(subject, isa, &function);
 		vec_push(&annotation->functions, function);
 	}
 	struct annotated_function *function = &annotation->functions.items[number];
@@ -123,17 +118,12 @@ static void add_binary(struct subject subject)
 	table_free(&seen);
 }
 
-bool annotation_add(struct annotation *annotation, const struct session *session, struct error *err)
+void annotation_add(struct annotation *annotation, const struct session *session)
 {
-	struct disassembler *disassembler = disassembler_new(err);
-	if (!disassembler)
-		return false;
 	struct instruction_counts counts = instruction_counts_read(session, NULL, NULL);
 	vec_each (binary, &counts.binaries)
-		add_binary((struct subject){annotation, disassembler, binary, NULL});
+		add_binary((struct subject){annotation, binary, NULL});
 	instruction_counts_free(&counts);
-	disassembler_free(disassembler);
-	return true;
 }
 
 void annotation_free(struct annotation *annotation)

@@ -1,4 +1,4 @@
-/* The disassembly of every function of one name, with how often each instruction ran. */
+/* The instructions of every function of one name, with how often each instruction ran. */
 #ifndef ANALYSIS_COUNTS_ANNOTATION_H
 #define ANALYSIS_COUNTS_ANNOTATION_H
 
@@ -9,8 +9,11 @@ struct annotated_instruction {
 	uint64_t distance; /* from the function's start */
 	uint64_t count, taken;
 	bool conditional; /* a branch that may or may not be taken */
-	const char *text;
-	struct source_line line; /* no path if unknown */
+	enum isa isa;
+	uint8_t code[4], size;
+	const char *target;       /* the function that a direct branch leads to, or NULL */
+	uint64_t target_distance; /* from that one's start */
+	struct source_line line;  /* no path if unknown */
 };
 
 struct annotated_function {
@@ -28,10 +31,7 @@ struct annotation {
 };
 
 /* Reads the session to its end. */
-bool annotation_add(struct annotation *, const struct session *, struct error *);
-
-/* The busiest function first. Fails if none ran. Nothing may be added afterwards. */
-bool annotation_print(struct annotation *, bool json, struct text *, struct error *);
+void annotation_add(struct annotation *, const struct session *);
 
 void annotation_free(struct annotation *);
 

@@ -58,7 +58,7 @@ static bool is_of_one_row(const struct block_rows *rows, const struct block *blo
 	return symbol && symbol == image_symbol(block->image, block->offset + block->size - 1);
 }
 
-struct block_tally *block_rows_add(struct block_rows *rows, const struct block *block)
+void block_rows_add(struct block_rows *rows, const struct block *block)
 {
 	size_t first = rows->parts.count;
 	if (is_of_one_row(rows, block)) {
@@ -72,16 +72,15 @@ struct block_tally *block_rows_add(struct block_rows *rows, const struct block *
 			vec_last(&rows->parts)->instructions++;
 		}
 	}
-	while (rows->tallies.count <= block->id)
-		vec_push(&rows->tallies, (struct block_tally){0});
-	struct block_tally *tally = &rows->tallies.items[block->id];
-	*tally = (struct block_tally){0, (uint32_t)first, (uint32_t)(rows->parts.count - first)};
-	return tally;
+	while (rows->spans.count <= block->id)
+		vec_push(&rows->spans, (struct part_span){0});
+	rows->spans.items[block->id] =
+	    (struct part_span){(uint32_t)first, (uint32_t)(rows->parts.count - first)};
 }
 
 void block_rows_free(struct block_rows *rows)
 {
-	vec_free(&rows->tallies);
+	vec_free(&rows->spans);
 	vec_free(&rows->parts);
 	table_free(&rows->known);
 	names_free(&rows->without_lines);

@@ -11,29 +11,36 @@ struct block_part {
 	uint32_t instructions;
 };
 
-struct block_tally {
-	uint64_t count; /* the caller's */
-	uint32_t first_part, part_count;
+struct block_parts {
+	const struct block_part *items;
+	uint32_t count;
+};
+
+/* Where a block's parts lie among all. */
+struct part_span {
+	uint32_t first, count;
 };
 
 /* Zeroed, with the first two set, is empty. */
 struct block_rows {
 	struct breakdown *breakdown;
 	const struct feed *feed;
-	VEC(struct block_tally) tallies; /* by the block's id */
+	VEC(struct part_span) spans; /* by the block's id */
 	VEC(struct block_part) parts;
 	struct table known; /* rows plus 1, by image and symbol, or by path and line */
 	struct names without_lines;
 };
 
-struct block_tally *block_rows_add(struct block_rows *, const struct block *);
+void block_rows_add(struct block_rows *, const struct block *);
 
-/* Valid until the next call. */
-static inline struct block_tally *block_rows_tally(struct block_rows *rows,
-						   const struct block *block)
+/* In order, and at least one. Valid until the next call. */
+static inline struct block_parts block_rows_parts(struct block_rows *rows,
+						  const struct block *block)
 {
-	bool known = block->id < rows->tallies.count && rows->tallies.items[block->id].part_count;
-	return known ? &rows->tallies.items[block->id] : block_rows_add(rows, block);
+	if (block->id >= rows->spans.count || !rows->spans.items[block->id].count)
+		block_rows_add(rows, block);
+	struct part_span span = rows->spans.items[block->id];
+	return (struct block_parts){rows->parts.items + span.first, span.count};
 }
 
 /* The row of an instruction, whatever the filter says. */

@@ -1,240 +1,81 @@
-/* Self counts come from a count for each block, and inclusive ones from the threads' stacks. */
 #include "analysis/counts/breakdown.h"
 
 #include "analysis/binary.h"
-#include "analysis/counts/block_rows.h"
-#include "analysis/counts/inclusive.h"
 
-/* The last instruction that a stream ran, which is given the cycles that come next. */
-struct latest {
-	bool kept;
-	uint32_t row;
-	struct inclusive *thread; /* by line only */
+const char *const breakdown_key_names[BREAKDOWN_KEY_COUNT] = {
+    [BY_FUNCTION] = "function",
+    [BY_BINARY] = "binary",
+    [BY_THREAD] = "thread",
+    [BY_LINE] = "line",
 };
 
-struct counter {
-	struct call_sink sink; /* first, so that it leads here */
-	struct breakdown *breakdown;
-	struct feed feed;
-	struct block_rows rows;
-	struct callstacks *stacks; /* NULL by thread */
-	struct latest *latest;     /* by stream */
-	struct table threads;      /* struct inclusive, by thread and CPU */
-	struct table known;        /* rows plus 1: of a call site, or by thread of a thread state */
-	VEC(uint32_t) by_function; /* rows plus 1, by the function's id */
-};
-
-static struct inclusive *thread_of(struct counter *counter, const struct thread_state *thread_state,
-				   int cpu)
+/* Frees the identity. */
+static uint32_t find_row(struct breakdown *breakdown, struct text *identity,
+			 struct breakdown_row row)
 {
-	/* As for the stacks, the idle thread and an unknown one are another on each CPU. */
-	struct table_entry *entry = table_insert(&counter->threads, thread_state->thread,
-						 thread_state->tid > 0 ? 0 : (uint64_t)cpu);
-	if (!entry->pointer)
-		entry->pointer = memory_zeroed(1, sizeof(struct inclusive));
-	return entry->pointer;
-}
-
-static struct inclusive *user_of(struct counter *counter, struct call_thread *thread)
-{
-	if (!thread->user)
-		thread->user = thread_of(counter, thread->thread_state, thread->cpu);
-	return thread->user;
-}
-
-static void enter_function(struct call_sink *sink, struct call_thread *thread,
-			   const struct call *call)
-{
-	struct counter *counter = (struct counter *)sink;
-	const struct function *function = call->function;
-	while (counter->by_function.count <= function->id)
-		vec_push(&counter->by_function, 0);
-	uint32_t *known = &counter->by_function.items[function->id];
-	if (!*known && function->image)
-		*known = block_rows_at(&counter->rows, function->image, call->offset) + 1;
-	inclusive_enter(user_of(counter, thread), *known ? *known - 1 : INCLUSIVE_NO_ROW, thread,
-			call);
-}
-
-/* The line of the call that returns to that place. */
-static uint32_t call_site_row(struct counter *counter, struct image *image, uint64_t returns_to)
-{
-	if (!image)
-		return INCLUSIVE_NO_ROW;
-	struct table_entry *known = table_insert(&counter->known, (uintptr_t)image, returns_to);
-	if (!known->number)
-		known->number = block_rows_at(&counter->rows, image, returns_to - 1) + 1U;
-	return (uint32_t)known->number - 1;
-}
-
-static void enter_from_line(struct call_sink *sink, struct call_thread *thread,
-			    const struct call *call)
-{
-	struct counter *counter = (struct counter *)sink;
-	struct inclusive *inclusive = user_of(counter, thread);
-	if (call->kind == CALL_REVEALED) {
-		/* All that ran so far was within the call that has just returned. */
-		inclusive_enter(inclusive,
-				call_site_row(counter, call->function->image, call->offset), thread,
-				call);
-		inclusive_leave(inclusive, thread);
+	uint32_t number = names_number(&breakdown->identities, text_terminated(identity));
+	text_free(identity);
+	if (number == breakdown->rows.count) {
+		row.name = names_keep(&breakdown->strings, row.name);
+		row.binary = names_keep(&breakdown->strings, row.binary);
+		row.identity = breakdown->identities.list.items[number];
+		vec_push(&breakdown->rows, row);
 	}
-	struct location caller = {0};
-	callstacks_chain(counter->stacks, thread->thread_state, thread->cpu, &caller, 1);
-	inclusive_enter(inclusive, call_site_row(counter, caller.image, caller.offset), thread,
-			call);
+	/* A binary with several paths goes by the first in order, whichever ran first. */
+	const char **binary = &breakdown->rows.items[number].binary;
+	if (row.binary && strcmp(row.binary, *binary) < 0)
+		*binary = names_keep(&breakdown->strings, row.binary);
+	return number;
 }
 
-static void leave(struct call_sink *sink, struct call_thread *thread, const struct call *call,
-		  enum call_end end)
+/* The pieces of a process's JIT code, which share a name, are one binary. */
+static uint32_t find_code_row(struct breakdown *breakdown, struct image *image, const char *name,
+			      uint64_t place)
 {
-	(void)sink, (void)call, (void)end;
-	inclusive_leave(thread->user, thread);
+	struct text identity = {0};
+	struct build_id id = image_build_id(image);
+	text_hex(&identity, place, 16);
+	text_printf(&identity, " %zu %s ", name ? strlen(name) : 0, name ? name : "");
+	binary_identity(&identity, image_name(image), build_id_text(&id).hex);
+	return find_row(
+	    breakdown, &identity,
+	    (struct breakdown_row){.name = name, .binary = image_name(image), .place = place});
 }
 
-static void count_blocks(struct counter *counter, const struct run *run)
+uint32_t breakdown_function_row(struct breakdown *breakdown, struct image *image,
+				const struct symbol *symbol)
 {
-	for (const struct range *range = run->ranges, *end = range + run->count; range < end;
-	     range++)
-		block_rows_tally(&counter->rows, range->block)->count++;
+	if (!symbol)
+		return breakdown_binary_row(breakdown, image);
+	return find_code_row(breakdown, image, image_symbol_name(image, symbol),
+			     image_elf_address(image, symbol->offset));
 }
 
-/* A line is on the stack only while it calls, so its own instructions are added as they run. */
-static void count_lines(struct counter *counter, const struct run *run, struct inclusive *thread)
+uint32_t breakdown_binary_row(struct breakdown *breakdown, struct image *image)
 {
-	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
-		callstacks_enter_range(counter->stacks, run, range);
-		struct block_tally *tally = block_rows_tally(&counter->rows, range->block);
-		const struct block_part *part = counter->rows.parts.items + tally->first_part;
-		tally->count++;
-		for (uint32_t i = 0; i < tally->part_count; i++)
-			if (part[i].row != INCLUSIVE_NO_ROW)
-				inclusive_add(
-				    thread, part[i].row,
-				    (struct call_totals){.instructions = part[i].instructions});
-	}
+	return find_code_row(breakdown, image, NULL, 0);
 }
 
-static uint64_t kept_instructions(struct counter *counter, const struct run *run)
+uint32_t breakdown_line_row(struct breakdown *breakdown, struct image *image,
+			    struct source_line line)
 {
-	if (!counter->feed.selects_code)
-		return run->instructions;
-	uint64_t kept = 0;
-	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
-		const struct block_tally *tally = block_rows_tally(&counter->rows, range->block);
-		const struct block_part *part = counter->rows.parts.items + tally->first_part;
-		for (uint32_t i = 0; i < tally->part_count; i++)
-			kept += part[i].row != INCLUSIVE_NO_ROW ? part[i].instructions : 0;
-	}
-	return kept;
+	return find_code_row(breakdown, image, line.path, line.number);
 }
 
-static uint32_t count_thread(struct counter *counter, const struct run *run)
+uint32_t breakdown_thread_row(struct breakdown *breakdown, const struct thread_state *thread_state)
 {
-	struct table_entry *known = table_insert(&counter->known, (uintptr_t)run->thread_state, 0);
-	if (!known->number)
-		known->number = breakdown_thread_row(counter->breakdown, run->thread_state) + 1U;
-	uint32_t row = (uint32_t)known->number - 1;
-	counter->breakdown->rows.items[row].self.instructions += kept_instructions(counter, run);
-	return row;
+	struct text identity = {0};
+	text_printf(&identity, "%11d %11d %s", thread_state->pid, thread_state->tid,
+		    thread_state->comm);
+	return find_row(breakdown, &identity,
+			(struct breakdown_row){.name = thread_state->comm,
+					       .pid = thread_state->pid,
+					       .tid = thread_state->tid});
 }
 
-/* The run has ranges, and the filter keeps it. */
-static struct latest count_run(struct counter *counter, const struct run *run)
+void breakdown_free(struct breakdown *breakdown)
 {
-	const struct block_tally *last =
-	    block_rows_tally(&counter->rows, run->ranges[run->count - 1].block);
-	struct latest latest = {
-	    true, counter->rows.parts.items[last->first_part + last->part_count - 1].row, NULL};
-	counter->breakdown->total.instructions += run->instructions;
-	if (counter->breakdown->key == BY_THREAD) {
-		uint32_t row = count_thread(counter, run);
-		latest.row = latest.row == INCLUSIVE_NO_ROW ? INCLUSIVE_NO_ROW : row;
-	} else if (counter->breakdown->key == BY_LINE) {
-		latest.thread = thread_of(counter, run->thread_state, run->cpu);
-		count_lines(counter, run, latest.thread);
-	} else {
-		count_blocks(counter, run);
-	}
-	return latest;
-}
-
-static void count_cycles(struct counter *counter, const struct latest *latest, uint32_t cycles)
-{
-	counter->breakdown->total.cycles += cycles;
-	if (latest->row == INCLUSIVE_NO_ROW)
-		return;
-	counter->breakdown->rows.items[latest->row].self.cycles += cycles;
-	if (latest->thread)
-		inclusive_add(latest->thread, latest->row, (struct call_totals){.cycles = cycles});
-}
-
-static void take_run(struct counter *counter, const struct run *run)
-{
-	struct latest *latest = &counter->latest[run->stream];
-	bool counted = run->count && feed_keeps_run(&counter->feed, run);
-	if (run->count)
-		*latest = counted ? count_run(counter, run) : (struct latest){0};
-	if (run->cycles && latest->kept)
-		count_cycles(counter, latest, run->cycles);
-	if (counted && counter->breakdown->key == BY_LINE)
-		callstacks_end_run(counter->stacks, run);
-	else if (counter->stacks)
-		callstacks_take_run(counter->stacks, run);
-}
-
-static void add_up(struct counter *counter)
-{
-	struct breakdown_row *rows = counter->breakdown->rows.items;
-	vec_each (tally, &counter->rows.tallies) {
-		for (uint32_t i = 0; tally->count && i < tally->part_count; i++) {
-			struct block_part part = counter->rows.parts.items[tally->first_part + i];
-			if (part.row != INCLUSIVE_NO_ROW)
-				rows[part.row].self.instructions +=
-				    tally->count * part.instructions;
-		}
-	}
-	for (struct table_entry *entry = NULL; (entry = table_next(&counter->threads, entry));) {
-		struct inclusive *thread = entry->pointer;
-		vec_each (row, &thread->rows)
-			inclusive_sum(&rows[row->row].inclusive, row->total);
-		inclusive_free(thread);
-		free(thread);
-	}
-	/* A thread has only its own, and a cycle count may come when a frame has just left. */
-	vec_each (row, &counter->breakdown->rows) {
-		if (counter->breakdown->key == BY_THREAD)
-			row->inclusive = row->self;
-		row->inclusive.cycles = MAX(row->inclusive.cycles, row->self.cycles);
-	}
-}
-
-void breakdown_add(struct breakdown *breakdown, const struct session *session)
-{
-	struct counter counter = {
-	    .sink = {breakdown->key == BY_LINE ? enter_from_line : enter_function, leave},
-	    .breakdown = breakdown,
-	    .feed = feed_open(session),
-	    .rows = {.breakdown = breakdown, .feed = &counter.feed},
-	    .latest = memory_zeroed(decoder_stream_count(session->decoder), sizeof(struct latest)),
-	};
-	if (breakdown->key != BY_THREAD)
-		counter.stacks = callstacks_new(&counter.sink, session->filter,
-						fault_finder_of(session), session->notes);
-	for (const struct run *run; (run = feed_next(&counter.feed));)
-		take_run(&counter, run);
-	if (counter.stacks)
-		callstacks_finish(counter.stacks);
-	add_up(&counter);
-	breakdown->has_cycles |= decoder_has_cycles(session->decoder);
-	breakdown->selects_code = counter.feed.selects_code;
-	binary_note_no_lines(session, &counter.rows.without_lines, "a report by line");
-
-	callstacks_free(counter.stacks);
-	block_rows_free(&counter.rows);
-	feed_close(&counter.feed);
-	free(counter.latest);
-	table_free(&counter.threads);
-	table_free(&counter.known);
-	vec_free(&counter.by_function);
+	vec_free(&breakdown->rows);
+	names_free(&breakdown->identities);
+	names_free(&breakdown->strings);
 }

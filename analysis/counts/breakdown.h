@@ -4,7 +4,6 @@
 
 #include "analysis/stacks/callstack.h"
 #include "base/names.h"
-#include "session/session.h"
 
 enum breakdown_key {
 	BY_FUNCTION,
@@ -35,8 +34,6 @@ struct breakdown {
 	struct names identities, strings;
 };
 
-/* Reads the session to its end. */
-void breakdown_add(struct breakdown *, const struct session *);
 void breakdown_free(struct breakdown *);
 
 /* The number of a row, which is added if it is new. */
@@ -44,14 +41,5 @@ uint32_t breakdown_function_row(struct breakdown *, struct image *, const struct
 uint32_t breakdown_binary_row(struct breakdown *, struct image *);
 uint32_t breakdown_line_row(struct breakdown *, struct image *, struct source_line);
 uint32_t breakdown_thread_row(struct breakdown *, const struct thread_state *);
-
-struct breakdown_view {
-	bool by_inclusive; /* the order; else by self */
-	bool json;
-	uint32_t top; /* how many rows, or 0 for all */
-};
-
-/* Orders the rows, after which nothing may be added. */
-void breakdown_print(struct breakdown *, const struct breakdown_view *, struct text *);
 
 #endif

@@ -14,7 +14,7 @@ struct collector {
 	struct table known[STEP_INTERRUPT + 1]; /* by kind, then addresses */
 	struct arena arena;
 	const struct thread_state *thread_state;
-	struct execution_thread *thread; /* of thread state */
+	struct execution_thread *thread; /* that thread state's */
 	struct text scratch;
 };
 

@@ -157,41 +157,41 @@ static void put(struct source *source, uint8_t byte, uint64_t offset)
 }
 
 /* Part of an AUX span in which no trace was lost. */
-struct stretch {
+struct span_part {
 	const struct aux_span *aux_span;
 	struct bytes bytes;
 	uint64_t offset;
 };
 
-static void put_stretch(struct source *source, struct stretch stretch)
+static void put_part(struct source *source, struct span_part part)
 {
 	struct frame_parts parts = {.id = FRAME_NO_ID};
-	for (size_t at = 0; at < stretch.bytes.size && !source->dump->failed; at += parts.size) {
-		if (stretch.aux_span->raw) {
+	for (size_t at = 0; at < part.bytes.size && !source->dump->failed; at += parts.size) {
+		if (part.aux_span->raw) {
 			parts.size = 1;
-			put(source, stretch.bytes.data[at], stretch.offset + at);
+			put(source, part.bytes.data[at], part.offset + at);
 			continue;
 		}
-		deformatter_split(stretch.bytes.data + at, &parts);
+		deformatter_split(part.bytes.data + at, &parts);
 		for (size_t i = 0; i < parts.count; i++)
 			if (parts.bytes[i].id == source->id)
 				put(source, parts.bytes[i].value,
-				    stretch.offset + at + parts.bytes[i].place);
+				    part.offset + at + parts.bytes[i].place);
 	}
 	drain(source, true);
 }
 
-static void list_packets(struct dump *dump, struct stretch stretch, uint8_t id, uint64_t size)
+static void list_packets(struct dump *dump, struct span_part part, uint8_t id, uint64_t size)
 {
-	const struct trace_unit *unit = recording_unit(dump->recording, stretch.aux_span, id);
-	if (unit && stretch.aux_span->raw)
+	const struct trace_unit *unit = recording_unit(dump->recording, part.aux_span, id);
+	if (unit && part.aux_span->raw)
 		id = unit->trace_id;
 	else if (!frame_id_is_source(id))
 		unit = NULL;
-	if (dump->failed || !dump->wants(dump, stretch.aux_span, unit, id))
+	if (dump->failed || !dump->wants(dump, part.aux_span, unit, id))
 		return;
 	if (!unit) {
-		struct text *line = dump_begin_line(dump, stretch.offset);
+		struct text *line = dump_begin_line(dump, part.offset);
 		if (line) {
 			add_id(id, line);
 			text_printf(line, " no-trace-unit bytes=%" PRIu64, size);
@@ -207,7 +207,7 @@ static void list_packets(struct dump *dump, struct stretch stretch, uint8_t id, 
 	source->opencsd = (struct opencsd_lister){unit, take_opencsd_packet, source, NULL};
 	if (unit->protocol == PROTOCOL_ETMV3 || unit->protocol == PROTOCOL_PTM)
 		dump->failed = !opencsd_lister_open(&source->opencsd, &dump->failure);
-	put_stretch(source, stretch);
+	put_part(source, part);
 	if (source->opencsd.tree)
 		opencsd_lister_close(&source->opencsd);
 	free(source);
@@ -224,13 +224,13 @@ static bool wants_frame(const struct dump *dump, const struct aux_span *aux_span
 	return !parts->count && dump->wants(dump, aux_span, NULL, FRAME_NO_ID);
 }
 
-static void list_frames(struct dump *dump, struct stretch stretch)
+static void list_frames(struct dump *dump, struct span_part part)
 {
 	struct frame_parts parts = {.id = FRAME_NO_ID};
-	for (size_t at = 0; at < stretch.bytes.size && !dump->failed; at += parts.size) {
-		deformatter_split(stretch.bytes.data + at, &parts);
-		struct text *line = wants_frame(dump, stretch.aux_span, &parts)
-					? dump_begin_line(dump, stretch.offset + at)
+	for (size_t at = 0; at < part.bytes.size && !dump->failed; at += parts.size) {
+		deformatter_split(part.bytes.data + at, &parts);
+		struct text *line = wants_frame(dump, part.aux_span, &parts)
+					? dump_begin_line(dump, part.offset + at)
 					: NULL;
 		if (!line)
 			continue;
@@ -247,7 +247,7 @@ static void list_frames(struct dump *dump, struct stretch stretch)
 }
 
 /* Says what some bytes are that hold no frames, and passes them. */
-static void pass(struct dump *dump, struct stretch *left, size_t size, const char *what)
+static void pass(struct dump *dump, struct span_part *left, size_t size, const char *what)
 {
 	struct text *line = size ? dump_begin_line(dump, left->offset) : NULL;
 	if (line) {
@@ -260,7 +260,7 @@ static void pass(struct dump *dump, struct stretch *left, size_t size, const cha
 
 void dump_aux_span(struct dump *dump, const struct aux_span *aux_span, uint64_t offset)
 {
-	struct stretch left = {aux_span, aux_span->bytes, offset};
+	struct span_part left = {aux_span, aux_span->bytes, offset};
 	if (!left.bytes.size || offset > dump->last || offset + left.bytes.size <= dump->first)
 		return;
 	if (aux_span->raw) {
@@ -275,12 +275,12 @@ void dump_aux_span(struct dump *dump, const struct aux_span *aux_span, uint64_t 
 		deformatter_count(left.bytes, &census);
 		pass(dump, &left, census.start, "barrier");
 		size_t size = census.size - census.start;
-		struct stretch stretch = {aux_span, {left.bytes.data, size}, left.offset};
+		struct span_part part = {aux_span, {left.bytes.data, size}, left.offset};
 		if (dump->frames)
-			list_frames(dump, stretch);
+			list_frames(dump, part);
 		for (size_t i = 0; dump->packets && i < census.id_count; i++)
 			if (census.ids[i])
-				list_packets(dump, stretch, census.ids[i],
+				list_packets(dump, part, census.ids[i],
 					     census.bytes[census.ids[i]]);
 		left.bytes = (struct bytes){left.bytes.data + size, left.bytes.size - size};
 		left.offset += size;

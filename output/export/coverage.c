@@ -45,7 +45,7 @@ struct walk {
 	struct text name;
 	struct table files;            /* by the address of a path; its number plus 1 */
 	struct table blocks;           /* by file and line: how many branches it had so far */
-	const struct symbol *function; /* that of the last span */
+	const struct symbol *function; /* that of the last extent */
 	struct table busiest;          /* in it, by file and line: the highest count */
 };
 
@@ -94,19 +94,19 @@ static void end_function(struct walk *walk)
 	table_free(&walk->busiest);
 }
 
-static void start_function(struct walk *walk, uint32_t file, const struct line_extent *span)
+static void start_function(struct walk *walk, uint32_t file, const struct line_extent *extent)
 {
 	const struct binary_counts *counts = walk->counts;
 	const char *name = image_symbol_linkage_name(counts->image, walk->function);
 	/* The part of a function that the compiler moved aside is no function of its own. */
 	if (!name || strstr(name, ".cold"))
 		return;
-	uint64_t executed = instruction_counts_at(&counts->executed, span->offset);
-	uint64_t looped = instruction_counts_at(&counts->looped, span->offset);
+	uint64_t executed = instruction_counts_at(&counts->executed, extent->offset);
+	uint64_t looped = instruction_counts_at(&counts->looped, extent->offset);
 	/* If the trace began inside that loop, the function ran though no call was seen. */
 	uint64_t calls = executed > looped ? executed - looped : executed > 0;
 	*coverage_function(walk->coverage, file, saved_name(&walk->name, name),
-			   span->line.number) += calls;
+			   extent->line.number) += calls;
 }
 
 static void add_branch(struct walk *walk, uint32_t file, unsigned line, uint64_t offset)
@@ -119,40 +119,40 @@ static void add_branch(struct walk *walk, uint32_t file, unsigned line, uint64_t
 	table_insert(branches, line, block << 32 | BRANCH_NOT_TAKEN)->number += executed - taken;
 }
 
-static void add_span(void *context, const struct line_extent *span)
+static void add_extent(void *context, const struct line_extent *extent)
 {
 	struct walk *walk = context;
 	const struct binary_counts *counts = walk->counts;
-	uint32_t file = file_of(walk, span->line.path);
-	const struct symbol *function = image_symbol(counts->image, span->offset);
+	uint32_t file = file_of(walk, extent->line.path);
+	const struct symbol *function = image_symbol(counts->image, extent->offset);
 	if (function != walk->function) {
 		end_function(walk);
 		walk->function = function;
-		if (function && function->offset == span->offset)
-			start_function(walk, file, span);
+		if (function && function->offset == extent->offset)
+			start_function(walk, file, extent);
 	}
-	struct bytes code = image_code(counts->image, span->offset);
-	code.size = MIN(code.size, span->size);
+	struct bytes code = image_code(counts->image, extent->offset);
+	code.size = MIN(code.size, extent->size);
 	if (!code.size)
 		return;
 
 	bool is_a64 = !counts->isa.count;
-	uint64_t *busiest = &table_insert(&walk->busiest, file, span->line.number)->number;
+	uint64_t *busiest = &table_insert(&walk->busiest, file, extent->line.number)->number;
 	for (struct cursor in = cursor_over(code, 0); in.left;) {
-		uint64_t offset = span->offset + (code.size - in.left);
+		uint64_t offset = extent->offset + (code.size - in.left);
 		uint64_t executed = instruction_counts_at(&counts->executed, offset);
 		*busiest = MAX(*busiest, executed);
 		if (!is_a64)
 			cursor_skip(&in, 2);
 		else if (waypoint_classify(cursor_u32(&in), false).conditional)
-			add_branch(walk, file, span->line.number, offset);
+			add_branch(walk, file, extent->line.number, offset);
 	}
 }
 
 void coverage_add_binary(struct coverage *coverage, const struct binary_counts *counts)
 {
 	struct walk walk = {.coverage = coverage, .counts = counts};
-	image_each_line(counts->image, add_span, &walk);
+	image_each_line(counts->image, add_extent, &walk);
 	end_function(&walk);
 	text_free(&walk.name);
 	table_free(&walk.files);

@@ -1,4 +1,4 @@
-/* Stretches of addresses, where each new one covers what was there. Zeroed is empty. */
+/* Intervals of addresses, where each new one covers what was there. Zeroed is empty. */
 #ifndef OUTPUT_INJECT_INTERVAL_MAP_H
 #define OUTPUT_INJECT_INTERVAL_MAP_H
 

@@ -36,10 +36,10 @@ struct sideband_writer {
 
 	const struct thread_state
 	    *thread_state;       /* that the reader was last prepared for, or NULL */
-	struct process *process; /* of thread state */
+	struct process *process; /* that thread's */
 };
 
-/* The sample in hand. */
+/* The sample that is being written. */
 struct occasion {
 	const struct writer_stamp *stamp;
 	uint64_t moment;

@@ -1,6 +1,6 @@
 /*
- * Keeps the reader of a written perf.data informed. perf knows one name for each thread and one
- * mapping at each address: the last that it read. This follows what it knows, and writes the
+ * Writes the COMM and MMAP records of an injected perf.data. perf knows one name for each thread
+ * and one mapping at each address: the last that it read. This models that state, and writes the
  * records that a sample needs just before the sample.
  */
 #ifndef OUTPUT_INJECT_SIDEBAND_WRITER_H

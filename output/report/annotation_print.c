@@ -1,4 +1,8 @@
-#include "analysis/counts/annotation.h"
+#include "output/report/annotation_print.h"
+
+#include <inttypes.h>
+
+#include "arch-arm64/disassembler.h"
 #include "output/json_member.h"
 
 enum {
@@ -7,7 +11,29 @@ enum {
 	ADDRESS_WIDTH = 8,
 };
 
-static void add_json_instruction(const struct annotated_function *function,
+struct lister {
+	struct disassembler *disassembler;
+	struct text scratch;
+};
+
+/* Valid until the next call. */
+static const char *disassemble(struct lister *lister, const struct annotated_function *function,
+			       const struct annotated_instruction *instruction)
+{
+	struct text *text = &lister->scratch;
+	text->size = 0;
+	disassembler_print(lister->disassembler, instruction->isa,
+			   (struct bytes){instruction->code, instruction->size},
+			   function->address + instruction->distance, text);
+	if (instruction->target && instruction->target_distance)
+		text_printf(text, " <%s+%#" PRIx64 ">", instruction->target,
+			    instruction->target_distance);
+	else if (instruction->target)
+		text_printf(text, " <%s>", instruction->target);
+	return text_terminated(text);
+}
+
+static void add_json_instruction(struct lister *lister, const struct annotated_function *function,
 				 const struct annotated_instruction *instruction, struct text *out)
 {
 	text_string(out, instruction == function->instructions.items ? "\n" : ",\n");
@@ -18,7 +44,7 @@ static void add_json_instruction(const struct annotated_function *function,
 	else
 		json_member_null(out, "taken");
 	json_member_address(out, "address", function->address + instruction->distance);
-	json_member_string(out, "disasm", instruction->text);
+	json_member_string(out, "disasm", disassemble(lister, function, instruction));
 	json_member_string(out, "file", instruction->line.path);
 	if (instruction->line.path)
 		json_member_number(out, "line", instruction->line.number);
@@ -27,7 +53,7 @@ static void add_json_instruction(const struct annotated_function *function,
 	text_char(out, '}');
 }
 
-static void print_json(const struct annotation *annotation, struct text *out)
+static void print_json(struct lister *lister, const struct annotation *annotation, struct text *out)
 {
 	text_printf(out, "{\"version\":%d,\"functions\":[", JSON_VERSION);
 	vec_each (function, &annotation->functions) {
@@ -38,7 +64,7 @@ static void print_json(const struct annotation *annotation, struct text *out)
 		json_member_number(out, "self", function->total);
 		text_string(out, ",\"instructions\":[");
 		vec_each (instruction, &function->instructions)
-			add_json_instruction(function, instruction, out);
+			add_json_instruction(lister, function, instruction, out);
 		text_string(out, "\n]}");
 	}
 	text_string(out, "\n]}\n");
@@ -57,7 +83,8 @@ static void add_ratio(const struct annotated_instruction *instruction, struct te
 	text_printf(out, "%8.1f%%", percent);
 }
 
-static void print_function(const struct annotated_function *function, struct text *out)
+static void print_function(struct lister *lister, const struct annotated_function *function,
+			   struct text *out)
 {
 	text_name(out, function->name);
 	text_string(out, " in ");
@@ -79,7 +106,7 @@ static void print_function(const struct annotated_function *function, struct tex
 		text_string(out, "  ");
 		text_hex(out, function->address + instruction->distance, ADDRESS_WIDTH);
 		text_string(out, "  ");
-		text_name(out, instruction->text);
+		text_name(out, disassemble(lister, function, instruction));
 		text_char(out, '\n');
 	}
 }
@@ -100,14 +127,19 @@ bool annotation_print(struct annotation *annotation, bool json, struct text *out
 		    "--annotate lists those that did",
 		    annotation->symbol);
 	vec_sort(&annotation->functions, compare_functions);
+	struct lister lister = {.disassembler = disassembler_new(err)};
+	if (!lister.disassembler)
+		return false;
 	if (json) {
-		print_json(annotation, out);
-		return true;
+		print_json(&lister, annotation, out);
+	} else {
+		vec_each (function, &annotation->functions) {
+			if (function != annotation->functions.items)
+				text_char(out, '\n');
+			print_function(&lister, function, out);
+		}
 	}
-	vec_each (function, &annotation->functions) {
-		if (function != annotation->functions.items)
-			text_char(out, '\n');
-		print_function(function, out);
-	}
+	disassembler_free(lister.disassembler);
+	text_free(&lister.scratch);
 	return true;
 }

@@ -1,4 +1,5 @@
-#include "analysis/counts/breakdown.h"
+#include "output/report/breakdown_print.h"
+
 #include "output/json_member.h"
 
 enum {

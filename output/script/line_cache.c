@@ -43,7 +43,7 @@ struct line_cache {
 	struct head heads[HEADS]; /* by CPU */
 };
 
-static void start_afresh(struct line_cache *cache, unsigned slot_bits)
+static void reset(struct line_cache *cache, unsigned slot_bits)
 {
 	free(cache->slots);
 	cache->slots = memory_zeroed((size_t)1 << slot_bits, sizeof *cache->slots);
@@ -59,7 +59,7 @@ struct line_cache *line_cache_new(struct formatter *formatter, const struct filt
 {
 	struct line_cache *cache = memory_zeroed(1, sizeof *cache);
 	*cache = (struct line_cache){.formatter = formatter, .filter = filter, .kind = kind};
-	start_afresh(cache, FIRST_SLOT_BITS);
+	reset(cache, FIRST_SLOT_BITS);
 	return cache;
 }
 
@@ -143,13 +143,12 @@ static __attribute__((noinline)) uint32_t add_entry(struct line_cache *cache,
 	return *slot_for(cache, from, to) = (uint32_t)offset;
 }
 
-static const struct text *head_for(struct line_cache *cache, const struct passage *passage)
+static const struct text *head_for(struct line_cache *cache, const struct printed_run *run)
 {
-	struct head *head = &cache->heads[(unsigned)passage->cpu % HEADS];
-	if (head->thread_state != passage->thread_state || head->cpu != passage->cpu ||
-	    head->time != passage->time) {
-		*head =
-		    (struct head){passage->thread_state, passage->cpu, passage->time, head->text};
+	struct head *head = &cache->heads[(unsigned)run->cpu % HEADS];
+	if (head->thread_state != run->thread_state || head->cpu != run->cpu ||
+	    head->time != run->time) {
+		*head = (struct head){run->thread_state, run->cpu, run->time, head->text};
 		head->text.size = 0;
 		formatter_head(cache->formatter,
 			       &(struct sample){.kind = cache->kind,
@@ -217,17 +216,17 @@ static size_t list_bodies(struct line_cache *cache, const uint32_t *entries, siz
 	return size;
 }
 
-uint64_t line_cache_print(struct line_cache *cache, const struct passage *passage,
+uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *run,
 			  struct text *text)
 {
-	const struct text *head = head_for(cache, passage);
-	size_t count = passage->count - (cache->kind == SAMPLE_BRANCH);
+	const struct text *head = head_for(cache, run);
+	size_t count = run->count - (cache->kind == SAMPLE_BRANCH);
 	uint64_t lines = 0;
 	for (size_t done = 0; done < count; done += GROUP) {
 		if (cache->store.size > MOST_BYTES)
-			start_afresh(cache, cache->slot_bits);
+			reset(cache, cache->slot_bits);
 		uint32_t entries[GROUP];
-		size_t found = find_entries(cache, passage->thread_state, passage->ranges + done,
+		size_t found = find_entries(cache, run->thread_state, run->ranges + done,
 					    MIN(count - done, GROUP), entries);
 		size_t size = list_bodies(cache, entries, found);
 		size += cache->bodies.count * head->size;

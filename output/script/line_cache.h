@@ -6,7 +6,7 @@
 #include "session/filter.h"
 
 /* Ranges that ran in a row, to be printed as branches or as instructions. */
-struct passage {
+struct printed_run {
 	const struct range *ranges;
 	uint32_t count;
 	int cpu;
@@ -20,6 +20,6 @@ struct line_cache *line_cache_new(struct formatter *, const struct filter *, enu
 void line_cache_free(struct line_cache *);
 
 /* Gives how many samples it added to the text. */
-uint64_t line_cache_print(struct line_cache *, const struct passage *, struct text *);
+uint64_t line_cache_print(struct line_cache *, const struct printed_run *, struct text *);
 
 #endif

@@ -20,10 +20,10 @@ enum {
 	LARGEST_BUFFER = 1 << 20, /* a page of long lines is written in parts */
 };
 
-/* A sample or, if there is none, a passage. */
+/* A sample or, if there is none, a whole run. */
 struct entry {
 	const struct sample *sample;
-	struct passage passage;
+	struct printed_run run;
 	struct job *hold;
 	uint32_t lines;
 };
@@ -38,7 +38,7 @@ struct page {
 	struct arena samples;
 };
 
-struct desk {
+struct worker {
 	_Alignas(64) struct formatter *formatter;
 	struct line_cache *cache;
 	struct text text;
@@ -49,8 +49,8 @@ struct printer {
 	struct sample_sink sink;
 	const struct sampling *sampling;
 	const struct printing *printing;
-	enum sample_kind passage_kind;
-	struct desk *desks; /* by worker */
+	enum sample_kind run_kind;
+	struct worker *workers; /* one for each thread of the pool */
 	struct page *pages, *filling;
 	size_t page_count;
 
@@ -90,42 +90,41 @@ static void write_text(struct page *page, struct text *text)
 	text->size = 0;
 }
 
-static void print_passage(struct page *page, struct desk *desk, const struct entry *entry)
+static void print_run(struct page *page, struct worker *worker, const struct entry *entry)
 {
 	const struct printer *printer = page->printer;
-	if (!desk->cache)
-		desk->cache = line_cache_new(desk->formatter, printer->sampling->session->filter,
-					     printer->passage_kind);
+	if (!worker->cache)
+		worker->cache = line_cache_new(
+		    worker->formatter, printer->sampling->session->filter, printer->run_kind);
 	if (entry->lines <= 4 * PAGE_LINES) {
-		desk->printed += line_cache_print(desk->cache, &entry->passage, &desk->text);
+		worker->printed += line_cache_print(worker->cache, &entry->run, &worker->text);
 		return;
 	}
-	struct passage one = entry->passage;
-	for (one.count = 1; one.ranges < entry->passage.ranges + entry->passage.count;
-	     one.ranges++) {
-		desk->printed += line_cache_print(desk->cache, &one, &desk->text);
-		if (desk->text.size > LARGEST_BUFFER)
-			write_text(page, &desk->text);
+	struct printed_run one = entry->run;
+	for (one.count = 1; one.ranges < entry->run.ranges + entry->run.count; one.ranges++) {
+		worker->printed += line_cache_print(worker->cache, &one, &worker->text);
+		if (worker->text.size > LARGEST_BUFFER)
+			write_text(page, &worker->text);
 	}
 }
 
-static void print_page(struct task *task, unsigned worker)
+static void print_page(struct task *task, unsigned index)
 {
 	struct page *page = (struct page *)task;
-	struct desk *desk = &page->printer->desks[worker];
+	struct worker *worker = &page->printer->workers[index];
 	vec_each (entry, &page->entries) {
 		if (!entry->sample) {
-			print_passage(page, desk, entry);
+			print_run(page, worker, entry);
 		} else if (sample_passes_code_filter(entry->sample,
 						     page->printer->sampling->session->filter)) {
-			formatter_head(desk->formatter, entry->sample, &desk->text);
-			formatter_body(desk->formatter, entry->sample, &desk->text);
-			desk->printed++;
+			formatter_head(worker->formatter, entry->sample, &worker->text);
+			formatter_body(worker->formatter, entry->sample, &worker->text);
+			worker->printed++;
 		}
-		if (desk->text.size > LARGEST_BUFFER)
-			write_text(page, &desk->text);
+		if (worker->text.size > LARGEST_BUFFER)
+			write_text(page, &worker->text);
 	}
-	write_text(page, &desk->text);
+	write_text(page, &worker->text);
 	pass_turn(page->printer);
 }
 
@@ -140,7 +139,7 @@ static void clear_page(struct printer *printer, struct page *page)
 	page->submitted = false;
 }
 
-static void turn_page(struct printer *printer)
+static void submit_page(struct printer *printer)
 {
 	struct page *page = printer->filling;
 	uint64_t next = page->number + 1;
@@ -160,7 +159,7 @@ static bool add_entry(struct printer *printer, struct entry entry)
 	vec_push(&page->entries, entry);
 	page->lines += entry.lines + 1;
 	if (page->lines >= PAGE_LINES)
-		turn_page(printer);
+		submit_page(printer);
 	return !printer->failed;
 }
 
@@ -191,37 +190,37 @@ static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum
 		return true;
 	return add_entry(
 	    printer,
-	    (struct entry){
-		.passage = {run->ranges, run->count, run->cpu, run->thread_state, run->time},
-		.hold = decoder_hold(printer->sampling->session->decoder),
-		.lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
+	    (struct entry){.run = {run->ranges, run->count, run->cpu, run->thread_state, run->time},
+			   .hold = decoder_hold(printer->sampling->session->decoder),
+			   .lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
 }
 
-static bool open_desks(struct printer *printer, struct error *err)
+static bool open_workers(struct printer *printer, struct error *err)
 {
 	unsigned count = pool_size(printer->sampling->session->pool);
-	printer->desks = aligned_alloc(_Alignof(struct desk), count * sizeof(struct desk));
-	if (!printer->desks)
+	printer->workers = aligned_alloc(_Alignof(struct worker), count * sizeof(struct worker));
+	if (!printer->workers)
 		memory_exhausted();
-	memset(printer->desks, 0, count * sizeof(struct desk));
+	memset(printer->workers, 0, count * sizeof(struct worker));
 	for (unsigned i = 0; i < count; i++)
-		if (!(printer->desks[i].formatter = formatter_new(printer->printing->format, err)))
+		if (!(printer->workers[i].formatter =
+			  formatter_new(printer->printing->format, err)))
 			return false;
 	return true;
 }
 
-static uint64_t close_desks(struct printer *printer)
+static uint64_t close_workers(struct printer *printer)
 {
 	uint64_t printed = 0;
 	for (unsigned i = 0; i < pool_size(printer->sampling->session->pool); i++) {
-		struct desk *desk = &printer->desks[i];
-		printed += desk->printed;
-		line_cache_free(desk->cache);
-		if (desk->formatter)
-			formatter_free(desk->formatter);
-		text_free(&desk->text);
+		struct worker *worker = &printer->workers[i];
+		printed += worker->printed;
+		line_cache_free(worker->cache);
+		if (worker->formatter)
+			formatter_free(worker->formatter);
+		text_free(&worker->text);
 	}
-	free(printer->desks);
+	free(printer->workers);
 	return printed;
 }
 
@@ -234,7 +233,7 @@ static void print_all(struct printer *printer)
 		last_samples_run(printer->sampling, printer->printing->last, &printer->sink);
 	else
 		sampler_run(printer->sampling, &printer->sink);
-	turn_page(printer);
+	submit_page(printer);
 	for (size_t i = 0; i < printer->page_count; i++) {
 		clear_page(printer, &printer->pages[i]);
 		vec_free(&printer->pages[i].entries);
@@ -248,15 +247,15 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 	struct printer printer = {.sink = {take_sample, take_whole_run},
 				  .sampling = sampling,
 				  .printing = printing,
-				  .passage_kind = sampling->itrace.branches ? SAMPLE_BRANCH
-									    : SAMPLE_INSTRUCTION,
+				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH
+									: SAMPLE_INSTRUCTION,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,
 				  .turn_passed = PTHREAD_COND_INITIALIZER};
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
-	bool ready = open_desks(&printer, err);
+	bool ready = open_workers(&printer, err);
 	if (ready)
 		print_all(&printer);
-	*printed = close_desks(&printer);
+	*printed = close_workers(&printer);
 	if (printer.failed)
 		*err = printer.error;
 	return ready && !printer.failed;
