@@ -1,11 +1,9 @@
 #include "addrspace/core_memory.h"
 
 #include "binaries/image_internal.h"
-#include "perfio/snapshot/snapshot.h"
 
 struct layers {
-	VEC(struct mapping)
-	all; /* in the order of painting: the last that covers an address wins */
+	VEC(struct mapping) all; /* the last that covers an address wins */
 };
 
 /* What one dump gives. Cores that have the same dump share it. */
@@ -89,7 +87,7 @@ static void add_dump(struct memory *memory, const struct snapshot_dump *dump)
 	place->number = memory->dumps.count;
 }
 
-static void paint(struct space *space, const struct layers *layers)
+static void map_layers(struct space *space, const struct layers *layers)
 {
 	vec_each (mapping, &layers->all)
 		space_set_map(space, *mapping);
@@ -103,11 +101,11 @@ static void map_core(struct memory *memory, const struct snapshot *snapshot, int
 	vec_each (dump, &snapshot->dumps)
 		if (dump->cpu == cpu)
 			own[place_of(memory, dump)->number - 1] = true;
-	paint(space, &memory->segments);
+	map_layers(space, &memory->segments);
 	for (int pass = 0; pass < 2; pass++)
 		for (size_t i = memory->dumps.count; i-- > 0;)
 			if (own[i] == (pass == 1))
-				paint(space, &memory->dumps.items[i].layers);
+				map_layers(space, &memory->dumps.items[i].layers);
 	free(own);
 }
 

@@ -9,33 +9,32 @@ void history_free(struct history *history)
 	for (struct table_entry *entry = NULL; (entry = table_next(&history->cpus, entry));)
 		vec_free(&((struct cpu_history *)entry->pointer)->turns);
 	table_free(&history->cpus);
-	pthread_mutex_destroy(&history->strangers->lock);
-	table_free(&history->strangers->thread_states);
-	arena_free(&history->strangers->arena);
-	free(history->strangers);
+	pthread_mutex_destroy(&history->unrecorded->lock);
+	table_free(&history->unrecorded->thread_states);
+	arena_free(&history->unrecorded->arena);
+	free(history->unrecorded);
 	free(history->thread_states);
 	space_set_free(&history->user);
 	space_set_free(&history->other);
 	free(history);
 }
 
-static const struct thread_state *stranger_thread_state(const struct history *history, int tid)
+static const struct thread_state *unrecorded_state(const struct history *history, int tid)
 {
-	struct strangers *strangers = history->strangers;
-	pthread_mutex_lock(&strangers->lock);
-	struct table_entry *entry = table_insert(&strangers->thread_states, (uint32_t)tid, 0);
+	struct unrecorded *unrecorded = history->unrecorded;
+	pthread_mutex_lock(&unrecorded->lock);
+	struct table_entry *entry = table_insert(&unrecorded->thread_states, (uint32_t)tid, 0);
 	if (!entry->pointer) {
-		struct thread_state thread_state = {.pid = tid ? -1 : 0,
-						    .tid = tid,
-						    .comm =
-							tasks_default_name(&strangers->arena, tid),
-						    .space = history->empty,
-						    .thread = strangers->next_thread++};
-		entry->pointer = arena_copy(&strangers->arena, &thread_state, sizeof thread_state);
+		struct thread_state state = {.pid = tid ? -1 : 0,
+					     .tid = tid,
+					     .comm = tasks_default_name(&unrecorded->arena, tid),
+					     .space = history->empty,
+					     .thread = unrecorded->next_thread++};
+		entry->pointer = arena_copy(&unrecorded->arena, &state, sizeof state);
 	}
-	const struct thread_state *thread_state = entry->pointer;
-	pthread_mutex_unlock(&strangers->lock);
-	return thread_state;
+	const struct thread_state *state = entry->pointer;
+	pthread_mutex_unlock(&unrecorded->lock);
+	return state;
 }
 
 const struct thread_state *history_thread_state(const struct history *history, int tid,
@@ -45,16 +44,15 @@ const struct thread_state *history_thread_state(const struct history *history, i
 	size_t high = history->thread_state_count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		const struct thread_state *thread_state = &history->thread_states[middle];
-		if (thread_state->tid < tid ||
-		    (thread_state->tid == tid && thread_state->since <= moment))
+		const struct thread_state *state = &history->thread_states[middle];
+		if (state->tid < tid || (state->tid == tid && state->since <= moment))
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	if (low && history->thread_states[low - 1].tid == tid)
 		return &history->thread_states[low - 1];
-	return stranger_thread_state(history, tid);
+	return unrecorded_state(history, tid);
 }
 
 int history_identify(const struct history *history, int traced, int owner)
@@ -62,9 +60,9 @@ int history_identify(const struct history *history, int traced, int owner)
 	if (traced == owner || history_thread_state(history, traced, MOMENT_LAST)->pid >= 0 ||
 	    history_thread_state(history, owner, MOMENT_LAST)->pid < 0)
 		return traced;
-	notes_add(history->strangers->notes,
+	notes_add(history->unrecorded->notes,
 		  "the trace has thread IDs that no record has, as when perf runs in a PID "
-		  "namespace: each stretch is shown as of the thread that its AUX record names");
+		  "namespace: trace is given to the thread that its AUX record names");
 	return owner;
 }
 
@@ -88,25 +86,23 @@ static struct location location_in(const struct mapping *mapping, uint64_t addre
 				 address - mapping->start + mapping->file_offset};
 }
 
-struct location history_locate(const struct history *history,
-			       const struct thread_state *thread_state, uint64_t address,
-			       uint64_t moment)
+struct location history_locate(const struct history *history, const struct thread_state *state,
+			       uint64_t address, uint64_t moment)
 {
 	struct region region;
-	if (!space_find_any(thread_state->space, address, moment, &region) &&
+	if (!space_find_any(state->space, address, moment, &region) &&
 	    !space_find(history->kernel, address, moment, &region))
 		return (struct location){.address = address};
 	return location_in(region.mapping, address);
 }
 
-struct location history_locate_code(const struct history *history,
-				    const struct thread_state *thread_state, uint64_t address,
-				    uint64_t moment)
+struct location history_locate_code(const struct history *history, const struct thread_state *state,
+				    uint64_t address, uint64_t moment)
 {
 	struct region region;
-	return space_find(thread_state->space, address, moment, &region)
+	return space_find(state->space, address, moment, &region)
 		   ? location_in(region.mapping, address)
-		   : history_locate(history, thread_state, address, moment);
+		   : history_locate(history, state, address, moment);
 }
 
 size_t history_space_count(const struct history *history)

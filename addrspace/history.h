@@ -2,30 +2,11 @@
 #ifndef ADDRSPACE_HISTORY_H
 #define ADDRSPACE_HISTORY_H
 
-#include "addrspace/space.h"
+#include "addrspace/thread_state.h"
 #include "binaries/image_set.h"
 #include "perfio/recording.h"
 
 struct history;
-
-enum thread_state_cause {
-	THREAD_STATE_FIRST,  /* the first that is known of this tid */
-	THREAD_STATE_FORK,   /* the tid was given to a new thread */
-	THREAD_STATE_EXEC,   /* a new address space and name */
-	THREAD_STATE_RENAME, /* only the name changed */
-};
-
-/* A stretch of a thread's life with one name and one address space. */
-struct thread_state {
-	uint64_t since; /* MOMENT_FIRST for a tid's first thread state */
-	enum thread_state_cause cause;
-	int pid, tid;              /* -1 if unknown */
-	const char *comm;          /* ":TID" only if no record ever names the thread */
-	const struct space *space; /* never NULL; may be empty */
-	uint32_t thread; /* counts from 0; shared by a thread's thread states, new when a tid is
-			    reused */
-	const struct thread_state *next; /* of this tid, or NULL */
-};
 
 /* From this moment, this thread ran on the CPU. */
 struct cpu_turn {
@@ -61,7 +42,7 @@ int history_identify(const struct history *, int traced, int owner);
 /* The kernel, its modules and its generated code. Never NULL. */
 const struct space *history_kernel(const struct history *);
 
-/* Who ran on a CPU. A switch out starts no turn: the trace up to the next switch in stays. */
+/* Who ran on a CPU. A turn lasts from its switch-in record to the next one. */
 struct cpu_turns history_cpu_turns(const struct history *, int cpu);
 
 /* What a thread, or the kernel, had at that address. */

@@ -8,7 +8,8 @@
 #include "perfio/format.h"
 #include "perfio/snapshot/snapshot.h"
 
-struct builder {
+/* The state while the recording's events are replayed in order. */
+struct replay {
 	const struct recording *recording;
 	struct image_set *images;
 	struct history *history;
@@ -36,27 +37,27 @@ static const struct fileless_name *fileless_name(const char *path)
 	return NULL;
 }
 
-static struct image *anonymous_image(struct builder *builder, int pid)
+static struct image *anonymous_image(struct replay *replay, int pid)
 {
-	struct table_entry *entry = table_insert(&builder->anonymous, (uint32_t)pid, 0);
+	struct table_entry *entry = table_insert(&replay->anonymous, (uint32_t)pid, 0);
 	if (!entry->pointer)
-		entry->pointer = image_set_add_anonymous(builder->images, pid);
+		entry->pointer = image_set_add_anonymous(replay->images, pid);
 	return entry->pointer;
 }
 
-static void map_into_process(struct builder *builder, const struct event *event)
+static void map_into_process(struct replay *replay, const struct event *event)
 {
 	const struct mmap_event *mmap = &event->mmap;
-	struct space *space = tasks_space(&builder->tasks, event->pid);
+	struct space *space = tasks_space(&replay->tasks, event->pid);
 	if (jitdump_is_named(mmap->path)) {
-		jit_code_announce(&builder->jit_files, mmap->path, space);
+		jit_code_announce(&replay->jit_files, mmap->path, space);
 		return;
 	}
 	const struct fileless_name *fileless = fileless_name(mmap->path);
 	bool nameless = fileless && !fileless->keeps_name && mmap->executable;
-	struct image *image =
-	    nameless ? anonymous_image(builder, event->pid)
-		     : image_set_add_file(builder->images, mmap->path, &mmap->build_id);
+	struct image *image = nameless
+				  ? anonymous_image(replay, event->pid)
+				  : image_set_add_file(replay->images, mmap->path, &mmap->build_id);
 	space_set_map(space, (struct mapping){
 				 .start = mmap->start,
 				 .end = space_end_of(mmap->start, mmap->size),
@@ -70,15 +71,15 @@ static void map_into_process(struct builder *builder, const struct event *event)
 			     });
 }
 
-static void on_mmap(struct builder *builder, const struct event *event)
+static void on_mmap(struct replay *replay, const struct event *event)
 {
 	unsigned mode = event->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 	if (event->mmap.kernel)
-		kernel_code_mmap(&builder->kernel, event);
+		kernel_code_mmap(&replay->kernel, event);
 	else if (event->pid >= 0)
-		map_into_process(builder, event);
+		map_into_process(replay, event);
 }
 
 static void begin_turn(struct cpu_history *cpu, uint64_t since, const struct event *event)
@@ -88,18 +89,18 @@ static void begin_turn(struct cpu_history *cpu, uint64_t since, const struct eve
 	cpu->pid = event->pid;
 }
 
-static void on_switch_or_start(struct builder *builder, const struct event *event)
+static void on_switch_or_start(struct replay *replay, const struct event *event)
 {
 	bool is_switch = event->kind == EVENT_SWITCH;
 	if (is_switch)
-		tasks_mention(&builder->tasks, event->context_switch.other_pid,
+		tasks_mention(&replay->tasks, event->context_switch.other_pid,
 			      event->context_switch.other_tid, event->moment);
 	if (event->cpu < 0 || event->tid < 0)
 		return;
-	struct table_entry *entry = table_insert(&builder->history->cpus, (uint32_t)event->cpu, 0);
+	struct table_entry *entry = table_insert(&replay->history->cpus, (uint32_t)event->cpu, 0);
 	if (!entry->pointer)
 		entry->pointer =
-		    arena_alloc(&builder->history->other.arena, sizeof(struct cpu_history));
+		    arena_alloc(&replay->history->other.arena, sizeof(struct cpu_history));
 	struct cpu_history *cpu = entry->pointer;
 	cpu->complete |= is_switch;
 	if (!is_switch || !event->context_switch.out)
@@ -119,45 +120,45 @@ static bool is_placeholder(const struct recording *recording, const struct event
 	       !comm->comm.exec && !strcmp(comm->comm.name, "perf-exec");
 }
 
-static void on_comm(struct builder *builder, const struct event *event)
+static void on_comm(struct replay *replay, const struct event *event)
 {
-	if (event->tid < 0 || is_placeholder(builder->recording, event))
+	if (event->tid < 0 || is_placeholder(replay->recording, event))
 		return;
-	tasks_comm(&builder->tasks, event);
+	tasks_comm(&replay->tasks, event);
 
 	/* A thread that calls exec takes its leader's tid, with no switch. */
-	struct table_entry *cpu = table_find(&builder->history->cpus, (uint32_t)event->cpu, 0);
+	struct table_entry *cpu = table_find(&replay->history->cpus, (uint32_t)event->cpu, 0);
 	if (event->comm.exec && cpu && ((struct cpu_history *)cpu->pointer)->pid == event->pid)
 		begin_turn(cpu->pointer, event->moment, event);
 }
 
 /* perf makes up a fork for each thread that was there when it started. */
-static void on_fork(struct builder *builder, const struct event *event)
+static void on_fork(struct replay *replay, const struct event *event)
 {
 	if ((event->misc & PERF_RECORD_MISC_FORK_EXEC) || event->moment == MOMENT_FIRST ||
 	    event->tid <= 0)
-		tasks_mention(&builder->tasks, event->pid, event->tid, event->moment);
+		tasks_mention(&replay->tasks, event->pid, event->tid, event->moment);
 	else
-		tasks_fork(&builder->tasks, event);
+		tasks_fork(&replay->tasks, event);
 }
 
-static void on_exit_of_thread(struct builder *builder, const struct event *event)
+static void on_exit_of_thread(struct replay *replay, const struct event *event)
 {
 	if (event->tid >= 0)
-		tasks_exit(&builder->tasks, event);
+		tasks_exit(&replay->tasks, event);
 }
 
-static void on_ksymbol(struct builder *builder, const struct event *event)
+static void on_ksymbol(struct replay *replay, const struct event *event)
 {
-	kernel_code_ksymbol(&builder->kernel, event);
+	kernel_code_ksymbol(&replay->kernel, event);
 }
 
-static void on_text_poke(struct builder *builder, const struct event *event)
+static void on_text_poke(struct replay *replay, const struct event *event)
 {
-	kernel_code_poke(&builder->kernel, event);
+	kernel_code_poke(&replay->kernel, event);
 }
 
-static void (*const handlers[EVENT_OTHER + 1])(struct builder *, const struct event *) = {
+static void (*const handlers[EVENT_OTHER + 1])(struct replay *, const struct event *) = {
     [EVENT_MMAP] = on_mmap,
     [EVENT_COMM] = on_comm,
     [EVENT_FORK] = on_fork,
@@ -168,34 +169,34 @@ static void (*const handlers[EVENT_OTHER + 1])(struct builder *, const struct ev
     [EVENT_TEXT_POKE] = on_text_poke,
 };
 
-static void read_events(struct builder *builder)
+static void read_events(struct replay *replay)
 {
-	for (size_t i = 0; i < builder->recording->event_count; i++) {
+	for (size_t i = 0; i < replay->recording->event_count; i++) {
 		struct event event;
-		recording_event(builder->recording, i, &event);
+		recording_event(replay->recording, i, &event);
 		if (event.kind == EVENT_ROUND)
 			continue;
 		if (event.kind != EVENT_FORK)
-			tasks_mention(&builder->tasks, event.pid, event.tid, event.moment);
+			tasks_mention(&replay->tasks, event.pid, event.tid, event.moment);
 		if (handlers[event.kind])
-			handlers[event.kind](builder, &event);
+			handlers[event.kind](replay, &event);
 	}
 }
 
-/* Each core of a snapshot runs one thread, which has the core's name. */
-static bool add_cores(struct builder *builder, struct error *err)
+/* Each core of an Arm snapshot runs one thread, which has the core's name. */
+static bool add_cores(struct replay *replay, struct error *err)
 {
-	const struct snapshot *snapshot = builder->recording->arm_snapshot;
+	const struct snapshot *snapshot = replay->recording->arm_snapshot;
 	for (int cpu = 0; snapshot && cpu < (int)snapshot->cores.count; cpu++) {
 		struct event event = {.kind = EVENT_COMM,
 				      .cpu = cpu,
 				      .pid = snapshot_tid(cpu),
 				      .tid = snapshot_tid(cpu),
 				      .comm.name = snapshot->cores.items[cpu].name};
-		tasks_comm(&builder->tasks, &event);
-		on_switch_or_start(builder, &event);
+		tasks_comm(&replay->tasks, &event);
+		on_switch_or_start(replay, &event);
 	}
-	return core_memory_map(snapshot, &builder->tasks, builder->images, err);
+	return core_memory_map(snapshot, &replay->tasks, replay->images, err);
 }
 
 static struct history *new_history(void)
@@ -206,8 +207,8 @@ static struct history *new_history(void)
 	history->kernel->life.comm = "[kernel]";
 	history->empty = space_set_add(&history->other, -1, MOMENT_FIRST, NULL);
 	history->empty->life.comm = "[unknown]";
-	history->strangers = memory_zeroed(1, sizeof *history->strangers);
-	pthread_mutex_init(&history->strangers->lock, NULL);
+	history->unrecorded = memory_zeroed(1, sizeof *history->unrecorded);
+	pthread_mutex_init(&history->unrecorded->lock, NULL);
 	return history;
 }
 
@@ -215,20 +216,20 @@ struct history *history_build(const struct recording *recording, struct image_se
 			      struct notes *notes, struct error *err)
 {
 	struct history *history = new_history();
-	struct builder builder = {.recording = recording,
-				  .images = images,
-				  .history = history,
-				  .tasks = {.spaces = &history->user},
-				  .kernel = {.space = history->kernel, .images = images}};
-	read_events(&builder);
-	bool has_cores = add_cores(&builder, err);
-	table_free(&builder.anonymous);
-	jit_code_load(&builder.jit_files, recording, images, notes);
-	history->thread_states = tasks_finish(&builder.tasks, &history->thread_state_count);
-	history->strangers->notes = notes;
-	history->strangers->next_thread = builder.tasks.thread_count;
+	struct replay replay = {.recording = recording,
+				.images = images,
+				.history = history,
+				.tasks = {.spaces = &history->user},
+				.kernel = {.space = history->kernel, .images = images}};
+	read_events(&replay);
+	bool has_cores = add_cores(&replay, err);
+	table_free(&replay.anonymous);
+	jit_code_load(&replay.jit_files, recording, images, notes);
+	history->thread_states = tasks_finish(&replay.tasks, &history->thread_state_count);
+	history->unrecorded->notes = notes;
+	history->unrecorded->next_thread = replay.tasks.thread_count;
 
-	if (kernel_code_finish(&builder.kernel, err) && has_cores &&
+	if (kernel_code_finish(&replay.kernel, err) && has_cores &&
 	    space_set_index(&history->user, err))
 		return history;
 	history_free(history);

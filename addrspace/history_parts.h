@@ -15,7 +15,7 @@ struct cpu_history {
 };
 
 /* The thread states of tids that only the trace mentions, made as they are asked for. */
-struct strangers {
+struct unrecorded {
 	pthread_mutex_t lock;
 	struct table thread_states; /* by tid */
 	struct arena arena;
@@ -30,7 +30,7 @@ struct history {
 	struct thread_state *thread_states; /* by tid, then oldest first */
 	size_t thread_state_count;
 	struct table cpus; /* from a number to its struct cpu_history */
-	struct strangers *strangers;
+	struct unrecorded *unrecorded;
 };
 
 #endif

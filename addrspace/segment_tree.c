@@ -1,25 +1,25 @@
 #include "addrspace/segment_tree.h"
 
-/* A row of one colour is that colour. Any other is a node, sealed if all its cells are. */
+/* A subtree whose cells all have one value is that value. A node is marked if all its cells are. */
 #define NODE (UINT32_C(1) << 31)
-#define NUMBER ((uint32_t)PAINT_SEALED - 1)
+#define NUMBER ((uint32_t)SEGMENT_MARK - 1)
 
 enum {
-	DEPTH_MAX = 33 /* a width has 32 bits, and each level halves it */
+	DEPTH_MAX = 33 /* a width has 32 bits, and each level children it */
 };
 
-/* A row, and the cells that it stands for. */
-struct part {
-	uint32_t row;
+/* A subtree, and the cells that it stands for. */
+struct subtree {
+	uint32_t root;
 	struct cells cells;
 };
 
-static struct part half_of(const struct paint *paint, struct part part, bool upper)
+static struct subtree child_of(const struct segment_tree *tree, struct subtree part, bool upper)
 {
 	uint32_t middle = part.cells.from + (part.cells.to - part.cells.from) / 2;
 	*(upper ? &part.cells.from : &part.cells.to) = middle;
-	if (part.row & NODE)
-		part.row = paint->nodes.items[part.row & NUMBER].halves[upper];
+	if (part.root & NODE)
+		part.root = tree->nodes.items[part.root & NUMBER].children[upper];
 	return part;
 }
 
@@ -28,86 +28,89 @@ static struct cells overlap(struct cells a, struct cells b)
 	return (struct cells){MAX(a.from, b.from), MIN(a.to, b.to)};
 }
 
-/* The row made of two halves, in the old row's node if no frozen row uses that. */
-static uint32_t join(struct paint *paint, uint32_t old, uint32_t lower, uint32_t upper)
+/* The subtree with those children. It reuses the old one's node unless that is committed. */
+static uint32_t join(struct segment_tree *tree, uint32_t old, uint32_t lower, uint32_t upper)
 {
 	if (lower == upper && !(lower & NODE))
 		return lower;
 	size_t number = old & NUMBER;
-	if (!(old & NODE) || number < paint->frozen) {
-		vec_reserve(&paint->nodes, 1);
-		number = paint->nodes.count++;
+	if (!(old & NODE) || number < tree->committed) {
+		vec_reserve(&tree->nodes, 1);
+		number = tree->nodes.count++;
 	}
-	paint->nodes.items[number] = (struct paint_node){{lower, upper}};
-	return NODE | (lower & upper & PAINT_SEALED) | (uint32_t)number;
+	tree->nodes.items[number] = (struct segment_node){{lower, upper}};
+	return NODE | (lower & upper & SEGMENT_MARK) | (uint32_t)number;
 }
 
-static uint32_t fill(struct paint *paint, struct part part, const struct stroke *stroke)
+static uint32_t assign(struct segment_tree *tree, struct subtree part,
+		       const struct cell_value *item)
 {
-	struct cells hit = overlap(part.cells, stroke->cells);
+	struct cells hit = overlap(part.cells, item->cells);
 	if (hit.from >= hit.to)
-		return part.row;
+		return part.root;
 	if (hit.from == part.cells.from && hit.to == part.cells.to)
-		return stroke->colour;
-	paint->steps++;
-	uint32_t lower = fill(paint, half_of(paint, part, false), stroke);
-	uint32_t upper = fill(paint, half_of(paint, part, true), stroke);
-	return join(paint, part.row, lower, upper);
+		return item->value;
+	tree->steps++;
+	uint32_t lower = assign(tree, child_of(tree, part, false), item);
+	uint32_t upper = assign(tree, child_of(tree, part, true), item);
+	return join(tree, part.root, lower, upper);
 }
 
-uint32_t paint_fill(struct paint *paint, uint32_t row, uint32_t width, struct stroke stroke)
+uint32_t segment_tree_assign(struct segment_tree *tree, uint32_t root, uint32_t width,
+			     struct cell_value item)
 {
-	return fill(paint, (struct part){row, {0, width}}, &stroke);
+	return assign(tree, (struct subtree){root, {0, width}}, &item);
 }
 
-void paint_freeze(struct paint *paint)
+void segment_tree_commit(struct segment_tree *tree)
 {
-	paint->frozen = paint->nodes.count;
+	tree->committed = tree->nodes.count;
 }
 
-uint32_t paint_at(const struct paint *paint, uint32_t row, uint32_t width, uint32_t cell)
+uint32_t segment_tree_get(const struct segment_tree *tree, uint32_t root, uint32_t width,
+			  uint32_t cell)
 {
-	struct part part = {row, {0, width}};
-	while (part.row & NODE) {
-		struct part lower = half_of(paint, part, false);
-		part = cell < lower.cells.to ? lower : half_of(paint, part, true);
+	struct subtree part = {root, {0, width}};
+	while (part.root & NODE) {
+		struct subtree lower = child_of(tree, part, false);
+		part = cell < lower.cells.to ? lower : child_of(tree, part, true);
 	}
-	return part.row;
+	return part.root;
 }
 
-void paint_append(struct strokes *list, struct stroke stroke)
+void cell_values_append(struct cell_values *list, struct cell_value item)
 {
-	struct stroke *last = list->count ? vec_last(list) : NULL;
-	if (last && last->colour == stroke.colour && last->cells.to == stroke.cells.from)
-		last->cells.to = stroke.cells.to;
+	struct cell_value *last = list->count ? vec_last(list) : NULL;
+	if (last && last->value == item.value && last->cells.to == item.cells.from)
+		last->cells.to = item.cells.to;
 	else
-		vec_push(list, stroke);
+		vec_push(list, item);
 }
 
-void paint_list(struct paint *paint, uint32_t row, uint32_t width, struct cells cells,
-		bool skip_sealed, struct strokes *list)
+void segment_tree_list(struct segment_tree *tree, uint32_t root, uint32_t width, struct cells cells,
+		       bool skip_marked, struct cell_values *list)
 {
-	struct part waiting[DEPTH_MAX + 1];
+	struct subtree waiting[DEPTH_MAX + 1];
 	size_t count = 0;
-	waiting[count++] = (struct part){row, {0, width}};
+	waiting[count++] = (struct subtree){root, {0, width}};
 	list->count = 0;
 	while (count) {
-		struct part part = waiting[--count];
+		struct subtree part = waiting[--count];
 		struct cells hit = overlap(part.cells, cells);
-		if (hit.from >= hit.to || (skip_sealed && (part.row & PAINT_SEALED)))
+		if (hit.from >= hit.to || (skip_marked && (part.root & SEGMENT_MARK)))
 			continue;
-		paint->steps++;
-		if (part.row & NODE) {
-			waiting[count++] = half_of(paint, part, true);
-			waiting[count++] = half_of(paint, part, false);
+		tree->steps++;
+		if (part.root & NODE) {
+			waiting[count++] = child_of(tree, part, true);
+			waiting[count++] = child_of(tree, part, false);
 		} else {
-			paint_append(list, (struct stroke){hit, part.row});
+			cell_values_append(list, (struct cell_value){hit, part.root});
 		}
 	}
 }
 
-void paint_free(struct paint *paint)
+void segment_tree_free(struct segment_tree *tree)
 {
-	vec_free(&paint->nodes);
-	*paint = (struct paint){0};
+	vec_free(&tree->nodes);
+	*tree = (struct segment_tree){0};
 }

@@ -1,7 +1,9 @@
 /*
- * A row of cells, each with a colour, kept as a tree. Painting leaves the rows of before the last
- * paint_freeze as they were, and shares with them what it does not touch. A row is a number, and
- * PAINT_BLANK is a blank one of any width.
+ * A persistent segment tree: an array of values, with assignment to an interval of cells.
+ *
+ * A root stands for one version of the array. Assignment copies the path to the cells that change
+ * and shares the rest, so every version made before the last segment_tree_commit stays as it was.
+ * The root SEGMENT_EMPTY is an array of zeros of any width.
  */
 #ifndef ADDRSPACE_SEGMENT_TREE_H
 #define ADDRSPACE_SEGMENT_TREE_H
@@ -12,8 +14,8 @@
 #include "base/vec.h"
 
 enum {
-	PAINT_BLANK = 0,
-	PAINT_SEALED = 1 << 30, /* a flag that a colour may carry; see paint_list */
+	SEGMENT_EMPTY = 0,
+	SEGMENT_MARK = 1 << 30, /* a flag that a value may carry; the rest of it is below this */
 };
 
 /* Cells [from, to). */
@@ -21,42 +23,45 @@ struct cells {
 	uint32_t from, to;
 };
 
-struct stroke {
+/* Cells that all have one value. */
+struct cell_value {
 	struct cells cells;
-	uint32_t colour;
+	uint32_t value;
 };
 
-struct strokes {
-	struct stroke *items;
+struct cell_values {
+	struct cell_value *items;
 	size_t count, capacity;
 };
 
-struct paint_node {
-	uint32_t halves[2];
+struct segment_node {
+	uint32_t children[2];
 };
 
-/* Holds any number of rows. Zeroed is empty. */
-struct paint {
-	VEC(struct paint_node) nodes;
-	size_t frozen;  /* nodes below this belong to rows that must stay */
-	uint64_t steps; /* nodes visited by paint_fill and paint_list, for a limit on work */
+/* The nodes of any number of versions. Zeroed is empty. */
+struct segment_tree {
+	VEC(struct segment_node) nodes;
+	size_t committed; /* nodes below this are shared, and are copied to be changed */
+	uint64_t steps;   /* nodes visited by assignments and lists, for a limit on work */
 };
 
-/* The row with that stroke on it. */
-uint32_t paint_fill(struct paint *, uint32_t row, uint32_t width, struct stroke);
+/* The root of the version in which those cells have that value. */
+uint32_t segment_tree_assign(struct segment_tree *, uint32_t root, uint32_t width,
+			     struct cell_value);
 
-/* Keeps every row made so far from changing. */
-void paint_freeze(struct paint *);
+/* Keeps every version made so far from changing. */
+void segment_tree_commit(struct segment_tree *);
 
-uint32_t paint_at(const struct paint *, uint32_t row, uint32_t width, uint32_t cell);
+uint32_t segment_tree_get(const struct segment_tree *, uint32_t root, uint32_t width,
+			  uint32_t cell);
 
-/* Replaces the list with the colours of those cells, in order. Skipping sealed ones is free. */
-void paint_list(struct paint *, uint32_t row, uint32_t width, struct cells, bool skip_sealed,
-		struct strokes *list);
+/* Replaces the list with the values of those cells, in order. Skipping marked ones is free. */
+void segment_tree_list(struct segment_tree *, uint32_t root, uint32_t width, struct cells,
+		       bool skip_marked, struct cell_values *list);
 
-/* Adds a stroke, or lengthens the last if it has that colour and ends where this starts. */
-void paint_append(struct strokes *, struct stroke);
+/* Adds an item, or lengthens the last if it has that value and ends where this starts. */
+void cell_values_append(struct cell_values *, struct cell_value);
 
-void paint_free(struct paint *);
+void segment_tree_free(struct segment_tree *);
 
 #endif

@@ -1,45 +1,48 @@
 /* Lookups in an indexed space. */
-#include "addrspace/space_set.h"
+#include "addrspace/space_parts.h"
 #include "base/search.h"
 
-/* One cell of a space, in one era. */
+/* One cell of a space, in one version. */
 struct probe {
 	const struct space_set *set;
 	const struct layer *layer;
 	uint32_t cell;
-	const struct era *era;
+	const struct index_version *version;
 };
 
 static const struct mapping *mapping_at(struct probe at)
 {
 	return space_set_mapping(
-	    at.set, paint_at(&at.set->paint, at.era->present, at.layer->width, at.cell));
+	    at.set, segment_tree_get(&at.set->tree, at.version->mapped, at.layer->width, at.cell));
 }
 
-/* The same cell when something else is next mapped there. Its era is NULL if nothing is. */
+/* The same cell when something else is next mapped there. Its version is NULL if nothing is. */
 static struct probe next_version(struct probe at)
 {
-	uint32_t colour = paint_at(&at.set->paint, at.era->future, at.layer->width, at.cell);
-	at.era = colour ? &at.set->eras.items[colour - 1] : NULL;
+	uint32_t value =
+	    segment_tree_get(&at.set->tree, at.version->next, at.layer->width, at.cell);
+	at.version = value ? &at.set->versions.items[value - 1] : NULL;
 	return at;
 }
 
-/* Eras before a space's own are those of its ancestors. */
+/* Versions before a space's own are those of its ancestors. */
 static bool is_own(struct probe at)
 {
-	return at.era && at.era >= at.set->eras.items + at.layer->first_era;
+	return at.version && at.version >= at.set->versions.items + at.layer->first_version;
 }
 
 static uint64_t replaced_at(struct probe next)
 {
-	return is_own(next) ? next.era->since : MOMENT_LAST;
+	return is_own(next) ? next.version->since : MOMENT_LAST;
 }
 
-const struct era *space_era(const struct space *space, enum layer_kind kind, uint64_t moment)
+const struct index_version *space_index_version(const struct space *space, enum layer_kind kind,
+						uint64_t moment)
 {
-	const struct era *eras = space->set->eras.items + space->layers[kind].first_era;
-	/* The first era holds from MOMENT_FIRST. */
-	return &eras[search_up_to(eras + 1, space->layers[kind].era_count - 1, moment)];
+	const struct index_version *versions =
+	    space->set->versions.items + space->layers[kind].first_version;
+	/* The first version holds from MOMENT_FIRST. */
+	return &versions[search_up_to(versions + 1, space->layers[kind].version_count - 1, moment)];
 }
 
 static bool find(const struct space *space, enum layer_kind kind, uint64_t address, uint64_t moment,
@@ -49,12 +52,12 @@ static bool find(const struct space *space, enum layer_kind kind, uint64_t addre
 	if (!layer->width || address < layer->edges[0] || address >= layer->edges[layer->width])
 		return false;
 	uint32_t cell = (uint32_t)search_up_to(layer->edges, layer->width, address) - 1;
-	struct probe at = {space->set, layer, cell, space_era(space, kind, moment)};
+	struct probe at = {space->set, layer, cell, space_index_version(space, kind, moment)};
 
 	const struct mapping *mapping = mapping_at(at);
 	if (!mapping) {
 		at = next_version(at);
-		if (!at.era)
+		if (!at.version)
 			return false;
 		mapping = mapping_at(at);
 	}
@@ -105,29 +108,30 @@ struct mapping *space_inheritance(const struct space *space, size_t *count)
 	*count = 0;
 	if (!parent)
 		return NULL;
-	VEC(struct mapping) pieces = {0};
+	VEC(struct mapping) parts = {0};
 	const struct layer *layer = &space->layers[LAYER_CODE];
 	struct probe forked = {space->set, layer, 0,
-			       space_era(parent, LAYER_CODE, space->life.since)};
-	struct probe own = {space->set, layer, 0, space_era(space, LAYER_CODE, MOMENT_FIRST)};
+			       space_index_version(parent, LAYER_CODE, space->life.since)};
+	struct probe own = {space->set, layer, 0,
+			    space_index_version(space, LAYER_CODE, MOMENT_FIRST)};
 	const struct mapping *previous = NULL;
 	for (uint32_t cell = 0; cell < layer->width; cell++) {
 		forked.cell = own.cell = cell;
 		const struct mapping *mapping = mapping_at(forked);
 		if (mapping && mapping != previous) {
-			struct mapping piece = *mapping;
-			piece.file_offset += layer->edges[cell] - piece.start;
-			piece.start = layer->edges[cell];
-			piece.since = piece.until = space->life.since;
-			vec_push(&pieces, piece);
+			struct mapping part = *mapping;
+			part.file_offset += layer->edges[cell] - part.start;
+			part.start = layer->edges[cell];
+			part.since = part.until = space->life.since;
+			vec_push(&parts, part);
 		}
 		if (mapping) {
-			struct mapping *piece = vec_last(&pieces);
-			piece->end = layer->edges[cell + 1];
-			piece->until = MAX(piece->until, replaced_at(next_version(own)));
+			struct mapping *part = vec_last(&parts);
+			part->end = layer->edges[cell + 1];
+			part->until = MAX(part->until, replaced_at(next_version(own)));
 		}
 		previous = mapping;
 	}
-	*count = pieces.count;
-	return pieces.items;
+	*count = parts.count;
+	return parts.items;
 }

@@ -18,10 +18,10 @@ struct indexer {
 	enum layer_kind kind;
 	struct space *space;
 	struct layer *layer;
-	size_t first_placed;      /* the space's own mappings start here in set->placed */
-	VEC(uint32_t) cells_left; /* for each of the space's mappings: not yet covered */
-	struct strokes touched;   /* what later eras paint, in order, coloured by era */
-	struct strokes under, fresh;
+	size_t first_placed;        /* the space's own mappings start here in set->placed */
+	VEC(uint32_t) cells_left;   /* for each of the space's mappings: not yet covered */
+	struct cell_values touched; /* the cells that each later version assigns, with its number */
+	struct cell_values under, fresh;
 	VEC(uint64_t) edges;
 };
 
@@ -101,7 +101,7 @@ static uint32_t cell_at(const struct layer *layer, uint64_t edge)
 }
 
 /* Whether anonymous memory leaves it in place. */
-static bool is_sealed(const struct mapping *mapping)
+static bool outlasts_anonymous(const struct mapping *mapping)
 {
 	return mapping->kind == MAPPING_JIT ||
 	       (mapping->kind == MAPPING_ANONYMOUS && mapping->executable);
@@ -114,42 +114,41 @@ static bool is_change(const struct mapping *old, const struct mapping *new)
 }
 
 /* Only the last layer that holds a mapping says how long it lasts. */
-static void count_covered(struct indexer *in, struct stroke stroke, uint64_t moment)
+static void count_covered(struct indexer *in, struct cell_value item, uint64_t moment)
 {
-	if ((stroke.colour & ~(uint32_t)PAINT_SEALED) <= in->first_placed)
+	if ((item.value & ~(uint32_t)SEGMENT_MARK) <= in->first_placed)
 		return;
-	size_t own =
-	    (size_t)(space_set_mapping(in->set, stroke.colour) - in->space->mappings.items);
-	in->cells_left.items[own] -= stroke.cells.to - stroke.cells.from;
+	size_t own = (size_t)(space_set_mapping(in->set, item.value) - in->space->mappings.items);
+	in->cells_left.items[own] -= item.cells.to - item.cells.from;
 	if (!in->cells_left.items[own])
 		in->space->mappings.items[own].until = moment;
 }
 
 /* Lists in `fresh` the cells that the mapping takes over. True if it replaces code. */
-static bool find_fresh_cells(struct indexer *in, const struct mapping *mapping, uint32_t colour)
+static bool find_fresh_cells(struct indexer *in, const struct mapping *mapping, uint32_t value)
 {
 	struct cells cells = {cell_at(in->layer, mapping->start), cell_at(in->layer, mapping->end)};
-	paint_list(&in->set->paint, vec_last(&in->set->eras)->present, in->layer->width, cells,
-		   mapping->kind == MAPPING_ANONYMOUS, &in->under);
+	segment_tree_list(&in->set->tree, vec_last(&in->set->versions)->mapped, in->layer->width,
+			  cells, mapping->kind == MAPPING_ANONYMOUS, &in->under);
 	bool changes = false;
 	in->fresh.count = 0;
-	vec_each (stroke, &in->under) {
-		const struct mapping *old = space_set_mapping(in->set, stroke->colour);
+	vec_each (item, &in->under) {
+		const struct mapping *old = space_set_mapping(in->set, item->value);
 		bool same = old && mapping_same_code(old, mapping);
 		if (same && (old->executable || !mapping->executable))
 			continue;
 		changes |= old && !same && is_change(old, mapping);
-		count_covered(in, *stroke, mapping->since);
-		paint_append(&in->fresh, (struct stroke){stroke->cells, colour});
+		count_covered(in, *item, mapping->since);
+		cell_values_append(&in->fresh, (struct cell_value){item->cells, value});
 	}
 	return changes;
 }
 
-static void begin_era(struct indexer *in, uint64_t since, uint32_t present)
+static void begin_version(struct indexer *in, uint64_t since, uint32_t mapped)
 {
-	paint_freeze(&in->set->paint);
-	vec_push(&in->set->eras, (struct era){.since = since, .present = present});
-	in->layer->era_count++;
+	segment_tree_commit(&in->set->tree);
+	vec_push(&in->set->versions, (struct index_version){.since = since, .mapped = mapped});
+	in->layer->version_count++;
 }
 
 static bool forked_within(const struct space *space, uint64_t since, uint64_t before)
@@ -173,69 +172,72 @@ static void place(struct indexer *in, struct mapping *mapping)
 {
 	struct space_set *set = in->set;
 	vec_push(&set->placed, mapping);
-	uint32_t colour = (uint32_t)set->placed.count | (is_sealed(mapping) ? PAINT_SEALED : 0);
-	bool changes = find_fresh_cells(in, mapping, colour);
+	uint32_t value =
+	    (uint32_t)set->placed.count | (outlasts_anonymous(mapping) ? SEGMENT_MARK : 0);
+	bool changes = find_fresh_cells(in, mapping, value);
 	mapping->until = in->fresh.count ? MOMENT_LAST : mapping->since;
 	if (!in->fresh.count)
 		return;
 
-	struct era last = *vec_last(&set->eras);
+	struct index_version last = *vec_last(&set->versions);
 	if (changes && in->kind == LAYER_CODE)
 		add_change(in->space, mapping);
 	if (changes ? mapping->since > last.since
 		    : forked_within(in->space, last.since, mapping->since))
-		begin_era(in, mapping->since, last.present);
+		begin_version(in, mapping->since, last.mapped);
 
-	struct era *era = vec_last(&set->eras);
+	struct index_version *version = vec_last(&set->versions);
 	uint32_t *cells_left = &in->cells_left.items[mapping - in->space->mappings.items];
-	vec_each (stroke, &in->fresh) {
-		era->present = paint_fill(&set->paint, era->present, in->layer->width, *stroke);
-		*cells_left += stroke->cells.to - stroke->cells.from;
-		if (in->layer->era_count > 1)
-			paint_append(&in->touched,
-				     (struct stroke){stroke->cells, (uint32_t)set->eras.count});
+	vec_each (item, &in->fresh) {
+		version->mapped =
+		    segment_tree_assign(&set->tree, version->mapped, in->layer->width, *item);
+		*cells_left += item->cells.to - item->cells.from;
+		if (in->layer->version_count > 1)
+			cell_values_append(
+			    &in->touched,
+			    (struct cell_value){item->cells, (uint32_t)set->versions.count});
 	}
 }
 
 static bool within_limits(const struct space_set *set)
 {
-	return set->paint.nodes.count < NODES_MAX &&
-	       set->paint.steps < STEPS_FREE + (uint64_t)STEPS_PER_MAPPING * set->mapping_count;
+	return set->tree.nodes.count < NODES_MAX &&
+	       set->tree.steps < STEPS_FREE + (uint64_t)STEPS_PER_MAPPING * set->mapping_count;
 }
 
-/* Goes back from the last era, so that the nearest version ends on top. */
-static void paint_futures(struct indexer *in, uint32_t future)
+/* Goes back from the last version, so that the nearest one is assigned last. */
+static void link_versions(struct indexer *in, uint32_t next)
 {
 	struct space_set *set = in->set;
-	for (size_t era = set->eras.count; era > in->layer->first_era; era--) {
-		set->eras.items[era - 1].future = future;
-		paint_freeze(&set->paint);
-		while (in->touched.count && vec_last(&in->touched)->colour == era &&
+	for (size_t version = set->versions.count; version > in->layer->first_version; version--) {
+		set->versions.items[version - 1].next = next;
+		segment_tree_commit(&set->tree);
+		while (in->touched.count && vec_last(&in->touched)->value == version &&
 		       within_limits(set))
-			future = paint_fill(&set->paint, future, in->layer->width,
-					    in->touched.items[--in->touched.count]);
+			next = segment_tree_assign(&set->tree, next, in->layer->width,
+						   in->touched.items[--in->touched.count]);
 	}
 }
 
 static void index_space(struct indexer *in, struct space *space, struct layer cells)
 {
-	struct era inherited = {0};
+	struct index_version inherited = {0};
 	if (space->life.parent)
-		inherited = *space_era(space->life.parent, in->kind, space->life.since);
+		inherited = *space_index_version(space->life.parent, in->kind, space->life.since);
 
 	in->space = space;
 	in->layer = &space->layers[in->kind];
 	*in->layer = cells;
-	in->layer->first_era = (uint32_t)in->set->eras.count;
+	in->layer->first_version = (uint32_t)in->set->versions.count;
 	in->first_placed = in->set->placed.count;
 	vec_reserve(&in->cells_left, space->mappings.count);
 	memset(in->cells_left.items, 0, space->mappings.count * sizeof(uint32_t));
 
-	begin_era(in, MOMENT_FIRST, inherited.present);
+	begin_version(in, MOMENT_FIRST, inherited.mapped);
 	vec_each (mapping, &space->mappings)
 		if (in_layer(mapping, in->kind) && within_limits(in->set))
 			place(in, mapping);
-	paint_futures(in, inherited.future);
+	link_versions(in, inherited.next);
 }
 
 static void index_layer(struct space_set *set, enum layer_kind kind)
@@ -260,8 +262,8 @@ static void drop_index(struct space_set *set)
 	vec_each (space, &set->spaces)
 		vec_free(&(*space)->changes);
 	vec_free(&set->placed);
-	vec_free(&set->eras);
-	paint_free(&set->paint);
+	vec_free(&set->versions);
+	segment_tree_free(&set->tree);
 }
 
 bool space_set_index(struct space_set *set, struct error *err)

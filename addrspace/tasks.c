@@ -41,13 +41,12 @@ static struct draft *latest_draft(const struct tasks *tasks, int tid)
 /* The draft takes the space that its process has now. */
 static struct draft *add_draft(struct tasks *tasks, struct draft draft)
 {
-	struct table_entry *entry =
-	    table_insert(&tasks->latest, (uint32_t)draft.thread_state.tid, 0);
+	struct table_entry *entry = table_insert(&tasks->latest, (uint32_t)draft.state.tid, 0);
 	if (!entry->number) {
-		draft.thread_state.since = MOMENT_FIRST;
-		draft.thread_state.cause = THREAD_STATE_FIRST;
+		draft.state.since = MOMENT_FIRST;
+		draft.state.cause = THREAD_STATE_FIRST;
 	}
-	draft.space = tasks_space(tasks, draft.thread_state.pid);
+	draft.space = tasks_space(tasks, draft.state.pid);
 	vec_push(&tasks->drafts, draft);
 	entry->number = tasks->drafts.count;
 	return vec_last(&tasks->drafts);
@@ -62,11 +61,11 @@ static void count_live_thread(struct tasks *tasks, int pid)
 static struct draft *add_thread(struct tasks *tasks, int pid, int tid, uint64_t moment)
 {
 	count_live_thread(tasks, pid);
-	return add_draft(tasks, (struct draft){.thread_state = {.since = moment,
-								.cause = THREAD_STATE_FORK,
-								.pid = pid,
-								.tid = tid,
-								.thread = tasks->thread_count++}});
+	return add_draft(tasks, (struct draft){.state = {.since = moment,
+							 .cause = THREAD_STATE_FORK,
+							 .pid = pid,
+							 .tid = tid,
+							 .thread = tasks->thread_count++}});
 }
 
 static struct draft *draft_of(struct tasks *tasks, int pid, int tid, uint64_t moment)
@@ -74,13 +73,13 @@ static struct draft *draft_of(struct tasks *tasks, int pid, int tid, uint64_t mo
 	struct draft *draft = latest_draft(tasks, tid);
 	if (!draft)
 		return add_thread(tasks, tid ? pid : 0, tid, moment);
-	if (pid <= 0 || !tid || pid == draft->thread_state.pid)
+	if (pid <= 0 || !tid || pid == draft->state.pid)
 		return draft;
 	/* A thread never moves to another process: the tid was reused, and its FORK is missing. */
-	if (draft->thread_state.pid > 0)
+	if (draft->state.pid > 0)
 		return add_thread(tasks, pid, tid, moment);
 	count_live_thread(tasks, pid);
-	draft->thread_state.pid = pid;
+	draft->state.pid = pid;
 	draft->space = tasks_space(tasks, pid);
 	return draft;
 }
@@ -94,29 +93,29 @@ void tasks_mention(struct tasks *tasks, int pid, int tid, uint64_t moment)
 void tasks_fork(struct tasks *tasks, const struct event *event)
 {
 	struct draft parent = {0};
-	size_t namesake = 0;
+	size_t parent_number = 0;
 	if (event->task.parent_tid >= 0) {
 		const struct draft *draft =
 		    draft_of(tasks, event->task.parent_pid, event->task.parent_tid, event->moment);
 		parent = *draft;
-		namesake = (size_t)(draft - tasks->drafts.items) + 1;
+		parent_number = (size_t)(draft - tasks->drafts.items) + 1;
 	}
 	if (event->pid != event->task.parent_pid) {
 		replace_space(tasks, event->pid, event->moment, parent.space);
 		process_of(tasks, event->pid)->live_threads = 0;
 	}
 	struct draft *child = add_thread(tasks, event->pid, event->tid, event->moment);
-	child->thread_state.comm = parent.thread_state.comm;
-	child->namesake = namesake;
+	child->state.comm = parent.state.comm;
+	child->parent = parent_number;
 	child->forked = true;
 }
 
 static void add_thread_state(struct tasks *tasks, struct draft draft, enum thread_state_cause cause,
 			     const struct event *comm)
 {
-	draft.thread_state.since = comm->moment;
-	draft.thread_state.cause = cause;
-	draft.thread_state.comm = comm->comm.name;
+	draft.state.since = comm->moment;
+	draft.state.cause = cause;
+	draft.state.comm = comm->comm.name;
 	draft.exited &= cause != THREAD_STATE_EXEC;
 	add_draft(tasks, draft);
 }
@@ -125,19 +124,18 @@ static void add_thread_state(struct tasks *tasks, struct draft draft, enum threa
 static bool has_past(const struct draft *draft)
 {
 	const struct space *space = draft->space;
-	return draft->thread_state.comm || draft->forked || draft->exited ||
-	       space->mappings.count || space->forks.count || space->life.since != MOMENT_FIRST;
+	return draft->state.comm || draft->forked || draft->exited || space->mappings.count ||
+	       space->forks.count || space->life.since != MOMENT_FIRST;
 }
 
 /* All other threads end, and the one that called exec takes the leader's tid. */
 static void exec(struct tasks *tasks, struct draft draft, const struct event *event)
 {
-	int pid = draft.thread_state.pid;
+	int pid = draft.state.pid;
 	bool pid_reused = draft.exited && !process_of(tasks, pid)->live_threads;
 	replace_space(tasks, pid, event->moment, NULL);
 	if (pid_reused)
-		add_thread(tasks, pid, event->tid, event->moment)->thread_state.comm =
-		    event->comm.name;
+		add_thread(tasks, pid, event->tid, event->moment)->state.comm = event->comm.name;
 	else
 		add_thread_state(tasks, draft, THREAD_STATE_EXEC, event);
 	if (pid > 0 && pid != event->tid)
@@ -151,16 +149,16 @@ void tasks_comm(struct tasks *tasks, const struct event *event)
 	struct draft *draft = draft_of(tasks, event->pid, event->tid, event->moment);
 	if (event->comm.exec && has_past(draft))
 		exec(tasks, *draft, event);
-	else if (!draft->thread_state.comm || draft->thread_state.since == event->moment)
-		draft->thread_state.comm = event->comm.name;
-	else if (strcmp(draft->thread_state.comm, event->comm.name) != 0)
+	else if (!draft->state.comm || draft->state.since == event->moment)
+		draft->state.comm = event->comm.name;
+	else if (strcmp(draft->state.comm, event->comm.name) != 0)
 		add_thread_state(tasks, *draft, THREAD_STATE_RENAME, event);
 }
 
 void tasks_exit(struct tasks *tasks, const struct event *event)
 {
 	struct draft *draft = draft_of(tasks, event->pid, event->tid, event->moment);
-	struct process *process = process_of(tasks, draft->thread_state.pid);
+	struct process *process = process_of(tasks, draft->state.pid);
 	if (!draft->exited && draft->space == process->space && process->live_threads &&
 	    !--process->live_threads)
 		draft->space->life.until = event->moment;
@@ -175,30 +173,27 @@ const char *tasks_default_name(struct arena *arena, int tid)
 	return arena_string(arena, name, (size_t)snprintf(name, sizeof name, ":%d", tid));
 }
 
-/* A thread state with no name takes its parent's, which may have come late, or else its thread's
- * next. */
+/* A state with no name takes its parent's, which may have come late, or its thread's next. */
 static void name_drafts(struct tasks *tasks)
 {
 	const char **first_names = memory_zeroed(tasks->thread_count, sizeof(const char *));
 	vec_each (draft, &tasks->drafts)
-		if (!first_names[draft->thread_state.thread])
-			first_names[draft->thread_state.thread] = draft->thread_state.comm;
+		if (!first_names[draft->state.thread])
+			first_names[draft->state.thread] = draft->state.comm;
 	vec_each (draft, &tasks->drafts) {
-		if (!draft->thread_state.comm && draft->namesake)
-			draft->thread_state.comm =
-			    tasks->drafts.items[draft->namesake - 1].thread_state.comm;
-		if (!draft->thread_state.comm)
-			draft->thread_state.comm = first_names[draft->thread_state.thread];
+		if (!draft->state.comm && draft->parent)
+			draft->state.comm = tasks->drafts.items[draft->parent - 1].state.comm;
+		if (!draft->state.comm)
+			draft->state.comm = first_names[draft->state.thread];
 	}
 	free((void *)first_names);
 
 	vec_each (draft, &tasks->drafts) {
-		struct thread_state *thread_state = &draft->thread_state;
-		if (!thread_state->comm)
-			thread_state->comm =
-			    tasks_default_name(&tasks->spaces->arena, thread_state->tid);
-		if (!draft->space->life.comm && thread_state->tid == thread_state->pid)
-			draft->space->life.comm = thread_state->comm;
+		struct thread_state *state = &draft->state;
+		if (!state->comm)
+			state->comm = tasks_default_name(&tasks->spaces->arena, state->tid);
+		if (!draft->space->life.comm && state->tid == state->pid)
+			draft->space->life.comm = state->comm;
 	}
 	vec_each (space, &tasks->spaces->spaces)
 		if (!(*space)->life.comm)
@@ -211,9 +206,7 @@ static int compare_drafts(const void *left, const void *right)
 {
 	const struct draft *a = *(const struct draft *const *)left;
 	const struct draft *b = *(const struct draft *const *)right;
-	return a->thread_state.tid != b->thread_state.tid
-		   ? COMPARE(a->thread_state.tid, b->thread_state.tid)
-		   : COMPARE(a, b);
+	return a->state.tid != b->state.tid ? COMPARE(a->state.tid, b->state.tid) : COMPARE(a, b);
 }
 
 struct thread_state *tasks_finish(struct tasks *tasks, size_t *count)
@@ -224,17 +217,17 @@ struct thread_state *tasks_finish(struct tasks *tasks, size_t *count)
 		vec_push(&order, draft);
 	vec_sort(&order, compare_drafts);
 
-	struct thread_state *thread_states = memory_zeroed(order.count, sizeof *thread_states);
+	struct thread_state *states = memory_zeroed(order.count, sizeof *states);
 	for (size_t i = 0; i < order.count; i++) {
-		thread_states[i] = order.items[i]->thread_state;
-		thread_states[i].space = order.items[i]->space;
-		if (i && thread_states[i - 1].tid == thread_states[i].tid)
-			thread_states[i - 1].next = &thread_states[i];
+		states[i] = order.items[i]->state;
+		states[i].space = order.items[i]->space;
+		if (i && states[i - 1].tid == states[i].tid)
+			states[i - 1].next = &states[i];
 	}
 	*count = order.count;
 	vec_free(&order);
 	vec_free(&tasks->drafts);
 	table_free(&tasks->latest);
 	table_free(&tasks->processes);
-	return thread_states;
+	return states;
 }

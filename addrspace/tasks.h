@@ -1,17 +1,17 @@
-/* Follows threads and processes through a recording's events, and cuts their lives into thread
- * states. */
+/* Follows threads and processes through FORK, COMM and EXIT records, and makes their states. */
 #ifndef ADDRSPACE_TASKS_H
 #define ADDRSPACE_TASKS_H
 
-#include "addrspace/history.h"
 #include "addrspace/space_set.h"
+#include "addrspace/thread_state.h"
 #include "base/table.h"
+#include "perfio/event.h"
 
+/* A thread state that later records may still complete. */
 struct draft {
-	struct thread_state
-	    thread_state; /* its comm is NULL while unknown, and its next is not set */
+	struct thread_state state; /* its comm is NULL while unknown, and its next is not set */
 	struct space *space;
-	size_t namesake; /* the parent's draft at the fork, plus 1; or 0 */
+	size_t parent; /* the parent's draft at the fork, plus 1; or 0 */
 	bool forked, exited;
 };
 

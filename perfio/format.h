@@ -122,6 +122,14 @@ static inline struct record_header format_record_header(struct cursor *in)
 	return header;
 }
 
+/* Records, back to back: the data of a perf.data, or a data.N file. */
+struct data_section {
+	const char *name; /* of its file */
+	struct bytes bytes;
+	uint64_t file_offset;
+	bool whole; /* the header vouches for its size, so a record that overruns it is damaged */
+};
+
 /* The next count items. A count too large for the product to hold overruns like any other. */
 static inline struct bytes format_array(struct cursor *in, uint64_t count, size_t item_size)
 {

@@ -1,4 +1,7 @@
-/* A whole recording, loaded before anything is decoded. Read-only, so threads share it. */
+/*
+ * A whole recording, loaded before anything is decoded. Read-only, so threads share it.
+ * load.c makes one, and store.c answers from it.
+ */
 #ifndef PERFIO_RECORDING_H
 #define PERFIO_RECORDING_H
 
@@ -6,6 +9,7 @@
 #include "perfio/event.h"
 #include "perfio/trace.h"
 
+struct record_list;
 struct simpleperf;
 struct snapshot;
 
@@ -45,6 +49,10 @@ struct recording {
  */
 struct recording *recording_load(const char *path, struct notes *, struct error *);
 
+/* The same, and lists where each record lies. The list may be NULL. */
+struct recording *recording_load_listing(const char *path, struct record_list *, struct notes *,
+					 struct error *);
+
 /* The same for a perf.data in memory, which must outlive the recording. */
 struct recording *recording_parse(const char *name, struct bytes, struct notes *, struct error *);
 
@@ -55,8 +63,7 @@ void recording_event(const struct recording *, size_t index, struct event *);
 enum event_kind recording_event_kind(const struct recording *, size_t index);
 uint64_t recording_event_moment(const struct recording *, size_t index);
 
-/* The unit that has that trace ID in the AUX span's sink, or NULL. A raw AUX span ignores the ID.
- */
+/* The unit with that trace ID in the span's sink, or NULL. A raw span ignores the ID. */
 const struct trace_unit *recording_unit(const struct recording *, const struct aux_span *,
 					uint8_t trace_id);
 

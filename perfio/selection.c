@@ -50,7 +50,8 @@ bool selection_apply(struct recording *recording, const struct selection *select
 		     struct error *err)
 {
 	struct store *store = (struct store *)recording;
-	store->selection = *selection;
+	store->one_trace_id = selection->has_trace_id;
+	store->trace_id = selection->trace_id;
 	return (!selection->buffer || keep_buffer(store, selection->buffer, err)) &&
 	       (!selection->has_trace_id || check_trace_id(recording, selection->trace_id, err));
 }
@@ -60,7 +61,7 @@ bool selection_skips(const struct recording *recording, const struct aux_span *a
 {
 	const struct store *store = store_of(recording);
 	const struct trace_unit *unit = recording_unit(recording, aux_span, trace_id);
-	if (store->selection.has_trace_id)
-		return !unit || unit->trace_id != store->selection.trace_id;
+	if (store->one_trace_id)
+		return !unit || unit->trace_id != store->trace_id;
 	return !unit && store->snapshot && snapshot_source_of(store->snapshot, aux_span, trace_id);
 }

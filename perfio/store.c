@@ -1,42 +1,9 @@
-#include "perfio/recording.h"
+/* Lookups in a loaded recording. */
+#include "perfio/store.h"
 
 #include <sys/mman.h>
 
-#include "perfio/read/container.h"
 #include "perfio/read/feature_parse.h"
-#include "perfio/read/input.h"
-#include "perfio/read/record_list.h"
-#include "perfio/store.h"
-
-static struct recording *finish_if(bool read, struct builder *builder, struct error *err)
-{
-	if (read)
-		return builder_finish(builder, err);
-	builder_abandon(builder);
-	return NULL;
-}
-
-struct recording *recording_load(const char *path, struct notes *notes, struct error *err)
-{
-	return recording_load_listing(path, NULL, notes, err);
-}
-
-struct recording *recording_load_listing(const char *path, struct record_list *list,
-					 struct notes *notes, struct error *err)
-{
-	struct builder *builder = builder_new(path, notes);
-	*builder_list(builder) = list;
-	bool read = snapshot_is_at(path) ? snapshot_read(builder, path, notes, err)
-					 : input_read(builder, path, notes, err);
-	return finish_if(read, builder, err);
-}
-
-struct recording *recording_parse(const char *name, struct bytes file, struct notes *notes,
-				  struct error *err)
-{
-	struct builder *builder = builder_new(name, notes);
-	return finish_if(container_read(builder, file, notes, err), builder, err);
-}
 
 void recording_free(struct recording *recording)
 {

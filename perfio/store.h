@@ -1,4 +1,4 @@
-/* Everything behind a struct recording, and the steps that make it. Private to perfio. */
+/* Everything behind a struct recording. Private to perfio. */
 #ifndef PERFIO_STORE_H
 #define PERFIO_STORE_H
 
@@ -8,7 +8,6 @@
 #include "perfio/read/build_ids.h"
 #include "perfio/read/event_index.h"
 #include "perfio/read/sources.h"
-#include "perfio/selection.h"
 #include "perfio/simpleperf/simpleperf.h"
 #include "perfio/snapshot/snapshot.h"
 
@@ -22,7 +21,8 @@ struct store {
 	struct aux_spans aux_spans;
 	struct simpleperf simpleperf;
 	struct snapshot *snapshot; /* or NULL */
-	struct selection selection;
+	bool one_trace_id;         /* only the trace of `trace_id` was selected */
+	uint8_t trace_id;
 	VEC(struct bytes) mappings;
 	struct arena arena;
 };

@@ -47,8 +47,9 @@ enum tid_source {
 };
 
 /*
- * What one run of a sink wrote. It decodes on its own, and no byte is in two AUX spans. One with no
- * bytes only stands for trace that is missing or truncated.
+ * An AUX span: the trace that one AUX record describes, which a sink wrote between a start and a
+ * stop. It decodes on its own, and no byte is in two spans. A span with no bytes only stands for
+ * trace that is missing or truncated.
  */
 struct aux_span {
 	struct bytes bytes;
@@ -63,8 +64,7 @@ struct aux_span {
 	uint64_t thread_since; /* the AUX record of tid before that, on any ring; or MOMENT_FIRST */
 	uint64_t time;         /* of its AUX record, in nanoseconds; 0 if records carry none */
 
-	/* Only in an Arm snapshot: what the input has beside `bytes`, and whether they are aligned.
-	 */
+	/* The next three are set only in an Arm snapshot. */
 	uint64_t stripped;   /* a trace port's syncs and a probe's own words */
 	uint64_t unframed;   /* bytes that lie in no whole frame */
 	bool seek_alignment; /* its first frame may begin at any byte */

@@ -15,7 +15,7 @@ static uint64_t cpu_key(int cpu)
 	return cpu < 0 ? NO_RING : (uint64_t)cpu;
 }
 
-/* A snapshot of a ring that has not yet wrapped can begin before offset 0. */
+/* In snapshot mode, the copy of a ring that has not yet wrapped can begin before offset 0. */
 static void drop_bytes_before_ring(struct auxtrace *buffer)
 {
 	if (buffer->offset + buffer->bytes.size >= buffer->offset)
@@ -185,7 +185,7 @@ static bool cut_rings(struct aux_spans *aux_spans, const struct units *units, st
 }
 
 /* Frees all but the result. */
-static void free_scaffolding(struct aux_spans *aux_spans)
+static void free_temporaries(struct aux_spans *aux_spans)
 {
 	vec_free(&aux_spans->buffers);
 	vec_free(&aux_spans->records);
@@ -208,13 +208,13 @@ bool aux_spans_finish(struct aux_spans *aux_spans, const struct event_index *eve
 	vec_each (join, &out->joins)
 		out->aux_spans.items[join->aux_span].bytes.data =
 		    aux_spans->joined.data + join->spill_offset;
-	free_scaffolding(aux_spans);
+	free_temporaries(aux_spans);
 	return true;
 }
 
 void aux_spans_free(struct aux_spans *aux_spans)
 {
-	free_scaffolding(aux_spans);
+	free_temporaries(aux_spans);
 	vec_free(&aux_spans->out.aux_spans);
 	file_unmap(aux_spans->joined);
 }

@@ -132,7 +132,7 @@ bool metadata_parse(struct cursor *in, struct metadata *metadata, struct units *
 	uint64_t version = cursor_u64(in);
 	uint32_t cpus = cursor_u32(in);
 	metadata->pmu_type = cursor_u32(in);
-	metadata->snapshot = cursor_u64(in);
+	metadata->snapshot_mode = cursor_u64(in);
 	if (version > NEWEST_VERSION)
 		return fail(err,
 			    "the CoreSight metadata has version %" PRIu64

@@ -8,7 +8,7 @@
 struct metadata {
 	const char *other_trace; /* its name if it is not CoreSight; then nothing else is set */
 	uint32_t pmu_type;
-	bool snapshot;
+	bool snapshot_mode;
 };
 
 /* Reads the record's body, and adds its units. */

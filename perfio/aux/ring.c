@@ -26,7 +26,7 @@ static bool is_padding(const struct held_buffer *buffer, uint64_t from)
 	return size <= MOST_PADDING && !memcmp(byte_at(buffer, from), zeros, size);
 }
 
-/* Judged at the end of the overlap, since the oldest bytes of a snapshot may be overwritten. */
+/* Judged at the end of the overlap, since snapshot mode may overwrite the oldest bytes. */
 static bool overlap_agrees(const struct held_buffer *older, const struct held_buffer *newer)
 {
 	if (newer->start >= older->end || older->end - newer->start <= MOST_PADDING)
@@ -131,8 +131,7 @@ static void add_undescribed(struct cutter *cutter, uint64_t from, uint64_t to, u
 	}
 }
 
-/* Lengthens the last AUX span, which ends at *at, with the AUXTRACE buffers that follow it with no
- * hole. */
+/* Lengthens the last AUX span, which ends at *at, by the AUXTRACE buffers that adjoin it. */
 static bool join_following(struct cutter *cutter, uint64_t *at, uint64_t to, struct error *err)
 {
 	struct ring_output *out = cutter->out;
@@ -156,7 +155,7 @@ static bool join_following(struct cutter *cutter, uint64_t *at, uint64_t to, str
 	return true;
 }
 
-/* A snapshot leaves many such spans in a row: they make one AUX span. */
+/* Snapshot mode leaves many AUX records in a row with no trace: they make one AUX span. */
 static void add_absent(struct cutter *cutter, struct aux_span model, uint64_t size)
 {
 	if (!size && !model.truncated)
@@ -172,7 +171,7 @@ static void add_absent(struct cutter *cutter, struct aux_span model, uint64_t si
 	add_aux_span(cutter, &model);
 }
 
-/* One AUX span for each stretch of the span that the file holds. */
+/* One AUX span for each unbroken part that the file holds of the AUX record's trace. */
 static bool add_record(struct cutter *cutter, const struct aux_record *record, uint64_t to,
 		       struct error *err)
 {
@@ -207,8 +206,7 @@ static int compare_numbers(const void *a, const void *b)
 		       ((const struct held_buffer *)b)->number);
 }
 
-/* Old kernels give a snapshot's place in the buffer, not in the trace. Then no span can be found.
- */
+/* In snapshot mode old kernels give offsets in the buffer, which match no AUX record. */
 static void add_whole_buffers(struct cutter *cutter)
 {
 	const struct ring *ring = cutter->ring;

@@ -1,10 +1,12 @@
-/* Cuts what the file holds of one AUX ring into AUX spans, at the spans that AUX records give. */
+/* Cuts what the file holds of one AUX ring into AUX spans, where its AUX records say. */
 #ifndef PERFIO_AUX_RING_H
 #define PERFIO_AUX_RING_H
 
 #include "base/spill.h"
 #include "base/vec.h"
-#include "perfio/read/builder.h"
+#include "perfio/aux/auxtrace.h"
+#include "perfio/format.h"
+#include "perfio/trace.h"
 
 /* An AUXTRACE buffer, and the part of the ring that is taken from it. */
 struct held_buffer {

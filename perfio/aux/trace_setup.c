@@ -78,7 +78,7 @@ static void publish(struct store *store, const struct metadata *metadata)
 	recording->tid_source = metadata_tid_source(&store->units, source->config);
 	recording->per_thread = aux_spans->per_thread;
 	recording->cpu_wide = aux_spans->cpu_wide && !aux_spans->per_thread;
-	recording->snapshot = metadata->snapshot || aux_spans->overwritten;
+	recording->snapshot = metadata->snapshot_mode || aux_spans->overwritten;
 }
 
 bool trace_setup(struct store *store, struct bytes body, struct notes *notes, struct error *err)

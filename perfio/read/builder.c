@@ -7,7 +7,6 @@
 #include "perfio/aux/trace_setup.h"
 #include "perfio/limits.h"
 #include "perfio/read/feature_parse.h"
-#include "perfio/read/records.h"
 #include "perfio/store.h"
 
 enum {
@@ -133,8 +132,7 @@ static void read_feature(struct builder *builder, struct cursor *in)
 {
 	uint64_t id = cursor_u64(in);
 
-	/* An empty one is a flag, or marks the end with a number past the last that its perf knew.
-	 */
+	/* An empty feature is a flag, or the mark that ends the features. */
 	if (in->left || id == FEATURE_BRANCH_STACK || id == FEATURE_STAT)
 		builder_add_feature(builder, id, cursor_bytes(in, in->left));
 }
@@ -262,23 +260,7 @@ static void finish_sources(struct builder *builder)
 	store->recording.source_count = store->sources.all.count;
 }
 
-static bool read_simpleperf(struct builder *builder, struct error *err)
-{
-	struct store *store = builder->store;
-	simpleperf_read_features(&store->simpleperf, &store->features, &store->sources,
-				 &store->arena, builder->notes);
-	if (!store->simpleperf.present)
-		return true;
-	store->recording.simpleperf = &store->simpleperf;
-	store->aux_spans.cpu_wide |= store->simpleperf.system_wide;
-	struct record_run first_maps = {.name = builder->name,
-					.bytes =
-					    store->features.sections[SIMPLEPERF_INIT_MAP].bytes,
-					.whole = true};
-	return records_read(builder, &first_maps, err);
-}
-
-static bool finish(struct builder *builder, struct error *err)
+bool builder_end_input(struct builder *builder, struct bytes *records, struct error *err)
 {
 	struct store *store = builder->store;
 	struct recording *recording = &store->recording;
@@ -289,8 +271,20 @@ static bool finish(struct builder *builder, struct error *err)
 		return fail(err, "%s describes no events: the recording never began",
 			    builder->name);
 
-	if (!read_simpleperf(builder, err))
-		return false;
+	simpleperf_read_features(&store->simpleperf, &store->features, &store->sources,
+				 &store->arena, builder->notes);
+	if (store->simpleperf.present) {
+		recording->simpleperf = &store->simpleperf;
+		store->aux_spans.cpu_wide |= store->simpleperf.system_wide;
+		*records = store->features.sections[SIMPLEPERF_INIT_MAP].bytes;
+	}
+	return true;
+}
+
+static bool finish(struct builder *builder, struct error *err)
+{
+	struct store *store = builder->store;
+	struct recording *recording = &store->recording;
 	count_records(builder);
 	feature_parse_all(&store->features, recording->simpleperf, builder->name, builder->notes);
 	build_ids_index(&store->build_ids, &store->features, builder->notes);

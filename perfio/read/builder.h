@@ -5,24 +5,22 @@
 #ifndef PERFIO_READ_BUILDER_H
 #define PERFIO_READ_BUILDER_H
 
+#include "perfio/aux/auxtrace.h"
 #include "perfio/features.h"
 
 struct builder;
 struct record_list;
 
-/* Bytes of an AUX ring, as one AUXTRACE record carries them. */
-struct auxtrace {
-	struct bytes bytes;   /* may end in padding */
-	uint64_t offset;      /* in the ring, counted from its first byte ever */
-	uint64_t file_offset; /* of bytes */
-	int cpu, tid;         /* cpu is -1 for a thread's ring, tid for a whole CPU's */
-	bool overlong;        /* its size is damaged: only what AUX records describe is trace */
-};
-
 struct builder *builder_new(const char *path, struct notes *);
 
 /* In place of LIMIT_RECORDS. */
 void builder_limit_records(struct builder *, uint32_t most);
+
+/*
+ * The reader is done. Fails if what it found is no recording. simpleperf keeps some records in a
+ * header feature: `records` is set to those, for the caller to add before builder_finish.
+ */
+bool builder_end_input(struct builder *, struct bytes *records, struct error *);
 
 /* Each ends the builder. A failure gives NULL. */
 struct recording *builder_finish(struct builder *, struct error *);
@@ -54,7 +52,7 @@ void builder_add_feature(struct builder *, uint64_t id, struct bytes);
 /* Any whole record, in the order of the file. What follows outside its size is added apart. */
 bool builder_add_record(struct builder *, struct bytes record, struct error *);
 
-/* The trace behind the record that was added last. */
+/* The trace behind the AUXTRACE record that was added last. */
 void builder_add_buffer(struct builder *, const struct auxtrace *);
 
 #endif

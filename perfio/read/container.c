@@ -132,19 +132,19 @@ static bool read_data(struct builder *builder, struct bytes file, uint64_t offse
 	struct cursor in = cursor_at(file, offset);
 	if (!cursor_ok(&in))
 		return points_outside(builder, "records", err);
-	struct record_run run = {
+	struct data_section data = {
 	    .name = builder_name(builder),
 	    .file_offset = offset,
 	    .whole = size && *size <= in.left,
 	};
-	if (size && !run.whole)
+	if (size && !data.whole)
 		builder_cut_short(
 		    builder, "%s is cut short: it holds %zu of its %" PRIu64 " bytes of records",
-		    run.name, in.left, *size);
-	run.bytes = cursor_bytes(&in, run.whole ? *size : in.left);
+		    data.name, in.left, *size);
+	data.bytes = cursor_bytes(&in, data.whole ? *size : in.left);
 	builder_storage(builder)->data_offset = offset;
-	builder_storage(builder)->data_size = run.bytes.size;
-	return records_read(builder, &run, err);
+	builder_storage(builder)->data_size = data.bytes.size;
+	return records_read(builder, &data, err);
 }
 
 static bool read_file_mode(struct builder *builder, struct bytes file,

@@ -5,7 +5,7 @@
 #include "perfio/read/event_parse.h"
 
 /* What the pass over the records found. */
-struct survey {
+struct findings {
 	size_t unknown_ids, malformed;
 	bool some_timed, some_untimed, some_counters;
 };
@@ -34,7 +34,7 @@ static bool reads_counters(const struct event *event)
 
 /* Fills in the entry, with its time for a moment. False if it is to be dropped. */
 static bool identify(struct event_index *index, const struct sources *sources,
-		     struct event_entry *entry, struct survey *survey)
+		     struct event_entry *entry, struct findings *findings)
 {
 	if (header_of(entry).type == RECORD_FINISHED_ROUND) {
 		entry->kind = EVENT_ROUND;
@@ -43,7 +43,7 @@ static bool identify(struct event_index *index, const struct sources *sources,
 	struct event event;
 	const struct event_source *source = sources_writer(sources, record_of(entry));
 	if (!source || !event_parse(record_of(entry), source, &event)) {
-		++*(source ? &survey->malformed : &survey->unknown_ids);
+		++*(source ? &findings->malformed : &findings->unknown_ids);
 		return false;
 	}
 	entry->kind = (uint8_t)event.kind;
@@ -51,9 +51,9 @@ static bool identify(struct event_index *index, const struct sources *sources,
 	entry->moment = event.time;
 
 	bool timed = source->sample_id_all && source->sample_type & PERF_SAMPLE_TIME;
-	survey->some_timed |= timed;
-	survey->some_untimed |= !timed;
-	survey->some_counters |= reads_counters(&event);
+	findings->some_timed |= timed;
+	findings->some_untimed |= !timed;
+	findings->some_counters |= reads_counters(&event);
 	index->aux_sample_count += event.kind == EVENT_SAMPLE && event.sample.aux.size;
 	return true;
 }
@@ -134,26 +134,26 @@ static void split_counter_samples(struct event_index *index, const struct source
 void event_index_finish(struct event_index *index, const struct sources *sources, const char *path,
 			struct notes *notes)
 {
-	struct survey survey = {0};
+	struct findings findings = {0};
 	size_t kept = 0;
 	vec_each (entry, &index->entries)
-		if (identify(index, sources, entry, &survey))
+		if (identify(index, sources, entry, &findings))
 			index->entries.items[kept++] = *entry;
 	index->entries.count = kept;
-	index->timed = survey.some_timed && !survey.some_untimed;
+	index->timed = findings.some_timed && !findings.some_untimed;
 
 	order_by_moment(index);
-	if (survey.some_counters)
+	if (findings.some_counters)
 		split_counter_samples(index, sources);
 	vec_each (entry, &index->entries)
 		index->sample_count += entry->kind == EVENT_SAMPLE;
 
-	if (survey.malformed)
+	if (findings.malformed)
 		notes_add(notes, "%s: skipped %zu damaged record%s, too short for the fields", path,
-			  survey.malformed, survey.malformed == 1 ? "" : "s");
-	if (survey.unknown_ids)
+			  findings.malformed, findings.malformed == 1 ? "" : "s");
+	if (findings.unknown_ids)
 		notes_add(notes, "%s: skipped %zu sample%s of events that it does not describe",
-			  path, survey.unknown_ids, survey.unknown_ids == 1 ? "" : "s");
+			  path, findings.unknown_ids, findings.unknown_ids == 1 ? "" : "s");
 }
 
 void event_index_get(const struct event_index *index, const struct sources *sources, size_t at,

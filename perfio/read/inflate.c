@@ -38,11 +38,11 @@ static bool within_limits(uint64_t consumed, uint64_t produced, struct error *er
 		    LIMIT_INFLATED_RATIO);
 }
 
-enum inflate_result inflate_piece(struct inflater *inflater, struct bytes piece,
-				  struct spill *spill, struct error *err)
+enum inflate_result inflate_next(struct inflater *inflater, struct bytes input, struct spill *spill,
+				 struct error *err)
 {
-	ZSTD_inBuffer in = {piece.data, piece.size, 0};
-	for (bool more = piece.size; more;) {
+	ZSTD_inBuffer in = {input.data, input.size, 0};
+	for (bool more = input.size; more;) {
 		ZSTD_outBuffer out = {inflater->buffer, sizeof inflater->buffer, 0};
 		size_t status = ZSTD_decompressStream(inflater->stream, &out, &in);
 		if (ZSTD_isError(status)) {
@@ -54,6 +54,6 @@ enum inflate_result inflate_piece(struct inflater *inflater, struct bytes piece,
 			return INFLATE_FAILED;
 		more = in.pos < in.size || out.pos == out.size;
 	}
-	inflater->consumed += piece.size;
+	inflater->consumed += input.size;
 	return INFLATE_OK;
 }

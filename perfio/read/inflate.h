@@ -15,8 +15,8 @@ enum inflate_result {
 struct inflater *inflate_new(void);
 void inflate_free(struct inflater *);
 
-/* Appends all that the next piece of the stream yields. The error is set unless it is OK. */
-enum inflate_result inflate_piece(struct inflater *, struct bytes piece, struct spill *,
-				  struct error *);
+/* Appends all that the next bytes of the stream yield. The error is set unless it is OK. */
+enum inflate_result inflate_next(struct inflater *, struct bytes input, struct spill *,
+				 struct error *);
 
 #endif

@@ -107,13 +107,13 @@ static bool read_main_file(struct builder *builder, const char *path, struct not
 /* A data.N file, which one of the recorder's threads wrote: records and no header. */
 static bool read_part(struct builder *builder, const char *path, struct error *err)
 {
-	struct record_run run = {.name = path};
-	if (!file_map(path, &run.bytes, err))
+	struct data_section section = {.name = path};
+	if (!file_map(path, &section.bytes, err))
 		return false;
-	builder_keep(builder, run.bytes);
-	vec_push(&builder_storage(builder)->files, run.bytes);
-	builder_storage(builder)->size += run.bytes.size;
-	return records_read(builder, &run, err);
+	builder_keep(builder, section.bytes);
+	vec_push(&builder_storage(builder)->files, section.bytes);
+	builder_storage(builder)->size += section.bytes.size;
+	return records_read(builder, &section, err);
 }
 
 static int is_part(const struct dirent *entry)

@@ -1,26 +1,26 @@
 #include "perfio/read/record_list.h"
 
-#include "perfio/read/records.h"
 #include "perfio/snapshot/snapshot.h"
 
-static uint32_t file_of_run(struct record_list *list, const struct record_run *run)
+static uint32_t file_of(struct record_list *list, const struct data_section *section)
 {
 	for (size_t i = list->files.count; i--;)
-		if (!strcmp(list->files.items[i].name, run->name))
+		if (!strcmp(list->files.items[i].name, section->name))
 			return (uint32_t)i;
-	vec_push(&list->files, (struct listed_file){memory_string(run->name),
-						    (uintptr_t)run->bytes.data - run->file_offset});
+	vec_push(&list->files,
+		 (struct listed_file){memory_string(section->name),
+				      (uintptr_t)section->bytes.data - section->file_offset});
 	return (uint32_t)list->files.count - 1;
 }
 
-void record_list_add(struct record_list *list, const struct record_run *run, struct bytes record,
-		     uint64_t file_offset)
+void record_list_add(struct record_list *list, const struct data_section *section,
+		     struct bytes record, uint64_t file_offset)
 {
 	struct cursor in = cursor_over(record, 0);
 	struct listed_record listed = {.address = (uintptr_t)record.data,
 				       .header = format_record_header(&in),
-				       .file = file_of_run(list, run)};
-	listed.compressed = listed.address - (uintptr_t)run->bytes.data >= run->bytes.size;
+				       .file = file_of(list, section)};
+	listed.compressed = listed.address - (uintptr_t)section->bytes.data >= section->bytes.size;
 	listed.offset =
 	    listed.compressed ? file_offset : listed.address - list->files.items[listed.file].base;
 	if (listed.header.type == RECORD_AUXTRACE) {

@@ -30,13 +30,7 @@ struct record_list {
 	VEC(struct listed_record) records; /* in the order of the input */
 };
 
-/* As recording_load. The list may be NULL. */
-struct recording *recording_load_listing(const char *path, struct record_list *, struct notes *,
-					 struct error *);
-
-struct record_run;
-
-void record_list_add(struct record_list *, const struct record_run *, struct bytes record,
+void record_list_add(struct record_list *, const struct data_section *, struct bytes record,
 		     uint64_t file_offset);
 
 /* The file that has the AUX span whole at its file_offset. NULL if it was joined or unpacked. */

@@ -21,7 +21,7 @@ struct record {
 
 struct walk {
 	struct builder *builder;
-	const struct record_run *run;
+	const struct data_section *section;
 
 	/* Filled in at the first compressed record. */
 	struct bytes inflated;
@@ -74,9 +74,9 @@ static enum inflate_result inflate_record(struct inflater *inflater, struct reco
 {
 	struct cursor *body = &record->body;
 	uint64_t size = record->type == RECORD_COMPRESSED2 ? cursor_u64(body) : body->left;
-	struct bytes piece = cursor_bytes(body, size);
+	struct bytes input = cursor_bytes(body, size);
 	if (cursor_ok(body))
-		return inflate_piece(inflater, piece, spill, err);
+		return inflate_next(inflater, input, spill, err);
 	error_set(err, "its data is longer than it is");
 	return INFLATE_DAMAGED;
 }
@@ -88,11 +88,10 @@ static bool is_compressed_trace(const struct record *record)
 	       !memcmp(record->payload.data, zstd_magic, strlen(zstd_magic));
 }
 
-/* The AUXTRACE buffers from a damaged one on are left out, and so count as trace that was not
- * saved. */
+/* A damaged AUXTRACE buffer and all later ones are left out, and count as unsaved trace. */
 static bool inflate_trace(struct walk *walk, struct error *err)
 {
-	struct cursor in = cursor_over(walk->run->bytes, 0);
+	struct cursor in = cursor_over(walk->section->bytes, 0);
 	struct inflater *inflater = inflate_new();
 	struct spill spill = {0};
 	struct error cause;
@@ -101,15 +100,15 @@ static bool inflate_trace(struct walk *walk, struct error *err)
 	while (result == INFLATE_OK && next_record(&in, &record) == RECORD_WHOLE)
 		if (is_compressed_trace(&record)) {
 			uint64_t start = spill.size;
-			result = inflate_piece(inflater, record.payload, &spill, &cause);
+			result = inflate_next(inflater, record.payload, &spill, &cause);
 			vec_push(&walk->trace_sizes, spill.size - start);
 		}
 	if (result == INFLATE_DAMAGED)
 		builder_cut_short(walk->builder,
 				  "%s is damaged: its compressed trace cannot be read (%s)",
-				  walk->run->name, cause.message);
+				  walk->section->name, cause.message);
 	struct bytes trace = {0};
-	bool ok = result == INFLATE_FAILED ? fail(err, "%s: %s", walk->run->name, cause.message)
+	bool ok = result == INFLATE_FAILED ? fail(err, "%s: %s", walk->section->name, cause.message)
 					   : spill_map(&spill, &trace, err);
 	builder_keep(walk->builder, trace);
 	walk->trace = cursor_over(trace, 0);
@@ -133,7 +132,7 @@ static bool take_inflated_trace(struct walk *walk, struct record *record, struct
 /* All at once, so that records which straddle compressed ones lie whole in one mapping. */
 static bool inflate_all(struct walk *walk, struct error *err)
 {
-	struct cursor in = cursor_over(walk->run->bytes, 0);
+	struct cursor in = cursor_over(walk->section->bytes, 0);
 	struct inflater *inflater = inflate_new();
 	struct spill spill = {0};
 	enum inflate_result result = INFLATE_OK;
@@ -146,7 +145,7 @@ static bool inflate_all(struct walk *walk, struct error *err)
 			vec_push(&walk->inflated_ends, spill.size);
 	}
 	bool ok = result == INFLATE_FAILED
-		      ? fail(err, "%s: %s", walk->run->name, walk->inflate_damage.message)
+		      ? fail(err, "%s: %s", walk->section->name, walk->inflate_damage.message)
 		      : spill_map(&spill, &walk->inflated, err);
 	builder_keep(walk->builder, walk->inflated);
 	builder_storage(walk->builder)->compressed = true;
@@ -160,7 +159,7 @@ static bool add_record(struct walk *walk, struct record *record, uint64_t file_o
 {
 	struct record_list *list = *builder_list(walk->builder);
 	if (list)
-		record_list_add(list, walk->run, record->bytes, file_offset);
+		record_list_add(list, walk->section, record->bytes, file_offset);
 	if (!builder_add_record(walk->builder, record->bytes, err))
 		return false;
 	if (record->type == RECORD_TRACING_DATA)
@@ -194,7 +193,7 @@ static bool add_inflated(struct walk *walk, uint64_t file_offset, struct error *
 		builder_cut_short(walk->builder,
 				  "%s is damaged: the compressed record at offset %#" PRIx64
 				  " cannot be read (%s)",
-				  walk->run->name, file_offset, walk->inflate_damage.message);
+				  walk->section->name, file_offset, walk->inflate_damage.message);
 		return true;
 	}
 	size_t end = walk->inflated_ends.items[walk->compressed_seen - 1];
@@ -211,31 +210,31 @@ static bool add_inflated(struct walk *walk, uint64_t file_offset, struct error *
 
 static void report_end(struct walk *walk, enum record_state state, uint64_t file_offset)
 {
-	const struct record_run *run = walk->run;
-	if (state == RECORD_TOO_SMALL || run->whole)
+	const struct data_section *section = walk->section;
+	if (state == RECORD_TOO_SMALL || section->whole)
 		builder_cut_short(
 		    walk->builder,
 		    "%s is damaged: the record at offset %#" PRIx64 " has a size that %s",
-		    run->name, file_offset,
+		    section->name, file_offset,
 		    state == RECORD_TOO_SMALL ? "is too small" : "points outside the data");
 	else
 		builder_cut_short(walk->builder,
-				  "%s is cut short in the record at offset %#" PRIx64, run->name,
-				  file_offset);
+				  "%s is cut short in the record at offset %#" PRIx64,
+				  section->name, file_offset);
 }
 
 static bool walk_records(struct walk *walk, struct error *err)
 {
-	const struct record_run *run = walk->run;
-	struct cursor in = cursor_over(run->bytes, 0);
+	const struct data_section *section = walk->section;
+	struct cursor in = cursor_over(section->bytes, 0);
 	while (in.left && walk->compressed_seen <= walk->inflated_ends.count) {
-		uint64_t offset = run->file_offset + (run->bytes.size - in.left);
+		uint64_t offset = section->file_offset + (section->bytes.size - in.left);
 		struct record record;
 		enum record_state state = next_record(&in, &record);
 		if (state != RECORD_WHOLE) {
 			report_end(walk, state, offset);
 			return state != RECORD_PAYLOAD_CUT ||
-			       add_record(walk, &record, offset, run->whole, err);
+			       add_record(walk, &record, offset, section->whole, err);
 		}
 		if (!add_record(walk, &record, offset, false, err) ||
 		    (is_compressed(&record) && !add_inflated(walk, offset, err)))
@@ -244,14 +243,14 @@ static bool walk_records(struct walk *walk, struct error *err)
 	if (walk->inflated_read < walk->inflated.size)
 		builder_cut_short(
 		    walk->builder,
-		    "%s is cut short or damaged, %zu bytes into its compressed records", run->name,
-		    walk->inflated_read);
+		    "%s is cut short or damaged, %zu bytes into its compressed records",
+		    section->name, walk->inflated_read);
 	return true;
 }
 
-bool records_read(struct builder *builder, const struct record_run *run, struct error *err)
+bool records_read(struct builder *builder, const struct data_section *section, struct error *err)
 {
-	struct walk walk = {.builder = builder, .run = run};
+	struct walk walk = {.builder = builder, .section = section};
 	bool ok = walk_records(&walk, err);
 	vec_free(&walk.inflated_ends);
 	vec_free(&walk.trace_sizes);

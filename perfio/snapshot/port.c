@@ -84,35 +84,35 @@ static bool has_only_barriers(struct bytes bytes)
 	return true;
 }
 
-/* How many bytes to pass over, not counting half syncs, for the frames to end with the stretch. */
-static size_t lead_of(struct bytes stretch)
+/* How many bytes to pass over, not counting half syncs, for the frames to end at the next sync. */
+static size_t lead_of(struct bytes between)
 {
-	size_t size = stretch.size;
-	for (size_t at = size % HALF_SYNC_SIZE; at < stretch.size; at += HALF_SYNC_SIZE)
-		size -= is_half_sync(stretch.data + at) ? HALF_SYNC_SIZE : 0;
+	size_t size = between.size;
+	for (size_t at = size % HALF_SYNC_SIZE; at < between.size; at += HALF_SYNC_SIZE)
+		size -= is_half_sync(between.data + at) ? HALF_SYNC_SIZE : 0;
 	return size % FORMAT_FRAME_SIZE;
 }
 
 /* Puts out the whole frames in bytes that have no full sync. */
-static void put_frames(struct output *out, struct bytes stretch, size_t lead,
+static void put_frames(struct output *out, struct bytes between, size_t lead,
 		       struct aux_span *aux_span)
 {
 	uint8_t frame[FORMAT_FRAME_SIZE];
 	size_t at = lead % HALF_SYNC_SIZE, filled = 0;
 	aux_span->unframed += lead;
-	for (lead -= at; stretch.size - at >= HALF_SYNC_SIZE; at += HALF_SYNC_SIZE) {
-		if (is_half_sync(stretch.data + at)) {
+	for (lead -= at; between.size - at >= HALF_SYNC_SIZE; at += HALF_SYNC_SIZE) {
+		if (is_half_sync(between.data + at)) {
 			aux_span->stripped += HALF_SYNC_SIZE;
 		} else if (lead) {
 			lead -= HALF_SYNC_SIZE;
 		} else {
-			memcpy(frame + filled, stretch.data + at, HALF_SYNC_SIZE);
+			memcpy(frame + filled, between.data + at, HALF_SYNC_SIZE);
 			filled = (filled + HALF_SYNC_SIZE) % FORMAT_FRAME_SIZE;
 			if (!filled)
 				put(out, frame, sizeof frame);
 		}
 	}
-	aux_span->unframed += filled + stretch.size - at;
+	aux_span->unframed += filled + between.size - at;
 }
 
 bool port_strip_syncs(struct builder *builder, struct aux_span *aux_span, struct error *err)
@@ -125,8 +125,8 @@ bool port_strip_syncs(struct builder *builder, struct aux_span *aux_span, struct
 	struct output out = {.err = err};
 	for (size_t at = 0; at < bytes.size;) {
 		size_t sync = find_sync(bytes, at);
-		struct bytes stretch = {bytes.data + at, sync - at};
-		put_frames(&out, stretch, at ? 0 : lead_of(stretch), aux_span);
+		struct bytes between = {bytes.data + at, sync - at};
+		put_frames(&out, between, at ? 0 : lead_of(between), aux_span);
 		aux_span->stripped += sync < bytes.size ? FULL_SYNC_SIZE : 0;
 		at = sync + FULL_SYNC_SIZE;
 	}

@@ -61,12 +61,8 @@ struct snapshot {
 	struct arena arena;
 };
 
-struct builder;
-
 /* Whether the path is a directory with a snapshot.ini, or is that file. */
 bool snapshot_is_at(const char *path);
-
-bool snapshot_read(struct builder *, const char *path, struct notes *, struct error *);
 
 /* Fills in the recording's trace, from the AUX spans that the snapshot has now. */
 void snapshot_publish(const struct snapshot *, struct recording *);

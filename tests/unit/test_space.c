@@ -201,7 +201,7 @@ static void a_long_chain_of_forks_takes_n_log_n_work(void **state)
 	for (uint64_t n = 1; n <= MANY; n++)
 		expect(space, n, MOMENT_LAST, n, MOMENT_LAST);
 	expect(set->spaces.items[MANY / 2 - 1], 1, 0, 1, MOMENT_LAST);
-	assert_in_range(set->paint.steps, MANY, WORK_EACH * MANY);
+	assert_in_range(set->tree.steps, MANY, WORK_EACH * MANY);
 }
 
 static void jit_code_under_repeated_mprotect_takes_n_log_n_work(void **state)
@@ -217,7 +217,7 @@ static void jit_code_under_repeated_mprotect_takes_n_log_n_work(void **state)
 
 	for (uint64_t n = 1; n <= MANY / 2; n++)
 		expect(space, n % (MANY / 2), 0, n, 2 * (n + MANY / 2) + 1);
-	assert_in_range(set->paint.steps, MANY, WORK_EACH * MANY);
+	assert_in_range(set->tree.steps, MANY, WORK_EACH * MANY);
 }
 
 /* The model: for each page of each space, a list of its versions. */
