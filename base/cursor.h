@@ -20,19 +20,6 @@ static inline bool bytes_start_with(struct bytes bytes, const char *mark)
 	return bytes.size >= strlen(mark) && !memcmp(bytes.data, mark, strlen(mark));
 }
 
-static inline struct bytes bytes_without_byte_order_mark(struct bytes text)
-{
-	static const char mark[] = "\xef\xbb\xbf";
-	return bytes_start_with(text, mark)
-		   ? (struct bytes){text.data + strlen(mark), text.size - strlen(mark)}
-		   : text;
-}
-
-static inline bool bytes_are_utf16(struct bytes text)
-{
-	return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
-}
-
 struct cursor {
 	const uint8_t *at;
 	size_t left;
@@ -103,6 +90,17 @@ static inline int32_t cursor_i32(struct cursor *in)
 static inline uint64_t cursor_u64(struct cursor *in)
 {
 	return cursor_number(in, 8);
+}
+
+/* An unsigned LEB128, which protobuf calls a varint. Bits past the 64th are dropped. */
+static inline uint64_t cursor_leb128(struct cursor *in)
+{
+	uint64_t value = 0;
+	for (uint64_t shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
+		byte = cursor_u8(in);
+		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
+	}
+	return value;
 }
 
 /* A terminated string, in place; "" if the terminator is missing. */

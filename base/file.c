@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
+#include "base/text.h"
 
 /* The rest of the last page reads as zeros, which would hide a parser's overrun from ASan. */
 static void guard_tail(struct bytes mapping, bool guarded)
@@ -76,6 +77,25 @@ void file_unmap(struct bytes contents)
 		return;
 	guard_tail(contents, false);
 	munmap((void *)contents.data, contents.size);
+}
+
+bool file_read(const char *path, struct text *text, struct error *err)
+{
+	enum {
+		READ_SIZE = 1 << 16,
+		LARGEST_FILE = 1 << 30,
+	};
+	int fd = file_open(path, err);
+	if (fd < 0)
+		return false;
+	ssize_t got;
+	while ((got = read(fd, text_reserve(text, READ_SIZE), READ_SIZE)) > 0 &&
+	       text->size < LARGEST_FILE)
+		text->size += (size_t)got;
+	if (got)
+		error_set(err, "cannot read %s: %s", path, strerror(got < 0 ? errno : EFBIG));
+	close(fd);
+	return !got;
 }
 
 bool file_write(int fd, const char *name, const void *data, size_t size, struct error *err)

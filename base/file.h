@@ -13,6 +13,10 @@ bool file_map(const char *path, struct bytes *contents, struct error *);
 bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *);
 void file_unmap(struct bytes);
 
+/* Appends the whole of a regular file, which may be one that cannot be mapped, as in /proc. */
+struct text;
+bool file_read(const char *path, struct text *, struct error *);
+
 /* Writes all of it. The name is for the message; errno is kept on failure. */
 bool file_write(int fd, const char *name, const void *, size_t size, struct error *);
 

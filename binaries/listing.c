@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 enum {
-	LONGEST_CHARACTER = 4,
 	READ_SIZE = 64 * 1024,
 	LARGEST_LISTING = 1024 * 1024 * 1024,
 };
@@ -32,8 +31,7 @@ char *listing_read(const char *path, struct arena *arena, size_t *size)
 
 char *listing_next_line(char **rest)
 {
-	struct bytes start = {(const uint8_t *)*rest, strnlen(*rest, LONGEST_CHARACTER)};
-	char *line = *rest + (start.size - bytes_without_byte_order_mark(start).size);
+	char *line = *rest + (strncmp(*rest, "\xef\xbb\xbf", 3) ? 0 : 3);
 	line += strspn(line, " \t\r\n");
 	char *end = line + strcspn(line, "\r\n");
 	*rest = *end ? end + 1 : end;

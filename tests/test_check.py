@@ -251,11 +251,15 @@ class Comparisons(support.TestCase):
         for text in (golden_of("demo"), self.printed(run), self.printed(run, "--json")):
             self.diff(self.file(text.read_text().replace("\n", "\r")), run)
 
-    def test_utf_16_is_refused_by_name(self):
+    def test_golden_and_script_output_load_as_utf_16(self):
         run, wide = support.checked_in("demo"), self.folder() / "wide"
-        wide.write_text(golden_of("demo").read_text(), encoding="utf-16")
+        for text in (self.printed(run), golden_of("demo")):
+            wide.write_text(text.read_text(), encoding="utf-16")
+            self.diff(wide, run)
+        self.check(run, wide)
+        wide.write_bytes(wide.read_bytes()[:-1])
         for refusal in (self.diff(wide, run, status=2), self.check(run, wide, status=2)):
-            self.assertIn("is in UTF-16", refusal.stderr)
+            self.assertIn("is not valid UTF-16", refusal.stderr)
 
     def test_bad_golden_is_refused(self):
         good = golden_of("demo").read_text()

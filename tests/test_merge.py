@@ -50,7 +50,7 @@ class Merge(support.TestCase):
     def test_profiles_are_read_as_editors_save_them(self):
         for name, text in SAVED.items():
             for variant in (text, "\ufeff" + text.replace("\n", "\r\n") + "\r\n \r\n",
-                            text.rstrip(), text.replace("\n", " \n")):
+                            text.rstrip(), text.replace("\n", " \n"), text.encode("utf-16")):
                 with self.subTest(name=name, variant=variant):
                     self.assertEqual(self.merge(variant).stdout, text)
 
@@ -78,7 +78,7 @@ class Merge(support.TestCase):
                 ((SAVED["llvm"], ""), (), "1.txt is empty"),
                 ((SAVED["lcov"], ""), (), "1.txt is empty"),
                 (("hello\n",), (), "not a profile that merge reads"),
-                ((SAVED["lcov"].encode("utf-16"),), (), "UTF-16"),
+                ((SAVED["lcov"].encode("utf-16")[:-1],), (), "not valid UTF-16"),
                 ((support.checked_in("demo").data.read_bytes(),), (), "give it to export"),
                 ((SAVED["bolt"],), ("--binary", "app"), "--binary does not apply"),
                 ((SAVED["bolt"],), ("-o", "0.txt"), "0.txt"),

@@ -330,6 +330,13 @@ class WrittenByHand(SnapshotCase):
                     path.write_bytes(save(path.read_text()))
                 self.assertEqual(addresses(folder, "--strict"), ONCE_RAN)
 
+    def test_a_file_name_in_utf_16_may_hold_a_surrogate_pair(self):
+        made = self.snapshot()
+        shutil.move(made.folder / "mem0.bin", made.folder / "\U00020bb7.bin")
+        ini = made.folder / "cpu_0.ini"
+        ini.write_bytes(ini.read_text().replace("mem0", "\U00020bb7").encode("utf-16"))
+        self.assertEqual(addresses(made.folder, "--strict"), ONCE_RAN)
+
     def test_a_windows_path_is_found(self):
         made = self.snapshot()
         (made.folder / "dumps").mkdir()

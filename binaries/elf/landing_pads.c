@@ -19,23 +19,13 @@ struct reader {
 	struct table encodings; /* by the offset of a CIE that has tables: code's | table's << 8 */
 };
 
-static uint64_t read_leb128(struct cursor *in)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
-		byte = cursor_u8(in);
-		value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
-	}
-	return value;
-}
-
 static uint64_t read_value(const struct reader *reader, struct cursor *in, unsigned encoding)
 {
 	switch (encoding & 0xf) {
 	case DW_EH_PE_absptr:
 		return cursor_number(in, reader->pointer_size);
 	case DW_EH_PE_uleb128:
-		return read_leb128(in);
+		return cursor_leb128(in);
 	case DW_EH_PE_udata4:
 		return cursor_u32(in);
 	case DW_EH_PE_sdata4:
@@ -66,16 +56,16 @@ static void read_table(struct reader *reader, uint64_t function, uint64_t addres
 			    ? function
 			    : read_pointer(reader, &in, encoding, &reader->tables);
 	if (cursor_u8(&in) != DW_EH_PE_omit)
-		read_leb128(&in); /* where the types are */
+		cursor_leb128(&in); /* where the types are */
 	encoding = cursor_u8(&in);
-	struct cursor sites = cursor_over(cursor_bytes(&in, read_leb128(&in)), 0);
+	struct cursor sites = cursor_over(cursor_bytes(&in, cursor_leb128(&in)), 0);
 
 	/* No more sites than bytes, however many functions claim one table. */
 	while (sites.left && reader->pads->sites.count < reader->tables.bytes.size) {
 		uint64_t start = function + read_value(reader, &sites, encoding);
 		uint64_t end = start + read_value(reader, &sites, encoding);
 		uint64_t pad = read_value(reader, &sites, encoding);
-		read_leb128(&sites); /* the action */
+		cursor_leb128(&sites); /* the action */
 		if (cursor_ok(&sites))
 			vec_push(&reader->pads->sites,
 				 (struct call_site){start, end, pad ? base + pad : 0});
@@ -109,7 +99,7 @@ static void read_fde(struct reader *reader, const Dwarf_FDE *fde)
 	    cursor_over((struct bytes){fde->start, (size_t)(fde->end - fde->start)}, 0);
 	uint64_t function = read_pointer(reader, &in, code, &reader->frames);
 	read_value(reader, &in, code); /* the function's size */
-	read_leb128(&in);              /* that of what follows */
+	cursor_leb128(&in);            /* that of what follows */
 	uint64_t address = read_pointer(reader, &in, table, &reader->frames);
 	if (address && cursor_ok(&in))
 		read_table(reader, function, address);

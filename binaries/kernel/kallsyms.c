@@ -1,6 +1,6 @@
 #include "binaries/kernel/kallsyms.h"
 
-#include "binaries/listing.h"
+#include "base/lines.h"
 
 enum {
 	PAGE_BYTES = 4096
@@ -9,7 +9,8 @@ enum {
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
 static bool parse_line(char *line, struct kallsyms_entry *entry)
 {
-	if (!listing_hex(&line, &entry->address) || !entry->address || !line[0] || line[1] != ' ')
+	if (!lines_hex_field(&line, &entry->address) || !entry->address || !line[0] ||
+	    line[1] != ' ')
 		return false;
 	char type = line[0];
 	char *name = line + 2;
@@ -21,26 +22,30 @@ static bool parse_line(char *line, struct kallsyms_entry *entry)
 	return strchr("TtWw", type) && name[0] && name[0] != '$';
 }
 
-static bool parse_lines(struct kallsyms *kallsyms, char *rest)
+/* Closes the lines. */
+static bool parse_lines(struct kallsyms *kallsyms, struct lines *lines)
 {
-	for (char *line; rest && (line = listing_next_line(&rest));) {
+	for (const char *line; (line = lines_next_trimmed(lines));) {
 		struct kallsyms_entry entry;
-		if (parse_line(line, &entry))
+		if (parse_line(arena_string(&kallsyms->text, line, strlen(line)), &entry))
 			vec_push(&kallsyms->entries, entry);
 	}
+	lines_close(lines);
 	return kallsyms->entries.count;
 }
 
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
 {
-	size_t size;
-	return parse_lines(kallsyms, listing_read(path, &kallsyms->text, &size));
+	struct lines lines;
+	struct error ignored;
+	return lines_open_file(&lines, path, &ignored) && parse_lines(kallsyms, &lines);
 }
 
 bool kallsyms_parse(struct kallsyms *kallsyms, struct bytes text)
 {
-	return text.size && parse_lines(kallsyms, arena_string(&kallsyms->text,
-							       (const char *)text.data, text.size));
+	struct lines lines;
+	struct error ignored;
+	return lines_open(&lines, "kallsyms", text, &ignored) && parse_lines(kallsyms, &lines);
 }
 
 static bool is_in(const struct kallsyms_entry *entry, const char *module)

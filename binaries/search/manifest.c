@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/lines.h"
 #include "base/number.h"
 #include "base/vec.h"
-#include "binaries/listing.h"
 
 #define HEADING "etmdecode pack "
 #define IMAGE_KIND "image\t"
@@ -121,16 +121,14 @@ static bool add_entry(struct manifest *manifest, const char *folder, const char 
 static bool parse(struct manifest *manifest, const char *folder, const char *path,
 		  struct error *err)
 {
-	size_t size;
-	char *rest = listing_read(path, &manifest->arena, &size);
-	if (!rest)
-		return fail(err, "cannot read %s", path);
-	if (!check_heading(folder, listing_next_line(&rest), err))
-		return false;
-	for (const char *line; (line = listing_next_line(&rest));)
-		if (!add_entry(manifest, folder, line))
-			return fail(err, "%s is damaged: a line names no file", path);
-	return true;
+	struct lines lines;
+	bool ok = lines_open_file(&lines, path, err) &&
+		  check_heading(folder, lines_next_trimmed(&lines), err);
+	for (const char *line; ok && (line = lines_next_trimmed(&lines));)
+		ok = add_entry(manifest, folder, line) ||
+		     fail(err, "%s is damaged: a line names no file", path);
+	lines_close(&lines);
+	return ok;
 }
 
 bool manifest_read(const char *folder, struct manifest **manifest, struct error *err)

@@ -1,11 +1,12 @@
 #include "output/compare/from_script.h"
 
+#include "base/lines.h"
 #include "output/compare/script_line.h"
 #include "output/compare/step_text.h"
 
 struct reader {
 	struct execution *execution;
-	struct step_lines lines;
+	struct lines lines;
 	struct text scratch;
 	size_t unreadable, first_unreadable;
 	bool has_tids;
@@ -63,11 +64,11 @@ static bool read_line(struct reader *reader, char *text, struct error *err)
 bool from_script_parse(struct execution *execution, struct bytes text, struct notes *notes,
 		       struct error *err)
 {
-	struct reader reader = {.execution = execution, .lines.left = text};
-	bool ok = true;
-	for (char *line; ok && (line = step_text_next_line(&reader.lines));)
+	struct reader reader = {.execution = execution};
+	bool ok = lines_open(&reader.lines, execution->name, text, err);
+	for (char *line; ok && (line = lines_next(&reader.lines));)
 		ok = read_line(&reader, line, err);
-	text_free(&reader.lines.line);
+	lines_close(&reader.lines);
 	text_free(&reader.scratch);
 	if (!ok)
 		return false;

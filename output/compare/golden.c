@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/lines.h"
 #include "base/number.h"
 #include "output/compare/step_escape.h"
 #include "output/compare/step_text.h"
@@ -26,28 +27,30 @@ static bool skip(const char **at, const char *word)
 	return found;
 }
 
-static char *next_statement(struct step_lines *lines)
+static char *next_statement(struct lines *lines)
 {
-	for (char *line; (line = step_text_next_line(lines));) {
-		line += strspn(line, " \t");
-		if (*line && *line != '#')
-			return line;
-	}
-	return NULL;
+	char *line;
+	do
+		line = lines_next_trimmed(lines);
+	while (line && *line == '#');
+	return line;
 }
 
 bool golden_is(struct bytes text)
 {
-	struct step_lines lines = {.left = {text.data, MIN(text.size, WINDOW)}};
+	struct lines lines;
+	struct error told_later;
+	if (!lines_open(&lines, "", text, &told_later))
+		return false;
 	const char *line = next_statement(&lines);
 	bool found = line && skip(&line, MAGIC);
-	text_free(&lines.line);
+	lines_close(&lines);
 	return found;
 }
 
 struct parser {
 	struct execution *execution;
-	struct step_lines lines;
+	struct lines lines;
 	struct execution_thread *thread;
 	bool has_escapes;
 	uint64_t count; /* of the thread's steps */
@@ -167,10 +170,10 @@ bool golden_parse(struct execution *execution, struct bytes text, struct error *
 {
 	struct parser *parser = memory_zeroed(1, sizeof *parser);
 	parser->execution = execution;
-	parser->lines.left = text;
 	execution->exact = false;
-	bool ok = parse(parser, err) && execution_finish(execution, err);
-	text_free(&parser->lines.line);
+	bool ok = lines_open(&parser->lines, execution->name, text, err) && parse(parser, err) &&
+		  execution_finish(execution, err);
+	lines_close(&parser->lines);
 	free(parser);
 	return ok;
 }

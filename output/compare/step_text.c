@@ -177,38 +177,3 @@ bool step_text_parse_moment(struct execution *execution, const char *word, struc
 	visit->time = whole * NANOSECONDS + fraction * (coarse ? 1000 : 1);
 	return true;
 }
-
-/* With its LF, CR or both. It looks in steps, since one of the two may never come. */
-static size_t line_size(struct bytes text)
-{
-	enum {
-		STEP = 256
-	};
-	for (size_t at = 0; at < text.size; at += STEP) {
-		const uint8_t *start = text.data + at;
-		size_t size = MIN(STEP, text.size - at);
-		const uint8_t *lf = memchr(start, '\n', size);
-		const uint8_t *cr = memchr(start, '\r', lf ? (size_t)(lf - start) : size);
-		if (cr || lf) {
-			size_t end = (size_t)((cr ? cr : lf) - text.data) + 1;
-			return end + (cr && end < text.size && text.data[end] == '\n');
-		}
-	}
-	return text.size;
-}
-
-char *step_text_next_line(struct step_lines *lines)
-{
-	struct bytes left = bytes_without_byte_order_mark(lines->left);
-	if (!left.size)
-		return NULL;
-	size_t size = line_size(left);
-	lines->left = (struct bytes){left.data + size, left.size - size};
-	while (size && strchr(" \t\r\n", left.data[size - 1]))
-		size--;
-	lines->line.size = 0;
-	text_add(&lines->line, left.data, size);
-	text_terminated(&lines->line);
-	lines->number++;
-	return lines->line.data;
-}

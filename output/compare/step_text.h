@@ -1,4 +1,4 @@
-/* A step as text, in the words that script output and goldens share, and the lines that hold it. */
+/* A step as text, in the words that script output and goldens share. */
 #ifndef OUTPUT_COMPARE_STEP_TEXT_H
 #define OUTPUT_COMPARE_STEP_TEXT_H
 
@@ -13,15 +13,5 @@ bool step_text_parse(struct execution *, char *words, bool addressed, struct ste
 
 /* Reads `[CPU]` or `SECONDS.FRACTION:` into the visit, if the word is one of them. */
 bool step_text_parse_moment(struct execution *, const char *word, struct visit *);
-
-/* Start it with only `left`, and free `line` at the end. */
-struct step_lines {
-	struct bytes left;
-	size_t number;
-	struct text line;
-};
-
-/* A copy of the next line with no byte order mark and no blanks at its end, or NULL. */
-char *step_text_next_line(struct step_lines *);
 
 #endif

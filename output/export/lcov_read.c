@@ -18,7 +18,7 @@ static struct file_coverage *current(const struct reader *reader)
 static bool misshapen(struct reader *reader)
 {
 	return saved_fault(reader->saved, reader->err, "expected %s, not '%.60s'", reader->shape,
-			   reader->saved->line.data);
+			   reader->saved->lines.line.data);
 }
 
 /* A number of up to 32 bits, and the comma after it. */

@@ -1,15 +1,12 @@
-/* Reads a saved profile line by line, as editors leave it: with a BOM, CRLF or blank lines. */
+/* Reads a saved profile line by line, and names the line of a fault. */
 #ifndef OUTPUT_EXPORT_SAVED_H
 #define OUTPUT_EXPORT_SAVED_H
 
-#include "base/cursor.h"
-#include "base/text.h"
+#include "base/lines.h"
 
 struct saved {
 	const char *name; /* for messages */
-	struct cursor in;
-	size_t number; /* of the last line read, from 1 */
-	struct text line;
+	struct lines lines;
 };
 
 /* Fails if the bytes are empty or not text. It needs closing either way. */

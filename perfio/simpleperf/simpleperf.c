@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/lines.h"
 #include "base/number.h"
 
 /* The others are for call chains, tracepoints and debugging, and say nothing about trace. */
@@ -58,21 +59,26 @@ bool simpleperf_read_record(struct simpleperf *simpleperf, struct bytes record,
 }
 
 /* Lines of "NAME,TYPE,CONFIG". */
-static void name_sources(struct sources *sources, const char *lines, struct arena *arena)
+static void name_sources(struct sources *sources, const char *list, struct arena *arena)
 {
-	vec_each (source, &sources->all)
-		for (const char *line = lines; !source->name && *(line += strspn(line, "\n"));
-		     line += strcspn(line, "\n")) {
-			size_t length = strcspn(line, ",\n");
-			const char *at = line + length;
-			uint64_t type, config;
-			/* The trace's own settings are added to its config. */
-			if (*at++ == ',' && number_read(&at, 10, &type) && *at++ == ',' &&
-			    number_read(&at, 10, &config) && type == source->type &&
-			    (config == source->config ||
-			     !strncmp(line, "cs-etm", strlen("cs-etm"))))
+	struct lines lines;
+	struct error ignored;
+	lines_open(&lines, "", (struct bytes){(const uint8_t *)list, strlen(list)}, &ignored);
+	for (const char *line; (line = lines_next(&lines));) {
+		size_t length = strcspn(line, ",");
+		const char *at = line + length;
+		uint64_t type, config;
+		if (*at++ != ',' || !number_read(&at, 10, &type) || *at++ != ',' ||
+		    !number_read(&at, 10, &config))
+			continue;
+		/* The trace's own settings are added to its config. */
+		bool is_trace = !strncmp(line, "cs-etm", strlen("cs-etm"));
+		vec_each (source, &sources->all)
+			if (!source->name && type == source->type &&
+			    (config == source->config || is_trace))
 				source->name = arena_string(arena, line, length);
-		}
+	}
+	lines_close(&lines);
 }
 
 /* Unlike the kernel, simpleperf leaves no LOST record: only a count, among others. */

@@ -28,29 +28,17 @@ struct field {
 	struct bytes bytes;
 };
 
-static uint64_t read_varint(struct cursor *in)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(in);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 static bool next_field(struct cursor *in, struct field *field)
 {
 	if (!in->left)
 		return false;
-	uint64_t tag = read_varint(in);
+	uint64_t tag = cursor_leb128(in);
 	enum wire_type type = tag & 7;
 	*field = (struct field){.number = tag >> 3};
 	if (type == WIRE_VARINT)
-		field->value = read_varint(in);
+		field->value = cursor_leb128(in);
 	else if (type == WIRE_BYTES)
-		field->bytes = cursor_bytes(in, read_varint(in));
+		field->bytes = cursor_bytes(in, cursor_leb128(in));
 	else
 		cursor_skip(in, type == WIRE_64_BITS ? 8 : type == WIRE_32_BITS ? 4 : UINT64_MAX);
 	return cursor_ok(in);

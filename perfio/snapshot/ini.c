@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "base/lines.h"
 #include "base/number.h"
-#include "base/text.h"
 
 enum {
 	LONGEST_FILE = 1 << 20,
@@ -20,33 +20,17 @@ struct parser {
 	unsigned line, section_count, entry_count;
 };
 
-static void add_utf8(struct text *text, unsigned code)
+/* A copy in which each no-break space, as pasted from a page, is a plain one. */
+static char *copy_line(const char *line, struct arena *arena)
 {
-	if (code >= 0x800)
-		text_char(text, (char)(0xe0 | code >> 12));
-	if (code >= 0x80)
-		text_char(text,
-			  (char)(code >= 0x800 ? 0x80 | (code >> 6 & 0x3f) : 0xc0 | code >> 6));
-	text_char(text, (char)(code >= 0x80 ? 0x80 | (code & 0x3f) : code));
-}
-
-/* Windows tools save UTF-16. A no-break space, as pasted from a page, becomes a plain one. */
-static void decode(struct bytes bytes, struct text *text)
-{
-	bool big_endian = bytes_start_with(bytes, "\xfe\xff");
-	bool wide = bytes_are_utf16(bytes);
-	struct cursor in = cursor_over(bytes_without_byte_order_mark(bytes), 0);
-	cursor_skip(&in, wide ? 2 : 0);
-	while (in.left) {
-		if (wide) {
-			uint16_t code = cursor_u16(&in);
-			add_utf8(text, big_endian ? __builtin_bswap16(code) : code);
-		} else {
-			text_char(text, (char)cursor_u8(&in));
-		}
-		if (text->size >= 2 && !memcmp(text->data + text->size - 2, "\xc2\xa0", 2))
-			text->data[--text->size - 1] = ' ';
+	static const char no_break[] = "\xc2\xa0";
+	char *copy = arena_alloc(arena, strlen(line) + 1);
+	for (char *to = copy; *line; to++) {
+		bool is_space = !strncmp(line, no_break, strlen(no_break));
+		*to = (char)(is_space ? ' ' : *line);
+		line += is_space ? strlen(no_break) : 1;
 	}
+	return copy;
 }
 
 static char *trim(char *string)
@@ -125,42 +109,27 @@ static bool parse_line(struct parser *parser, char *line, struct error *err)
 	return true;
 }
 
-static char *text_of(const char *file, struct bytes bytes, struct arena *arena, struct error *err)
+const struct ini_section *ini_parse(const char *file, struct bytes bytes, struct arena *arena,
+				    struct error *err)
 {
 	if (bytes.size > LONGEST_FILE) {
 		error_set(err, "%s is past the limit of %d bytes for an ini file", file,
 			  LONGEST_FILE);
 		return NULL;
 	}
-	struct text text = {0};
-	decode(bytes, &text);
-	const char *decoded = text_terminated(&text);
-	char *copy = strlen(decoded) == text.size ? arena_string(arena, decoded, text.size) : NULL;
-	if (!copy)
-		error_set(err, "%s is not a text file: save it as UTF-8", file);
-	text_free(&text);
-	return copy;
-}
-
-const struct ini_section *ini_parse(const char *file, struct bytes bytes, struct arena *arena,
-				    struct error *err)
-{
-	char *rest = text_of(file, bytes, arena, err);
-	if (!rest)
-		return NULL;
 	struct ini_section *first = arena_alloc(arena, sizeof *first);
 	*first = (struct ini_section){.file = arena_string(arena, file, strlen(file)), .name = ""};
 	struct parser parser = {.arena = arena, .section = first, .link = &first->entries};
-	while (*rest) {
-		char *line = rest;
-		char *end = line + strcspn(line, "\r\n");
-		rest = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
-		*end = '\0';
-		parser.line++;
-		if (!parse_line(&parser, trim(line), err))
-			return NULL;
+	struct lines lines;
+	bool ok = lines_open(&lines, file, bytes, err) &&
+		  (!lines_find_zero(&lines) ||
+		   fail(err, "%s is not a text file: save it as UTF-8", file));
+	for (const char *line; ok && (line = lines_next(&lines));) {
+		parser.line = (unsigned)lines.number;
+		ok = parse_line(&parser, trim(copy_line(line, arena)), err);
 	}
-	return first;
+	lines_close(&lines);
+	return ok ? first : NULL;
 }
 
 struct ini_section ini_section(const struct ini_section *first, const char *name)
