@@ -1,4 +1,4 @@
-/* Puts off Ctrl-C and its kin while something exists that must not be left behind. */
+/* Defers SIGINT and the like while something exists that must not be left behind. */
 #ifndef BASE_INTERRUPT_H
 #define BASE_INTERRUPT_H
 

@@ -222,7 +222,7 @@ static bool link_as(const struct output *out, const char *path)
 	return !linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) || copy_as(out, path);
 }
 
-/* A link cannot replace a file, so it gets a passing name beside it first. */
+/* A link cannot replace a file, so it gets a temporary name beside it first. */
 static bool give_name(const struct output *out, struct error *err)
 {
 	const char *slash = strrchr(out->target, '/');

@@ -1,6 +1,6 @@
 /*
  * A folder that appears under its name only when it is complete. Until then it lies beside its
- * place under a passing name, and Ctrl-C is put off so that it can be removed.
+ * place under a temporary name, and Ctrl-C is deferred so that it can be removed.
  */
 #ifndef BASE_STAGING_H
 #define BASE_STAGING_H

@@ -9,25 +9,9 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "binaries/image_types.h"
 
 struct image;
-
-enum image_state {
-	IMAGE_READY,
-	IMAGE_NOT_FOUND,
-	IMAGE_WRONG_BUILD_ID, /* only files with another build-id were found */
-	IMAGE_UNUSABLE,       /* not a regular file, not ELF, or for another machine */
-	IMAGE_ANONYMOUS,      /* memory that no file holds */
-};
-
-struct symbol {
-	uint64_t offset, size;
-};
-
-struct source_line {
-	const char *path; /* with its directory, where the image gives one */
-	unsigned number;
-};
 
 /* An address, and the code that was there. */
 struct location {
@@ -72,13 +56,6 @@ bool image_source_line(struct image *, uint64_t offset, struct source_line *);
 
 /* Whether it, or its separate debug file, has line information. */
 bool image_has_lines(struct image *);
-
-/* Instructions in a row that are of one line. Empty where the next line starts at the same place.
- */
-struct line_extent {
-	uint64_t offset, size;
-	struct source_line line;
-};
 
 /* Visits all code that has a line, function by function. The visitor may call on the image. */
 void image_each_line(struct image *, void (*visit)(void *context, const struct line_extent *),

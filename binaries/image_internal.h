@@ -7,6 +7,7 @@
 #include "binaries/elf/debug_info.h"
 #include "binaries/search/search.h"
 #include "binaries/symbols.h"
+#include "binaries/image.h"
 
 /* Each function may be NULL. It runs at most once, under the image's lock. */
 struct image_kind {

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
-#include "binaries/image.h"
+#include "binaries/image_types.h"
 
 /* Of the symbols at one offset, the one with the highest rank gives the name. */
 enum symbol_rank {

@@ -1,7 +1,6 @@
 #include "binaries/elf/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <unistd.h>
@@ -230,9 +229,4 @@ bool debug_info_part(struct debug_info *info, size_t part, const struct extents 
 				 });
 	}
 	return true;
-}
-
-Elf *debug_info_decompress(int fd)
-{
-	return dwelf_elf_begin(fd);
 }

@@ -1,9 +1,9 @@
-/* Source lines, and all else that takes libdw. One thread at a time may use each. */
+/* Source lines, read with libdw. One thread at a time may use each. */
 #ifndef BINARIES_ELF_DEBUG_INFO_H
 #define BINARIES_ELF_DEBUG_INFO_H
 
 #include "binaries/elf/elf_file.h"
-#include "binaries/image.h"
+#include "binaries/image_types.h"
 
 struct debug_info;
 
@@ -20,8 +20,5 @@ typedef VEC(struct line_extent) line_extent_list;
  */
 bool debug_info_part(struct debug_info *, size_t part, const struct extents *layout,
 		     line_extent_list *);
-
-/* The ELF file within a gzip, xz or zstd file, or NULL. */
-Elf *debug_info_decompress(int fd);
 
 #endif

@@ -1,11 +1,11 @@
 #include "binaries/elf/elf_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "binaries/elf/debug_info.h"
 
 /* As much of that part of the file as there is. */
 static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
@@ -67,7 +67,7 @@ static Elf *begin(int fd, const char *path)
 	if (elf_kind(elf) == ELF_K_ELF || !strstr(path, ".ko"))
 		return elf;
 	elf_end(elf);
-	return debug_info_decompress(fd); /* distributions compress their kernel modules */
+	return dwelf_elf_begin(fd); /* distributions compress their kernel modules */
 }
 
 struct elf_file *elf_file_open(const char *path, bool *absent, struct error *err)

@@ -1,8 +1,8 @@
-/* The files that searches came to accept: a pack holds them. Adding is thread-safe. */
+/* The files that searches accepted, which `pack` copies. Adding is thread-safe. */
 #ifndef BINARIES_SEARCH_FOUND_FILES_H
 #define BINARIES_SEARCH_FOUND_FILES_H
 
-#include "binaries/search/search.h"
+#include "binaries/search/query.h"
 
 struct found_files;
 
@@ -15,7 +15,7 @@ struct find {
 struct found_files *found_files_new(void);
 void found_files_free(struct found_files *);
 
-/* Does nothing unless the search's options have finds. */
+/* Does nothing unless the search's options have found_files. */
 void found_files_add(const struct search *, const char *path);
 
 /* Sorted by key and path. One may repeat. */

@@ -6,7 +6,7 @@
 #define BINARIES_SEARCH_MANIFEST_H
 
 #include "base/text.h"
-#include "binaries/search/search.h"
+#include "binaries/search/query.h"
 
 #define MANIFEST_NAME "etmdecode-pack"
 

@@ -198,26 +198,26 @@ static bool offer_places(const struct search *search, bool (*accept)(const char 
 	return accepted;
 }
 
-struct witness {
+struct logging_filter {
 	const struct search *search;
 	bool (*accept)(const char *path, void *);
 	void *context;
 };
 
-static bool accept_and_tell(const char *path, void *context)
+static bool accept_and_log(const char *path, void *context)
 {
-	const struct witness *witness = context;
-	bool accepted = witness->accept(path, witness->context);
+	const struct logging_filter *filter = context;
+	bool accepted = filter->accept(path, filter->context);
 	if (accepted)
-		found_files_add(witness->search, path);
+		found_files_add(filter->search, path);
 	return accepted;
 }
 
 bool search_paths(const struct search *search, bool (*accept)(const char *path, void *),
 		  void *context)
 {
-	struct witness witness = {search, accept, context};
-	return manifest_offer(search->options->manifest, search, accept_and_tell, &witness) ||
-	       offer_places(search, accept_and_tell, &witness) ||
-	       debuginfod_offer(search, accept_and_tell, &witness);
+	struct logging_filter filter = {search, accept, context};
+	return manifest_offer(search->options->manifest, search, accept_and_log, &filter) ||
+	       offer_places(search, accept_and_log, &filter) ||
+	       debuginfod_offer(search, accept_and_log, &filter);
 }

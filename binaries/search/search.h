@@ -3,24 +3,8 @@
 #define BINARIES_SEARCH_SEARCH_H
 
 #include "binaries/elf/elf_file.h"
-#include "binaries/image_set.h"
-
-enum search_goal {
-	SEARCH_BINARY, /* a program, a library, a kernel module or the vdso */
-	SEARCH_VMLINUX,
-	SEARCH_KCORE,
-	SEARCH_KALLSYMS,
-	SEARCH_DEBUG_FILE,
-	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
-};
-
-struct search {
-	const struct image_options *options;
-	enum search_goal goal;
-	const char *path;         /* as recorded; NULL for the kernel */
-	struct build_id build_id; /* of size 0 if any will do */
-	const char *debug_link;   /* the name in .gnu_debuglink, or NULL */
-};
+#include "binaries/image_types.h"
+#include "binaries/search/query.h"
 
 /* Why no file serves as code. */
 struct search_failure {

@@ -1,14 +1,14 @@
-/* Judges the ELF files that the search comes upon. */
+/* Checks each ELF file that the search offers. */
 #include "binaries/search/search.h"
 
-struct code_hunt {
+struct code_search {
 	const struct search *search;
 	struct search_failure *failure;
 	struct elf_file *found;
 	size_t tried;
 };
 
-static enum image_state judge(const struct elf_file *file, const struct build_id *wanted,
+static enum image_state check_file(const struct elf_file *file, const struct build_id *wanted,
 			      struct error *cause)
 {
 	if (wanted->size && !build_id_equal(wanted, &file->build_id)) {
@@ -29,43 +29,43 @@ static enum image_state judge(const struct elf_file *file, const struct build_id
 
 static bool accept_code(const char *path, void *context)
 {
-	struct code_hunt *hunt = context;
-	const struct search *search = hunt->search;
+	struct code_search *state = context;
+	const struct search *search = state->search;
 	struct search_failure miss;
 	bool absent;
 	struct elf_file *file = elf_file_open(path, &absent, &miss.cause);
-	bool first_choice = !hunt->tried++;
+	bool first_choice = !state->tried++;
 	if (absent)
 		return false;
-	miss.state = file ? judge(file, &search->build_id, &miss.cause) : IMAGE_UNUSABLE;
+	miss.state = file ? check_file(file, &search->build_id, &miss.cause) : IMAGE_UNUSABLE;
 	if (miss.state == IMAGE_READY) {
-		hunt->failure->state = IMAGE_READY;
-		hunt->found = file;
+		state->failure->state = IMAGE_READY;
+		state->found = file;
 		return true;
 	}
 	bool gives_symbols = file && miss.state == IMAGE_UNUSABLE && elf_file_has_code(file) &&
 			     (search->build_id.size || search->options->any_machine);
 	bool other_build = miss.state == IMAGE_WRONG_BUILD_ID && elf_file_is_arm(file);
-	/* What else lies in the less likely places would only confuse. */
-	if (hunt->failure->state == IMAGE_NOT_FOUND &&
+	/* Do not report unrelated files that lie in the less likely places. */
+	if (state->failure->state == IMAGE_NOT_FOUND &&
 	    (first_choice || other_build || gives_symbols))
-		*hunt->failure = miss;
+		*state->failure = miss;
 	if (gives_symbols)
-		hunt->found = file;
+		state->found = file;
 	else
 		elf_file_free(file);
-	return hunt->found;
+	return state->found;
 }
 
 struct elf_file *search_code(const struct search *search, struct search_failure *failure)
 {
-	struct code_hunt hunt = {.search = search, .failure = failure};
+	struct code_search state = {.search = search, .failure = failure};
 	*failure = (struct search_failure){.state = IMAGE_NOT_FOUND};
-	search_paths(search, accept_code, &hunt);
-	return hunt.found;
+	search_paths(search, accept_code, &state);
+	return state.found;
 }
 
-struct debug_hunt {
+struct debug_search {
 	const struct elf_file *binary;
 	const char *section;
 	const char *link; /* from .gnu_debuglink, or NULL */
@@ -87,53 +87,53 @@ static uint32_t crc_of(struct bytes contents)
 	return ~crc;
 }
 
-static void read_debug_link(struct debug_hunt *hunt)
+static void read_debug_link(struct debug_search *state)
 {
 	struct elf_section section;
-	if (!elf_file_section_named(hunt->binary, ".gnu_debuglink", &section))
+	if (!elf_file_section_named(state->binary, ".gnu_debuglink", &section))
 		return;
-	struct cursor in = cursor_over(elf_file_section_bytes(hunt->binary, &section), 0);
+	struct cursor in = cursor_over(elf_file_section_bytes(state->binary, &section), 0);
 	const char *name = cursor_string(&in);
 	cursor_skip(&in, in.left % 4);
-	hunt->link_crc = cursor_u32(&in);
+	state->link_crc = cursor_u32(&in);
 	if (cursor_ok(&in))
-		hunt->link = name;
+		state->link = name;
 }
 
-static bool is_same_build(const struct debug_hunt *hunt, const struct elf_file *file)
+static bool is_same_build(const struct debug_search *state, const struct elf_file *file)
 {
-	if (hunt->binary->build_id.size)
-		return build_id_equal(&hunt->binary->build_id, &file->build_id);
-	return hunt->link && crc_of(file->contents) == hunt->link_crc;
+	if (state->binary->build_id.size)
+		return build_id_equal(&state->binary->build_id, &file->build_id);
+	return state->link && crc_of(file->contents) == state->link_crc;
 }
 
 static bool accept_debug_file(const char *path, void *context)
 {
-	struct debug_hunt *hunt = context;
+	struct debug_search *state = context;
 	struct elf_section section;
 	struct error ignored;
 	bool absent;
 	struct elf_file *file = elf_file_open(path, &absent, &ignored);
-	if (file && elf_file_section_named(file, hunt->section, &section) &&
-	    is_same_build(hunt, file))
-		hunt->found = file;
+	if (file && elf_file_section_named(file, state->section, &section) &&
+	    is_same_build(state, file))
+		state->found = file;
 	else
 		elf_file_free(file);
-	return hunt->found;
+	return state->found;
 }
 
 struct elf_file *search_debug_file(const struct image_options *options, const char *recorded_path,
 				   const struct elf_file *binary, const char *section)
 {
-	struct debug_hunt hunt = {.binary = binary, .section = section};
-	read_debug_link(&hunt);
+	struct debug_search state = {.binary = binary, .section = section};
+	read_debug_link(&state);
 	struct search search = {
 	    .options = options,
 	    .goal = SEARCH_DEBUG_FILE,
 	    .path = recorded_path,
 	    .build_id = binary->build_id,
-	    .debug_link = hunt.link,
+	    .debug_link = state.link,
 	};
-	search_paths(&search, accept_debug_file, &hunt);
-	return hunt.found;
+	search_paths(&search, accept_debug_file, &state);
+	return state.found;
 }

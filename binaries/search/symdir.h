@@ -2,7 +2,9 @@
 #ifndef BINARIES_SEARCH_SYMDIR_H
 #define BINARIES_SEARCH_SYMDIR_H
 
-#include "binaries/image_set.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "binaries/image_options.h"
 
 /* NULL if a folder cannot be read. */
 struct symdir *symdir_new(const struct symdir_folders *, struct error *);

@@ -1,0 +1,25 @@
+/* What a search looks for. */
+#ifndef BINARIES_SEARCH_QUERY_H
+#define BINARIES_SEARCH_QUERY_H
+
+#include "base/build_id.h"
+#include "binaries/image_options.h"
+
+enum search_goal {
+	SEARCH_BINARY, /* a program, a library, a kernel module or the vdso */
+	SEARCH_VMLINUX,
+	SEARCH_KCORE,
+	SEARCH_KALLSYMS,
+	SEARCH_DEBUG_FILE,
+	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
+};
+
+struct search {
+	const struct image_options *options;
+	enum search_goal goal;
+	const char *path;         /* as recorded; NULL for the kernel */
+	struct build_id build_id; /* of size 0 if any will do */
+	const char *debug_link;   /* the name in .gnu_debuglink, or NULL */
+};
+
+#endif
