@@ -227,21 +227,21 @@ static bool give_name(const struct output *out, struct error *err)
 {
 	const char *slash = strrchr(out->target, '/');
 	int folder_size = slash ? (int)(slash + 1 - out->target) : 0;
-	struct text passing = {0};
+	struct text temporary = {0};
 	bool linked = false;
 	errno = EEXIST;
 	for (int try = 0; !linked && errno == EEXIST && try < MAX_NAME_TRIES; try++) {
-		passing.size = 0;
-		text_printf(&passing, "%.*s.etmdecode-%d-%d", folder_size, out->target, getpid(),
+		temporary.size = 0;
+		text_printf(&temporary, "%.*s.etmdecode-%d-%d", folder_size, out->target, getpid(),
 			    try);
-		linked = link_as(out, text_terminated(&passing));
+		linked = link_as(out, text_terminated(&temporary));
 	}
 	if (linked && out->replaces)
-		chmod(passing.data, out->mode);
-	bool named = (linked && !rename(passing.data, out->target)) || cannot_write(out, err);
+		chmod(temporary.data, out->mode);
+	bool named = (linked && !rename(temporary.data, out->target)) || cannot_write(out, err);
 	if (linked && !named)
-		unlink(passing.data);
-	text_free(&passing);
+		unlink(temporary.data);
+	text_free(&temporary);
 	return named;
 }
 

@@ -39,7 +39,7 @@ static bool fits(int length)
 	return length < PATH_MAX;
 }
 
-static bool make_passing(struct staging *staging)
+static bool make_temporary(struct staging *staging)
 {
 	char *target = staging->target;
 	if (!realpath(staging->name, target) &&
@@ -51,9 +51,9 @@ static bool make_passing(struct staging *staging)
 	int parent_size = slash ? (int)(slash + 1 - target) : 0;
 	errno = EEXIST;
 	for (int try = 0; errno == EEXIST && try < MAX_NAME_TRIES; try++)
-		if (fits(snprintf(staging->passing, PATH_MAX, "%.*s.etmdecode-%d-%d", parent_size,
+		if (fits(snprintf(staging->temporary, PATH_MAX, "%.*s.etmdecode-%d-%d", parent_size,
 				  target, getpid(), try)) &&
-		    !mkdir(staging->passing, 0777))
+		    !mkdir(staging->temporary, 0777))
 			return true;
 	return false;
 }
@@ -62,7 +62,7 @@ bool staging_begin(struct staging *staging, const char *name, struct error *err)
 {
 	staging->name = name;
 	staging->hold = interrupt_hold();
-	if (make_passing(staging))
+	if (make_temporary(staging))
 		return true;
 	cannot_write(name, err);
 	interrupt_release(&staging->hold);
@@ -73,8 +73,8 @@ int staging_create(const struct staging *staging, const char *path, mode_t mode,
 {
 	char whole[PATH_MAX];
 	int fd = -1;
-	if (fits(snprintf(whole, sizeof whole, "%s/%s", staging->passing, path))) {
-		for (char *slash = whole + strlen(staging->passing);
+	if (fits(snprintf(whole, sizeof whole, "%s/%s", staging->temporary, path))) {
+		for (char *slash = whole + strlen(staging->temporary);
 		     (slash = strchr(slash + 1, '/')); *slash = '/') {
 			*slash = '\0';
 			mkdir(whole, 0777);
@@ -97,10 +97,10 @@ bool staging_end(struct staging *staging, bool complete, struct error *err)
 {
 	if (complete && interrupt_pending())
 		complete = fail(err, "interrupted while writing %s", staging->name);
-	if (complete && rename(staging->passing, staging->target))
+	if (complete && rename(staging->temporary, staging->target))
 		complete = cannot_write(staging->name, err);
 	if (!complete)
-		nftw(staging->passing, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+		nftw(staging->temporary, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
 	interrupt_release(&staging->hold);
 	return complete;
 }

@@ -13,7 +13,7 @@
 
 struct staging {
 	const char *name; /* as given */
-	char target[PATH_MAX], passing[PATH_MAX];
+	char target[PATH_MAX], temporary[PATH_MAX];
 	struct interrupt_hold hold;
 };
 

@@ -5,9 +5,9 @@
 #include <pthread.h>
 
 #include "binaries/elf/debug_info.h"
+#include "binaries/image.h"
 #include "binaries/search/search.h"
 #include "binaries/symbols.h"
-#include "binaries/image.h"
 
 /* Each function may be NULL. It runs at most once, under the image's lock. */
 struct image_kind {

@@ -2,6 +2,7 @@
 #ifndef BINARIES_IMAGE_TYPES_H
 #define BINARIES_IMAGE_TYPES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum image_state {

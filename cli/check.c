@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/lines.h"
 #include "cli/command.h"
 #include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
@@ -121,7 +122,7 @@ static bool is_recording(const char *path)
 		return true;
 	if (!file_map(path, &start, &told_later))
 		return false;
-	bool binary = start.size && !bytes_are_utf16(start) &&
+	bool binary = start.size && !lines_are_utf16(start) &&
 		      memchr(start.data, 0, MIN(start.size, HEADER_SIZE));
 	file_unmap(start);
 	return binary;
@@ -136,8 +137,6 @@ static enum status read_text(const struct check *check, const char *path,
 	bool ok =
 	    (is_stream(path) ? map_stream(path, execution->name, &text, &err)
 			     : file_map(path, &text, &err)) &&
-	    (!bytes_are_utf16(text) ||
-	     fail(&err, "%s is in UTF-16: save it as UTF-8", execution->name)) &&
 	    (check->golden || golden_is(text) ? golden_parse(execution, text, &err)
 					      : from_script_parse(execution, text, notes, &err));
 	if (ok && check->rules.exact && !execution->exact)

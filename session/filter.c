@@ -1,9 +1,8 @@
 #include "session/filter.h"
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "base/lines.h"
 #include "base/number.h"
-#include "binaries/listing.h"
 #include "session/intervals.h"
 
 /* Sorted. */
@@ -32,15 +31,13 @@ static bool names_hold(const name_list *names, const char *name)
 /* One name a line. */
 static bool read_names(struct filter *filter, name_list *names, const char *path, struct error *err)
 {
-	struct bytes file;
-	if (!file_map(path, &file, err))
+	struct lines lines;
+	if (!lines_open_file(&lines, path, err))
 		return false;
 	vec_push(&filter->files, path);
-	char *lines =
-	    arena_string(&filter->strings, file.size ? (const char *)file.data : "", file.size);
-	file_unmap(file);
-	for (char *name; (name = listing_next_line(&lines));)
-		vec_push(names, name);
+	for (const char *name; (name = lines_next_trimmed(&lines));)
+		vec_push(names, arena_string(&filter->strings, name, strlen(name)));
+	lines_close(&lines);
 	return true;
 }
 

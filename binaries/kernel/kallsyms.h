@@ -2,6 +2,7 @@
 #ifndef BINARIES_KERNEL_KALLSYMS_H
 #define BINARIES_KERNEL_KALLSYMS_H
 
+#include "base/cursor.h"
 #include "binaries/symbols.h"
 
 struct kallsyms_entry {

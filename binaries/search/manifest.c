@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/vec.h"

@@ -9,7 +9,7 @@ struct code_search {
 };
 
 static enum image_state check_file(const struct elf_file *file, const struct build_id *wanted,
-			      struct error *cause)
+				   struct error *cause)
 {
 	if (wanted->size && !build_id_equal(wanted, &file->build_id)) {
 		error_set(cause, "%s has %s%s%s", file->path,
