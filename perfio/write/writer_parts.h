@@ -42,8 +42,9 @@ void writer_make_sources(struct writer *);
 void writer_begin_container(struct writer *);
 void writer_end_container(struct writer *);
 
-/* writer.c */
+/* writer_stream.c */
 void writer_flush(struct writer *);
+void writer_end_round(struct writer *);
 
 /* Comes before each record that has a stamp. */
 void writer_keep_order(struct writer *, const struct writer_stamp *);
