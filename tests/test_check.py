@@ -1,4 +1,5 @@
 """check and diff find a change in what ran, and nothing else."""
+import json
 import re
 import unittest
 from itertools import product
@@ -146,6 +147,31 @@ class Comparisons(support.TestCase):
                 text = self.printed(run, *options)
                 self.assertEqual(self.diff(text, run).stderr, "")
                 self.diff(text, other, status=1)
+
+    def rewritten_json(self, run, change, *options):
+        """The output of script --json, after another program has read and written it."""
+        lines = self.printed(run, "--json", *options).read_text().splitlines()
+        return self.file("".join(json.dumps(change(json.loads(line))) + "\n" for line in lines))
+
+    def test_json_members_may_follow_arrays_and_objects(self):
+        run = self.run_of()
+        text = self.rewritten_json(run, lambda line: {"tags": [1, {"ip": "0x4"}], **line})
+        self.assertEqual(self.diff(text, run).stderr, "")
+        self.diff(text, self.run_of(ONCE), status=1)
+
+    def test_json_escapes_give_the_names_that_they_stand_for(self):
+        run = self.run_of()
+        support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym", "leaf=gr\u00f6\u00dfe\U0001f600",
+                     run.sysroot / "lib/app"])
+        text = self.rewritten_json(run, dict)
+        self.assertIn(r"gr\u00f6\u00dfe\ud83d\ude00", text.read_text())
+        self.assertEqual(self.diff(text, run).stderr, "")
+
+    def test_json_times_keep_all_their_bits(self):
+        def at(time):
+            return self.rewritten_json(self.run_of(), lambda line: {**line, "time": time})
+        etmdecode("diff", "--exact", at(2**64 - 2), at(2**64 - 2))
+        etmdecode("diff", "--exact", at(2**64 - 2), at(2**64 - 3), status=1)
 
     def test_names_with_spaces_and_cxx_symbols(self):
         line = ("{:>16} {:>7} [001]  5.000001:          1 branches:u:  {:>16} "

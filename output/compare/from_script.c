@@ -1,13 +1,13 @@
 #include "output/compare/from_script.h"
 
 #include "base/lines.h"
-#include "output/compare/script_line.h"
+#include "output/compare/script_line_json.h"
 #include "output/compare/step_text.h"
 
 struct reader {
 	struct execution *execution;
 	struct lines lines;
-	struct text scratch;
+	struct script_json_reader *json; /* NULL until a line needs it */
 	size_t unreadable, first_unreadable;
 	bool has_tids;
 };
@@ -44,9 +44,11 @@ static bool read_line(struct reader *reader, char *text, struct error *err)
 {
 	struct execution *execution = reader->execution;
 	struct script_line line = {.pid = -1, .tid = -1, .visit.cpu = -1};
-	enum line_verdict verdict = !strncmp(text, "{\"", 2)
-					? script_line_from_json(text, &reader->scratch, &line)
-					: script_line_from_text(execution, text, &line);
+	bool is_json = !strncmp(text, "{\"", 2);
+	if (is_json && !reader->json && !(reader->json = script_json_reader_new(err)))
+		return false;
+	enum line_verdict verdict = is_json ? script_line_from_json(reader->json, text, &line)
+					    : script_line_from_text(execution, text, &line);
 	if (verdict == LINE_OTHER)
 		return true;
 	if (verdict == LINE_UNREADABLE || !parse_step(execution, &line)) {
@@ -69,7 +71,7 @@ bool from_script_parse(struct execution *execution, struct bytes text, struct no
 	for (char *line; ok && (line = lines_next(&reader.lines));)
 		ok = read_line(&reader, line, err);
 	lines_close(&reader.lines);
-	text_free(&reader.scratch);
+	script_json_reader_free(reader.json);
 	if (!ok)
 		return false;
 	if (!execution->threads.count)

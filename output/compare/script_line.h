@@ -20,8 +20,7 @@ struct script_line {
 	char *step;         /* in the words of step_text.h, with addresses */
 };
 
-/* Each changes the line, and fills in only what it gives. */
+/* Changes the line, and fills in only what it gives. */
 enum line_verdict script_line_from_text(struct execution *, char *line, struct script_line *);
-enum line_verdict script_line_from_json(char *line, struct text *scratch, struct script_line *);
 
 #endif

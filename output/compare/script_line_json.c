@@ -1,117 +1,121 @@
-/* Reads the flat members at the front of script's JSON objects. Arrays come later, and end it. */
-#include "base/number.h"
-#include "output/compare/script_line.h"
+#include "output/compare/script_line_json.h"
 
-enum key {
-	KEY_TYPE,
-	KEY_COMM,
-	KEY_PID,
-	KEY_TID,
-	KEY_CPU,
-	KEY_TIME,
-	KEY_PERIOD,
-	KEY_IP,               /* then its sym, symoff and dso */
-	KEY_ADDR = KEY_IP + 4 /* likewise */
+#include <json-c/json.h> /* unlike most JSON libraries, it keeps all 64 bits of a time */
+
+#include "base/library.h"
+
+#define FUNCTIONS(each)                                                                            \
+	each(json_tokener_parse) each(json_object_put) each(json_object_object_get_ex)             \
+	    each(json_object_get_string) each(json_object_get_uint64)
+
+struct script_json_reader {
+	struct {
+		FUNCTIONS(LIBRARY_POINTER)
+	} json;
+	struct json_object *object; /* of the last line */
+	struct text step;
 };
 
-static const char *const keys[] = {"type", "comm",   "pid",      "tid",         "cpu",
-				   "time", "period", "ip",       "sym",         "symoff",
-				   "dso",  "addr",   "addr_sym", "addr_symoff", "addr_dso"};
+struct place_keys {
+	const char *address, *symbol, *symbol_offset, *binary;
+};
 
-/* The character of an escape that starts after its backslash; script escapes only ASCII. */
-static char unescape(char **at)
+static const struct place_keys source_keys = {"ip", "sym", "symoff", "dso"};
+static const struct place_keys target_keys = {"addr", "addr_sym", "addr_symoff", "addr_dso"};
+
+struct script_json_reader *script_json_reader_new(struct error *err)
 {
-	static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
-	char letter = *(*at)++, digits[5] = {0};
-	const char *known = strchr(letters, letter);
-	uint64_t code;
-	if (letter != 'u' || strnlen(*at, 4) < 4)
-		return (char)(known ? meanings[known - letters] : letter);
-	memcpy(digits, *at, 4);
-	*at += 4;
-	return (char)(number_parse(digits, 16, &code) && code < 0x80 ? code : '?');
+	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+	struct script_json_reader *reader = memory_zeroed(1, sizeof *reader);
+	if (library_load(LIBRARY_SONAME("json-c", 5), names, &reader->json, err))
+		return reader;
+	free(reader);
+	return NULL;
 }
 
-/* The next string or bare value, terminated in place. NULL at the end, or at an array. */
-static const char *next_token(char **line)
+void script_json_reader_free(struct script_json_reader *reader)
 {
-	char *at = *line + strspn(*line, " {:,"), *start = at, *out = at;
-	if (!*at || *at == '[' || *at == '}')
+	if (!reader)
+		return;
+	reader->json.json_object_put(reader->object);
+	text_free(&reader->step);
+	free(reader);
+}
+
+/* NULL if the member is absent. A null is a name that script did not know. */
+static const char *string_of(const struct script_json_reader *reader, const char *key)
+{
+	struct json_object *value;
+	if (!reader->json.json_object_object_get_ex(reader->object, key, &value))
 		return NULL;
-	if (*at != '"') {
-		out = at += strcspn(at, " ,}");
-	} else {
-		for (at++; *at && *at != '"';) {
-			char next = *at++;
-			*out++ = (char)(next == '\\' && *at ? unescape(&at) : next);
-		}
-	}
-	*line = at + (*at != '\0');
-	bool null = out == at && !strncmp(start, "null", 4);
-	*out = '\0';
-	return null ? EXECUTION_UNKNOWN : start;
+	return value ? reader->json.json_object_get_string(value) : EXECUTION_UNKNOWN;
 }
 
-static void add_place(const char *const *values, struct text *out)
+static uint64_t number_of(const struct script_json_reader *reader, const char *key,
+			  uint64_t if_unknown)
 {
-	text_string(out, values[0]);
-	if (values[1]) {
+	struct json_object *value;
+	return reader->json.json_object_object_get_ex(reader->object, key, &value) && value
+		   ? reader->json.json_object_get_uint64(value)
+		   : if_unknown;
+}
+
+static int id_of(const struct script_json_reader *reader, const char *key)
+{
+	uint64_t id = number_of(reader, key, UINT64_MAX);
+	return id <= INT32_MAX ? (int)id : -1;
+}
+
+static void add_place(struct script_json_reader *reader, const struct place_keys *keys)
+{
+	const char *symbol = string_of(reader, keys->symbol);
+	const char *offset = string_of(reader, keys->symbol_offset);
+	const char *binary = string_of(reader, keys->binary);
+	struct text *out = &reader->step;
+	text_string(out, string_of(reader, keys->address));
+	if (symbol) {
 		text_char(out, ' ');
-		text_name(out, values[1]);
+		text_name(out, symbol);
 	}
-	if (values[2] && values[2][0] == '0') {
+	if (offset && offset[0] == '0') {
 		text_char(out, '+');
-		text_string(out, values[2]);
+		text_string(out, offset);
 	}
-	if (values[3]) {
+	if (binary) {
 		text_string(out, " (");
-		text_name(out, values[3]);
+		text_name(out, binary);
 		text_char(out, ')');
 	}
 }
 
-static int id_of(const char *value)
-{
-	uint64_t id;
-	return value && number_parse(value, 10, &id) ? (int)(id & INT32_MAX) : -1;
-}
-
-static uint64_t count_of(const char *value)
-{
-	uint64_t count;
-	return value && number_parse(value, 10, &count) ? count : 0;
-}
-
-enum line_verdict script_line_from_json(char *line, struct text *scratch,
+enum line_verdict script_line_from_json(struct script_json_reader *reader, const char *line,
 					struct script_line *parsed)
 {
-	const char *values[COUNT_OF(keys)] = {0}, *key, *value;
-	while ((key = next_token(&line)) && (value = next_token(&line)))
-		for (size_t i = 0; i < COUNT_OF(keys); i++)
-			if (*key == *keys[i] && !strcmp(key, keys[i]))
-				values[i] = value;
-	if (!values[KEY_TYPE])
+	reader->json.json_object_put(reader->object);
+	reader->object = reader->json.json_tokener_parse(line);
+	const char *type = string_of(reader, "type");
+	if (!type)
 		return LINE_UNREADABLE;
-	parsed->says_branch = !strcmp(values[KEY_TYPE], "branch");
-	if (!parsed->says_branch && strcmp(values[KEY_TYPE], "instruction") != 0)
+	parsed->says_branch = !strcmp(type, "branch");
+	if (!parsed->says_branch && strcmp(type, "instruction") != 0)
 		return LINE_OTHER;
-	if (!values[KEY_IP])
+	if (!string_of(reader, source_keys.address))
 		return LINE_UNREADABLE;
 
-	parsed->comm = values[KEY_COMM];
+	parsed->comm = string_of(reader, "comm");
 	parsed->comm_length = parsed->comm ? strlen(parsed->comm) : 0;
-	parsed->pid = id_of(values[KEY_PID]);
-	parsed->tid = id_of(values[values[KEY_TID] ? KEY_TID : KEY_PID]);
-	parsed->visit.cpu = id_of(values[KEY_CPU]);
-	parsed->visit.time = count_of(values[KEY_TIME]);
-	parsed->period = count_of(values[KEY_PERIOD]);
-	scratch->size = 0;
-	add_place(values + KEY_IP, scratch);
-	if (parsed->says_branch && values[KEY_ADDR]) {
-		text_string(scratch, " => ");
-		add_place(values + KEY_ADDR, scratch);
+	parsed->pid = id_of(reader, "pid");
+	parsed->tid = id_of(reader, string_of(reader, "tid") ? "tid" : "pid");
+	parsed->visit.cpu = id_of(reader, "cpu");
+	parsed->visit.time = number_of(reader, "time", 0);
+	parsed->period = number_of(reader, "period", 0);
+	reader->step.size = 0;
+	add_place(reader, &source_keys);
+	if (parsed->says_branch && string_of(reader, target_keys.address)) {
+		text_string(&reader->step, " => ");
+		add_place(reader, &target_keys);
 	}
-	text_terminated(scratch);
-	parsed->step = scratch->data;
+	text_terminated(&reader->step);
+	parsed->step = reader->step.data;
 	return LINE_SAMPLE;
 }
