@@ -34,7 +34,7 @@ static bool add_segments(struct memory *memory, const struct given_image *given,
 {
 	struct image *image = image_set_add_given(memory->images, given);
 	if (image_state(image) != IMAGE_READY)
-		return fail(err, "--image: %s", image->problem);
+		return fail(err, "--image: %s: name the linked program that ran", image->problem);
 	uint64_t lowest = UINT64_MAX;
 	vec_each (extent, &image->layout.list)
 		lowest = MIN(lowest, extent->address);

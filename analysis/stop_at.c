@@ -3,6 +3,7 @@
 #include "analysis/fault.h"
 #include "analysis/functions.h"
 #include "base/number.h"
+#include "session/remedy.h"
 
 enum name_match {
 	NAME_MATCH_UNKNOWN,
@@ -142,18 +143,23 @@ const struct thread_state *stop_at_hit(const struct stop_at *stop_at)
 	return stop_at ? stop_at->tail.thread_state : NULL;
 }
 
-bool stop_at_check(const struct stop_at *stop_at, struct decoder *decoder, struct error *err)
+bool stop_at_check(const struct stop_at *stop_at, const struct session *session, struct error *err)
 {
+	struct decoder *decoder = session->decoder;
 	/* The rest is decoded too, so that the summary of loss is about the whole trace. */
 	while (decoder_next(decoder))
 		continue;
 	if (!stop_at || stop_at_hit(stop_at) || decoder_outcome(decoder, err) != DECODER_OK)
 		return true;
 	const struct ledger *ledger = decoder_ledger(decoder);
+	struct text problem = {0};
 	for (size_t i = 0; i < ledger->loss_count; i++)
-		if (ledger->losses[i].image && image_problem(ledger->losses[i].image))
-			return fail(err, "--before: %s is not in the trace that was decoded; %s",
-				    stop_at->words, image_problem(ledger->losses[i].image));
+		if (remedy_explain_image(session->recording, ledger->losses[i].image, &problem)) {
+			error_set(err, "--before: %s is not in the trace that was decoded; %s",
+				  stop_at->words, text_terminated(&problem));
+			text_free(&problem);
+			return false;
+		}
 	return fail(err,
 		    "--before: %s is not in the trace that was decoded: give a symbol or an "
 		    "address as script prints it",

@@ -4,6 +4,7 @@
 
 #include "decoder/decoder.h"
 #include "session/filter.h"
+#include "session/session.h"
 
 struct stop_at;
 
@@ -18,6 +19,6 @@ const struct run *stop_at_next(struct stop_at *, struct decoder *);
 const struct thread_state *stop_at_hit(const struct stop_at *);
 
 /* After the last run: fails if there is a landmark and it was not hit. */
-bool stop_at_check(const struct stop_at *, struct decoder *, struct error *);
+bool stop_at_check(const struct stop_at *, const struct session *, struct error *);
 
 #endif

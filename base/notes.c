@@ -4,11 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/cause.h"
 #include "base/names.h"
 
 struct notes {
 	pthread_mutex_t lock;
 	struct names messages;
+	struct table causes; /* by the address of the message */
 };
 
 struct notes *notes_new(void)
@@ -23,21 +25,43 @@ void notes_free(struct notes *notes)
 	if (!notes)
 		return;
 	names_free(&notes->messages);
+	table_free(&notes->causes);
 	pthread_mutex_destroy(&notes->lock);
 	free(notes);
 }
 
-void notes_add(struct notes *notes, const char *format, ...)
+static void add(struct notes *notes, unsigned cause, const char *format, va_list arguments)
 {
 	struct error note;
+	vsnprintf(note.message, sizeof note.message, format, arguments);
+	pthread_mutex_lock(&notes->lock);
+	const char *kept = names_keep(&notes->messages, note.message);
+	table_insert(&notes->causes, (uintptr_t)kept, 0)->number = cause;
+	pthread_mutex_unlock(&notes->lock);
+}
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(note.message, sizeof note.message, format, arguments);
+	add(notes, CAUSE_NONE, format, arguments);
 	va_end(arguments);
+}
 
+void notes_add_cause(struct notes *notes, unsigned cause, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add(notes, cause, format, arguments);
+	va_end(arguments);
+}
+
+unsigned notes_cause(struct notes *notes, const char *note)
+{
 	pthread_mutex_lock(&notes->lock);
-	names_number(&notes->messages, note.message);
+	unsigned cause = (unsigned)table_find(&notes->causes, (uintptr_t)note, 0)->number;
 	pthread_mutex_unlock(&notes->lock);
+	return cause;
 }
 
 const char *const *notes_list(struct notes *notes, size_t *count)

@@ -31,7 +31,7 @@ static struct image *original(struct image *image)
 	return image->patched ? image->patched : image;
 }
 
-void image_fail(struct image *image, const struct search_failure *failure, const char *remedy)
+void image_fail(struct image *image, const struct search_failure *failure, enum cause cause)
 {
 	struct text text = {0};
 	text_string(&text, image->name);
@@ -43,7 +43,7 @@ void image_fail(struct image *image, const struct search_failure *failure, const
 		text_string(&text, " was not found");
 	else
 		text_printf(&text, " cannot be read, since %s", failure->cause.message);
-	text_printf(&text, ": %s", remedy);
+	image->cause = cause;
 	image->state = failure->state;
 	image->problem = arena_string(&image->arena, text.data, text.size);
 	text_free(&text);
@@ -90,6 +90,11 @@ enum image_state image_state(struct image *image)
 const char *image_problem(struct image *image)
 {
 	return opened(image)->problem;
+}
+
+unsigned image_cause(struct image *image)
+{
+	return opened(image)->cause;
 }
 
 const char *image_file(struct image *image)

@@ -31,8 +31,9 @@ bool image_is_kernel(const struct image *);
 /* Whether its code can be read. Symbols may be known even if not. */
 enum image_state image_state(struct image *);
 
-/* If it is not ready: the cause and the remedy, starting with its name. Else NULL. */
+/* If it is not ready: why, starting with its name, and the same as data. Else NULL and none. */
 const char *image_problem(struct image *);
+unsigned image_cause(struct image *); /* enum cause */
 
 /* The file on disk that serves its code, or NULL. */
 const char *image_file(struct image *);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "base/cause.h"
 #include "binaries/elf/debug_info.h"
 #include "binaries/image.h"
 #include "binaries/search/search.h"
@@ -41,6 +42,7 @@ struct image {
 	/* Once opened: */
 	enum image_state state;
 	const char *problem;
+	enum cause cause;
 	const char *code_path;
 	struct extents code;
 	struct elf_file *file; /* may be NULL, or be there for its symbols alone */
@@ -59,7 +61,7 @@ struct image {
 void image_find_file(struct image *, struct search_failure *);
 
 /* Sets the state and words the problem. */
-void image_fail(struct image *, const struct search_failure *, const char *remedy);
+void image_fail(struct image *, const struct search_failure *, enum cause);
 
 /* Takes the code from the image's own file, as its layout places it. */
 void image_use_file(struct image *);

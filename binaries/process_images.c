@@ -4,15 +4,11 @@
 #include "binaries/listing.h"
 #include "binaries/recorded_symbols.h"
 
-static const char *remedy_for(const struct image *image, enum image_state state)
+static enum cause cause_of(const struct image *image, enum image_state state)
 {
-	if (image->context->options.simpleperf)
-		return "pass --symdir DIR with the file that ran";
 	if (!strncmp(image->path, "[vdso", strlen("[vdso")))
-		return "copy ~/.debug from the traced machine and pass --buildid-dir DIR";
-	if (state == IMAGE_NOT_FOUND)
-		return "pass --symfs DIR";
-	return "pass --symfs DIR with the file that ran";
+		return CAUSE_NO_VDSO;
+	return state == IMAGE_NOT_FOUND ? CAUSE_NO_FILE : CAUSE_WRONG_FILE;
 }
 
 static void open_file(struct image *image)
@@ -24,15 +20,14 @@ static void open_file(struct image *image)
 		extents_sort(&image->layout);
 	}
 	if (failure.state != IMAGE_READY) {
-		image_fail(image, &failure, remedy_for(image, failure.state));
+		image_fail(image, &failure, cause_of(image, failure.state));
 		return;
 	}
 	image_use_file(image);
 	if (!image->recorded_id.size && search_is_deleted(image->path))
-		notes_add(
-		    image->context->notes,
-		    "%s stands in for %s, but may be another build: record with --buildid-mmap",
-		    image->code_path, image->path);
+		notes_add_cause(image->context->notes, CAUSE_FILE_UNCHECKED,
+				"%s stands in for %s, but may be another build", image->code_path,
+				image->path);
 }
 
 static void add_file_symbols(struct image *image)
@@ -63,7 +58,7 @@ static void open_given(struct image *image)
 	if (image->layout.list.count && elf_file_is_arm(image->file))
 		image_use_file(image);
 	else
-		image_fail(image, &failure, "name the linked program that ran");
+		image_fail(image, &failure, CAUSE_WRONG_FILE);
 }
 
 const struct image_kind process_images_given = {.open = open_given,
@@ -72,7 +67,7 @@ const struct image_kind process_images_given = {.open = open_given,
 static void open_anonymous(struct image *image)
 {
 	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"it is anonymous memory"}};
-	image_fail(image, &failure, "have the JIT compiler write a jit-PID.dump");
+	image_fail(image, &failure, CAUSE_ANONYMOUS_CODE);
 }
 
 static bool accept_perf_map(const char *path, void *context)

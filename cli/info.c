@@ -24,8 +24,7 @@ static const struct option_group output_options = OPTION_GROUP("Output", output_
 /* If decoding fails, the figures would be partial: nothing is shown, and the session says why. */
 static bool show(struct session *session, bool json, struct error *err)
 {
-	struct info info =
-	    info_gather(session->name, session->recording, session->images, session->decoder);
+	struct info info = info_gather(session);
 	progress_end();
 	struct text out = {0};
 	if (decoder_outcome(session->decoder, err) == DECODER_OK)

@@ -3,6 +3,7 @@
 #include "cli/loss_summary.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
+#include "session/remedy.h"
 
 enum {
 	LABEL_WIDTH = 10,
@@ -63,7 +64,7 @@ static void add_origin(const struct info *info, struct text *out)
 	const struct features *features = recording_features(info->recording);
 	const struct storage *storage = &features->storage;
 	const char *file[] = {
-	    info->name,
+	    info->session->name,
 	    storage->directory ? "a directory" : NULL,
 	    storage->pipe ? "pipe mode" : NULL,
 	    storage->compressed ? "compressed" : NULL,
@@ -95,8 +96,8 @@ static void add_events(const struct info *info, struct text *out)
 	if (info->lost_records) {
 		text_printf(out, "%-*s", LABEL_WIDTH, "Dropped");
 		add_count(out, info->lost_records, "record");
-		text_string(out,
-			    ", so mappings and names may be missing: record with a larger -m\n");
+		text_printf(out, ", so mappings and names may be missing: %s\n",
+			    remedy_for(recording, CAUSE_LOST_RECORDS));
 	}
 	if (recording->other_trace)
 		text_printf(out, "%-*s%s trace, which perf script reads\n", LABEL_WIDTH, "Other",
@@ -207,10 +208,11 @@ static void add_binaries(const struct tally *tally, struct text *out)
 	add_rest(out, tally->binaries.count, rest, tally->instructions);
 }
 
-static void add_loss(const struct loss *loss, uint64_t total, struct text *out)
+static void add_loss(const struct session *session, const struct loss *loss, uint64_t total,
+		     struct text *out)
 {
 	struct text words = {0};
-	loss_summary_explain(loss, &words);
+	remedy_explain_loss(session, loss, &words);
 	begin_row(out, loss->bytes, total);
 	text_string(out, "lost: ");
 	text_name(out, text_terminated(&words));
@@ -218,8 +220,9 @@ static void add_loss(const struct loss *loss, uint64_t total, struct text *out)
 	text_free(&words);
 }
 
-static void add_ledger(const struct ledger *ledger, struct text *out)
+static void add_ledger(const struct info *info, struct text *out)
 {
+	const struct ledger *ledger = info->ledger;
 	add_heading(out, "bytes", "of the trace");
 	begin_row(out, ledger->decoded, ledger->total);
 	text_string(out, "decoded\n");
@@ -228,14 +231,15 @@ static void add_ledger(const struct ledger *ledger, struct text *out)
 	uint64_t rest = 0;
 	for (size_t i = 0; i < ledger->loss_count; i++) {
 		if (i < rows_shown(ledger->loss_count))
-			add_loss(&ledger->losses[i], ledger->total, out);
+			add_loss(info->session, &ledger->losses[i], ledger->total, out);
 		else
 			rest += ledger->losses[i].bytes;
 	}
 	add_rest(out, ledger->loss_count, rest, ledger->total);
 	if (ledger->unsaved)
 		text_printf(out, "%*s  %6s  more were traced but not saved: %s\n", NUMBER_WIDTH,
-			    grouped(ledger->unsaved).text, "-", ledger_unsaved_remedy(ledger));
+			    grouped(ledger->unsaved).text, "-",
+			    remedy_for(info->recording, CAUSE_UNSAVED_TRACE));
 }
 
 void info_screen(const struct info *info, struct text *out)
@@ -251,8 +255,9 @@ void info_screen(const struct info *info, struct text *out)
 	text_printf(out, "%-*s", LABEL_WIDTH, "Ran");
 	add_count(out, info->tally.instructions, "instruction");
 	if (info->ledger->unattributed)
-		text_printf(out, "; the thread of %s is not certain: record with --switch-events",
-			    grouped(info->ledger->unattributed).text);
+		text_printf(out, "; the thread of %s is not certain: %s",
+			    grouped(info->ledger->unattributed).text,
+			    remedy_for(info->recording, CAUSE_UNCERTAIN_THREAD));
 	text_char(out, '\n');
 	if (info->recording->arm_snapshot)
 		add_sources(info, out);
@@ -260,5 +265,5 @@ void info_screen(const struct info *info, struct text *out)
 		add_threads(&info->tally, out);
 	if (info->tally.instructions)
 		add_binaries(&info->tally, out);
-	add_ledger(info->ledger, out);
+	add_ledger(info, out);
 }

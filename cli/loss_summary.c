@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "cli/message.h"
+#include "session/remedy.h"
 
 enum {
 	MOST_LINES = 6
@@ -39,23 +40,10 @@ bool loss_summary_any(const struct ledger *ledger)
 	return ledger->loss_count || ledger->unsaved;
 }
 
-void loss_summary_explain(const struct loss *loss, struct text *out)
-{
-	struct loss_description description = loss_describe(loss);
-	const char *problem = loss->image ? image_problem(loss->image) : NULL;
-	if (problem) {
-		text_string(out, problem);
-		return;
-	}
-	if (loss->image)
-		text_printf(out, "%s: ", image_name(loss->image));
-	text_printf(out, "%s: %s", description.cause, description.remedy);
-}
-
-static void say_loss(const struct loss *loss, uint64_t total)
+static void say_loss(const struct session *session, const struct loss *loss, uint64_t total)
 {
 	struct text words = {0};
-	loss_summary_explain(loss, &words);
+	remedy_explain_loss(session, loss, &words);
 	if (loss->count == 1)
 		text_string(&words, " (once)");
 	else if (loss->count)
@@ -65,11 +53,11 @@ static void say_loss(const struct loss *loss, uint64_t total)
 	text_free(&words);
 }
 
-static void say_losses(const struct ledger *ledger)
+static void say_losses(const struct session *session, const struct ledger *ledger)
 {
 	size_t shown = ledger->loss_count > MOST_LINES ? MOST_LINES - 1 : ledger->loss_count;
 	for (size_t i = 0; i < shown; i++)
-		say_loss(&ledger->losses[i], ledger->total);
+		say_loss(session, &ledger->losses[i], ledger->total);
 	if (shown < ledger->loss_count)
 		message_detail("%6s  %zu more causes and binaries: " PROGRAM_NAME
 			       " info lists them",
@@ -77,16 +65,19 @@ static void say_losses(const struct ledger *ledger)
 			       ledger->loss_count - shown);
 	/* It may cost no bytes, and so come last, but it must be seen. */
 	for (size_t i = shown; i < ledger->loss_count; i++)
-		if (ledger->losses[i].followed && ledger->losses[i].cause == LOSS_CODE_DISAGREES) {
-			say_loss(&ledger->losses[i], ledger->total);
+		if (ledger->losses[i].cause == LOSS_CODE_DISAGREES &&
+		    session_follows_mismatch(session)) {
+			say_loss(session, &ledger->losses[i], ledger->total);
 			break;
 		}
 	if (ledger->unsaved)
 		message_detail("%6s  %" PRIu64 " more bytes were traced but not saved: %s", "-",
-			       ledger->unsaved, ledger_unsaved_remedy(ledger));
+			       ledger->unsaved,
+			       remedy_for(session->recording, CAUSE_UNSAVED_TRACE));
 }
 
-void loss_summary_say(const struct ledger *ledger, const char *subject)
+void loss_summary_say(const struct session *session, const struct ledger *ledger,
+		      const char *subject)
 {
 	uint64_t lost = bytes_from(ledger, 0);
 	if (lost)
@@ -94,9 +85,9 @@ void loss_summary_say(const struct ledger *ledger, const char *subject)
 			    loss_summary_share(lost, ledger->total).text, subject);
 	else if (loss_summary_any(ledger))
 		message_say("%s has gaps", subject);
-	say_losses(ledger);
+	say_losses(session, ledger);
 	if (ledger->unattributed)
-		message_say("the thread of %" PRIu64 " instructions in %s is not certain: record "
-			    "with cs_etm/contextid,timestamp/ or --switch-events",
-			    ledger->unattributed, subject);
+		message_say("the thread of %" PRIu64 " instructions in %s is not certain: %s",
+			    ledger->unattributed, subject,
+			    remedy_for(session->recording, CAUSE_UNCERTAIN_THREAD));
 }

@@ -2,8 +2,7 @@
 #ifndef CLI_LOSS_SUMMARY_H
 #define CLI_LOSS_SUMMARY_H
 
-#include "base/text.h"
-#include "decoder/loss.h"
+#include "session/session.h"
 
 struct share {
 	char text[sizeof ">99.9%"];
@@ -15,10 +14,7 @@ struct share loss_summary_share(uint64_t part, uint64_t whole);
 /* Whether --strict would object. */
 bool loss_summary_any(const struct ledger *);
 
-/* Adds the cause and the remedy, naming the binary if one is at fault. */
-void loss_summary_explain(const struct loss *, struct text *);
-
 /* Says it on standard error, if there is anything to say. The subject is "the trace". */
-void loss_summary_say(const struct ledger *, const char *subject);
+void loss_summary_say(const struct session *, const struct ledger *, const char *subject);
 
 #endif

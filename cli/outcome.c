@@ -3,6 +3,7 @@
 #include "base/sanitizer.h"
 #include "cli/loss_summary.h"
 #include "cli/progress.h"
+#include "session/remedy.h"
 
 static void say_about(const struct session *session, const char *words)
 {
@@ -28,7 +29,7 @@ static void say_loss(const struct session *session, const struct ledger *ledger)
 	struct ledger shown = *ledger;
 	if (session->recording->cut_short)
 		shown.unsaved = 0;
-	loss_summary_say(&shown, text_terminated(&words));
+	loss_summary_say(session, &shown, text_terminated(&words));
 	text_free(&words);
 }
 
@@ -51,8 +52,10 @@ enum status outcome_report(const struct session *session, const struct error *fa
 	progress_end();
 	size_t count;
 	const char *const *notes = notes_list(session->notes, &count);
+	struct text note = {0};
 	for (size_t i = 0; i < count; i++)
-		say_about(session, notes[i]);
+		say_about(session, remedy_explain_note(session, notes[i], &note));
+	text_free(&note);
 	if (failure)
 		return message_failure(failure);
 	enum status status = session->decoder ? report_decoding(session) : STATUS_DONE;

@@ -157,7 +157,7 @@ static bool check_contents(const struct script *script, struct session *session,
 static bool print_samples(const struct script *script, struct session *session, struct error *err)
 {
 	struct format_subject subject = {
-	    .recording = session->recording,
+	    .session = session,
 	    .itrace = script->session.itrace,
 	    .trace_has_time = decoder_has_time(session->decoder),
 	};
@@ -179,7 +179,7 @@ static bool print_samples(const struct script *script, struct session *session, 
 				    calls_window_size(&script->calls)};
 	uint64_t printed;
 	bool ok = printer_run(&sampling, &printing, &printed, err) &&
-		  stop_at_check(sampling.stop_at, session->decoder, err);
+		  stop_at_check(sampling.stop_at, session, err);
 	if (ok && !printed)
 		session_note_empty(session);
 	stop_at_free(sampling.stop_at);

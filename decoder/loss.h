@@ -4,6 +4,7 @@
 
 #include "binaries/image.h"
 
+/* session/remedy.c has the words. Add new ones at the end: --itrace=e shows the numbers. */
 enum loss_cause {
 	LOSS_BEFORE_SYNC,
 	LOSS_OVERFLOW,
@@ -21,34 +22,13 @@ enum loss_cause {
 	LOSS_CAUSE_COUNT,
 };
 
-struct loss_description {
-	const char *name;   /* for JSON: "before_sync" */
-	const char *cause;  /* for people */
-	const char *remedy; /* image_problem says more where a binary is at fault */
-};
-
-extern const struct loss_description loss_descriptions[LOSS_CAUSE_COUNT];
-
-/* What made the recording. Each has its own remedies. */
-enum recorder {
-	RECORDER_PERF,
-	RECORDER_SIMPLEPERF,
-	RECORDER_ARM_SNAPSHOT,
-	RECORDER_COUNT,
-};
-
 struct loss {
 	enum loss_cause cause;
 	struct image *image; /* at fault, or NULL */
 	uint64_t bytes;      /* of the trace in the file; 0 if the trace never reached it */
 	uint64_t count;      /* how often it happened */
 	uint64_t address;    /* the lowest at which it did, or 0 */
-	enum recorder recorder;
-	bool followed; /* code that disagrees was walked on regardless */
 };
-
-/* The words for a loss in the ledger. */
-struct loss_description loss_describe(const struct loss *);
 
 /* Adds the bytes and the count, and keeps the lower address. */
 void loss_add(struct loss *, const struct loss *more);
@@ -63,9 +43,6 @@ struct ledger {
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */
 	const struct loss *losses; /* most bytes first */
 	size_t loss_count;
-	enum recorder recorder;
 };
-
-const char *ledger_unsaved_remedy(const struct ledger *);
 
 #endif

@@ -71,15 +71,20 @@ bool session_need_trace(const struct session *session, struct error *err)
 		    session->name, recording->event_count);
 }
 
+bool session_follows_mismatch(const struct session *session)
+{
+	enum mismatch_choice choice = session->options->mismatch;
+	return choice == MISMATCH_BY_INPUT ? session->recording->arm_snapshot != NULL
+					   : choice == MISMATCH_FOLLOW;
+}
+
 bool session_decode(struct session *session, void (*progress)(void *, uint64_t, uint64_t),
 		    void *context, struct error *err)
 {
 	const struct session_options *options = session->options;
 	struct decoder_options decoding = {
 	    .engine = options->engine,
-	    .follow_mismatch = options->mismatch == MISMATCH_BY_INPUT
-				   ? session->recording->arm_snapshot != NULL
-				   : options->mismatch == MISMATCH_FOLLOW,
+	    .follow_mismatch = session_follows_mismatch(session),
 	    .timeless = options->itrace.timeless,
 	    .trust_stamps = options->itrace.trust_stamps,
 	    .progress = progress,

@@ -67,6 +67,9 @@ bool session_open(struct session *, const struct session_options *, const char *
 /* Fails if there is no CoreSight trace, saying what the file holds and which tool reads it. */
 bool session_need_trace(const struct session *, struct error *);
 
+/* Whether code that the trace contradicts is walked all the same. */
+bool session_follows_mismatch(const struct session *);
+
 /* Starts the pool and the decoder. The callback, which may be NULL, is decoder_options.progress. */
 bool session_decode(struct session *, void (*progress)(void *, uint64_t done, uint64_t total),
 		    void *context, struct error *);

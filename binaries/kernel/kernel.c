@@ -182,16 +182,16 @@ static uint64_t vmlinux_slide(struct image *image)
 	const char *anchor;
 	uint64_t ran, linked;
 	if (!find_anchor(image, &anchor, &ran))
-		notes_add(image->context->notes,
-			  "the recording does not say where the kernel was, so it is taken not to "
-			  "have moved: pass --kallsyms FILE from the same boot");
+		notes_add_cause(
+		    image->context->notes, CAUSE_KERNEL_ADDRESS_UNKNOWN,
+		    "the recording does not say where the kernel was, so it is taken not to "
+		    "have moved");
 	else if (find_linked(image->file, anchor, &linked))
 		return ran - linked;
 	else
-		notes_add(image->context->notes,
-			  "%s has no symbol %s, so the kernel is taken not to have moved: pass a "
-			  "--vmlinux that is not stripped",
-			  image->file->path, anchor);
+		notes_add_cause(image->context->notes, CAUSE_STRIPPED_VMLINUX,
+				"%s has no symbol %s, so the kernel is taken not to have moved",
+				image->file->path, anchor);
 	return 0;
 }
 
@@ -210,9 +210,8 @@ static void open_kernel(struct image *image)
 		extents_slide(&image->layout, vmlinux_slide(image));
 	}
 	if (options->vmlinux && (!image->file || strcmp(image->file->path, options->vmlinux) != 0))
-		notes_add(image->context->notes,
-			  "--vmlinux is not used, since %s: pass the one that ran",
-			  failure.cause.message);
+		notes_add_cause(image->context->notes, CAUSE_WRONG_VMLINUX,
+				"--vmlinux is not used, since %s", failure.cause.message);
 
 	/* The kernel patches its own text, so what was in memory is better than what was linked. */
 	if (use_kcore(image, true))
@@ -220,9 +219,7 @@ static void open_kernel(struct image *image)
 	if (failure.state == IMAGE_READY)
 		image_use_file(image);
 	else
-		image_fail(image, &failure,
-			   options->simpleperf ? "pass --symdir DIR with its vmlinux"
-					       : "pass --vmlinux FILE, or record with --kcore");
+		image_fail(image, &failure, CAUSE_NO_KERNEL);
 }
 
 /* Only vmlinux has sizes, so kallsyms goes first only when the user names it. */
@@ -250,11 +247,7 @@ static void open_generated_code(struct image *image)
 {
 	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"the kernel generated it"}};
 	if (!kernel_use_kcore(image))
-		image_fail(
-		    image, &failure,
-		    image->context->options.simpleperf
-			? "simpleperf does not save such code, so leave it out with --addr-filter"
-			: "record with --kcore");
+		image_fail(image, &failure, CAUSE_KERNEL_GENERATED_CODE);
 }
 
 const struct image_kind kernel_generated_code = {.open = open_generated_code, .in_kernel = true};

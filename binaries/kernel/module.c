@@ -60,13 +60,6 @@ static bool find_listed(struct image *image, size_t index, uint64_t *start)
 	return true;
 }
 
-static const char *remedy_for_layout(const struct image *image)
-{
-	return image->context->options.simpleperf
-		   ? "pass --kallsyms FILE from the same boot"
-		   : "pass --kallsyms FILE from the same boot, or record with --kcore";
-}
-
 /* The executable sections lie in a row, in the file's order, but for those freed after loading. */
 static void lay_out(struct image *image)
 {
@@ -91,9 +84,9 @@ static void lay_out(struct image *image)
 								    .bytes = elf_file_section_bytes(
 									image->file, &section)});
 		else if (header->sh_size)
-			notes_add(image->context->notes,
-				  "it is not known where %s of %s was loaded: %s", name,
-				  image->name, remedy_for_layout(image));
+			notes_add_cause(image->context->notes, CAUSE_MODULE_LAYOUT_UNKNOWN,
+					"it is not known where %s of %s was loaded", name,
+					image->name);
 		next += header->sh_size;
 	}
 	extents_sort(&image->layout);
@@ -226,17 +219,16 @@ static void link_module(struct image *image)
 	extents_sort(&image->code);
 	image->code_path = image->file->path;
 	if (omissions.unknown)
-		notes_add(image->context->notes,
-			  "decoding stops at branches in %s whose targets are not known (%zu): %s",
-			  image->name, omissions.unknown, remedy_for_layout(image));
+		notes_add_cause(
+		    image->context->notes, CAUSE_MODULE_LAYOUT_UNKNOWN,
+		    "decoding stops at branches in %s whose targets are not known (%zu)",
+		    image->name, omissions.unknown);
 	if (omissions.out_of_reach)
-		notes_add(image->context->notes,
-			  "branches in %s that go through the loader's veneers (%zu) are lost up "
-			  "to their targets: %s",
-			  image->name, omissions.out_of_reach,
-			  image->context->options.simpleperf
-			      ? "use a kernel without CONFIG_RANDOMIZE_MODULE_REGION_FULL"
-			      : "record with --kcore");
+		notes_add_cause(
+		    image->context->notes, CAUSE_MODULE_VENEERS,
+		    "branches in %s that go through the loader's veneers (%zu) are lost up "
+		    "to their targets",
+		    image->name, omissions.out_of_reach);
 }
 
 static void open_module(struct image *image)
@@ -250,10 +242,7 @@ static void open_module(struct image *image)
 	if (failure.state == IMAGE_READY)
 		link_module(image);
 	else
-		image_fail(image, &failure,
-			   image->context->options.simpleperf
-			       ? "pass --symdir DIR with its .ko file"
-			       : "pass --symfs DIR with its .ko file, or record with --kcore");
+		image_fail(image, &failure, CAUSE_NO_MODULE);
 }
 
 static void add_module_symbols(struct image *image)

@@ -6,30 +6,18 @@ static void add_loss(struct accounts *accounts, const struct loss *loss)
 	    table_insert(&accounts->places, (uintptr_t)loss->image, loss->cause);
 	if (!place->number) {
 		vec_push(&accounts->losses,
-			 (struct loss){.cause = loss->cause,
-				       .image = loss->image,
-				       .recorder = accounts->ledger.recorder,
-				       .followed = accounts->plan->options.follow_mismatch});
+			 (struct loss){.cause = loss->cause, .image = loss->image});
 		place->number = accounts->losses.count;
 	}
 	loss_add(&accounts->losses.items[place->number - 1], loss);
 }
 
-static enum recorder recorder_of(const struct recording *recording)
-{
-	return recording->arm_snapshot ? RECORDER_ARM_SNAPSHOT
-	       : recording->simpleperf ? RECORDER_SIMPLEPERF
-				       : RECORDER_PERF;
-}
-
 void accounts_open(struct accounts *accounts, const struct plan *plan)
 {
-	*accounts = (struct accounts){.plan = plan,
-				      .ledger = {.total = plan->total,
-						 .padding = plan->padding,
-						 .unsaved = plan->unsaved,
-						 .recorder = recorder_of(plan->recording)},
-				      .done = plan->padding};
+	*accounts = (struct accounts){
+	    .plan = plan,
+	    .ledger = {.total = plan->total, .padding = plan->padding, .unsaved = plan->unsaved},
+	    .done = plan->padding};
 	for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		struct loss loss = plan->losses[cause];
 		loss.cause = cause;

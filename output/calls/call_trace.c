@@ -202,7 +202,7 @@ bool call_trace_print(const struct session *session, const struct call_trace_opt
 	    .recent = {.limit = options->last, .item_size = sizeof(struct call_event)},
 	};
 	bool ok = call_walk_run(&tracer.walk, err) &&
-		  (tracer.failed || stop_at_check(options->stop_at, session->decoder, err));
+		  (tracer.failed || stop_at_check(options->stop_at, session, err));
 	vec_each (dropped, &tracer.dropped)
 		vec_free(&dropped->open);
 	vec_free(&tracer.dropped);

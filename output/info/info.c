@@ -84,11 +84,12 @@ static void list_options(struct info *info)
 			info->options[info->option_count++] = &terms[i];
 }
 
-struct info info_gather(const char *name, const struct recording *recording,
-			const struct image_set *images, struct decoder *decoder)
+struct info info_gather(const struct session *session)
 {
-	struct info info = {.name = name, .recording = recording};
-	info.tally = tally_runs(decoder, recording, images);
+	const struct recording *recording = session->recording;
+	struct decoder *decoder = session->decoder;
+	struct info info = {.session = session, .recording = recording};
+	info.tally = tally_runs(decoder, recording, session->images);
 	bool switches = false;
 	for (size_t i = 0; i < recording->event_count; i++) {
 		enum event_kind kind = recording_event_kind(recording, i);

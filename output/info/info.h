@@ -4,6 +4,7 @@
 
 #include "analysis/counts/tally.h"
 #include "base/text.h"
+#include "session/session.h"
 
 /* One fact, as JSON and the screen each put it. */
 struct info_term {
@@ -15,7 +16,7 @@ enum {
 };
 
 struct info {
-	const char *name; /* of the input */
+	const struct session *session;
 	const struct recording *recording;
 	const struct ledger *ledger;
 	struct tally tally;
@@ -27,8 +28,7 @@ struct info {
 };
 
 /* Decodes the whole trace. The result is valid until the next call to the decoder. */
-struct info info_gather(const char *name, const struct recording *, const struct image_set *,
-			struct decoder *);
+struct info info_gather(const struct session *);
 void info_free(struct info *);
 
 const char *info_protocol_name(enum trace_protocol);

@@ -2,6 +2,7 @@
 #include "output/json_member.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
+#include "session/remedy.h"
 
 enum {
 	JSON_VERSION = 1
@@ -148,15 +149,18 @@ static void begin_bucket(struct text *out, const char *name, uint64_t bytes, boo
 	json_member_boolean(out, "lost", lost);
 }
 
-static void add_loss(const struct loss *loss, struct text *out)
+static void add_loss(const struct session *session, const struct loss *loss, struct text *out)
 {
-	struct loss_description description = loss_describe(loss);
-	begin_bucket(out, description.name, loss->bytes, true);
+	struct loss_words words = remedy_loss_words(session, loss->cause);
+	begin_bucket(out, words.name, loss->bytes, true);
 	json_member_number(out, "count", loss->count);
-	json_member_string(out, "cause", description.cause);
-	json_member_string(out, "remedy", description.remedy);
+	json_member_string(out, "cause", words.cause);
+	json_member_string(out, "remedy", words.remedy);
 	add_image(loss->image, out);
-	json_member_string(out, "problem", loss->image ? image_problem(loss->image) : NULL);
+	struct text problem = {0};
+	json_member_string(out, "problem",
+			   remedy_explain_image(session->recording, loss->image, &problem));
+	text_free(&problem);
 	if (loss->address)
 		json_member_address(out, "address", loss->address);
 	else
@@ -176,7 +180,7 @@ static void add_ledger(const struct info *info, struct text *out)
 	begin_bucket(out, "padding", ledger->padding, false);
 	text_char(out, '}');
 	for (size_t i = 0; i < ledger->loss_count; i++)
-		add_loss(&ledger->losses[i], out);
+		add_loss(info->session, &ledger->losses[i], out);
 	text_char(out, ']');
 }
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "output/json_member.h"
+#include "session/remedy.h"
 
 enum {
 	JSON_VERSION = 1,
@@ -39,6 +40,7 @@ struct row {
 };
 
 struct lister {
+	const struct recording *recording;
 	const struct maps_options *options;
 	const struct style *style;
 	bool timed;
@@ -215,7 +217,10 @@ static void json_row(struct lister *lister, const struct row *row)
 	json_member_string(out, "build_id", id.size ? build_id_text(&id).hex : NULL);
 	json_member_string(out, "state", image ? states[image_state(image)].name : NULL);
 	json_member_string(out, "file", image ? image_file(image) : NULL);
-	json_member_string(out, "problem", image ? image_problem(image) : NULL);
+	struct text problem = {0};
+	json_member_string(out, "problem",
+			   remedy_explain_image(lister->recording, image, &problem));
+	text_free(&problem);
 	text_char(out, '}');
 }
 
@@ -276,7 +281,8 @@ bool maps_write(const struct recording *recording, const struct history *history
 		const struct maps_options *options, int fd, const char *output_name,
 		struct error *err)
 {
-	struct lister lister = {.options = options,
+	struct lister lister = {.recording = recording,
+				.options = options,
 				.style = options->json ? &json_style : &plain_style,
 				.timed = recording->timed,
 				.fd = fd,

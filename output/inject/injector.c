@@ -3,6 +3,7 @@
 #include "analysis/samples/recorded.h"
 #include "output/inject/jit_file.h"
 #include "output/inject/sideband_writer.h"
+#include "session/remedy.h"
 
 /* What is copied but for samples. The records about the trace go with the trace. */
 enum {
@@ -99,7 +100,7 @@ static void write_sample(struct injector *injector, const struct sample *sample)
 	const struct writer_stamp *stamp = catch_up(injector, sample, &moment);
 	if (sample->kind == SAMPLE_ERROR) {
 		writer_trace_error(injector->writer, stamp, sample->loss + 1U, sample->ip.address,
-				   loss_descriptions[sample->loss].cause);
+				   remedy_loss_words(injector->session, sample->loss).cause);
 		return;
 	}
 	struct writer_sample out = {

@@ -11,7 +11,8 @@ struct format *format_new(const struct format_options *options,
 {
 	struct format *format = memory_zeroed(1, sizeof *format);
 	format->options = *options;
-	format->recording = subject->recording;
+	format->session = subject->session;
+	format->recording = subject->session->recording;
 	if (layout_choose_all(format, subject, err))
 		return format;
 	format_free(format);

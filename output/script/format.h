@@ -11,7 +11,7 @@
 #include "analysis/samples/sample.h"
 #include "base/text.h"
 #include "output/script/fields.h"
-#include "session/itrace.h"
+#include "session/session.h"
 
 /* The chosen fields and style. Read-only once built, so threads share it. */
 struct format;
@@ -27,7 +27,7 @@ struct format_options {
 
 /* What there will be to format. */
 struct format_subject {
-	const struct recording *recording; /* outlives the format */
+	const struct session *session; /* outlives the format */
 	struct itrace itrace;
 	bool trace_has_time; /* samples made from the trace have a time */
 };

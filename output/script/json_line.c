@@ -4,6 +4,7 @@
 #include "output/json_member.h"
 #include "output/script/flag_names.h"
 #include "output/sideband.h"
+#include "session/remedy.h"
 
 static const char *const type_names[] = {
     [SAMPLE_BRANCH] = "branch",   [SAMPLE_INSTRUCTION] = "instruction", [SAMPLE_ERROR] = "error",
@@ -203,9 +204,11 @@ void json_line_body(struct formatter *formatter, const struct layout *layout,
 	if (sample->kind == SAMPLE_SIDEBAND) {
 		sideband_add_json(sample->event, out);
 	} else if (sample->kind == SAMPLE_ERROR) {
+		struct loss_words words =
+		    remedy_loss_words(formatter->format->session, sample->loss);
 		add_offset(out, "ip", sample->ip.address, sample->ip.address);
-		json_member_string(out, "cause", loss_descriptions[sample->loss].name);
-		json_member_string(out, "message", loss_descriptions[sample->loss].cause);
+		json_member_string(out, "cause", words.name);
+		json_member_string(out, "message", words.cause);
 	} else {
 		add_sample(formatter, layout, sample, out);
 	}

@@ -111,7 +111,7 @@ static const char *synthesized_name(struct format *format, enum perf_hw_id event
 
 static void choose_synthesized(struct format *format, const struct format_subject *subject)
 {
-	const struct recording *recording = subject->recording;
+	const struct recording *recording = format->recording;
 	const struct field_request *request = &format->options.fields.scopes[SCOPE_HARDWARE];
 	uint32_t usual = WHO_AND_WHEN | WHERE | FIELD_BIT(FIELD_PERIOD);
 	if (!(recording->trace_source->sample_type & PERF_SAMPLE_CPU))
@@ -185,7 +185,7 @@ static bool finish_layout(struct format *format, const struct layout *layout, st
 bool layout_choose_all(struct format *format, const struct format_subject *subject,
 		       struct error *err)
 {
-	const struct recording *recording = subject->recording;
+	const struct recording *recording = format->recording;
 	format->recorded = memory_zeroed(recording->source_count, sizeof *format->recorded);
 	for (size_t i = 0; i < recording->source_count; i++) {
 		choose_recorded(format, &recording->sources[i], &subject->itrace,

@@ -16,6 +16,7 @@ struct layout {
 
 struct format {
 	struct format_options options;
+	const struct session *session;
 	const struct recording *recording;
 	struct layout branch, instruction;
 	struct layout *recorded; /* one for each of the recording's sources */

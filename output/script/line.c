@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "output/script/flag_names.h"
 #include "output/sideband.h"
+#include "session/remedy.h"
 
 enum {
 	COMM_WIDTH = 16,
@@ -361,7 +362,8 @@ void line_body(struct formatter *formatter, const struct layout *layout,
 		break;
 	case SAMPLE_ERROR:
 		text_printf(out, " ip %#" PRIx64 " code %u: %s", sample->ip.address,
-			    (unsigned)sample->loss + 1, loss_descriptions[sample->loss].cause);
+			    (unsigned)sample->loss + 1,
+			    remedy_loss_words(formatter->format->session, sample->loss).cause);
 		break;
 	case SAMPLE_SIDEBAND:
 		sideband_add_text(sample->event, out);

@@ -1,5 +1,7 @@
 #include "workshop.h"
 
+#include "base/cause.h"
+
 #define LINKED 0xffff800080000000
 #define MOVED 0xffff800082400000
 #define MODULE 0xffff80007c000000
@@ -68,8 +70,7 @@ static void vmlinux_is_found_by_its_build_id(void **state)
 	struct build_id id = build_vmlinux(*state);
 	struct image_options options = {.symfs = "r[oo]t"};
 	shell(*state, "mkdir -p 'r[oo]t/boot' && echo other >'r[oo]t/boot/vmlinux-6.0'");
-	assert_contains(image_problem(kernel_with(*state, options, &id)),
-			"not found: pass --vmlinux");
+	assert_int_equal(image_cause(kernel_with(*state, options, &id)), CAUSE_NO_KERNEL);
 	shell(*state, "mv k 'r[oo]t/boot/vmlinux-6.1'");
 	assert_string_equal(image_file(kernel_with(*state, options, &id)),
 			    "r[oo]t/boot/vmlinux-6.1");
@@ -155,7 +156,7 @@ static void kcore_alone_serves_the_kernel_modules_and_generated_code(void **stat
 	image = image_set_add_ksymbol(shop->images, "bpf_prog_1", MODULE, 4);
 	assert_int_equal(word_at(image, MODULE), NOP);
 	image = image_set_add_ksymbol(shop->images, "bpf_prog_2", MODULE + 0x100000, 4);
-	assert_contains(image_problem(image), "--kcore");
+	assert_int_equal(image_cause(image), CAUSE_KERNEL_GENERATED_CODE);
 	assert_string_equal(name_at(image, MODULE + 0x100000), "bpf_prog_2");
 }
 

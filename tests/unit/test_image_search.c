@@ -1,5 +1,7 @@
 #include "workshop.h"
 
+#include "base/cause.h"
+
 /* A library with a hidden function. Another version has another build-id. */
 static struct build_id build(struct workshop *shop, const char *path, int version,
 			     const char *flags)
@@ -48,8 +50,8 @@ static void a_missing_file_is_named_with_its_build_id_and_the_remedy(void **stat
 {
 	struct image *image = under_root(*state, "/lib/a.so", &(struct build_id){{0x3f, 0x2a}, 2});
 	assert_int_equal(image_state(image), IMAGE_NOT_FOUND);
-	assert_string_equal(image_problem(image),
-			    "/lib/a.so (build-id 3f2a) was not found: pass --symfs DIR");
+	assert_string_equal(image_problem(image), "/lib/a.so (build-id 3f2a) was not found");
+	assert_int_equal(image_cause(image), CAUSE_NO_FILE);
 	assert_null(image_file(image));
 }
 
@@ -96,7 +98,7 @@ static void the_cache_that_perf_writes_serves_a_file_that_was_rebuilt(void **sta
 static void the_vdso_comes_from_the_cache(void **state)
 {
 	struct build_id id = build(*state, "vdso", 1, "");
-	assert_contains(image_problem(under_root(*state, "[vdso]", &id)), "--buildid-dir");
+	assert_int_equal(image_cause(under_root(*state, "[vdso]", &id)), CAUSE_NO_VDSO);
 	move(*state, "vdso", by_id(*state, ".debug", &id, "/vdso"));
 	assert_int_equal(image_state(under_root(*state, "[vdso]", &id)), IMAGE_READY);
 }

@@ -1,0 +1,174 @@
+#include "session/remedy.h"
+
+/* Words for each kind of recording. Those left out are as for perf. */
+struct wording {
+	const char *perf, *simpleperf, *snapshot;
+};
+
+static const struct loss_row {
+	const char *name;
+	struct wording cause, remedy;
+} losses[LOSS_CAUSE_COUNT] = {
+    [LOSS_BEFORE_SYNC] = {"before_sync",
+			  {.perf = "trace before a buffer's first sync point"},
+			  {.perf = "record with a larger -m,SIZE",
+			   .simpleperf = "record with a larger --aux-buffer-size",
+			   .snapshot = "capture into a larger buffer, or sync more often"}},
+    [LOSS_OVERFLOW] =
+	{"overflow",
+	 {.perf = "the trace unit overflowed"},
+	 {.perf =
+	      "trace less: use address filters, or leave out cycle counts and branch broadcast"}},
+    [LOSS_TRUNCATED] = {"truncated",
+			{.perf = "the trace buffer wrapped or was cut"},
+			{.perf = "record with a larger -m,SIZE",
+			 .simpleperf = "record with a larger --aux-buffer-size",
+			 .snapshot = "flush the trace sink before it is stopped and read"}},
+    [LOSS_NO_MAPPING] = {"no_mapping",
+			 {.perf = "no mapping is recorded for the code",
+			  .snapshot = "no dump holds the code"},
+			 {.perf = "record as root, so that perf can read the maps of the kernel "
+				  "and of running processes",
+			  .simpleperf =
+			      "record as root; simpleperf leaves out JIT code in any case",
+			  .snapshot = "add a [dump] to the core's ini file, or pass --image ELF"}},
+    [LOSS_BINARY_NOT_FOUND] = {"binary_not_found",
+			       {.perf = "a binary was not found"},
+			       {.perf = "pass --symfs DIR"}},
+    [LOSS_BUILD_ID_MISMATCH] = {"build_id_mismatch",
+				{.perf = "a binary is not the one that was recorded"},
+				{.perf = "pass --symfs DIR with the recorded build"}},
+    [LOSS_CODE_DISAGREES] =
+	{"code_disagrees",
+	 {.perf = "the code disagrees with the trace"},
+	 {.perf = "supply the very code that ran; for a kernel, record with --kcore",
+	  .simpleperf =
+	      "supply the very code that ran; simpleperf does not save what a kernel has patched",
+	  .snapshot = "dump the very code that ran, and check its address"}},
+    [LOSS_AMBIGUOUS] =
+	{"ambiguous",
+	 {.perf = "several versions of the code fit the trace"},
+	 {.perf = "record per CPU with timestamps, and pass --itrace=T if they are kernel time",
+	  .simpleperf = "record with --record-timestamp"}},
+    [LOSS_MALFORMED] = {"malformed",
+			{.perf = "a packet is malformed"},
+			{.perf = "check the trace sink and its driver",
+			 .snapshot = "check the buffer's format and the trace unit's registers"}},
+    [LOSS_UNKNOWN_TRACE_ID] =
+	{"unknown_trace_id",
+	 {.perf = "the trace ID belongs to no recorded CPU",
+	  .snapshot = "the trace ID belongs to no source of its buffer"},
+	 {.perf = "stop other users of the sink, and record with a perf as new as the kernel",
+	  .simpleperf = "stop other users of the sink",
+	  .snapshot = "check [source_buffers] and each source's trace ID"}},
+    [LOSS_UNSUPPORTED] = {"unsupported",
+			  {.perf = "this engine cannot decode that kind of trace"},
+			  {.perf = "use --engine=auto, or build with a newer OpenCSD"}},
+    [LOSS_PATH_NOT_TRACED] = {"path_not_traced",
+			      {.perf = "a Q packet counts instructions but gives no path"},
+			      {.perf = "turn Q elements off in the trace unit"}},
+    [LOSS_UNKNOWN_THREAD] = {"unknown_thread",
+			     {.perf = "no record says which process the thread is in"},
+			     {.perf = "record with --switch-events, outside any PID namespace",
+			      .simpleperf = "record as root, with -a"}},
+};
+
+/* In place of LOSS_CODE_DISAGREES, with --mismatch=follow. */
+static const struct loss_row followed = {
+    "code_disagrees",
+    {.perf = "the code disagrees with the trace and was followed all the same, so some "
+	     "instructions shown may not have run"},
+    {.perf = "pass --mismatch=stop to leave them out"},
+};
+
+/* Whoever reports one of these words the cause itself, with the names and numbers at hand. */
+static const struct wording remedies[CAUSE_COUNT] = {
+    [CAUSE_NO_FILE] = {.perf = "pass --symfs DIR",
+		       .simpleperf = "pass --symdir DIR with the file that ran"},
+    [CAUSE_WRONG_FILE] = {.perf = "pass --symfs DIR with the file that ran",
+			  .simpleperf = "pass --symdir DIR with the file that ran"},
+    [CAUSE_FILE_UNCHECKED] = {.perf = "record with --buildid-mmap"},
+    [CAUSE_NO_VDSO] = {.perf = "copy ~/.debug from the traced machine and pass --buildid-dir DIR",
+		       .simpleperf = "pass --symdir DIR with the file that ran"},
+    [CAUSE_ANONYMOUS_CODE] = {.perf = "have the JIT compiler write a jit-PID.dump"},
+    [CAUSE_NO_KERNEL] = {.perf = "pass --vmlinux FILE, or record with --kcore",
+			 .simpleperf = "pass --symdir DIR with its vmlinux"},
+    [CAUSE_WRONG_VMLINUX] = {.perf = "pass the one that ran"},
+    [CAUSE_STRIPPED_VMLINUX] = {.perf = "pass a --vmlinux that is not stripped"},
+    [CAUSE_KERNEL_ADDRESS_UNKNOWN] = {.perf = "pass --kallsyms FILE from the same boot"},
+    [CAUSE_KERNEL_GENERATED_CODE] =
+	{.perf = "record with --kcore",
+	 .simpleperf = "simpleperf does not save such code, so leave it out with --addr-filter"},
+    [CAUSE_NO_MODULE] = {.perf = "pass --symfs DIR with its .ko file, or record with --kcore",
+			 .simpleperf = "pass --symdir DIR with its .ko file"},
+    [CAUSE_MODULE_LAYOUT_UNKNOWN] =
+	{.perf = "pass --kallsyms FILE from the same boot, or record with --kcore",
+	 .simpleperf = "pass --kallsyms FILE from the same boot"},
+    [CAUSE_MODULE_VENEERS] = {.perf = "record with --kcore",
+			      .simpleperf =
+				  "use a kernel without CONFIG_RANDOMIZE_MODULE_REGION_FULL"},
+    [CAUSE_UNSAVED_TRACE] = {.perf = "record with a larger -m,SIZE",
+			     .simpleperf = "record with a larger --user-buffer-size"},
+    [CAUSE_LOST_RECORDS] = {.perf = "record with a larger -m"},
+    [CAUSE_UNCERTAIN_THREAD] = {.perf =
+				    "record with cs_etm/contextid,timestamp/ or --switch-events"},
+};
+
+static const char *words_for(const struct recording *recording, const struct wording *wording)
+{
+	const char *own = recording->arm_snapshot ? wording->snapshot
+			  : recording->simpleperf ? wording->simpleperf
+						  : NULL;
+	return own ? own : wording->perf;
+}
+
+struct loss_words remedy_loss_words(const struct session *session, enum loss_cause cause)
+{
+	const struct loss_row *row =
+	    cause == LOSS_CODE_DISAGREES && session_follows_mismatch(session) ? &followed
+									      : &losses[cause];
+	return (struct loss_words){row->name, words_for(session->recording, &row->cause),
+				   words_for(session->recording, &row->remedy)};
+}
+
+const char *remedy_for(const struct recording *recording, enum cause cause)
+{
+	return words_for(recording, &remedies[cause]);
+}
+
+static void add_image(const struct recording *recording, struct image *image, struct text *out)
+{
+	text_printf(out, "%s: %s", image_problem(image), remedy_for(recording, image_cause(image)));
+}
+
+void remedy_explain_loss(const struct session *session, const struct loss *loss, struct text *out)
+{
+	if (loss->image && image_problem(loss->image)) {
+		add_image(session->recording, loss->image, out);
+		return;
+	}
+	struct loss_words words = remedy_loss_words(session, loss->cause);
+	if (loss->image)
+		text_printf(out, "%s: ", image_name(loss->image));
+	text_printf(out, "%s: %s", words.cause, words.remedy);
+}
+
+const char *remedy_explain_image(const struct recording *recording, struct image *image,
+				 struct text *out)
+{
+	if (!image || !image_problem(image))
+		return NULL;
+	out->size = 0;
+	add_image(recording, image, out);
+	return text_terminated(out);
+}
+
+const char *remedy_explain_note(const struct session *session, const char *note, struct text *out)
+{
+	enum cause cause = notes_cause(session->notes, note);
+	out->size = 0;
+	text_string(out, note);
+	if (cause)
+		text_printf(out, ": %s", remedy_for(session->recording, cause));
+	return text_terminated(out);
+}
