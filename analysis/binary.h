@@ -27,7 +27,7 @@ void binary_note_no_lines(const struct session *, struct names *binaries, const 
 
 /*
  * Says why there is no profile, given the binaries that the choice did not match, and
- * session_what_to_check or NULL. Is false.
+ * a remedy or NULL. Is false.
  */
 bool binary_choice_explain_nothing(const struct binary_choice *, struct names *passed_over,
 				   const char *remedy, struct error *);

@@ -1,5 +1,5 @@
 /*
- * Why code cannot be read, or may be wrong. The layers that find this out report one of these, in
+ * Why a result is short, or may be wrong. The layers that find this out report one of these, in
  * an image or a note, and session/remedy.c has the remedy for each.
  */
 #ifndef BASE_CAUSE_H
@@ -23,6 +23,7 @@ enum cause {
 	CAUSE_UNSAVED_TRACE,
 	CAUSE_LOST_RECORDS,
 	CAUSE_UNCERTAIN_THREAD,
+	CAUSE_NOTHING_COUNTED,
 	CAUSE_COUNT,
 };
 

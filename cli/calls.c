@@ -2,9 +2,9 @@
 #include "cli/calls.h"
 
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 #include "output/calls/call_trace.h"
 
 static const struct option_row window_rows[] = {
@@ -65,7 +65,7 @@ static enum status run(void *context, struct operands operands)
 	struct calls_settings *settings = context;
 	struct error err;
 	const char *path;
-	if (!session_options_one_input(&settings->session, operands, &path, &err))
+	if (!inputs_one(&settings->session, operands, &path, &err))
 		return message_failure(&err);
 	struct session session;
 	bool ok = session_open(&session, &settings->session, path, &err) &&

@@ -3,7 +3,7 @@
 #define CLI_CALLS_H
 
 #include "analysis/stop_at.h"
-#include "cli/session_options.h"
+#include "session/options.h"
 
 /* Zeroed is the default. */
 struct calls_options {

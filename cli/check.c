@@ -6,10 +6,10 @@
 
 #include "base/lines.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 #include "output/compare/compare.h"
 #include "output/compare/from_script.h"
 #include "output/compare/from_trace.h"
@@ -234,7 +234,7 @@ static enum status run_check(void *settings, struct operands operands)
 		return STATUS_FAILED;
 	}
 	if (!check_itrace(&check->session.itrace, &err) ||
-	    !session_options_one_input(&check->session, operands, &path, &err))
+	    !inputs_one(&check->session, operands, &path, &err))
 		return message_failure(&err);
 	if (check->update)
 		return update(check, path);

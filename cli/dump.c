@@ -6,8 +6,8 @@
 #include "base/number.h"
 #include "base/table.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
-#include "cli/session_options.h"
 #include "output/sideband.h"
 #include "perfio/read/record_list.h"
 #include "perfio/snapshot/snapshot.h"
@@ -241,7 +241,7 @@ static enum status run(void *target, struct operands operands)
 	}
 	struct error err;
 	const char *path;
-	enum status status = session_options_one_input(&settings->session, operands, &path, &err)
+	enum status status = inputs_one(&settings->session, operands, &path, &err)
 				 ? dump_input(settings, path)
 				 : message_failure(&err);
 	vec_free(&settings->cpus);

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/overwrite_guard.h"
-#include "cli/session_options.h"
+#include "session/remedy.h"
 
 struct export_settings {
 	struct session_options session;
@@ -74,7 +74,7 @@ static enum status end(struct export_settings *settings, bool complete, enum sta
 static bool add_trace(void *context, const struct session *session, struct error *err)
 {
 	struct export_settings *settings = context;
-	settings->job.remedy = session_what_to_check(session);
+	settings->job.remedy = remedy_for(session->recording, CAUSE_NOTHING_COUNTED);
 	return settings->format->add_trace(settings->profile, session, err);
 }
 
@@ -88,8 +88,7 @@ static enum status run_export(void *context, struct operands operands)
 		message_say("export needs --format: see " PROGRAM_NAME " export --help");
 		return STATUS_FAILED;
 	}
-	if (!session_options_inputs(&settings->session, operands, &inputs.paths, &inputs.count,
-				    &err) ||
+	if (!inputs_named(&settings->session, operands, &inputs.paths, &inputs.count, &err) ||
 	    !start(settings, inputs.paths, inputs.count, &err))
 		return message_failure(&err);
 	enum status status;

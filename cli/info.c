@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/info_screen.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 
 struct info_settings {
 	struct session_options session;
@@ -40,7 +40,7 @@ static enum status run(void *settings, struct operands operands)
 	const struct info_settings *chosen = settings;
 	struct error err;
 	const char *path;
-	if (!session_options_one_input(&chosen->session, operands, &path, &err))
+	if (!inputs_one(&chosen->session, operands, &path, &err))
 		return message_failure(&err);
 	struct session session;
 	bool ok = session_open(&session, &chosen->session, path, &err) &&

@@ -1,9 +1,9 @@
 /* etmdecode inject: the trace as a perf.data of ordinary samples. */
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/overwrite_guard.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 #include "output/inject/injector.h"
 
 struct inject {
@@ -73,8 +73,7 @@ static enum status run(void *settings, struct operands operands)
 	struct inject *inject = settings;
 	struct error err;
 	const char *path;
-	if (!settle(inject, &err) ||
-	    !session_options_one_input(&inject->session, operands, &path, &err))
+	if (!settle(inject, &err) || !inputs_one(&inject->session, operands, &path, &err))
 		return message_failure(&err);
 	struct output *output = open_output(inject, path, &err);
 	if (!output)

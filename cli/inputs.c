@@ -44,3 +44,30 @@ void inputs_say_notes(struct notes *notes)
 		message_say("%s", list[i]);
 	notes_free(notes);
 }
+
+bool inputs_named(const struct session_options *options, struct operands operands,
+		  const char *const **paths, size_t *count, struct error *err)
+{
+	static const char *const usual = "perf.data";
+	if (operands.count && options->input)
+		return fail(err, "'%s' is neither a command nor an option, and -i names the input",
+			    operands.items[0]);
+	*count = MAX(operands.count, 1);
+	if (operands.count)
+		*paths = (const char *const *)operands.items;
+	else
+		*paths = options->input ? &options->input : &usual;
+	return true;
+}
+
+bool inputs_one(const struct session_options *options, struct operands operands, const char **path,
+		struct error *err)
+{
+	const char *const *paths = NULL;
+	size_t count = 0;
+	if (!inputs_named(options, operands, &paths, &count, err))
+		return false;
+	*path = paths[0];
+	return count == 1 || fail(err, "expected one recording, but got '%s' and '%s': see --help",
+				  paths[0], paths[1]);
+}

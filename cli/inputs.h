@@ -1,9 +1,18 @@
-/* Decodes a command's recordings one after another, for a result that adds them up. */
+/* A command's recordings: which they are, and decoding several for one result. */
 #ifndef CLI_INPUTS_H
 #define CLI_INPUTS_H
 
 #include "cli/message.h"
-#include "session/session.h"
+#include "cli/option.h"
+#include "session/options.h"
+
+/* The recordings to read: the operands, else that of -i, else perf.data. Fails if both are given.
+ */
+bool inputs_named(const struct session_options *, struct operands, const char *const **paths,
+		  size_t *count, struct error *);
+
+/* The same for a command that reads one. */
+bool inputs_one(const struct session_options *, struct operands, const char **path, struct error *);
 
 struct inputs {
 	const struct session_options *options;

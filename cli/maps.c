@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
-#include "cli/session_options.h"
 
 struct maps {
 	struct session_options session;
@@ -27,7 +27,7 @@ static enum status run(void *settings, struct operands operands)
 	const struct maps *maps = settings;
 	struct error err;
 	const char *path;
-	if (!session_options_one_input(&maps->session, operands, &path, &err))
+	if (!inputs_one(&maps->session, operands, &path, &err))
 		return message_failure(&err);
 	struct session session;
 	bool ok = session_open(&session, &maps->session, path, &err) &&

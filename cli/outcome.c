@@ -18,7 +18,7 @@ static void say_loss(const struct session *session, const struct ledger *ledger)
 	struct text words = {0};
 	if (!ledger->instructions) {
 		text_printf(&words, "no instruction was decoded: %s",
-			    session_why_no_instructions(session));
+			    remedy_why_no_instructions(session));
 		say_about(session, text_terminated(&words));
 		words.size = 0;
 	}

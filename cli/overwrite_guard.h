@@ -2,7 +2,7 @@
 #ifndef CLI_OVERWRITE_GUARD_H
 #define CLI_OVERWRITE_GUARD_H
 
-#include "cli/session_options.h"
+#include "session/options.h"
 
 /* Before decoding: the files that the options name, and any ELF file. */
 bool overwrite_guard_named(const struct session_options *, const char *output, struct error *);

@@ -3,9 +3,9 @@
 
 #include "base/staging.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 #include "output/pack/needs.h"
 
 struct pack {
@@ -54,8 +54,7 @@ static enum status run(void *settings, struct operands operands)
 	struct pack *pack = settings;
 	struct error err;
 	const char *path;
-	if (!session_options_one_input(&pack->session, operands, &path, &err) ||
-	    !check_options(pack, &err))
+	if (!inputs_one(&pack->session, operands, &path, &err) || !check_options(pack, &err))
 		return message_failure(&err);
 	struct session session;
 	bool ok =

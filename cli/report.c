@@ -2,9 +2,9 @@
 #include "analysis/counts/breakdown_count.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "cli/session_options.h"
 #include "output/report/annotation_print.h"
 #include "output/report/breakdown_print.h"
+#include "session/remedy.h"
 
 struct report {
 	struct session_options session;
@@ -52,7 +52,7 @@ static const struct option_group output_options = OPTION_GROUP("Output", output_
 static bool add(void *settings, const struct session *session, struct error *err)
 {
 	struct report *report = settings;
-	report->remedy = session_what_to_check(session);
+	report->remedy = remedy_for(session->recording, CAUSE_NOTHING_COUNTED);
 	(void)err;
 	if (report->annotation.symbol)
 		annotation_add(&report->annotation, session);
@@ -88,7 +88,7 @@ static enum status run(void *settings, struct operands operands)
 		    "--annotate shows no rows, so --by, --inclusive and --top do not apply");
 		return STATUS_FAILED;
 	}
-	if (!session_options_inputs(&report->session, operands, &inputs.paths, &inputs.count, &err))
+	if (!inputs_named(&report->session, operands, &inputs.paths, &inputs.count, &err))
 		return message_failure(&err);
 	enum status status;
 	enum status printed = inputs_read(&inputs, &status) ? print(report) : STATUS_DONE;

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "cli/calls.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
-#include "cli/session_options.h"
 #include "output/script/header_lines.h"
 #include "output/script/printer.h"
 
@@ -205,8 +205,7 @@ static enum status run(void *settings, struct operands operands)
 	struct script *script = settings;
 	struct error err;
 	const char *path;
-	if (!settle(script, &err) ||
-	    !session_options_one_input(&script->session, operands, &path, &err))
+	if (!settle(script, &err) || !inputs_one(&script->session, operands, &path, &err))
 		return message_failure(&err);
 	struct session session;
 	bool ok =

@@ -112,6 +112,9 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_LOST_RECORDS] = {.perf = "record with a larger -m"},
     [CAUSE_UNCERTAIN_THREAD] = {.perf =
 				    "record with cs_etm/contextid,timestamp/ or --switch-events"},
+    [CAUSE_NOTHING_COUNTED] = {.perf = "check --symfs and the filters",
+			       .simpleperf = "check --symdir and the filters",
+			       .snapshot = "check --image ELF[@ADDRESS] and the filters"},
 };
 
 static const char *words_for(const struct recording *recording, const struct wording *wording)
@@ -171,4 +174,24 @@ const char *remedy_explain_note(const struct session *session, const char *note,
 	if (cause)
 		text_printf(out, ": %s", remedy_for(session->recording, cause));
 	return text_terminated(out);
+}
+
+const char *remedy_why_no_instructions(const struct session *session)
+{
+	const struct recording *recording = session->recording;
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	bool lost = ledger->loss_count || ledger->unsaved;
+	if (recording->arm_snapshot && !lost)
+		return !recording->unit_count
+			   ? "no ETM, PTM or ETE source writes to a buffer of the snapshot"
+		       : ledger->total ? "the trace holds only padding and packets with no code: "
+					 "check the trace unit's filters"
+				       : "the snapshot's buffers are empty";
+	if (!ledger->total && !ledger->unsaved)
+		return "the file holds no trace bytes: check that the sink is enabled and that the "
+		       "event's filters match code that ran";
+	if (lost)
+		return "all of the trace that could hold one was lost";
+	return "the trace holds only padding and packets with no code: check that the event's "
+	       "filters and its u and k modifiers match code that ran";
 }

@@ -28,4 +28,7 @@ const char *remedy_explain_image(const struct recording *, struct image *, struc
 /* One of the session's notes with its remedy, in place of the text. */
 const char *remedy_explain_note(const struct session *, const char *note, struct text *);
 
+/* Once the whole trace has given no instruction: why. */
+const char *remedy_why_no_instructions(const struct session *);
+
 #endif

@@ -111,34 +111,6 @@ void session_note_empty(const struct session *session)
 			  "nothing passed the filters: etmdecode info and report list what ran");
 }
 
-const char *session_why_no_instructions(const struct session *session)
-{
-	const struct recording *recording = session->recording;
-	const struct ledger *ledger = decoder_ledger(session->decoder);
-	bool lost = ledger->loss_count || ledger->unsaved;
-	if (recording->arm_snapshot && !lost)
-		return !recording->unit_count
-			   ? "no ETM, PTM or ETE source writes to a buffer of the snapshot"
-		       : ledger->total ? "the trace holds only padding and packets with no code: "
-					 "check the trace unit's filters"
-				       : "the snapshot's buffers are empty";
-	if (!ledger->total && !ledger->unsaved)
-		return "the file holds no trace bytes: check that the sink is enabled and that the "
-		       "event's filters match code that ran";
-	if (lost)
-		return "all of the trace that could hold one was lost";
-	return "the trace holds only padding and packets with no code: check that the event's "
-	       "filters and its u and k modifiers match code that ran";
-}
-
-const char *session_what_to_check(const struct session *session)
-{
-	if (session->recording->arm_snapshot)
-		return "check --image ELF[@ADDRESS] and the filters";
-	return session->recording->simpleperf ? "check --symdir and the filters"
-					      : "check --symfs and the filters";
-}
-
 void session_free(struct session *session)
 {
 	if (session->decoder)

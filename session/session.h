@@ -27,7 +27,7 @@ enum mismatch_choice {
 
 /* Zeroed is the default. */
 struct session_options {
-	const char *input; /* -i; see session_options_inputs */
+	const char *input; /* -i */
 	struct image_options images;
 	struct selection selection;
 	enum engine_choice engine;
@@ -76,12 +76,6 @@ bool session_decode(struct session *, void (*progress)(void *, uint64_t done, ui
 
 /* For a caller that found nothing to show: adds a note if the filters can be why. */
 void session_note_empty(const struct session *);
-
-/* Once the whole trace has given no instruction: why. */
-const char *session_why_no_instructions(const struct session *);
-
-/* Which options to check if no instruction was counted. */
-const char *session_what_to_check(const struct session *);
 
 void session_free(struct session *);
 

@@ -15,8 +15,7 @@ struct export_job {
 	const char *binary;  /* --binary, or NULL: see binary_choice_matches */
 	struct notes *notes; /* warnings about the profile as a whole */
 	size_t input_count;
-	const char
-	    *remedy; /* session_what_to_check of the last recording; NULL if there was none */
+	const char *remedy; /* if nothing was counted; NULL if no recording was read */
 
 	struct text out; /* what is not yet written: see export_flush */
 	struct output *output;

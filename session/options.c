@@ -1,4 +1,4 @@
-#include "cli/session_options.h"
+#include "session/options.h"
 
 #include <unistd.h>
 
@@ -178,30 +178,3 @@ static const struct option_row filter_rows[] = {
 };
 
 const struct option_group session_options_filters = OPTION_GROUP("Filters", filter_rows);
-
-bool session_options_inputs(const struct session_options *options, struct operands operands,
-			    const char *const **paths, size_t *count, struct error *err)
-{
-	static const char *const usual = "perf.data";
-	if (operands.count && options->input)
-		return fail(err, "'%s' is neither a command nor an option, and -i names the input",
-			    operands.items[0]);
-	*count = MAX(operands.count, 1);
-	if (operands.count)
-		*paths = (const char *const *)operands.items;
-	else
-		*paths = options->input ? &options->input : &usual;
-	return true;
-}
-
-bool session_options_one_input(const struct session_options *options, struct operands operands,
-			       const char **path, struct error *err)
-{
-	const char *const *paths = NULL;
-	size_t count = 0;
-	if (!session_options_inputs(options, operands, &paths, &count, err))
-		return false;
-	*path = paths[0];
-	return count == 1 || fail(err, "expected one recording, but got '%s' and '%s': see --help",
-				  paths[0], paths[1]);
-}
