@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "binaries/elf/elf_file.h"
+#include "binaries/elf/objfile.h"
 
 struct binary_choice binary_choice_parse(const char *words)
 {
@@ -10,10 +10,10 @@ struct binary_choice binary_choice_parse(const char *words)
 	struct error ignored;
 	bool absent;
 	elf_version(EV_CURRENT);
-	struct elf_file *file = words ? elf_file_open(words, &absent, &ignored) : NULL;
+	struct objfile *file = words ? objfile_open(words, &absent, &ignored) : NULL;
 	if (file)
 		choice.file_id = build_id_text(&file->build_id);
-	elf_file_free(file);
+	objfile_free(file);
 	return choice;
 }
 

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "binaries/elf/elf_symbols.h"
+#include "binaries/elf/objfile_symbols.h"
 #include "binaries/image_internal.h"
 
 static void once(struct image *image, _Atomic bool *done, void (*load)(struct image *))
@@ -121,20 +121,20 @@ uint64_t image_elf_address(struct image *image, uint64_t offset)
 	return extent ? extent->address + (offset - extent->offset) : offset;
 }
 
-static struct elf_file *find_debug_file(const struct image *image, const char *section)
+static struct objfile *find_debug_file(const struct image *image, const char *section)
 {
 	return search_debug_file(&image->context->options, image->path, image->file, section);
 }
 
 void image_add_elf_symbols(struct image *image)
 {
-	const struct elf_file *full = image->file;
+	const struct objfile *full = image->file;
 	struct elf_section section;
-	if (!elf_file_section_of_type(full, SHT_SYMTAB, &section))
+	if (!objfile_section_of_type(full, SHT_SYMTAB, &section))
 		full = image->symbol_file = find_debug_file(image, ".symtab");
 	if (full)
-		elf_symbols_add(full, SHT_SYMTAB, &image->layout, &image->symbols);
-	elf_symbols_add(image->file, SHT_DYNSYM, &image->layout, &image->symbols);
+		objfile_symbols_add(full, SHT_SYMTAB, &image->layout, &image->symbols);
+	objfile_symbols_add(image->file, SHT_DYNSYM, &image->layout, &image->symbols);
 }
 
 static void load_symbols(struct image *image)
@@ -227,9 +227,9 @@ const char *image_symbol_linkage_name(struct image *image, const struct symbol *
 void image_release(struct image *image)
 {
 	debug_info_free(image->lines);
-	elf_file_free(image->line_file);
-	elf_file_free(image->symbol_file);
-	elf_file_free(image->file);
+	objfile_free(image->line_file);
+	objfile_free(image->symbol_file);
+	objfile_free(image->file);
 	symbols_free(&image->symbols);
 	extents_free(&image->code);
 	extents_free(&image->layout);

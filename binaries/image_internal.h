@@ -45,14 +45,14 @@ struct image {
 	enum cause cause;
 	const char *code_path;
 	struct extents code;
-	struct elf_file *file; /* may be NULL, or be there for its symbols alone */
+	struct objfile *file;  /* may be NULL, or be there for its symbols alone */
 	struct extents layout; /* of file */
 
 	struct symbols symbols;
-	struct elf_file *symbol_file; /* a separate one, or NULL */
+	struct objfile *symbol_file; /* a separate one, or NULL */
 
 	struct debug_info *lines;
-	struct elf_file *line_file; /* likewise */
+	struct objfile *line_file; /* likewise */
 
 	struct arena arena;
 };

@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "binaries/kernel/kernel.h"
 #include "binaries/kernel/module.h"
+#include "binaries/kernel/module_name.h"
 #include "binaries/process_images.h"
 #include "binaries/search/symdir.h"
 
@@ -39,10 +40,10 @@ static bool check_vmlinux(const char *path, struct error *err)
 	bool absent;
 	if (!path)
 		return true;
-	struct elf_file *file = elf_file_open(path, &absent, &cause);
+	struct objfile *file = objfile_open(path, &absent, &cause);
 	if (!file)
 		return fail(err, "--vmlinux: %s", cause.message);
-	elf_file_free(file);
+	objfile_free(file);
 	return true;
 }
 

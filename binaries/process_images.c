@@ -1,7 +1,7 @@
 #include "binaries/process_images.h"
 
+#include "base/lines.h"
 #include "binaries/elf/plt.h"
-#include "binaries/listing.h"
 #include "binaries/recorded_symbols.h"
 
 static enum cause cause_of(const struct image *image, enum image_state state)
@@ -16,7 +16,7 @@ static void open_file(struct image *image)
 	struct search_failure failure;
 	image_find_file(image, &failure);
 	if (image->file) {
-		elf_file_segments(image->file, &image->layout);
+		objfile_segments(image->file, &image->layout);
 		extents_sort(&image->layout);
 	}
 	if (failure.state != IMAGE_READY) {
@@ -38,7 +38,7 @@ static void add_file_symbols(struct image *image)
 		plt_add_symbols(image->file, &image->layout, &image->symbols);
 	}
 	if (!image->file ||
-	    !(image->symbol_file || elf_file_section_of_type(image->file, SHT_SYMTAB, &table)))
+	    !(image->symbol_file || objfile_section_of_type(image->file, SHT_SYMTAB, &table)))
 		recorded_symbols_add(image);
 }
 
@@ -48,14 +48,14 @@ static void open_given(struct image *image)
 {
 	struct search_failure failure = {.state = IMAGE_UNUSABLE};
 	bool absent;
-	image->file = elf_file_open(image->given_file, &absent, &failure.cause);
+	image->file = objfile_open(image->given_file, &absent, &failure.cause);
 	if (image->file) {
-		elf_file_segments(image->file, &image->layout);
+		objfile_segments(image->file, &image->layout);
 		extents_sort(&image->layout);
 		error_set(&failure.cause, "it %s",
 			  image->layout.list.count ? "is not for Arm" : "has no loadable segment");
 	}
-	if (image->layout.list.count && elf_file_is_arm(image->file))
+	if (image->layout.list.count && objfile_is_arm(image->file))
 		image_use_file(image);
 	else
 		image_fail(image, &failure, CAUSE_WRONG_FILE);
@@ -73,18 +73,19 @@ static void open_anonymous(struct image *image)
 static bool accept_perf_map(const char *path, void *context)
 {
 	struct image *image = context;
-	size_t size;
-	char *rest = listing_read(path, &image->arena, &size);
-	if (!rest)
+	struct lines lines;
+	struct error ignored;
+	if (!lines_open_file(&lines, path, &ignored))
 		return false;
-	for (char *line; (line = listing_next_line(&rest));) {
+	for (char *line; (line = lines_next_trimmed(&lines));) {
 		struct symbol_entry entry = {.rank = SYMBOL_LATEST};
-		if (listing_hex(&line, &entry.symbol.offset) &&
-		    listing_hex(&line, &entry.symbol.size) && entry.symbol.size && *line) {
-			entry.name = line;
+		if (lines_hex_field(&line, &entry.symbol.offset) &&
+		    lines_hex_field(&line, &entry.symbol.size) && entry.symbol.size && *line) {
+			entry.name = arena_string(&image->arena, line, strlen(line));
 			symbols_add(&image->symbols, entry);
 		}
 	}
+	lines_close(&lines);
 	return true;
 }
 

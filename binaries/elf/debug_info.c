@@ -84,7 +84,7 @@ __attribute__((noreturn)) static void no_memory(void)
 	memory_exhausted();
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file)
+struct debug_info *debug_info_open(const struct objfile *file)
 {
 	struct debug_info *info = memory_zeroed(1, sizeof *info);
 	errno = 0;

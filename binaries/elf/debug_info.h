@@ -2,13 +2,13 @@
 #ifndef BINARIES_ELF_DEBUG_INFO_H
 #define BINARIES_ELF_DEBUG_INFO_H
 
-#include "binaries/elf/elf_file.h"
+#include "binaries/elf/objfile.h"
 #include "binaries/image_types.h"
 
 struct debug_info;
 
 /* NULL if the file has no DWARF. The file outlives it. */
-struct debug_info *debug_info_open(const struct elf_file *);
+struct debug_info *debug_info_open(const struct objfile *);
 void debug_info_free(struct debug_info *);
 
 /* The section is that of an extent. The path lasts as long as the debug_info. */

@@ -5,7 +5,7 @@
 
 #include "base/search.h"
 #include "base/table.h"
-#include "binaries/elf/elf_file.h"
+#include "binaries/elf/objfile.h"
 
 struct section {
 	struct bytes bytes;
@@ -105,7 +105,7 @@ static void read_fde(struct reader *reader, const Dwarf_FDE *fde)
 		read_table(reader, function, address);
 }
 
-static void read_frames(struct reader *reader, const struct elf_file *file)
+static void read_frames(struct reader *reader, const struct objfile *file)
 {
 	Elf_Data data = {.d_buf = (void *)reader->frames.bytes.data,
 			 .d_size = reader->frames.bytes.size};
@@ -119,12 +119,12 @@ static void read_frames(struct reader *reader, const struct elf_file *file)
 	}
 }
 
-static struct section section_named(const struct elf_file *file, const char *name)
+static struct section section_named(const struct objfile *file, const char *name)
 {
 	struct elf_section section = {0};
-	if (!elf_file_section_named(file, name, &section))
+	if (!objfile_section_named(file, name, &section))
 		return (struct section){0};
-	return (struct section){elf_file_section_bytes(file, &section), section.header.sh_addr};
+	return (struct section){objfile_section_bytes(file, &section), section.header.sh_addr};
 }
 
 static int by_start(const void *a, const void *b)
@@ -137,7 +137,7 @@ void landing_pads_load(struct landing_pads *pads, struct image *image)
 	struct error ignored;
 	bool absent;
 	const char *path = image_is_kernel(image) ? NULL : image_file(image);
-	struct elf_file *file = path ? elf_file_open(path, &absent, &ignored) : NULL;
+	struct objfile *file = path ? objfile_open(path, &absent, &ignored) : NULL;
 	if (!file)
 		return;
 	struct reader reader = {.pads = pads,
@@ -149,7 +149,7 @@ void landing_pads_load(struct landing_pads *pads, struct image *image)
 		read_frames(&reader, file);
 	vec_sort(&pads->sites, by_start);
 	table_free(&reader.encodings);
-	elf_file_free(file);
+	objfile_free(file);
 }
 
 uint64_t landing_pads_find(const struct landing_pads *pads, uint64_t call)

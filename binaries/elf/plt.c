@@ -88,7 +88,7 @@ struct slot {
 };
 
 struct plt {
-	const struct elf_file *file;
+	const struct objfile *file;
 	const struct extents *layout;
 	const struct machine *machine;
 	VEC(struct slot) slots;
@@ -109,13 +109,13 @@ static uint64_t resolver_of(const struct plt *plt, const struct elf_relocation *
 
 static void add_slots(struct plt *plt, const struct elf_section *section)
 {
-	struct elf_symbol_table table = elf_file_symbol_table(plt->file, section->header.sh_link);
+	struct elf_symbol_table table = objfile_symbol_table(plt->file, section->header.sh_link);
 	struct elf_relocation relocation;
-	for (size_t i = 0; elf_file_relocation(section, i, &relocation); i++) {
+	for (size_t i = 0; objfile_relocation(section, i, &relocation); i++) {
 		struct slot slot = {.address = relocation.place, .resolver = UINT64_MAX};
 		GElf_Sym symbol;
 		if (relocation.type == plt->machine->jump_slot)
-			slot.name = elf_file_symbol(&table, relocation.symbol, &symbol);
+			slot.name = objfile_symbol(&table, relocation.symbol, &symbol);
 		else if (relocation.type == plt->machine->irelative)
 			slot.resolver = resolver_of(plt, &relocation);
 		else
@@ -143,7 +143,7 @@ static const struct slot *read_stub(const struct plt *plt, struct cursor *in, ui
 static void add_stubs(const struct plt *plt, const struct elf_section *section, const char *name,
 		      struct symbols *symbols)
 {
-	struct bytes code = elf_file_section_bytes(plt->file, section);
+	struct bytes code = objfile_section_bytes(plt->file, section);
 	uint64_t start;
 	if (!code.size || !extents_offset_of(plt->layout, 0, section->header.sh_addr, &start))
 		return;
@@ -173,7 +173,7 @@ static bool is_named(const char *name, const char *const *names)
 	return *names;
 }
 
-void plt_add_symbols(const struct elf_file *file, const struct extents *layout,
+void plt_add_symbols(const struct objfile *file, const struct extents *layout,
 		     struct symbols *symbols)
 {
 	static const char *const tables[] = {".rela.plt", ".rel.plt", ".rela.iplt", ".rel.iplt",
@@ -190,16 +190,16 @@ void plt_add_symbols(const struct elf_file *file, const struct extents *layout,
 
 	/* The general table is long, and matters only where ifuncs have a section of their own. */
 	struct elf_section section;
-	bool ifuncs_apart = elf_file_section_named(file, ".iplt", &section);
-	for (section.handle = NULL; elf_file_next_section(file, &section);) {
-		const char *name = elf_file_section_name(file, &section);
+	bool ifuncs_apart = objfile_section_named(file, ".iplt", &section);
+	for (section.handle = NULL; objfile_next_section(file, &section);) {
+		const char *name = objfile_section_name(file, &section);
 		if (is_named(name, tables) || (ifuncs_apart && is_named(name, general_tables)))
 			add_slots(&plt, &section);
 	}
 	if (plt.disordered)
 		vec_sort(&plt.slots, compare_slots);
-	for (section.handle = NULL; elf_file_next_section(file, &section);) {
-		const char *name = elf_file_section_name(file, &section);
+	for (section.handle = NULL; objfile_next_section(file, &section);) {
+		const char *name = objfile_section_name(file, &section);
 		if (is_named(name, stubs))
 			add_stubs(&plt, &section, name, symbols);
 	}

@@ -1,8 +1,9 @@
 #include "binaries/kernel/kernel.h"
 
+#include "base/file.h"
 #include "base/table.h"
-#include "binaries/elf/elf_symbols.h"
-#include "binaries/listing.h"
+#include "base/text.h"
+#include "binaries/elf/objfile_symbols.h"
 #include "binaries/recorded_symbols.h"
 #include "binaries/search/found_files.h"
 #include "perfio/simpleperf/simpleperf.h"
@@ -16,7 +17,7 @@ struct kernel {
 
 	pthread_mutex_t files_lock;
 	bool kcore_sought, kallsyms_sought;
-	struct elf_file *kcore;
+	struct objfile *kcore;
 	struct kallsyms kallsyms;
 	uint64_t kallsyms_slide; /* from its boot to the traced one */
 
@@ -36,7 +37,7 @@ struct kernel *kernel_new(const struct image_context *context)
 
 void kernel_free(struct kernel *kernel)
 {
-	elf_file_free(kernel->kcore);
+	objfile_free(kernel->kcore);
 	kallsyms_free(&kernel->kallsyms);
 	table_free(&kernel->exports);
 	pthread_mutex_destroy(&kernel->files_lock);
@@ -59,7 +60,7 @@ static void seek_kcore(struct kernel *kernel)
 	if (failure.state != IMAGE_NOT_FOUND && !search.options->any_machine)
 		notes_add(kernel->context->notes, "%s: copy the recording's kcore_dir again",
 			  failure.cause.message);
-	elf_file_free(kernel->kcore);
+	objfile_free(kernel->kcore);
 	kernel->kcore = NULL;
 }
 
@@ -72,7 +73,7 @@ static bool use_kcore(struct image *image, bool wherever)
 		seek_kcore(kernel);
 	kernel->kcore_sought = true;
 	if (kernel->kcore)
-		elf_file_segments(kernel->kcore, &image->code);
+		objfile_segments(kernel->kcore, &image->code);
 	pthread_mutex_unlock(&kernel->files_lock);
 
 	extents_slide(&image->code, 0);
@@ -103,16 +104,13 @@ static bool accept_kallsyms(const char *path, void *context)
 
 static bool is_running_here(const struct build_id *id)
 {
-	struct arena arena = {0};
-	struct bytes notes = {0};
-	notes.data = (const uint8_t *)listing_read("/sys/kernel/notes", &arena, &notes.size);
-	bool same = false;
-	if (notes.data) {
-		struct build_id running = elf_file_build_id_in(notes);
-		same = build_id_equal(&running, id);
-	}
-	arena_free(&arena);
-	return same;
+	struct text notes = {0};
+	struct error ignored;
+	struct build_id running = {0};
+	if (file_read("/sys/kernel/notes", &notes, &ignored))
+		running = objfile_build_id_in((struct bytes){(uint8_t *)notes.data, notes.size});
+	text_free(&notes);
+	return build_id_equal(&running, id);
 }
 
 static void seek_kallsyms(struct kernel *kernel)
@@ -165,12 +163,12 @@ static bool find_anchor(const struct image *image, const char **anchor, uint64_t
 	return kallsyms_address(kallsyms, NULL, *anchor, ran);
 }
 
-static bool find_linked(const struct elf_file *vmlinux, const char *anchor, uint64_t *linked)
+static bool find_linked(const struct objfile *vmlinux, const char *anchor, uint64_t *linked)
 {
 	struct elf_section text;
-	if (elf_symbols_address(vmlinux, anchor, linked))
+	if (objfile_symbols_address(vmlinux, anchor, linked))
 		return true;
-	if (strcmp(anchor, text_start) != 0 || !elf_file_section_named(vmlinux, ".text", &text))
+	if (strcmp(anchor, text_start) != 0 || !objfile_section_named(vmlinux, ".text", &text))
 		return false;
 	*linked = text.header.sh_addr;
 	return true;
@@ -206,7 +204,7 @@ static void open_kernel(struct image *image)
 	struct search_failure failure;
 	image->file = search_code(&search, &failure);
 	if (image->file) {
-		elf_file_segments(image->file, &image->layout);
+		objfile_segments(image->file, &image->layout);
 		extents_slide(&image->layout, vmlinux_slide(image));
 	}
 	if (options->vmlinux && (!image->file || strcmp(image->file->path, options->vmlinux) != 0))

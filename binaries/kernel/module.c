@@ -1,24 +1,7 @@
 #include "binaries/kernel/module.h"
 
-#include <stdio.h>
-
 #include "binaries/kernel/kernel.h"
 #include "binaries/recorded_symbols.h"
-
-const char *module_name(const char *path, struct arena *arena)
-{
-	if (path[0] == '[')
-		return path;
-	const char *slash = strrchr(path, '/');
-	const char *file = slash ? slash + 1 : path;
-	const char *suffix = strstr(file, ".ko");
-	size_t length = suffix ? (size_t)(suffix - file) : strlen(file);
-	char *name = arena_alloc(arena, length + sizeof "[]");
-	snprintf(name, length + sizeof "[]", "[%.*s]", (int)length, file);
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
 
 /* The loader fills these with veneers, whose number depends on how the kernel was configured. */
 static bool is_sized_by_loader(const char *section)
@@ -27,15 +10,15 @@ static bool is_sized_by_loader(const char *section)
 }
 
 /* A global one if there is any: a local one may share its name, or be stripped on the device. */
-static const char *function_in(const struct elf_file *file, size_t index, uint64_t *offset)
+static const char *function_in(const struct objfile *file, size_t index, uint64_t *offset)
 {
 	struct elf_section section;
-	if (!elf_file_section_of_type(file, SHT_SYMTAB, &section))
+	if (!objfile_section_of_type(file, SHT_SYMTAB, &section))
 		return NULL;
-	struct elf_symbol_table table = elf_file_symbol_table(file, section.index);
+	struct elf_symbol_table table = objfile_symbol_table(file, section.index);
 	GElf_Sym symbol;
 	const char *name, *chosen = NULL;
-	for (size_t i = 0; (name = elf_file_symbol(&table, i, &symbol)); i++) {
+	for (size_t i = 0; (name = objfile_symbol(&table, i, &symbol)); i++) {
 		bool global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL;
 		if (symbol.st_shndx != index || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
 		    (chosen && !global))
@@ -65,9 +48,9 @@ static void lay_out(struct image *image)
 {
 	uint64_t next = image->start;
 	bool next_known = true;
-	for (struct elf_section section = {0}; elf_file_next_section(image->file, &section);) {
+	for (struct elf_section section = {0}; objfile_next_section(image->file, &section);) {
 		const GElf_Shdr *header = &section.header;
-		const char *name = elf_file_section_name(image->file, &section);
+		const char *name = objfile_section_name(image->file, &section);
 		if (is_sized_by_loader(name)) {
 			next_known = false;
 			continue;
@@ -81,7 +64,7 @@ static void lay_out(struct image *image)
 		if (next_known)
 			extents_add(&image->layout, (struct extent){.offset = next,
 								    .section = section.index,
-								    .bytes = elf_file_section_bytes(
+								    .bytes = objfile_section_bytes(
 									image->file, &section)});
 		else if (header->sh_size)
 			notes_add_cause(image->context->notes, CAUSE_MODULE_LAYOUT_UNKNOWN,
@@ -124,7 +107,7 @@ struct linking {
 	VEC(uint64_t) gaps; /* where in it branches are left out */
 };
 
-static const struct branch_field *field_of(const struct elf_file *file, uint32_t type)
+static const struct branch_field *field_of(const struct objfile *file, uint32_t type)
 {
 	for (size_t i = 0; i < COUNT_OF(branch_fields); i++)
 		if (branch_fields[i].machine == file->header.e_machine &&
@@ -137,7 +120,7 @@ static bool find_symbol(struct image *image, const struct elf_symbol_table *tabl
 			uint64_t *address)
 {
 	GElf_Sym symbol;
-	const char *name = elf_file_symbol(table, index, &symbol);
+	const char *name = objfile_symbol(table, index, &symbol);
 	if (!name)
 		return false;
 	if (symbol.st_shndx == SHN_UNDEF)
@@ -162,10 +145,10 @@ static bool set_branch(uint8_t *code, const struct branch_field *field, uint64_t
 static void relocate(struct linking *linking, const struct elf_section *relocations)
 {
 	const struct extent *extent = linking->extent;
-	const struct elf_file *file = linking->image->file;
-	struct elf_symbol_table table = elf_file_symbol_table(file, relocations->header.sh_link);
+	const struct objfile *file = linking->image->file;
+	struct elf_symbol_table table = objfile_symbol_table(file, relocations->header.sh_link);
 	struct elf_relocation entry;
-	for (size_t i = 0; elf_file_relocation(relocations, i, &entry); i++) {
+	for (size_t i = 0; objfile_relocation(relocations, i, &entry); i++) {
 		const struct branch_field *field = field_of(file, entry.type);
 		if (!field || extent->bytes.size < 4 || entry.place > extent->bytes.size - 4)
 			continue;
@@ -194,7 +177,7 @@ static void link_section(struct image *image, const struct extent *extent,
 	    .extent = extent,
 	    .code = arena_copy(&image->arena, extent->bytes.data, extent->bytes.size),
 	};
-	for (struct elf_section section = {0}; elf_file_next_section(image->file, &section);)
+	for (struct elf_section section = {0}; objfile_next_section(image->file, &section);)
 		if (section.header.sh_info == extent->section)
 			relocate(&linking, &section);
 

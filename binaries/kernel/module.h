@@ -6,7 +6,4 @@
 
 extern const struct image_kind module_kind;
 
-/* What the kernel calls the module in that file: "[snd_pcm]" for "/lib/snd-pcm.ko.xz". */
-const char *module_name(const char *path, struct arena *);
-
 #endif

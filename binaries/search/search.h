@@ -2,7 +2,7 @@
 #ifndef BINARIES_SEARCH_SEARCH_H
 #define BINARIES_SEARCH_SEARCH_H
 
-#include "binaries/elf/elf_file.h"
+#include "binaries/elf/objfile.h"
 #include "binaries/image_types.h"
 #include "binaries/search/query.h"
 
@@ -19,11 +19,11 @@ bool search_paths(const struct search *, bool (*accept)(const char *path, void *
  * The file with the code; the state is then IMAGE_READY. Else NULL, or a file for another machine
  * that is fit to give symbols.
  */
-struct elf_file *search_code(const struct search *, struct search_failure *);
+struct objfile *search_code(const struct search *, struct search_failure *);
 
 /* A file from the same build as the binary that has that section, or NULL. */
-struct elf_file *search_debug_file(const struct image_options *, const char *recorded_path,
-				   const struct elf_file *binary, const char *section);
+struct objfile *search_debug_file(const struct image_options *, const char *recorded_path,
+				  const struct objfile *binary, const char *section);
 
 /* Whether the path is that of a file which had been deleted when it was recorded. */
 bool search_is_deleted(const char *recorded_path);

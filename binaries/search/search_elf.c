@@ -4,23 +4,23 @@
 struct code_search {
 	const struct search *search;
 	struct search_failure *failure;
-	struct elf_file *found;
+	struct objfile *found;
 	size_t tried;
 };
 
-static enum image_state check_file(const struct elf_file *file, const struct build_id *wanted,
+static enum image_state check_file(const struct objfile *file, const struct build_id *wanted,
 				   struct error *cause)
 {
 	if (wanted->size && !build_id_equal(wanted, &file->build_id)) {
 		error_set(cause, "%s has %s%s%s", file->path,
 			  file->build_id.size ? "build-id " : "no build-id",
 			  build_id_text(&file->build_id).hex,
-			  elf_file_is_arm(file) ? "" : " and is not for Arm");
+			  objfile_is_arm(file) ? "" : " and is not for Arm");
 		return IMAGE_WRONG_BUILD_ID;
 	}
-	if (!elf_file_has_code(file))
+	if (!objfile_has_code(file))
 		error_set(cause, "%s holds no code", file->path);
-	else if (!elf_file_is_arm(file))
+	else if (!objfile_is_arm(file))
 		error_set(cause, "%s is not for Arm", file->path);
 	else
 		return IMAGE_READY;
@@ -33,7 +33,7 @@ static bool accept_code(const char *path, void *context)
 	const struct search *search = state->search;
 	struct search_failure miss;
 	bool absent;
-	struct elf_file *file = elf_file_open(path, &absent, &miss.cause);
+	struct objfile *file = objfile_open(path, &absent, &miss.cause);
 	bool first_choice = !state->tried++;
 	if (absent)
 		return false;
@@ -43,9 +43,9 @@ static bool accept_code(const char *path, void *context)
 		state->found = file;
 		return true;
 	}
-	bool gives_symbols = file && miss.state == IMAGE_UNUSABLE && elf_file_has_code(file) &&
+	bool gives_symbols = file && miss.state == IMAGE_UNUSABLE && objfile_has_code(file) &&
 			     (search->build_id.size || search->options->any_machine);
-	bool other_build = miss.state == IMAGE_WRONG_BUILD_ID && elf_file_is_arm(file);
+	bool other_build = miss.state == IMAGE_WRONG_BUILD_ID && objfile_is_arm(file);
 	/* Do not report unrelated files that lie in the less likely places. */
 	if (state->failure->state == IMAGE_NOT_FOUND &&
 	    (first_choice || other_build || gives_symbols))
@@ -53,11 +53,11 @@ static bool accept_code(const char *path, void *context)
 	if (gives_symbols)
 		state->found = file;
 	else
-		elf_file_free(file);
+		objfile_free(file);
 	return state->found;
 }
 
-struct elf_file *search_code(const struct search *search, struct search_failure *failure)
+struct objfile *search_code(const struct search *search, struct search_failure *failure)
 {
 	struct code_search state = {.search = search, .failure = failure};
 	*failure = (struct search_failure){.state = IMAGE_NOT_FOUND};
@@ -66,11 +66,11 @@ struct elf_file *search_code(const struct search *search, struct search_failure 
 }
 
 struct debug_search {
-	const struct elf_file *binary;
+	const struct objfile *binary;
 	const char *section;
 	const char *link; /* from .gnu_debuglink, or NULL */
 	uint32_t link_crc;
-	struct elf_file *found;
+	struct objfile *found;
 };
 
 static uint32_t crc_of(struct bytes contents)
@@ -90,9 +90,9 @@ static uint32_t crc_of(struct bytes contents)
 static void read_debug_link(struct debug_search *state)
 {
 	struct elf_section section;
-	if (!elf_file_section_named(state->binary, ".gnu_debuglink", &section))
+	if (!objfile_section_named(state->binary, ".gnu_debuglink", &section))
 		return;
-	struct cursor in = cursor_over(elf_file_section_bytes(state->binary, &section), 0);
+	struct cursor in = cursor_over(objfile_section_bytes(state->binary, &section), 0);
 	const char *name = cursor_string(&in);
 	cursor_skip(&in, in.left % 4);
 	state->link_crc = cursor_u32(&in);
@@ -100,7 +100,7 @@ static void read_debug_link(struct debug_search *state)
 		state->link = name;
 }
 
-static bool is_same_build(const struct debug_search *state, const struct elf_file *file)
+static bool is_same_build(const struct debug_search *state, const struct objfile *file)
 {
 	if (state->binary->build_id.size)
 		return build_id_equal(&state->binary->build_id, &file->build_id);
@@ -113,17 +113,17 @@ static bool accept_debug_file(const char *path, void *context)
 	struct elf_section section;
 	struct error ignored;
 	bool absent;
-	struct elf_file *file = elf_file_open(path, &absent, &ignored);
-	if (file && elf_file_section_named(file, state->section, &section) &&
+	struct objfile *file = objfile_open(path, &absent, &ignored);
+	if (file && objfile_section_named(file, state->section, &section) &&
 	    is_same_build(state, file))
 		state->found = file;
 	else
-		elf_file_free(file);
+		objfile_free(file);
 	return state->found;
 }
 
-struct elf_file *search_debug_file(const struct image_options *options, const char *recorded_path,
-				   const struct elf_file *binary, const char *section)
+struct objfile *search_debug_file(const struct image_options *options, const char *recorded_path,
+				  const struct objfile *binary, const char *section)
 {
 	struct debug_search state = {.binary = binary, .section = section};
 	read_debug_link(&state);

@@ -7,8 +7,8 @@
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/text.h"
-#include "binaries/elf/elf_file.h"
-#include "binaries/kernel/module.h"
+#include "binaries/elf/objfile.h"
+#include "binaries/kernel/module_name.h"
 
 struct symdir_file {
 	const char *path;
@@ -39,12 +39,12 @@ static void add_path(struct scan *scan, const char *path)
 	}
 	bool absent;
 	struct error ignored;
-	struct elf_file *file = elf_file_open(path, &absent, &ignored);
+	struct objfile *file = objfile_open(path, &absent, &ignored);
 	if (file)
 		vec_push(
 		    &scan->symdir->files,
 		    (struct symdir_file){arena_string(arena, path, strlen(path)), file->build_id});
-	elf_file_free(file);
+	objfile_free(file);
 }
 
 static bool read_folder(struct scan *scan, const char *folder)

@@ -1,7 +1,7 @@
-#include "binaries/elf/elf_symbols.h"
+#include "binaries/elf/objfile_symbols.h"
 
 struct reader {
-	const struct elf_file *file;
+	const struct objfile *file;
 	const struct extents *layout;
 
 	/* The section of the last symbol, which the next one mostly shares. */
@@ -10,12 +10,12 @@ struct reader {
 	bool section_placed;
 };
 
-static struct elf_symbol_table table_of_type(const struct elf_file *file, uint32_t type)
+static struct elf_symbol_table table_of_type(const struct objfile *file, uint32_t type)
 {
 	struct elf_section section;
-	if (!elf_file_section_of_type(file, type, &section))
+	if (!objfile_section_of_type(file, type, &section))
 		return (struct elf_symbol_table){0};
-	return elf_file_symbol_table(file, section.index);
+	return objfile_symbol_table(file, section.index);
 }
 
 static bool enter_section(struct reader *reader, size_t index)
@@ -26,7 +26,7 @@ static bool enter_section(struct reader *reader, size_t index)
 		return reader->section_placed;
 
 	GElf_Shdr *header = &reader->section.header;
-	bool loaded = elf_file_section_at(reader->file, index, &reader->section) &&
+	bool loaded = objfile_section_at(reader->file, index, &reader->section) &&
 		      (header->sh_flags & SHF_ALLOC);
 	bool relocatable = reader->file->header.e_type == ET_REL;
 	if (relocatable)
@@ -86,25 +86,25 @@ static void add_symbol(struct reader *reader, const GElf_Sym *symbol, const char
 			     });
 }
 
-void elf_symbols_add(const struct elf_file *file, uint32_t type, const struct extents *layout,
-		     struct symbols *symbols)
+void objfile_symbols_add(const struct objfile *file, uint32_t type, const struct extents *layout,
+			 struct symbols *symbols)
 {
 	struct reader reader = {.file = file, .layout = layout};
 	struct elf_symbol_table table = table_of_type(file, type);
 	vec_reserve(&symbols->entries, table.count);
 	GElf_Sym symbol;
 	const char *name;
-	for (size_t i = 0; (name = elf_file_symbol(&table, i, &symbol)); i++)
+	for (size_t i = 0; (name = objfile_symbol(&table, i, &symbol)); i++)
 		add_symbol(&reader, &symbol, name, symbols);
 }
 
-bool elf_symbols_address(const struct elf_file *file, const char *name, uint64_t *address)
+bool objfile_symbols_address(const struct objfile *file, const char *name, uint64_t *address)
 {
 	struct elf_symbol_table table = table_of_type(file, SHT_SYMTAB);
 	GElf_Sym symbol;
 	/* Globals come last. */
 	for (size_t i = table.count; i--;) {
-		const char *found = elf_file_symbol(&table, i, &symbol);
+		const char *found = objfile_symbol(&table, i, &symbol);
 		if (found && symbol.st_shndx != SHN_UNDEF && !strcmp(found, name)) {
 			*address = symbol.st_value;
 			return true;

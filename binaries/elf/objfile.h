@@ -1,6 +1,6 @@
 /* An ELF file, mapped through libelf. It holds no descriptor. One thread at a time may use it. */
-#ifndef BINARIES_ELF_ELF_FILE_H
-#define BINARIES_ELF_ELF_FILE_H
+#ifndef BINARIES_ELF_OBJFILE_H
+#define BINARIES_ELF_OBJFILE_H
 
 #include <gelf.h>
 
@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "binaries/extents.h"
 
-struct elf_file {
+struct objfile {
 	char *path;
 	Elf *elf;
 	struct bytes contents;
@@ -35,39 +35,39 @@ struct elf_relocation {
 };
 
 /* NULL if it cannot be used; *absent then tells whether nothing is at that path. */
-struct elf_file *elf_file_open(const char *path, bool *absent, struct error *);
-void elf_file_free(struct elf_file *);
+struct objfile *objfile_open(const char *path, bool *absent, struct error *);
+void objfile_free(struct objfile *);
 
-bool elf_file_is_arm(const struct elf_file *);
+bool objfile_is_arm(const struct objfile *);
 
 /* False for a separate debug file, which keeps only the headers of the code. */
-bool elf_file_has_code(const struct elf_file *);
+bool objfile_has_code(const struct objfile *);
 
 /* Adds the loadable segments, each at its file offset. */
-void elf_file_segments(const struct elf_file *, struct extents *);
+void objfile_segments(const struct objfile *, struct extents *);
 
 /* Steps to the next section. Start with a zeroed one. */
-bool elf_file_next_section(const struct elf_file *, struct elf_section *);
-bool elf_file_section_at(const struct elf_file *, size_t index, struct elf_section *);
-bool elf_file_section_named(const struct elf_file *, const char *name, struct elf_section *);
-bool elf_file_section_of_type(const struct elf_file *, uint32_t type, struct elf_section *);
+bool objfile_next_section(const struct objfile *, struct elf_section *);
+bool objfile_section_at(const struct objfile *, size_t index, struct elf_section *);
+bool objfile_section_named(const struct objfile *, const char *name, struct elf_section *);
+bool objfile_section_of_type(const struct objfile *, uint32_t type, struct elf_section *);
 
 /* "" if it has none. */
-const char *elf_file_section_name(const struct elf_file *, const struct elf_section *);
+const char *objfile_section_name(const struct objfile *, const struct elf_section *);
 
 /* Empty if the file does not hold them. */
-struct bytes elf_file_section_bytes(const struct elf_file *, const struct elf_section *);
+struct bytes objfile_section_bytes(const struct objfile *, const struct elf_section *);
 
 /* The symbols in the section with that index; none if it is no symbol table. */
-struct elf_symbol_table elf_file_symbol_table(const struct elf_file *, size_t index);
+struct elf_symbol_table objfile_symbol_table(const struct objfile *, size_t index);
 
 /* The entry's name, or NULL if there is no such entry. */
-const char *elf_file_symbol(const struct elf_symbol_table *, size_t index, GElf_Sym *);
+const char *objfile_symbol(const struct elf_symbol_table *, size_t index, GElf_Sym *);
 
 /* False past the section's last relocation. */
-bool elf_file_relocation(const struct elf_section *, size_t index, struct elf_relocation *);
+bool objfile_relocation(const struct elf_section *, size_t index, struct elf_relocation *);
 
 /* The GNU build-id among ELF notes; of size 0 if there is none. */
-struct build_id elf_file_build_id_in(struct bytes notes);
+struct build_id objfile_build_id_in(struct bytes notes);
 
 #endif

@@ -1,4 +1,4 @@
-#include "binaries/elf/elf_file.h"
+#include "binaries/elf/objfile.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include "base/file.h"
 
 /* As much of that part of the file as there is. */
-static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64_t size)
+static struct bytes part_of(const struct objfile *file, uint64_t offset, uint64_t size)
 {
 	struct cursor in = cursor_over(file->contents, 0);
 	cursor_skip(&in, offset);
@@ -16,7 +16,7 @@ static struct bytes part_of(const struct elf_file *file, uint64_t offset, uint64
 }
 
 /* Steps to the next program header of that type. Start with *next at 0. */
-static bool next_segment(const struct elf_file *file, uint32_t type, int *next, GElf_Phdr *segment)
+static bool next_segment(const struct objfile *file, uint32_t type, int *next, GElf_Phdr *segment)
 {
 	while (gelf_getphdr(file->elf, (*next)++, segment))
 		if (segment->p_type == type)
@@ -31,7 +31,7 @@ static struct bytes note_field(struct cursor *in, uint32_t size)
 	return field;
 }
 
-struct build_id elf_file_build_id_in(struct bytes notes)
+struct build_id objfile_build_id_in(struct bytes notes)
 {
 	struct build_id id = {0};
 	for (struct cursor in = cursor_over(notes, 0); in.left && !id.size;) {
@@ -49,15 +49,15 @@ struct build_id elf_file_build_id_in(struct bytes notes)
 	return id;
 }
 
-static struct build_id read_build_id(const struct elf_file *file)
+static struct build_id read_build_id(const struct objfile *file)
 {
 	struct build_id id = {0};
 	GElf_Phdr segment;
 	for (int next = 0; !id.size && next_segment(file, PT_NOTE, &next, &segment);)
-		id = elf_file_build_id_in(part_of(file, segment.p_offset, segment.p_filesz));
-	for (struct elf_section section = {0}; !id.size && elf_file_next_section(file, &section);)
+		id = objfile_build_id_in(part_of(file, segment.p_offset, segment.p_filesz));
+	for (struct elf_section section = {0}; !id.size && objfile_next_section(file, &section);)
 		if (section.header.sh_type == SHT_NOTE)
-			id = elf_file_build_id_in(elf_file_section_bytes(file, &section));
+			id = objfile_build_id_in(objfile_section_bytes(file, &section));
 	return id;
 }
 
@@ -70,14 +70,14 @@ static Elf *begin(int fd, const char *path)
 	return dwelf_elf_begin(fd); /* distributions compress their kernel modules */
 }
 
-struct elf_file *elf_file_open(const char *path, bool *absent, struct error *err)
+struct objfile *objfile_open(const char *path, bool *absent, struct error *err)
 {
 	int fd = file_open(path, err);
 	*absent = fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
 	if (fd < 0)
 		return NULL;
 
-	struct elf_file *file = memory_zeroed(1, sizeof *file);
+	struct objfile *file = memory_zeroed(1, sizeof *file);
 	file->path = memory_string(path);
 	errno = 0;
 	file->elf = begin(fd, path);
@@ -91,14 +91,14 @@ struct elf_file *elf_file_open(const char *path, bool *absent, struct error *err
 	if (!file->contents.data || file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
 		error_set(err, "%s is not %s ELF file", path,
 			  file->contents.data ? "a little-endian" : "an");
-		elf_file_free(file);
+		objfile_free(file);
 		return NULL;
 	}
 	file->build_id = read_build_id(file);
 	return file;
 }
 
-void elf_file_free(struct elf_file *file)
+void objfile_free(struct objfile *file)
 {
 	if (!file)
 		return;
@@ -107,18 +107,18 @@ void elf_file_free(struct elf_file *file)
 	free(file);
 }
 
-bool elf_file_is_arm(const struct elf_file *file)
+bool objfile_is_arm(const struct objfile *file)
 {
 	return file->header.e_machine == EM_AARCH64 || file->header.e_machine == EM_ARM;
 }
 
-bool elf_file_has_code(const struct elf_file *file)
+bool objfile_has_code(const struct objfile *file)
 {
 	bool code_removed = false;
-	for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
+	for (struct elf_section section = {0}; objfile_next_section(file, &section);) {
 		if (!(section.header.sh_flags & SHF_EXECINSTR))
 			continue;
-		if (elf_file_section_bytes(file, &section).size)
+		if (objfile_section_bytes(file, &section).size)
 			return true;
 		code_removed |= section.header.sh_size != 0;
 	}
@@ -129,7 +129,7 @@ bool elf_file_has_code(const struct elf_file *file)
 	return false;
 }
 
-void elf_file_segments(const struct elf_file *file, struct extents *extents)
+void objfile_segments(const struct objfile *file, struct extents *extents)
 {
 	GElf_Phdr segment;
 	for (int next = 0; next_segment(file, PT_LOAD, &next, &segment);)
@@ -147,35 +147,34 @@ static bool read_section(Elf_Scn *handle, struct elf_section *section)
 	return handle && gelf_getshdr(handle, &section->header);
 }
 
-bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+bool objfile_next_section(const struct objfile *file, struct elf_section *section)
 {
 	return read_section(elf_nextscn(file->elf, section->handle), section);
 }
 
-bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_section *section)
+bool objfile_section_at(const struct objfile *file, size_t index, struct elf_section *section)
 {
 	return read_section(elf_getscn(file->elf, index), section);
 }
 
-bool elf_file_section_named(const struct elf_file *file, const char *name,
-			    struct elf_section *section)
+bool objfile_section_named(const struct objfile *file, const char *name,
+			   struct elf_section *section)
 {
-	for (section->handle = NULL; elf_file_next_section(file, section);)
-		if (!strcmp(elf_file_section_name(file, section), name))
+	for (section->handle = NULL; objfile_next_section(file, section);)
+		if (!strcmp(objfile_section_name(file, section), name))
 			return true;
 	return false;
 }
 
-bool elf_file_section_of_type(const struct elf_file *file, uint32_t type,
-			      struct elf_section *section)
+bool objfile_section_of_type(const struct objfile *file, uint32_t type, struct elf_section *section)
 {
-	for (section->handle = NULL; elf_file_next_section(file, section);)
+	for (section->handle = NULL; objfile_next_section(file, section);)
 		if (section->header.sh_type == type)
 			return true;
 	return false;
 }
 
-const char *elf_file_section_name(const struct elf_file *file, const struct elf_section *section)
+const char *objfile_section_name(const struct objfile *file, const struct elf_section *section)
 {
 	size_t names;
 	if (elf_getshdrstrndx(file->elf, &names))
@@ -184,24 +183,24 @@ const char *elf_file_section_name(const struct elf_file *file, const struct elf_
 	return name ? name : "";
 }
 
-struct bytes elf_file_section_bytes(const struct elf_file *file, const struct elf_section *section)
+struct bytes objfile_section_bytes(const struct objfile *file, const struct elf_section *section)
 {
 	const GElf_Shdr *header = &section->header;
 	return part_of(file, header->sh_offset,
 		       header->sh_type == SHT_NOBITS ? 0 : header->sh_size);
 }
 
-struct elf_symbol_table elf_file_symbol_table(const struct elf_file *file, size_t index)
+struct elf_symbol_table objfile_symbol_table(const struct objfile *file, size_t index)
 {
 	struct elf_symbol_table table = {0};
 	struct elf_section entries;
 	struct elf_section names;
-	if (!elf_file_section_at(file, index, &entries) ||
+	if (!objfile_section_at(file, index, &entries) ||
 	    (entries.header.sh_type != SHT_SYMTAB && entries.header.sh_type != SHT_DYNSYM) ||
-	    !elf_file_section_at(file, entries.header.sh_link, &names))
+	    !objfile_section_at(file, entries.header.sh_link, &names))
 		return table;
 
-	table.names = elf_file_section_bytes(file, &names);
+	table.names = objfile_section_bytes(file, &names);
 	while (table.names.size && table.names.data[table.names.size - 1])
 		table.names.size--;
 	table.entries = elf_getdata(entries.handle, NULL);
@@ -211,7 +210,7 @@ struct elf_symbol_table elf_file_symbol_table(const struct elf_file *file, size_
 	return table;
 }
 
-const char *elf_file_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *symbol)
+const char *objfile_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *symbol)
 {
 	if (index >= MIN(table->count, INT_MAX) || !gelf_getsym(table->entries, (int)index, symbol))
 		return NULL;
@@ -220,8 +219,8 @@ const char *elf_file_symbol(const struct elf_symbol_table *table, size_t index, 
 	return symbol->st_name ? (const char *)table->names.data + symbol->st_name : "";
 }
 
-bool elf_file_relocation(const struct elf_section *section, size_t index,
-			 struct elf_relocation *relocation)
+bool objfile_relocation(const struct elf_section *section, size_t index,
+			struct elf_relocation *relocation)
 {
 	GElf_Rela entry;
 	GElf_Rel plain;
