@@ -10,27 +10,10 @@
 
 #include "analysis/samples/sample.h"
 #include "base/text.h"
-#include "output/script/fields.h"
-#include "session/session.h"
+#include "output/script/format_options.h"
 
 /* The chosen fields and style. Read-only once built, so threads share it. */
 struct format;
-
-struct format_options {
-	struct field_choice fields;
-	bool json;
-	bool nanoseconds;
-	bool hide_callchains;
-	bool full_source_paths;
-	uint32_t max_stack; /* how much of a call chain to show; 0 for all */
-};
-
-/* What there will be to format. */
-struct format_subject {
-	const struct session *session; /* outlives the format */
-	struct itrace itrace;
-	bool trace_has_time; /* samples made from the trace have a time */
-};
 
 /* Fails if a field was asked for by name that no sample has, or that needs another. */
 struct format *format_new(const struct format_options *, const struct format_subject *,

@@ -1,10 +1,12 @@
-/* Inside format.h: what each event's lines show, and the two styles that write them. */
+/* Which fields each event's lines show, by perf's rules. */
 #ifndef OUTPUT_SCRIPT_LAYOUT_H
 #define OUTPUT_SCRIPT_LAYOUT_H
 
+#include "analysis/samples/sample.h"
 #include "arch-arm64/disassembler.h"
 #include "base/arena.h"
-#include "output/script/format.h"
+#include "base/text.h"
+#include "output/script/format_options.h"
 
 /* How one event's samples look. With no fields they are hidden. */
 struct layout {
