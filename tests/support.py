@@ -15,8 +15,11 @@
 docs/fixtures.md describes the notation. $ETMDECODE is the command under test, which may have a
 prefix such as an emulator, and $PERF the perf to compare with.
 """
+import fcntl
 import functools
+import hashlib
 import os
+import pickle
 import re
 import shlex
 import shutil
@@ -137,6 +140,24 @@ def checked_in(name):
     return recorder.Recording(RECORDINGS / name)
 
 
+def _record_once(test, command, folder, settings):
+    """Recording takes longer than all else in a test, so the builds of one run share the result."""
+    if not os.environ.get("ETMDECODE_SCRATCH"):
+        return recorder.record(command, folder, settings)
+    words = [(word.name, word.read_bytes()) if isinstance(word, Path) and word.is_file() else word
+             for word in command]
+    key = hashlib.sha256(repr((test, words, settings)).encode()).hexdigest()
+    kept = Path(os.environ["ETMDECODE_SCRATCH"], key)
+    with kept.with_suffix(".ending").open("a+b") as ending:
+        fcntl.flock(ending, fcntl.LOCK_EX)
+        if not ending.seek(0, os.SEEK_END):
+            made = recorder.record(command, kept, settings)
+            pickle.dump((made.status, made.output), ending)
+        ending.seek(0)
+        shutil.copytree(kept, folder, symlinks=True, dirs_exist_ok=True)
+        return recorder.Recording(folder, *pickle.load(ending))
+
+
 class TestCase(unittest.TestCase):
     maxDiff = 4000
 
@@ -150,7 +171,7 @@ class TestCase(unittest.TestCase):
 
     def record(self, *command, status=0, **settings):
         """Runs an AArch64 program under the recorder, and checks how it ended."""
-        recording = recorder.record(command, self.folder(), recorder.Settings(**settings))
+        recording = _record_once(self.id(), command, self.folder(), recorder.Settings(**settings))
         self.assertEqual(recording.status, status, recording.output)
         return recording
 

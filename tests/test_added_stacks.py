@@ -120,6 +120,7 @@ trace 100 time=1000009000
 
 
 @support.needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
+@support.extended
 class Programs(support.TestCase):
     def callers(self, **settings):
         """The chain and the true caller of each sample in `work`. A period counts instructions."""

@@ -94,6 +94,7 @@ int main(void) { int first = through(1); return first + leaf(0) - 4; }
 """
 
 
+@support.extended
 @support.needs("qemu-aarch64", "aarch64-linux-gnu-g++")
 class Programs(support.TestCase):
     def assert_outline(self, recording, expected, **options):

@@ -260,6 +260,7 @@ class HostileFiles(support.TestCase):
 
 
 @unittest.skipUnless(memory(1), "the address space cannot be limited")
+@support.extended
 class ScarceMemory(support.TestCase):
     def assert_whole_or_refused(self, *arguments):
         """With ever more address space, from too little to start until it is enough."""

@@ -41,16 +41,20 @@ class Recordings(support.TestCase):
     def test_signals_in_one_thread_with_the_return_stack(self):
         self.assert_exact(self.record(stock_program("signals.c"), cpus=2, return_stack=True))
 
+    @support.extended
     def test_cxx_exception_with_broadcast_and_cycle_counts(self):
         program = stock_program("throws.cc", "-static-libstdc++", "-static-libgcc")
         self.assert_exact(self.record(program, broadcast=True, cycles=True, **KERNEL_TIME))
 
+    @support.extended
     def test_plugins_at_one_address(self):
         self.assert_exact(self.plugins(**KERNEL_TIME))
 
+    @support.extended
     def test_plugins_at_one_address_without_timestamps(self):
         self.assert_exact(self.plugins())
 
+    @support.extended
     def test_a_branch_before_an_interrupt_is_counted_in_the_plugin_that_ran(self):
         recording = self.plugins(interrupt_period=3)
         for engine in support.ENGINES:
@@ -59,6 +63,7 @@ class Recordings(support.TestCase):
             self.assertEqual([edge for edge in branches | due
                               if edge[1] and branches[edge] != due[edge]], [])
 
+    @support.extended
     def test_plugins_on_all_cpus_with_a_foreign_clock(self):
         self.assert_exact(self.plugins(system_wide=True, cpus=3, timestamps=True, quantum=300))
 
@@ -69,12 +74,15 @@ class Recordings(support.TestCase):
     def test_shared_sink_with_a_foreign_clock(self):
         self.assert_exact(self.family(shared_sink=True, cpus=4, timestamps=True))
 
+    @support.extended
     def test_trbe_with_the_tid_in_vmid_and_ids_from_the_hardware(self):
         self.assert_exact(self.family(trbe=True, tid_in="vmid", hw_ids=True, **KERNEL_TIME))
 
+    @support.extended
     def test_only_switch_records_name_the_thread(self):
         self.assert_exact(self.family(system_wide=True, tid_in="none", **KERNEL_TIME))
 
+    @support.extended
     def test_overlapping_snapshots(self):
         self.assert_exact(self.family(system_wide=True, snapshot=True, ring_size=0x800,
                                       snapshot_period=15_000, sync_period=256, **KERNEL_TIME))

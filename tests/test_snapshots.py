@@ -168,6 +168,7 @@ class Commands(SnapshotCase):
         self.edit(made, "trace.ini", r"\A", "[timestamp]\nfrequency=25000000\n")
         self.assertEqual(set(lines(etmdecode(made.folder, "-F", "time").stdout)), {"2.000000:"})
 
+    @support.extended
     @support.needs("trc_pkt_lister")
     def test_opencsds_lister_reads_the_same_ranges(self):
         listed = support.run(["trc_pkt_lister", "-ss_dir", self.snapshot().folder, "-decode",
