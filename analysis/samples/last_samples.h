@@ -6,7 +6,7 @@
 
 /*
  * As sampler_run, for that many of the samples that the filter keeps, in their order. With a
- * landmark, only for the thread that hits it.
+ * stop_at, only for the thread that hits it.
  */
 bool last_samples_run(const struct sampling *, uint32_t count, struct sample_sink *);
 

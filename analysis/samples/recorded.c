@@ -1,10 +1,10 @@
 #include "analysis/samples/recorded.h"
 
-/* Entries from here up say whose the following addresses are. */
+/* PERF_CONTEXT_MAX: entries from here up mark what follows as the kernel's, the user's, etc. */
 #define FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 
 /* What the trace adds to one sample. */
-struct stacks {
+struct added_stacks {
 	VEC(struct branch) branches;
 	VEC(struct location) callers;
 };
@@ -39,7 +39,7 @@ void recorded_open(struct recorded *recorded, const struct sampling *sampling,
 	find_next(recorded);
 }
 
-static void free_stacks(struct stacks *stacks)
+static void free_stacks(struct added_stacks *stacks)
 {
 	if (!stacks)
 		return;
@@ -83,12 +83,12 @@ static struct location locate(const struct recorded *recorded, const struct samp
 			      sample->event->moment);
 }
 
-/* As they are where the trace has got to. */
-static struct stacks *take_stacks(struct recorded *recorded,
-				  const struct thread_state *thread_state, int cpu)
+/* The thread's stacks at the current point of the trace. */
+static struct added_stacks *take_stacks(struct recorded *recorded,
+					const struct thread_state *thread_state, int cpu)
 {
 	const struct itrace *itrace = &recorded->sampling->itrace;
-	struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
+	struct added_stacks *stacks = memory_zeroed(1, sizeof *stacks);
 	if (itrace->added_branch_stack_size) {
 		const struct branch_stack *stack = recorded_branch_stack(recorded, thread_state);
 		stacks->branches.count =
@@ -114,7 +114,7 @@ void recorded_step(struct recorded *recorded, const struct run *run)
 }
 
 static void add_branches(struct recorded *recorded, struct sample *sample,
-			 const struct stacks *added)
+			 const struct added_stacks *added)
 {
 	recorded->branches.count = 0;
 	for (struct cursor in = cursor_over(sample->event->sample.branches, 0); in.left;) {
@@ -132,7 +132,7 @@ static void add_branches(struct recorded *recorded, struct sample *sample,
 }
 
 static void add_callchain(struct recorded *recorded, struct sample *sample,
-			  const struct stacks *added)
+			  const struct added_stacks *added)
 {
 	recorded->callchain.count = 0;
 	for (struct cursor in = cursor_over(sample->event->sample.callchain, 0); in.left;) {
@@ -162,7 +162,7 @@ static void describe(struct recorded *recorded, struct sample *sample, struct ta
 		struct bytes code = image_code(sample->ip.image, sample->ip.offset);
 		sample->instruction = (struct bytes){code.data, code.size >= 4 ? 4 : 0};
 	}
-	struct stacks *added = NULL;
+	struct added_stacks *added = NULL;
 	if (held) {
 		added = held->pointer;
 		held->pointer = NULL;

@@ -4,7 +4,7 @@
 
 #include "analysis/samples/branch.h"
 #include "analysis/samples/sample_places.h"
-#include "analysis/samples/sampler.h"
+#include "analysis/samples/sampling.h"
 #include "analysis/stacks/callstack.h"
 #include "base/table.h"
 #include "base/vec.h"
@@ -24,8 +24,7 @@ struct recorded {
 	struct sample_places places;
 	size_t places_met;
 	uint64_t step;
-	struct table
-	    held; /* by the event of each place: its stacks, from there until it is passed */
+	struct table held; /* by event: the stacks at its place, until it is passed on */
 };
 
 void recorded_open(struct recorded *, const struct sampling *, struct sample_sink *,
@@ -33,12 +32,12 @@ void recorded_open(struct recorded *, const struct sampling *, struct sample_sin
 void recorded_close(struct recorded *);
 
 /*
- * Passes on the events up to and at that moment, but none from a sample on whose place in the
- * trace is still to come. MOMENT_LAST passes all. False if the sink stopped it.
+ * Passes on the events up to and at that moment, but stops at a sample whose place in the trace is
+ * still to come. MOMENT_LAST passes all. False if the sink stopped it.
  */
 bool recorded_pass(struct recorded *, uint64_t moment);
 
-/* With by_place, call it once the stacks have each range of the run, and at its exception. */
+/* With by_place: call after the stacks have taken each range of the run, and its exception. */
 void recorded_step(struct recorded *, const struct run *);
 
 /* The stack that --itrace=L adds to that thread's samples. */

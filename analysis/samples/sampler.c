@@ -4,7 +4,7 @@
 #include "analysis/samples/recorded.h"
 
 /* What one stream carries from run to run. */
-struct trail {
+struct stream_state {
 	struct range last;                       /* no block after a gap */
 	const struct thread_state *thread_state; /* of last */
 	int cpu;
@@ -25,7 +25,7 @@ struct sampler {
 	const struct sampling *sampling;
 	struct itrace itrace; /* skip counts down */
 	struct sample_sink *sink;
-	struct trail *trails;
+	struct stream_state *streams;
 	struct callstacks *callstacks; /* or NULL */
 	struct recorded recorded;
 	struct branch *branches;
@@ -34,88 +34,91 @@ struct sampler {
 	bool stopped;
 };
 
-static void emit(struct sampler *sampler, struct trail *trail, struct sample *sample)
+static void emit(struct sampler *sampler, struct stream_state *stream, struct sample *sample)
 {
 	if (sampler->itrace.skip) {
 		sampler->itrace.skip--;
 		return;
 	}
 	if (sampler->sampling->ipc) {
-		sample->ipc_instructions = trail->ipc_instructions;
-		sample->ipc_cycles = trail->ipc_cycles;
-		trail->ipc_instructions = trail->ipc_cycles = 0;
+		sample->ipc_instructions = stream->ipc_instructions;
+		sample->ipc_cycles = stream->ipc_cycles;
+		stream->ipc_instructions = stream->ipc_cycles = 0;
 	}
 	sampler->stopped = sampler->stopped || !sampler->sink->sample(sampler->sink, sample);
 }
 
-static struct sample sample_at(const struct trail *trail, enum sample_kind kind, uint64_t time)
+static struct sample sample_at(const struct stream_state *stream, enum sample_kind kind,
+			       uint64_t time)
 {
 	return (struct sample){.kind = kind,
-			       .thread_state = trail->thread_state,
-			       .cpu = trail->cpu,
+			       .thread_state = stream->thread_state,
+			       .cpu = stream->cpu,
 			       .time = time,
 			       .period = 1};
 }
 
-static uint32_t leaving_flags(const struct trail *trail, const struct range *next)
+static uint32_t leaving_flags(const struct stream_state *stream, const struct range *next)
 {
-	if (trail->exception == RUN_EXCEPTION)
-		return branch_exception_flags(&trail->last, trail->exception_number);
-	if (trail->exception == RUN_EXCEPTION_RETURN)
+	if (stream->exception == RUN_EXCEPTION)
+		return branch_exception_flags(&stream->last, stream->exception_number);
+	if (stream->exception == RUN_EXCEPTION_RETURN)
 		return branch_exception_return_flags(next);
-	return branch_flags(&trail->last, next);
+	return branch_flags(&stream->last, next);
 }
 
-static void emit_if_wanted(struct sampler *sampler, struct trail *trail, struct sample *branch)
+static void emit_if_wanted(struct sampler *sampler, struct stream_state *stream,
+			   struct sample *branch)
 {
 	if (branch->flags & sampler->wanted_flags)
-		emit(sampler, trail, branch);
+		emit(sampler, stream, branch);
 }
 
-/* From the trail's last range to `next`, which is NULL for a gap. */
-static void emit_branch(struct sampler *sampler, struct trail *trail, const struct range *next,
-			uint64_t time)
+/* From the stream's last range to `next`, which is NULL for a gap. */
+static void emit_branch(struct sampler *sampler, struct stream_state *stream,
+			const struct range *next, uint64_t time)
 {
 	if (!sampler->wanted_flags)
 		return;
-	struct sample sample = sample_at(trail, SAMPLE_BRANCH, time);
-	branch_describe(&sample, &trail->last, next);
-	sample.flags = leaving_flags(trail, next) | FLAG_BRANCH | (next ? 0 : FLAG_TRACE_END);
-	emit_if_wanted(sampler, trail, &sample);
+	struct sample sample = sample_at(stream, SAMPLE_BRANCH, time);
+	branch_describe(&sample, &stream->last, next);
+	sample.flags = leaving_flags(stream, next) | FLAG_BRANCH | (next ? 0 : FLAG_TRACE_END);
+	emit_if_wanted(sampler, stream, &sample);
 }
 
-static void emit_trace_begin(struct sampler *sampler, struct trail *trail, const struct run *run,
-			     const struct range *first)
+static void emit_trace_begin(struct sampler *sampler, struct stream_state *stream,
+			     const struct run *run, const struct range *first)
 {
-	trail->thread_state = run->thread_state;
-	trail->cpu = run->cpu;
-	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
+	stream->thread_state = run->thread_state;
+	stream->cpu = run->cpu;
+	struct sample sample = sample_at(stream, SAMPLE_BRANCH, run->time);
 	sample.target = range_location(first, 0);
 	sample.flags = FLAG_BRANCH | FLAG_TRACE_BEGIN;
-	emit_if_wanted(sampler, trail, &sample);
+	emit_if_wanted(sampler, stream, &sample);
 }
 
-static void stack_branches(struct trail *trail, const struct range *up_to)
+static void stack_branches(struct stream_state *stream, const struct range *up_to)
 {
-	if (trail->unstacked) {
-		branch_stack_push_all(&trail->stack, trail->unstacked, up_to);
-		trail->unstacked = up_to;
+	if (stream->unstacked) {
+		branch_stack_push_all(&stream->stack, stream->unstacked, up_to);
+		stream->unstacked = up_to;
 	}
 }
 
-static void emit_instruction(struct sampler *sampler, struct trail *trail, struct sample *sample)
+static void emit_instruction(struct sampler *sampler, struct stream_state *stream,
+			     struct sample *sample)
 {
 	sample->branches = sampler->branches;
-	sample->branch_count = branch_stack_copy(&trail->stack, sampler->branches);
+	sample->branch_count = branch_stack_copy(&stream->stack, sampler->branches);
 	uint32_t depth = sampler->itrace.callchain_size;
 	if (depth) {
 		sampler->callchain[0] = sample->ip;
 		sample->callchain = sampler->callchain;
 		sample->callchain_depth =
-		    1 + callstacks_chain(sampler->callstacks, trail->thread_state, trail->cpu,
+		    1 + callstacks_chain(sampler->callstacks, stream->thread_state, stream->cpu,
 					 sampler->callchain + 1, depth - 1);
 	}
-	emit(sampler, trail, sample);
+	emit(sampler, stream, sample);
 }
 
 static uint32_t skip_instructions(const struct block *block, uint32_t distance, uint64_t count)
@@ -127,100 +130,103 @@ static uint32_t skip_instructions(const struct block *block, uint32_t distance, 
 	return MIN(distance, block->size - block->last_size);
 }
 
-static void count_instructions(struct sampler *sampler, struct trail *trail,
+static void count_instructions(struct sampler *sampler, struct stream_state *stream,
 			       const struct range *range, uint64_t time)
 {
 	uint64_t period = sampler->itrace.period, left = range->block->instructions;
 	uint32_t distance = 0;
-	for (bool first = true; left >= period - trail->uncounted; first = false) {
-		uint64_t step = period - trail->uncounted;
+	for (bool first = true; left >= period - stream->uncounted; first = false) {
+		uint64_t step = period - stream->uncounted;
 		distance = skip_instructions(range->block, distance, step - first);
 		left -= step;
-		trail->uncounted = 0;
+		stream->uncounted = 0;
 
-		struct sample sample = sample_at(trail, SAMPLE_INSTRUCTION, time);
+		struct sample sample = sample_at(stream, SAMPLE_INSTRUCTION, time);
 		sample.period = period;
 		branch_describe_instruction(&sample, range, distance);
-		stack_branches(trail, range);
-		emit_instruction(sampler, trail, &sample);
+		stack_branches(stream, range);
+		emit_instruction(sampler, stream, &sample);
 	}
-	trail->uncounted += left;
+	stream->uncounted += left;
 }
 
-static void move_to(struct trail *trail, const struct run *run, const struct range *range)
+static void move_to(struct stream_state *stream, const struct run *run, const struct range *range)
 {
-	trail->last = *range;
-	trail->thread_state = run->thread_state;
-	trail->cpu = run->cpu;
-	trail->exception = RUN_CONTINUES;
+	stream->last = *range;
+	stream->thread_state = run->thread_state;
+	stream->cpu = run->cpu;
+	stream->exception = RUN_CONTINUES;
 }
 
-static bool branches_away(const struct trail *trail)
+static bool branches_away(const struct stream_state *stream)
 {
-	return trail->last.block &&
-	       (range_taken(&trail->last) || trail->exception != RUN_CONTINUES);
+	return stream->last.block &&
+	       (range_taken(&stream->last) || stream->exception != RUN_CONTINUES);
 }
 
-/* Takes the step from the trail's last range to this one. */
-static void arrive(struct sampler *sampler, struct trail *trail, const struct run *run,
+/* Takes the step from the stream's last range to this one. */
+static void arrive(struct sampler *sampler, struct stream_state *stream, const struct run *run,
 		   const struct range *range)
 {
-	bool branched = branches_away(trail);
-	if (!trail->last.block)
-		emit_trace_begin(sampler, trail, run, range);
+	bool branched = branches_away(stream);
+	if (!stream->last.block)
+		emit_trace_begin(sampler, stream, run, range);
 	else if (branched)
-		emit_branch(sampler, trail, range, run->time);
-	if (branched && !trail->unstacked)
-		branch_stack_push(&trail->stack, &trail->last, range);
+		emit_branch(sampler, stream, range, run->time);
+	if (branched && !stream->unstacked)
+		branch_stack_push(&stream->stack, &stream->last, range);
 	if (branched && sampler->itrace.added_branch_stack_size)
-		branch_stack_push(recorded_branch_stack(&sampler->recorded, trail->thread_state),
-				  &trail->last, range);
-	if (!trail->unstacked)
-		trail->unstacked = range;
+		branch_stack_push(recorded_branch_stack(&sampler->recorded, stream->thread_state),
+				  &stream->last, range);
+	if (!stream->unstacked)
+		stream->unstacked = range;
 	if (sampler->callstacks)
 		callstacks_enter_range(sampler->callstacks, run, range);
-	move_to(trail, run, range);
+	move_to(stream, run, range);
 }
 
-static void take_each_range(struct sampler *sampler, struct trail *trail, const struct run *run)
+static void take_each_range(struct sampler *sampler, struct stream_state *stream,
+			    const struct run *run)
 {
 	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
-		arrive(sampler, trail, run, range);
+		arrive(sampler, stream, run, range);
 		if (sampler->recorded.by_place)
 			recorded_step(&sampler->recorded, run);
 		if (sampler->itrace.period)
-			count_instructions(sampler, trail, range, run->time);
+			count_instructions(sampler, stream, range, run->time);
 	}
 }
 
 /* Most runs hold no instruction sample, and their ranges need not be read at all. */
-static void take_sparsely(struct sampler *sampler, struct trail *trail, const struct run *run)
+static void take_sparsely(struct sampler *sampler, struct stream_state *stream,
+			  const struct run *run)
 {
-	arrive(sampler, trail, run, run->ranges);
+	arrive(sampler, stream, run, run->ranges);
 	uint64_t period = sampler->itrace.period;
-	if (period && run->instructions < period - trail->uncounted) {
-		trail->uncounted += run->instructions;
+	if (period && run->instructions < period - stream->uncounted) {
+		stream->uncounted += run->instructions;
 		return;
 	}
 	for (uint32_t i = 0; period && i < run->count; i++)
-		count_instructions(sampler, trail, &run->ranges[i], run->time);
+		count_instructions(sampler, stream, &run->ranges[i], run->time);
 }
 
-static void take_whole(struct sampler *sampler, struct trail *trail, const struct run *run)
+static void take_whole(struct sampler *sampler, struct stream_state *stream, const struct run *run)
 {
 	struct run whole = *run;
-	if (sampler->wanted_flags && trail->unstacked && trail->thread_state == run->thread_state) {
+	if (sampler->wanted_flags && stream->unstacked &&
+	    stream->thread_state == run->thread_state) {
 		whole.ranges--; /* the last run's branch into this one */
 		whole.count++;
 	} else {
-		arrive(sampler, trail, run, run->ranges);
+		arrive(sampler, stream, run, run->ranges);
 	}
 	enum sample_kind kind = sampler->wanted_flags ? SAMPLE_BRANCH : SAMPLE_INSTRUCTION;
 	sampler->stopped =
 	    sampler->stopped || !sampler->sink->whole_run(sampler->sink, &whole, kind);
 }
 
-static void take_ranges(struct sampler *sampler, struct trail *trail, const struct run *run)
+static void take_ranges(struct sampler *sampler, struct stream_state *stream, const struct run *run)
 {
 	const struct itrace *itrace = &sampler->itrace;
 	bool follows_each = sampler->callstacks || itrace->added_branch_stack_size;
@@ -229,40 +235,40 @@ static void take_ranges(struct sampler *sampler, struct trail *trail, const stru
 				   : itrace->period == 1 && !itrace->branch_stack_size;
 	if (!follows_each && all_of_one_kind && sampler->sink->whole_run && !itrace->skip &&
 	    !sampler->sampling->ipc)
-		take_whole(sampler, trail, run);
+		take_whole(sampler, stream, run);
 	else if (follows_each || sampler->wanted_flags)
-		take_each_range(sampler, trail, run);
+		take_each_range(sampler, stream, run);
 	else
-		take_sparsely(sampler, trail, run);
-	trail->newest = &run->ranges[run->count - 1];
-	move_to(trail, run, trail->newest);
+		take_sparsely(sampler, stream, run);
+	stream->newest = &run->ranges[run->count - 1];
+	move_to(stream, run, stream->newest);
 }
 
 /* With a branch stack, perf samples the last instruction so that no branch goes unreported. */
-static void flush_branch_stack(struct sampler *sampler, struct trail *trail, uint32_t flags,
+static void flush_branch_stack(struct sampler *sampler, struct stream_state *stream, uint32_t flags,
 			       uint64_t time)
 {
 	if (!sampler->itrace.period || !sampler->itrace.branch_stack_size)
 		return;
-	struct sample sample = sample_at(trail, SAMPLE_INSTRUCTION, time);
-	branch_describe(&sample, &trail->last, NULL);
-	sample.flags = leaving_flags(trail, NULL) | flags;
-	sample.period = trail->uncounted;
-	trail->uncounted = 0;
-	emit_instruction(sampler, trail, &sample);
+	struct sample sample = sample_at(stream, SAMPLE_INSTRUCTION, time);
+	branch_describe(&sample, &stream->last, NULL);
+	sample.flags = leaving_flags(stream, NULL) | flags;
+	sample.period = stream->uncounted;
+	stream->uncounted = 0;
+	emit_instruction(sampler, stream, &sample);
 }
 
-static void take_gap(struct sampler *sampler, struct trail *trail, const struct run *run)
+static void take_gap(struct sampler *sampler, struct stream_state *stream, const struct run *run)
 {
 	bool timeless = !decoder_has_time(sampler->sampling->session->decoder);
 	if (run->end == RUN_STREAM_END || (run->end == RUN_AUX_SPAN_END && timeless))
-		flush_branch_stack(sampler, trail, 0, run->time);
+		flush_branch_stack(sampler, stream, 0, run->time);
 	if (run->end != RUN_STREAM_END || sampler->sampling->ends_streams) {
-		flush_branch_stack(sampler, trail, FLAG_BRANCH | FLAG_TRACE_END, run->time);
-		emit_branch(sampler, trail, NULL, run->time);
+		flush_branch_stack(sampler, stream, FLAG_BRANCH | FLAG_TRACE_END, run->time);
+		emit_branch(sampler, stream, NULL, run->time);
 	}
-	trail->last.block = NULL;
-	trail->stack.count = 0;
+	stream->last.block = NULL;
+	stream->stack.count = 0;
 }
 
 static void emit_error(struct sampler *sampler, const struct run *run)
@@ -276,46 +282,47 @@ static void emit_error(struct sampler *sampler, const struct run *run)
 	sampler->stopped = sampler->stopped || !sampler->sink->sample(sampler->sink, &sample);
 }
 
-static void emit_branch_to_fault(struct sampler *sampler, struct trail *trail,
+static void emit_branch_to_fault(struct sampler *sampler, struct stream_state *stream,
 				 const struct run *run)
 {
 	struct location target;
-	if (!trail->last.block || !range_taken(&trail->last) || trail->exception != RUN_CONTINUES ||
+	if (!stream->last.block || !range_taken(&stream->last) ||
+	    stream->exception != RUN_CONTINUES ||
 	    !fault_find(fault_finder_of(sampler->sampling->session), run, &target))
 		return;
-	struct sample sample = sample_at(trail, SAMPLE_BRANCH, run->time);
-	branch_describe(&sample, &trail->last, NULL);
+	struct sample sample = sample_at(stream, SAMPLE_BRANCH, run->time);
+	branch_describe(&sample, &stream->last, NULL);
 	sample.target = target;
-	emit_if_wanted(sampler, trail, &sample);
+	emit_if_wanted(sampler, stream, &sample);
 }
 
 static void take_run(struct sampler *sampler, const struct run *run)
 {
-	struct trail *trail = &sampler->trails[run->stream];
+	struct stream_state *stream = &sampler->streams[run->stream];
 	if (run->count)
-		take_ranges(sampler, trail, run);
-	trail->instructions += run->instructions;
+		take_ranges(sampler, stream, run);
+	stream->instructions += run->instructions;
 	if (run->cycles) {
-		trail->ipc_instructions += trail->instructions;
-		trail->ipc_cycles += run->cycles;
-		trail->instructions = 0;
+		stream->ipc_instructions += stream->instructions;
+		stream->ipc_cycles += run->cycles;
+		stream->instructions = 0;
 	}
 	if (run->end == RUN_CONTINUES && !run->ends_batch)
 		return;
 
-	stack_branches(trail, trail->newest);
-	trail->unstacked = NULL;
+	stack_branches(stream, stream->newest);
+	stream->unstacked = NULL;
 	if (sampler->callstacks)
 		callstacks_end_run(sampler->callstacks, run);
 	if (sampler->sampling->shows_faulting_targets)
-		emit_branch_to_fault(sampler, trail, run);
+		emit_branch_to_fault(sampler, stream, run);
 	if (run->end == RUN_EXCEPTION && sampler->recorded.by_place)
 		recorded_step(&sampler->recorded, run);
 	if (run->end == RUN_EXCEPTION || run->end == RUN_EXCEPTION_RETURN) {
-		trail->exception = run->end;
-		trail->exception_number = run->detail;
-	} else if (run_end_is_gap(run->end) && trail->last.block) {
-		take_gap(sampler, trail, run);
+		stream->exception = run->end;
+		stream->exception_number = run->detail;
+	} else if (run_end_is_gap(run->end) && stream->last.block) {
+		take_gap(sampler, stream, run);
 	}
 	if (run->end == RUN_LOSS && sampler->itrace.errors)
 		emit_error(sampler, run);
@@ -332,12 +339,12 @@ static uint32_t wanted_flags(const struct itrace *itrace)
 bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 {
 	const struct itrace *itrace = &sampling->itrace;
-	uint32_t streams = decoder_stream_count(sampling->session->decoder);
+	uint32_t stream_count = decoder_stream_count(sampling->session->decoder);
 	struct sampler sampler = {
 	    .sampling = sampling,
 	    .itrace = *itrace,
 	    .sink = sink,
-	    .trails = memory_zeroed(streams, sizeof(struct trail)),
+	    .streams = memory_zeroed(stream_count, sizeof(struct stream_state)),
 	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
 			      ? callstacks_new(NULL, NULL, fault_finder_of(sampling->session),
 					       sampling->session->notes)
@@ -345,8 +352,8 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),
 	    .wanted_flags = wanted_flags(itrace)};
-	for (uint32_t i = 0; i < streams; i++)
-		sampler.trails[i].stack.size = itrace->branch_stack_size;
+	for (uint32_t i = 0; i < stream_count; i++)
+		sampler.streams[i].stack.size = itrace->branch_stack_size;
 	if (!sampler.wanted_flags && itrace->period != 1 && !sampler.callstacks)
 		decoder_copy_blocks(sampling->session->decoder);
 	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
@@ -363,9 +370,9 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 		sampler.stopped = sampler.stopped || !recorded_pass(&sampler.recorded, MOMENT_LAST);
 
 	recorded_close(&sampler.recorded);
-	for (uint32_t i = 0; i < streams; i++)
-		free(sampler.trails[i].stack.entries);
-	free(sampler.trails);
+	for (uint32_t i = 0; i < stream_count; i++)
+		free(sampler.streams[i].stack.entries);
+	free(sampler.streams);
 	free(sampler.branches);
 	free(sampler.callchain);
 	callstacks_free(sampler.callstacks);

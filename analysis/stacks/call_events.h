@@ -15,8 +15,8 @@ struct call_event {
 	enum call_kind kind; /* never CALL_REVEALED */
 	enum call_end end;   /* if it leaves */
 	uint32_t depth;
-	const char *name; /* as the walk's `escape` wrote it */
-	uint32_t thread;  /* call_thread's index */
+	const struct function *function;
+	uint32_t thread; /* call_thread's index */
 	const struct thread_state *thread_state;
 	uint64_t time, clock; /* nanoseconds, and the thread's instructions so far */
 
@@ -25,19 +25,18 @@ struct call_event {
 	struct call_totals spent;
 };
 
-struct call_walk {
+struct call_events {
 	const struct session *session;
 	struct stop_at *stop_at; /* may be NULL */
 	uint32_t depth;          /* only that many levels; 0 for all */
 	bool stays_open;         /* calls that are open at the end do not leave */
-	void (*escape)(struct text *, const char *name);
 
-	/* Returning false stops the walk. Names last until `finish`, which may be NULL. */
-	bool (*event)(struct call_walk *, const struct call_event *);
-	void (*finish)(struct call_walk *);
+	/* Returning false stops the events. Functions last until `finish`, which may be NULL. */
+	bool (*event)(struct call_events *, const struct call_event *);
+	void (*finish)(struct call_events *);
 };
 
 /* Calls that the session's filter drops, by context or by code, have no events. */
-bool call_walk_run(struct call_walk *, struct error *);
+bool call_events_run(struct call_events *, struct error *);
 
 #endif

@@ -1,14 +1,14 @@
 #include "analysis/stacks/initial_callers.h"
 
-struct surveyed_thread {
-	VEC(const struct function *) callers; /* each stack's come after a NULL */
+struct thread_callers {
+	VEC(const struct function *) callers; /* a NULL starts each stack's */
 	size_t next;
 };
 
 struct initial_callers {
 	struct call_sink sink;
 	struct callstacks *stacks; /* owns the functions */
-	VEC(struct surveyed_thread) threads;
+	VEC(struct thread_callers) threads;
 };
 
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
@@ -17,7 +17,7 @@ static void enter(struct call_sink *sink, struct call_thread *thread, const stru
 	if (thread->depth || (call->kind != CALL_OPEN && call->kind != CALL_REVEALED))
 		return;
 	while (initial_callers->threads.count <= thread->index)
-		vec_push(&initial_callers->threads, (struct surveyed_thread){0});
+		vec_push(&initial_callers->threads, (struct thread_callers){0});
 	vec_push(&initial_callers->threads.items[thread->index].callers,
 		 call->kind == CALL_REVEALED ? call->function : NULL);
 }
@@ -55,7 +55,7 @@ void initial_callers_free(struct initial_callers *initial_callers)
 const struct function *const *initial_callers_of(struct initial_callers *initial_callers,
 						 uint32_t index, size_t *count)
 {
-	struct surveyed_thread *thread =
+	struct thread_callers *thread =
 	    index < initial_callers->threads.count ? &initial_callers->threads.items[index] : NULL;
 	*count = 0;
 	if (!thread || thread->next == thread->callers.count)

@@ -1,4 +1,7 @@
-/* The callers that a whole trace reveals, found ahead of a second pass over it. */
+/*
+ * The callers that were on each stack when its trace began. Only later returns reveal them, so a
+ * first pass over the whole trace finds them for a second.
+ */
 #ifndef ANALYSIS_STACKS_INITIAL_CALLERS_H
 #define ANALYSIS_STACKS_INITIAL_CALLERS_H
 

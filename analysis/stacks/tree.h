@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_STACKS_TREE_H
 #define ANALYSIS_STACKS_TREE_H
 
+#include "analysis/functions.h"
 #include "base/names.h"
 #include "base/table.h"
 #include "base/vec.h"
@@ -19,7 +20,7 @@ struct call_node {
 struct call_tree {
 	VEC(struct call_node) nodes;
 	struct table children;
-	struct names names; /* with no semicolon and no control character */
+	struct names names;
 	uint64_t total;
 	bool too_deep;
 };
@@ -27,8 +28,11 @@ struct call_tree {
 /* Finds or adds a node. */
 uint32_t call_tree_child(struct call_tree *, uint32_t parent, uint32_t name);
 
+/* Gives the number of a function's name among the tree's names. */
+typedef uint32_t call_tree_namer(struct call_tree *, const struct function *);
+
 /* Reads the decoder to its end. Code filters choose by the innermost function. */
-void call_tree_add_trace(struct call_tree *, const struct session *);
+void call_tree_add_trace(struct call_tree *, const struct session *, call_tree_namer *);
 
 /* The nodes that hold any count, each before its children, and those by name. The caller frees. */
 uint32_t *call_tree_order(const struct call_tree *, size_t *count);

@@ -1,160 +1,144 @@
 /*
- * A stack's outer frames may be revealed late, so each thread counts in a sapling of its own,
- * which can grow at the root, and which joins the tree when the thread's stack starts anew.
+ * A stack's outer frames may be revealed late, so each thread has its own call tree, which can
+ * grow at the root. That is merged into the whole when the thread's stack starts again.
  */
 #include "analysis/stacks/callstack.h"
 #include "analysis/stacks/tree.h"
 
-struct twig {
+struct thread_node {
 	const struct function *function; /* NULL for the root */
 	uint32_t parent;
-	uint32_t node; /* in the tree, once joined */
+	uint32_t merged; /* its node in the whole tree */
 	uint64_t self;
 };
 
-struct sapling {
-	VEC(struct twig) twigs;
+struct thread_tree {
+	VEC(struct thread_node) nodes;
 	struct table children;
 	uint32_t root, current;
 	uint64_t counted; /* the thread's instructions at its last event */
 };
 
-struct naming {
+struct function_entry {
 	uint32_t name;
 	bool known, kept;
 };
 
-struct grower {
+struct tree_sink {
 	struct call_sink sink;
 	struct call_tree *tree;
+	call_tree_namer *namer;
 	const struct filter *filter;
-	VEC(struct sapling) saplings; /* by thread */
-	VEC(struct naming) namings;   /* by function */
+	VEC(struct thread_tree) threads;      /* by thread */
+	VEC(struct function_entry) functions; /* by function */
 };
 
-static uint32_t number_name(struct call_tree *tree, const struct function *function)
+static void merge_node(struct tree_sink *trees, struct thread_tree *own, struct thread_node *node)
 {
-	struct text plain = {0}, visible = {0};
-	function_name(function, &plain);
-	text_name(&visible, text_terminated(&plain));
-	plain.size = 0;
-	for (const char *at = text_terminated(&visible); *at; at++) {
-		if (*at == ';' || (*at == ' ' && (!plain.size || !at[1])))
-			text_printf(&plain, "\\x%02x", *at);
-		else
-			text_char(&plain, *at);
+	while (trees->functions.count <= node->function->id)
+		vec_push(&trees->functions, (struct function_entry){0});
+	struct function_entry *entry = &trees->functions.items[node->function->id];
+	if (!entry->known) {
+		struct location start = function_location(node->function);
+		*entry = (struct function_entry){trees->namer(trees->tree, node->function), true,
+						 filter_keeps_code(trees->filter, &start)};
 	}
-	uint32_t name = names_number(&tree->names, text_terminated(&plain));
-	text_free(&plain);
-	text_free(&visible);
-	return name;
-}
-
-static void join_twig(struct grower *grower, struct sapling *sapling, struct twig *twig)
-{
-	while (grower->namings.count <= twig->function->id)
-		vec_push(&grower->namings, (struct naming){0});
-	struct naming *naming = &grower->namings.items[twig->function->id];
-	if (!naming->known) {
-		struct location start = function_location(twig->function);
-		*naming = (struct naming){number_name(grower->tree, twig->function), true,
-					  filter_keeps_code(grower->filter, &start)};
-	}
-	struct call_tree *tree = grower->tree;
-	twig->node = call_tree_child(tree, sapling->twigs.items[twig->parent].node, naming->name);
-	if (naming->kept) {
-		tree->nodes.items[twig->node].self += twig->self;
-		tree->total += twig->self;
+	struct call_tree *tree = trees->tree;
+	node->merged = call_tree_child(tree, own->nodes.items[node->parent].merged, entry->name);
+	if (entry->kept) {
+		tree->nodes.items[node->merged].self += node->self;
+		tree->total += node->self;
 	}
 }
 
-/* Parents join first. A former root was made before its parent, and any other twig after. */
-static void join(struct grower *grower, struct sapling *sapling)
+/* Parents go first. A former root was made before its parent, and any other node after. */
+static void merge(struct tree_sink *trees, struct thread_tree *own)
 {
-	struct twig *twigs = sapling->twigs.items;
-	for (size_t i = sapling->twigs.count; i-- > 0;)
-		if (twigs[i].function && twigs[i].parent > i)
-			join_twig(grower, sapling, &twigs[i]);
-	for (size_t i = 0; i < sapling->twigs.count; i++)
-		if (twigs[i].function && twigs[i].parent < i)
-			join_twig(grower, sapling, &twigs[i]);
-	vec_free(&sapling->twigs);
-	table_free(&sapling->children);
-	*sapling = (struct sapling){.counted = sapling->counted};
+	struct thread_node *nodes = own->nodes.items;
+	for (size_t i = own->nodes.count; i-- > 0;)
+		if (nodes[i].function && nodes[i].parent > i)
+			merge_node(trees, own, &nodes[i]);
+	for (size_t i = 0; i < own->nodes.count; i++)
+		if (nodes[i].function && nodes[i].parent < i)
+			merge_node(trees, own, &nodes[i]);
+	vec_free(&own->nodes);
+	table_free(&own->children);
+	*own = (struct thread_tree){.counted = own->counted};
 }
 
-static void add_root(struct sapling *sapling)
+static void add_root(struct thread_tree *own)
 {
-	sapling->root = sapling->current = (uint32_t)sapling->twigs.count;
-	vec_push(&sapling->twigs, (struct twig){0});
+	own->root = own->current = (uint32_t)own->nodes.count;
+	vec_push(&own->nodes, (struct thread_node){0});
 }
 
-static void descend(struct sapling *sapling, const struct function *function)
+static void descend(struct thread_tree *own, const struct function *function)
 {
-	struct table_entry *entry =
-	    table_insert(&sapling->children, sapling->current, function->id);
+	struct table_entry *entry = table_insert(&own->children, own->current, function->id);
 	if (!entry->number) {
-		vec_push(&sapling->twigs,
-			 (struct twig){.function = function, .parent = sapling->current});
-		entry->number = sapling->twigs.count;
+		vec_push(&own->nodes,
+			 (struct thread_node){.function = function, .parent = own->current});
+		entry->number = own->nodes.count;
 	}
-	sapling->current = (uint32_t)entry->number - 1;
+	own->current = (uint32_t)entry->number - 1;
 }
 
-static void reveal(struct sapling *sapling, const struct function *function)
+static void reveal(struct thread_tree *own, const struct function *function)
 {
-	uint32_t former = sapling->root;
-	add_root(sapling);
-	sapling->twigs.items[former] = (struct twig){.function = function, .parent = sapling->root};
-	table_insert(&sapling->children, sapling->root, function->id)->number = former + 1;
-	sapling->current = former;
+	uint32_t former = own->root;
+	add_root(own);
+	own->nodes.items[former] = (struct thread_node){.function = function, .parent = own->root};
+	table_insert(&own->children, own->root, function->id)->number = former + 1;
+	own->current = former;
 }
 
-static struct sapling *count(struct grower *grower, const struct call_thread *thread)
+static struct thread_tree *add_instructions(struct tree_sink *trees,
+					    const struct call_thread *thread)
 {
-	while (grower->saplings.count <= thread->index)
-		vec_push(&grower->saplings, (struct sapling){0});
-	struct sapling *sapling = &grower->saplings.items[thread->index];
-	if (sapling->twigs.count)
-		sapling->twigs.items[sapling->current].self +=
-		    thread->totals.instructions - sapling->counted;
-	sapling->counted = thread->totals.instructions;
-	return sapling;
+	while (trees->threads.count <= thread->index)
+		vec_push(&trees->threads, (struct thread_tree){0});
+	struct thread_tree *own = &trees->threads.items[thread->index];
+	if (own->nodes.count)
+		own->nodes.items[own->current].self += thread->totals.instructions - own->counted;
+	own->counted = thread->totals.instructions;
+	return own;
 }
 
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
-	struct grower *grower = (struct grower *)sink;
-	struct sapling *sapling = count(grower, thread);
+	struct tree_sink *trees = (struct tree_sink *)sink;
+	struct thread_tree *own = add_instructions(trees, thread);
 	if (call->kind == CALL_OPEN && !thread->depth) {
-		join(grower, sapling);
-		add_root(sapling);
+		merge(trees, own);
+		add_root(own);
 	}
 	if (call->kind == CALL_REVEALED)
-		reveal(sapling, call->function);
+		reveal(own, call->function);
 	else
-		descend(sapling, call->function);
+		descend(own, call->function);
 }
 
 static void leave(struct call_sink *sink, struct call_thread *thread, const struct call *call,
 		  enum call_end end)
 {
 	(void)call, (void)end;
-	struct sapling *sapling = count((struct grower *)sink, thread);
-	sapling->current = sapling->twigs.items[sapling->current].parent;
+	struct thread_tree *own = add_instructions((struct tree_sink *)sink, thread);
+	own->current = own->nodes.items[own->current].parent;
 }
 
-void call_tree_add_trace(struct call_tree *tree, const struct session *session)
+void call_tree_add_trace(struct call_tree *tree, const struct session *session,
+			 call_tree_namer *namer)
 {
-	struct grower grower = {.sink = {enter, leave}, .tree = tree, .filter = session->filter};
+	struct tree_sink trees = {
+	    .sink = {enter, leave}, .tree = tree, .namer = namer, .filter = session->filter};
 	struct callstacks *stacks =
-	    callstacks_new(&grower.sink, session->filter, fault_finder_of(session), session->notes);
+	    callstacks_new(&trees.sink, session->filter, fault_finder_of(session), session->notes);
 	for (const struct run *run; (run = decoder_next(session->decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_finish(stacks);
-	vec_each (sapling, &grower.saplings)
-		join(&grower, sapling);
-	vec_free(&grower.saplings);
-	vec_free(&grower.namings);
+	vec_each (own, &trees.threads)
+		merge(&trees, own);
+	vec_free(&trees.threads);
+	vec_free(&trees.functions);
 	callstacks_free(stacks);
 }

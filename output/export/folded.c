@@ -15,10 +15,29 @@ static void *start(struct export_job *job)
 	return stacks;
 }
 
+/* A name has no semicolon or control character, and no space at either end. */
+static uint32_t number_name(struct call_tree *tree, const struct function *function)
+{
+	struct text plain = {0}, visible = {0};
+	function_name(function, &plain);
+	text_name(&visible, text_terminated(&plain));
+	plain.size = 0;
+	for (const char *at = text_terminated(&visible); *at; at++) {
+		if (*at == ';' || (*at == ' ' && (!plain.size || !at[1])))
+			text_printf(&plain, "\\x%02x", *at);
+		else
+			text_char(&plain, *at);
+	}
+	uint32_t name = names_number(&tree->names, text_terminated(&plain));
+	text_free(&plain);
+	text_free(&visible);
+	return name;
+}
+
 static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	call_tree_add_trace(&((struct stacks *)profile)->tree, session);
+	call_tree_add_trace(&((struct stacks *)profile)->tree, session, number_name);
 	return true;
 }
 

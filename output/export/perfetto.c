@@ -1,10 +1,12 @@
 /* A timeline of calls in Chrome's trace-event JSON, written as it comes. */
 #include "analysis/stacks/call_events.h"
+#include "output/calls/function_labels.h"
 #include "output/export/export.h"
 
 struct timeline {
-	struct call_walk walk;
+	struct call_events events;
 	struct export_job *job;
+	struct function_labels labels;
 	VEC(const struct thread_state *)
 	named; /* by thread: the thread state whose name was last written */
 	bool timed, started;
@@ -14,6 +16,7 @@ static void *start(struct export_job *job)
 {
 	struct timeline *timeline = memory_zeroed(1, sizeof *timeline);
 	timeline->job = job;
+	timeline->labels.escape = text_json;
 	return timeline;
 }
 
@@ -72,19 +75,19 @@ static void add_microseconds(struct text *out, uint64_t nanoseconds)
 		text_char(out, (char)('0' + nanoseconds / place % 10));
 }
 
-static bool add_event(struct call_walk *walk, const struct call_event *event)
+static bool add_event(struct call_events *events, const struct call_event *event)
 {
 	enum {
 		BUFFER_SIZE = 1 << 16
 	};
-	struct timeline *timeline = (struct timeline *)walk;
+	struct timeline *timeline = (struct timeline *)events;
 	struct text *out = &timeline->job->out;
 	name_thread(timeline, event);
 	begin_record(timeline, event->enters ? "B" : "E", event);
 	text_string(out, ",\"ts\":");
 	add_microseconds(out, timeline->timed ? event->time : event->clock);
 	text_string(out, ",\"name\":");
-	text_string(out, event->name);
+	text_string(out, function_labels_get(&timeline->labels, event->function));
 	if (event->leaves) {
 		text_string(out, ",\"args\":{\"instructions\":");
 		text_decimal(out, event->spent.instructions, 0);
@@ -100,9 +103,9 @@ static bool add_trace(void *profile, const struct session *session, struct error
 	struct timeline *timeline = profile;
 	if (timeline->job->input_count > 1)
 		return fail(err, "a timeline is of one recording: export each on its own");
-	timeline->walk = (struct call_walk){session, .escape = text_json, .event = add_event};
+	timeline->events = (struct call_events){session, .event = add_event};
 	timeline->timed = decoder_has_trace_time(session->decoder);
-	return call_walk_run(&timeline->walk, err) && export_flush(timeline->job, err);
+	return call_events_run(&timeline->events, err) && export_flush(timeline->job, err);
 }
 
 static bool finish(void *profile, struct error *err)
@@ -119,6 +122,7 @@ static void free_timeline(void *profile)
 {
 	struct timeline *timeline = profile;
 	vec_free(&timeline->named);
+	function_labels_free(&timeline->labels);
 	free(timeline);
 }
 
