@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <string.h>
+
 #include "addrspace/segment_tree.h"
 
 enum {
