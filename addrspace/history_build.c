@@ -115,7 +115,7 @@ static void on_switch_or_start(struct replay *replay, const struct event *event)
  */
 static bool is_placeholder(const struct recording *recording, const struct event *comm)
 {
-	const struct event_source *trace = recording->trace_source;
+	const struct evsel *trace = recording->trace_evsel;
 	return trace && (trace->exclude_kernel || !recording->timed) && !comm->time &&
 	       !comm->comm.exec && !strcmp(comm->comm.name, "perf-exec");
 }

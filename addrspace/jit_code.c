@@ -37,12 +37,12 @@ void jit_code_announce(struct jit_files *files, const char *path, struct space *
 }
 
 /* clockid is the upper half of the word that sample_stack_user begins. */
-static bool uses_monotonic_clock(const struct event_source *source)
+static bool uses_monotonic_clock(const struct evsel *evsel)
 {
 	uint64_t clock =
-	    format_attr_word(source->attr, offsetof(struct perf_event_attr, sample_stack_user)) >>
+	    format_attr_word(evsel->attr, offsetof(struct perf_event_attr, sample_stack_user)) >>
 	    32;
-	return (format_attr_flags(source->attr) & ATTR_USE_CLOCKID) && clock == CLOCK_MONOTONIC;
+	return (format_attr_flags(evsel->attr) & ATTR_USE_CLOCKID) && clock == CLOCK_MONOTONIC;
 }
 
 /* Why the file's stamps are not moments of the recording, or NULL if they are. */
@@ -52,8 +52,8 @@ static const char *clock_problem(const struct recording *recording, const struct
 		return "the recording has no times";
 	if (dump->counter_stamps)
 		return recording->clock.known ? NULL : "the recording does not convert its counter";
-	for (size_t i = 0; i < recording->source_count; i++)
-		if (uses_monotonic_clock(&recording->sources[i]))
+	for (size_t i = 0; i < recording->evsel_count; i++)
+		if (uses_monotonic_clock(&recording->evsels[i]))
 			return NULL;
 	return "the recording uses another clock";
 }

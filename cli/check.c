@@ -14,7 +14,7 @@
 #include "output/compare/from_script.h"
 #include "output/compare/from_trace.h"
 #include "output/compare/golden.h"
-#include "perfio/snapshot/snapshot.h"
+#include "perfio/snapshot/directory.h"
 
 struct check {
 	struct session_options session;

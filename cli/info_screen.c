@@ -81,12 +81,12 @@ static void add_events(const struct info *info, struct text *out)
 {
 	const struct recording *recording = info->recording;
 	VEC(const char *) names = {0};
-	for (size_t i = 0; i < recording->source_count; i++)
-		vec_push(&names, recording->sources[i].name);
+	for (size_t i = 0; i < recording->evsel_count; i++)
+		vec_push(&names, recording->evsels[i].name);
 	add_list(out, "Events", names.items, names.count, ", ");
 	vec_free(&names);
 
-	if (recording->sample_count || info->lost_samples || !recording->trace_source) {
+	if (recording->sample_count || info->lost_samples || !recording->trace_evsel) {
 		text_printf(out, "%-*s%s", LABEL_WIDTH, "Samples",
 			    grouped(recording->sample_count).text);
 		if (info->lost_samples)
@@ -246,7 +246,7 @@ void info_screen(const struct info *info, struct text *out)
 {
 	add_origin(info, out);
 	add_events(info, out);
-	if (!info->recording->trace_source) {
+	if (!info->recording->trace_evsel) {
 		text_printf(out, "%-*sno CoreSight trace: record with -e cs_etm//\n", LABEL_WIDTH,
 			    "Trace");
 		return;

@@ -42,7 +42,7 @@ static enum status report_decoding(const struct session *session)
 		return outcome == DECODER_ENGINES_DIFFER ? STATUS_FOUND : STATUS_FAILED;
 	}
 	const struct ledger *ledger = decoder_ledger(session->decoder);
-	if (session->recording->trace_source && !session->hides_loss)
+	if (session->recording->trace_evsel && !session->hides_loss)
 		say_loss(session, ledger);
 	return session->options->strict && loss_summary_any(ledger) ? STATUS_FOUND : STATUS_DONE;
 }

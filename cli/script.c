@@ -134,7 +134,7 @@ static bool check_contents(const struct script *script, struct session *session,
 	const struct recording *recording = session->recording;
 	if (script->no_itrace)
 		return true;
-	if (recording->trace_source) {
+	if (recording->trace_evsel) {
 		if (recording->other_trace)
 			notes_add(session->notes,
 				  "%s also holds %s trace: read that with perf script",

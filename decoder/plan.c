@@ -182,7 +182,7 @@ void plan_make(struct plan *plan, struct pool *pool)
 	find_chunks(plan, pool);
 	make_streams(plan);
 
-	plan->aux_spans_are_turns = !recording->cpu_wide && !recording->snapshot;
+	plan->aux_spans_are_turns = !recording->cpu_wide && !recording->snapshot_mode;
 	bool kernel_clock = recording->clock.known;
 	vec_each (chunk, &plan->chunks) {
 		pthread_mutex_init(&chunk->lock, NULL);

@@ -5,8 +5,8 @@
 #include "base/build_id.h"
 #include "base/cursor.h"
 
-/* One perf_event_attr, with what the file says about it. */
-struct event_source {
+/* As in perf, an event that was selected with -e: a perf_event_attr, its name and its ids. */
+struct evsel {
 	const char *name; /* as perf prints it: "cycles:u" */
 	uint32_t type;
 	uint64_t config, sample_type, branch_sample_type, period;
@@ -47,7 +47,7 @@ struct sample_event {
 	uint64_t ip, address, period;
 	struct bytes callchain; /* 64-bit entries, context markers included */
 	struct bytes branches;  /* 24-byte entries: from, to, flags */
-	struct bytes counters;  /* PERF_SAMPLE_READ, laid out by the source's read_format */
+	struct bytes counters;  /* PERF_SAMPLE_READ, laid out by the evsel's read_format */
 	struct bytes aux;       /* PERF_SAMPLE_AUX */
 };
 
@@ -55,8 +55,8 @@ struct event {
 	enum event_kind kind;
 	uint32_t type; /* PERF_RECORD_* */
 	uint16_t misc;
-	struct bytes record;               /* whole, with its header */
-	const struct event_source *source; /* NULL only for EVENT_ROUND */
+	struct bytes record;       /* whole, with its header */
+	const struct evsel *evsel; /* NULL only for EVENT_ROUND */
 
 	uint64_t id; /* of the kernel's event that wrote it; 0 if not recorded */
 	uint64_t moment;

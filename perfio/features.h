@@ -18,7 +18,7 @@ struct feature_pmu {
 
 struct feature_group {
 	const char *name;
-	uint32_t leader, members; /* the leader indexes recording.sources; it is not checked */
+	uint32_t leader, members; /* the leader indexes recording.evsels; it is not checked */
 };
 
 /* One row of the file's table of build-ids, or a BUILD_ID record. */

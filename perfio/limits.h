@@ -6,7 +6,7 @@
 
 enum {
 	LIMIT_RECORDS = 500000000,
-	LIMIT_SOURCES = 65535,
+	LIMIT_EVSELS = 65535,
 	LIMIT_EVENT_IDS = 1 << 24,
 	LIMIT_CPUS = 16384,       /* CPU numbers are below it */
 	LIMIT_DATA_FILES = 16384, /* in a directory */

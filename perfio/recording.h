@@ -19,10 +19,10 @@ struct recording {
 	const struct snapshot *arm_snapshot; /* see snapshot/snapshot.h; NULL for a perf.data */
 	const struct simpleperf *simpleperf; /* NULL unless simpleperf wrote it */
 
-	const struct event_source *sources; /* in file order */
-	size_t source_count;
-	const struct event_source *trace_source; /* cs_etm; NULL if there is no CoreSight trace */
-	const char *other_trace; /* names trace of another kind ("Intel PT"), else NULL */
+	const struct evsel *evsels; /* in file order */
+	size_t evsel_count;
+	const struct evsel *trace_evsel; /* cs_etm; NULL if there is no CoreSight trace */
+	const char *other_trace;         /* names trace of another kind ("Intel PT"), else NULL */
 
 	const struct trace_unit *units;
 	size_t unit_count;
@@ -33,12 +33,12 @@ struct recording {
 	size_t event_count;  /* see recording_event */
 	size_t sample_count; /* how many of them are samples */
 
-	bool timed;      /* records carry times, so moments are kernel time */
-	bool timestamps; /* the trace was set up to carry timestamps */
-	bool per_thread; /* each ring follows a thread, not a CPU */
-	bool cpu_wide;   /* each ring traces whatever runs on its CPU */
-	bool snapshot;   /* recorded with --snapshot */
-	bool cut_short;  /* the input ends early or is damaged; a note says where */
+	bool timed;         /* records carry times, so moments are kernel time */
+	bool timestamps;    /* the trace was set up to carry timestamps */
+	bool per_thread;    /* each ring follows a thread, not a CPU */
+	bool cpu_wide;      /* each ring traces whatever runs on its CPU */
+	bool snapshot_mode; /* recorded with --snapshot */
+	bool cut_short;     /* the input ends early or is damaged; a note says where */
 	enum tid_source tid_source;
 	struct time_conversion clock;
 };

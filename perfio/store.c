@@ -11,7 +11,7 @@ void recording_free(struct recording *recording)
 	if (!store)
 		return;
 	feature_parse_free(&store->features);
-	sources_free(&store->sources);
+	evlist_free(&store->evlist);
 	build_ids_free(&store->build_ids);
 	event_index_free(&store->events);
 	units_free(&store->units);
@@ -33,7 +33,7 @@ const struct features *recording_features(const struct recording *recording)
 void recording_event(const struct recording *recording, size_t index, struct event *event)
 {
 	const struct store *store = store_of(recording);
-	event_index_get(&store->events, &store->sources, index, event);
+	event_index_get(&store->events, &store->evlist, index, event);
 	if (event->kind == EVENT_MMAP && !event->mmap.build_id.size)
 		event->mmap.build_id = build_ids_find(&store->build_ids, &event->mmap);
 

@@ -7,14 +7,14 @@
 #include "perfio/aux/units.h"
 #include "perfio/read/build_ids.h"
 #include "perfio/read/event_index.h"
-#include "perfio/read/sources.h"
+#include "perfio/read/evlist.h"
 #include "perfio/simpleperf/simpleperf.h"
 #include "perfio/snapshot/snapshot.h"
 
 struct store {
 	struct recording recording; /* first, so that a pointer to it is one to the store */
 	struct features features;
-	struct sources sources;
+	struct evlist evlist;
 	struct build_ids build_ids;
 	struct event_index events;
 	struct units units;

@@ -107,7 +107,7 @@ static struct interval recorded_interval(const struct recording *recording)
 {
 	struct interval interval = {0};
 	for (size_t i = 0; recording->timed && i < recording->event_count; i++) {
-		if (!recording->trace_source && recording_event_kind(recording, i) != EVENT_SAMPLE)
+		if (!recording->trace_evsel && recording_event_kind(recording, i) != EVENT_SAMPLE)
 			continue;
 		interval.last = recording_event_moment(recording, i);
 		interval.first = interval.first ? interval.first : interval.last;

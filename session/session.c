@@ -55,7 +55,7 @@ bool session_open(struct session *session, const struct session_options *options
 bool session_need_trace(const struct session *session, struct error *err)
 {
 	const struct recording *recording = session->recording;
-	if (recording->trace_source)
+	if (recording->trace_evsel)
 		return true;
 	if (recording->other_trace)
 		return fail(err, "%s holds %s trace, not CoreSight trace: read it with perf script",

@@ -158,7 +158,7 @@ static void describe(struct recorded *recorded, struct sample *sample, struct ta
 	sample->period = taken->period;
 	sample->ip = locate(recorded, sample, taken->ip);
 	sample->target = locate(recorded, sample, taken->address);
-	if (sample->ip.image && recorded->sampling->session->recording->trace_source) {
+	if (sample->ip.image && recorded->sampling->session->recording->trace_evsel) {
 		struct bytes code = image_code(sample->ip.image, sample->ip.offset);
 		sample->instruction = (struct bytes){code.data, code.size >= 4 ? 4 : 0};
 	}

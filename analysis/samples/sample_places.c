@@ -20,7 +20,7 @@ static int compare_places(const void *left, const void *right)
 struct sample_places sample_places_find(const struct recording *recording,
 					const struct decoder *decoder, struct notes *notes)
 {
-	if (!recording->trace_source)
+	if (!recording->trace_evsel)
 		return (struct sample_places){0};
 	struct placer placer;
 	placer_open(&placer, recording, decoder, notes);

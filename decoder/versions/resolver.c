@@ -127,7 +127,7 @@ static enum boundary_kind kind_before(const struct lane *lane, const struct thre
 	if (!segment->after_kernel)
 		return BOUNDARY_NONE;
 	bool sees_all =
-	    plan->aux_spans_are_turns || (lane->resolver->joint && !plan->recording->snapshot);
+	    plan->aux_spans_are_turns || (lane->resolver->joint && !plan->recording->snapshot_mode);
 	return sees_all ? BOUNDARY_KERNEL : BOUNDARY_AWAY;
 }
 

@@ -69,15 +69,15 @@ static void list_options(struct info *info)
 	    {"branch_broadcast", "branch broadcast"},
 	};
 	const struct recording *recording = info->recording;
-	const struct event_source *source = recording->trace_source;
+	const struct evsel *evsel = recording->trace_evsel;
 	const bool on[COUNT_OF(terms)] = {
-	    recording->snapshot,
-	    !source->exclude_user && !recording->arm_snapshot,
-	    !source->exclude_kernel && !recording->arm_snapshot,
+	    recording->snapshot_mode,
+	    !evsel->exclude_user && !recording->arm_snapshot,
+	    !evsel->exclude_kernel && !recording->arm_snapshot,
 	    recording->timestamps,
-	    source->config & CONFIG_CYCLE_COUNTS,
-	    source->config & CONFIG_RETURN_STACK,
-	    source->config & CONFIG_BRANCH_BROADCAST,
+	    evsel->config & CONFIG_CYCLE_COUNTS,
+	    evsel->config & CONFIG_RETURN_STACK,
+	    evsel->config & CONFIG_BRANCH_BROADCAST,
 	};
 	for (size_t i = 0; i < COUNT_OF(terms); i++)
 		if (on[i])
@@ -101,7 +101,7 @@ struct info info_gather(const struct session *session)
 							 : &info.lost_samples) += event.lost.count;
 		}
 	}
-	if (recording->trace_source) {
+	if (recording->trace_evsel) {
 		info.mode = mode_of(recording);
 		info.time = time_of(decoder);
 		info.thread_source = thread_source_of(recording, switches);

@@ -88,8 +88,8 @@ static void add_setup(const struct info *info, struct text *out)
 	text_char(out, ']');
 	json_member_string(out, "other_trace", recording->other_trace);
 	begin_list(out, "events");
-	for (size_t i = 0; i < recording->source_count; i++)
-		add_listed_string(out, recording->sources[i].name);
+	for (size_t i = 0; i < recording->evsel_count; i++)
+		add_listed_string(out, recording->evsels[i].name);
 	text_char(out, ']');
 	json_member_number(out, "samples", recording->sample_count);
 	json_member_number(out, "lost_records", info->lost_records);

@@ -138,7 +138,7 @@ static void open_writer(struct injector *injector, const struct sampling *sampli
 {
 	const struct recording *recording = sampling->session->recording;
 	const struct itrace *itrace = &sampling->itrace;
-	uint64_t fields = recording->trace_source->sample_type & PERF_SAMPLE_CPU;
+	uint64_t fields = recording->trace_evsel->sample_type & PERF_SAMPLE_CPU;
 	if (decoder_has_time(sampling->session->decoder) && recording->timestamps &&
 	    !itrace->timeless)
 		fields |= PERF_SAMPLE_TIME;

@@ -59,29 +59,28 @@ static void add_flags(struct text *out, uint64_t flags)
 	}
 }
 
-static void add_type(const struct event_source *source, const struct features *features,
-		     struct text *out)
+static void add_type(const struct evsel *evsel, const struct features *features, struct text *out)
 {
-	text_printf(out, ", type = %" PRIu32, source->type);
+	text_printf(out, ", type = %" PRIu32, evsel->type);
 	vec_each (pmu, &features->pmus) {
-		if (pmu->type == source->type) {
+		if (pmu->type == evsel->type) {
 			text_string(out, " (");
 			text_name(out, pmu->name);
 			text_char(out, ')');
 			return;
 		}
 	}
-	if (add_name(out, " (", types, source->type))
+	if (add_name(out, " (", types, evsel->type))
 		text_char(out, ')');
 }
 
-static void add_config(const struct event_source *source, struct text *out)
+static void add_config(const struct evsel *evsel, struct text *out)
 {
-	text_printf(out, ", config = %#" PRIx64, source->config);
-	if ((source->type == PERF_TYPE_HARDWARE &&
-	     add_name(out, " (PERF_COUNT_HW_", hardware_events, source->config)) ||
-	    (source->type == PERF_TYPE_SOFTWARE &&
-	     add_name(out, " (PERF_COUNT_SW_", software_events, source->config)))
+	text_printf(out, ", config = %#" PRIx64, evsel->config);
+	if ((evsel->type == PERF_TYPE_HARDWARE &&
+	     add_name(out, " (PERF_COUNT_HW_", hardware_events, evsel->config)) ||
+	    (evsel->type == PERF_TYPE_SOFTWARE &&
+	     add_name(out, " (PERF_COUNT_SW_", software_events, evsel->config)))
 		text_char(out, ')');
 }
 
@@ -141,14 +140,13 @@ static void add_members(struct bytes attr, const struct member *members, size_t 
 	}
 }
 
-void attr_text_add(const struct event_source *source, const struct features *features,
-		   struct text *out)
+void attr_text_add(const struct evsel *evsel, const struct features *features, struct text *out)
 {
 	static const struct member size = {"size", PLACE(size), DECIMAL};
-	add_type(source, features, out);
-	add_members(source->attr, &size, 1, out);
-	add_config(source, out);
-	add_members(source->attr, before_flags, COUNT_OF(before_flags), out);
-	add_flags(out, format_attr_flags(source->attr));
-	add_members(source->attr, after_flags, COUNT_OF(after_flags), out);
+	add_type(evsel, features, out);
+	add_members(evsel->attr, &size, 1, out);
+	add_config(evsel, out);
+	add_members(evsel->attr, before_flags, COUNT_OF(before_flags), out);
+	add_flags(out, format_attr_flags(evsel->attr));
+	add_members(evsel->attr, after_flags, COUNT_OF(after_flags), out);
 }

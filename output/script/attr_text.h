@@ -6,6 +6,6 @@
 #include "perfio/features.h"
 
 /* Adds ", NAME = VALUE" for type, config, and each other member that is not zero. */
-void attr_text_add(const struct event_source *, const struct features *, struct text *);
+void attr_text_add(const struct evsel *, const struct features *, struct text *);
 
 #endif

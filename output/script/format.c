@@ -35,7 +35,7 @@ bool format_shows(const struct format *format, enum field field)
 
 static bool disassembles(const struct format *format)
 {
-	for (size_t i = 0; i < format->recording->source_count; i++)
+	for (size_t i = 0; i < format->recording->evsel_count; i++)
 		if (layout_shows(&format->recorded[i], FIELD_DISASM))
 			return true;
 	return format_shows(format, FIELD_DISASM);
@@ -81,8 +81,8 @@ static const struct layout *layout_of(const struct format *format, const struct 
 		layout = &format->instruction;
 	else if (sample->event->type == PERF_RECORD_LOST_SAMPLES)
 		return NULL; /* perf's --show-lost-events is of LOST records only */
-	else if (sample->event->source)
-		layout = &format->recorded[sample->event->source - format->recording->sources];
+	else if (sample->event->evsel)
+		layout = &format->recorded[sample->event->evsel - format->recording->evsels];
 	else
 		layout = &round;
 	return layout->fields || sample->kind == SAMPLE_SIDEBAND ? layout : NULL;

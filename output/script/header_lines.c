@@ -59,14 +59,14 @@ static void add_command_line(const struct header *header)
 static void add_events(const struct header *header)
 {
 	struct text *out = header->out;
-	for (size_t i = 0; i < header->recording->source_count; i++) {
-		const struct event_source *source = &header->recording->sources[i];
-		add_named(out, "# event : name = ", source->name, ", ");
-		for (size_t id = 0; id < source->id_count; id++)
-			text_printf(out, "%s %" PRIu64, id ? "," : ", id = {", source->ids[id]);
-		if (source->id_count)
+	for (size_t i = 0; i < header->recording->evsel_count; i++) {
+		const struct evsel *evsel = &header->recording->evsels[i];
+		add_named(out, "# event : name = ", evsel->name, ", ");
+		for (size_t id = 0; id < evsel->id_count; id++)
+			text_printf(out, "%s %" PRIu64, id ? "," : ", id = {", evsel->ids[id]);
+		if (evsel->id_count)
 			text_string(out, " }");
-		attr_text_add(source, header->features, out);
+		attr_text_add(evsel, header->features, out);
 		text_char(out, '\n');
 	}
 }
@@ -86,11 +86,11 @@ static void add_groups(const struct header *header)
 {
 	const struct recording *recording = header->recording;
 	vec_each (group, &header->features->groups) {
-		size_t end = MIN((size_t)group->leader + group->members, recording->source_count);
+		size_t end = MIN((size_t)group->leader + group->members, recording->evsel_count);
 		bool named = strcmp(group->name, "{anon_group}") != 0;
 		add_named(header->out, "# group: ", named ? group->name : "", "{");
 		for (size_t i = group->leader; i < end; i++)
-			add_named(header->out, "", recording->sources[i].name,
+			add_named(header->out, "", recording->evsels[i].name,
 				  i + 1 < end ? "," : "");
 		text_string(header->out, "}\n");
 	}

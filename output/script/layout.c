@@ -2,7 +2,7 @@
 
 #include <linux/perf_event.h>
 
-#include "perfio/read/source_name.h"
+#include "perfio/read/evsel_name.h"
 
 #define WHO_AND_WHEN                                                                               \
 	(FIELD_BIT(FIELD_COMM) | FIELD_BIT(FIELD_TID) | FIELD_BIT(FIELD_CPU) |                     \
@@ -27,9 +27,9 @@ static const struct dependency {
 	enum field field, needs;
 } dependencies[] = {{FIELD_SYMOFF, FIELD_SYM}, {FIELD_SRCLINE, FIELD_IP}};
 
-static enum field_scope scope_of(const struct event_source *source)
+static enum field_scope scope_of(const struct evsel *evsel)
 {
-	switch (source->type) {
+	switch (evsel->type) {
 	case PERF_TYPE_HARDWARE:
 		return SCOPE_HARDWARE;
 	case PERF_TYPE_SOFTWARE:
@@ -71,21 +71,21 @@ static bool shows_callchain(const struct format *format, const struct layout *la
 	return has_one && !format->options.hide_callchains && layout_shows(layout, FIELD_IP);
 }
 
-static bool counts_page_faults(const struct event_source *source)
+static bool counts_page_faults(const struct evsel *evsel)
 {
-	return source->type == PERF_TYPE_SOFTWARE &&
-	       (source->config == PERF_COUNT_SW_PAGE_FAULTS ||
-		source->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-		source->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	return evsel->type == PERF_TYPE_SOFTWARE &&
+	       (evsel->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		evsel->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		evsel->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static void choose_recorded(const struct format *format, const struct event_source *source,
+static void choose_recorded(const struct format *format, const struct evsel *evsel,
 			    const struct itrace *itrace, struct layout *layout)
 {
-	enum field_scope scope = scope_of(source);
+	enum field_scope scope = scope_of(evsel);
 	const struct field_request *request = &format->options.fields.scopes[scope];
-	bool has_callchain = (source->sample_type & PERF_SAMPLE_CALLCHAIN) ||
-			     (itrace->added_callchain_size && format->recording->trace_source);
+	bool has_callchain = (evsel->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+			     (itrace->added_callchain_size && format->recording->trace_evsel);
 	uint32_t usual = WHO_AND_WHEN;
 	if (scope != SCOPE_TRACEPOINT)
 		usual |= WHERE | FIELD_BIT(FIELD_PERIOD);
@@ -94,19 +94,19 @@ static void choose_recorded(const struct format *format, const struct event_sour
 	if (scope == SCOPE_RAW)
 		usual |= FIELD_BIT(FIELD_ADDR);
 
-	layout->fields = requested(request, usual & ~fields_not_in(source->sample_type));
-	layout->event_name = source->name;
+	layout->fields = requested(request, usual & ~fields_not_in(evsel->sample_type));
+	layout->event_name = evsel->name;
 	layout->callchain = shows_callchain(format, layout, has_callchain);
-	layout->address_is_code = counts_page_faults(source);
+	layout->address_is_code = counts_page_faults(evsel);
 }
 
 /* perf makes hardware events of the trace, with the trace's own modifiers. */
 static const char *synthesized_name(struct format *format, enum perf_hw_id event)
 {
-	struct event_source source = *format->recording->trace_source;
-	source.type = PERF_TYPE_HARDWARE;
-	source.config = event;
-	return source_name(&source, &format->names);
+	struct evsel evsel = *format->recording->trace_evsel;
+	evsel.type = PERF_TYPE_HARDWARE;
+	evsel.config = event;
+	return evsel_name(&evsel, &format->names);
 }
 
 static void choose_synthesized(struct format *format, const struct format_subject *subject)
@@ -114,7 +114,7 @@ static void choose_synthesized(struct format *format, const struct format_subjec
 	const struct recording *recording = format->recording;
 	const struct field_request *request = &format->options.fields.scopes[SCOPE_HARDWARE];
 	uint32_t usual = WHO_AND_WHEN | WHERE | FIELD_BIT(FIELD_PERIOD);
-	if (!(recording->trace_source->sample_type & PERF_SAMPLE_CPU))
+	if (!(recording->trace_evsel->sample_type & PERF_SAMPLE_CPU))
 		usual &= ~FIELD_BIT(FIELD_CPU);
 	if (!subject->trace_has_time || !recording->timestamps || subject->itrace.timeless)
 		usual &= ~FIELD_BIT(FIELD_TIME);
@@ -157,11 +157,11 @@ static bool check_recorded(const struct format *format, const struct format_subj
 	uint64_t held = 0;
 	if (shown)
 		held = subject->trace_has_time ? UINT64_MAX : ~(uint64_t)PERF_SAMPLE_TIME;
-	else if (recording->trace_source)
+	else if (recording->trace_evsel)
 		held = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU;
-	for (size_t i = 0; recording->sample_count && i < recording->source_count; i++) {
+	for (size_t i = 0; recording->sample_count && i < recording->evsel_count; i++) {
 		shown |= format->recorded[i].fields;
-		held |= recording->sources[i].sample_type;
+		held |= recording->evsels[i].sample_type;
 	}
 	for (size_t i = 0; i < COUNT_OF(recorded_fields); i++) {
 		const struct recorded_field *rule = &recorded_fields[i];
@@ -186,14 +186,14 @@ bool layout_choose_all(struct format *format, const struct format_subject *subje
 		       struct error *err)
 {
 	const struct recording *recording = format->recording;
-	format->recorded = memory_zeroed(recording->source_count, sizeof *format->recorded);
-	for (size_t i = 0; i < recording->source_count; i++) {
-		choose_recorded(format, &recording->sources[i], &subject->itrace,
+	format->recorded = memory_zeroed(recording->evsel_count, sizeof *format->recorded);
+	for (size_t i = 0; i < recording->evsel_count; i++) {
+		choose_recorded(format, &recording->evsels[i], &subject->itrace,
 				&format->recorded[i]);
 		if (!finish_layout(format, &format->recorded[i], err))
 			return false;
 	}
-	if (recording->trace_source)
+	if (recording->trace_evsel)
 		choose_synthesized(format, subject);
 	return finish_layout(format, &format->branch, err) &&
 	       finish_layout(format, &format->instruction, err) &&

@@ -42,7 +42,7 @@ void aux_spans_add_buffer(struct aux_spans *aux_spans, const struct auxtrace *he
 }
 
 static uint64_t ring_of(const struct aux_spans *aux_spans, const struct event *aux,
-			struct source_target target)
+			struct evsel_target target)
 {
 	const struct table *held = &aux_spans->held_rings;
 	const uint64_t keys[] = {cpu_key(aux->cpu), thread_key(aux->tid), cpu_key(target.cpu),
@@ -66,7 +66,7 @@ static struct aux_span model_of_ring(uint64_t key)
 }
 
 void aux_spans_add_record(struct aux_spans *aux_spans, const struct event *aux,
-			  struct source_target target)
+			  struct evsel_target target)
 {
 	struct aux_record record = {.ring_key = ring_of(aux_spans, aux, target)};
 	if (record.ring_key == NO_RING)

@@ -23,7 +23,7 @@ struct aux_spans {
 void aux_spans_add_buffer(struct aux_spans *, const struct auxtrace *, uint32_t number);
 
 /* An AUX record. They come after all AUXTRACE buffers, in order of moment. */
-void aux_spans_add_record(struct aux_spans *, const struct event *, struct source_target);
+void aux_spans_add_record(struct aux_spans *, const struct event *, struct evsel_target);
 
 bool aux_spans_finish(struct aux_spans *, const struct event_index *, const struct units *,
 		      struct error *);

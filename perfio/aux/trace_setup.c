@@ -6,23 +6,22 @@
 
 static const char pmu_name[] = "cs_etm";
 
-static const struct event_source *find_trace_source(const struct sources *sources,
-						    uint32_t pmu_type)
+static const struct evsel *find_trace_evsel(const struct evlist *evlist, uint32_t pmu_type)
 {
-	vec_each (source, &sources->all)
-		if (source->type == pmu_type)
-			return source;
-	vec_each (source, &sources->all)
-		if (!strncmp(source->name, pmu_name, strlen(pmu_name)))
-			return source;
-	return sources->all.items;
+	vec_each (evsel, &evlist->all)
+		if (evsel->type == pmu_type)
+			return evsel;
+	vec_each (evsel, &evlist->all)
+		if (!strncmp(evsel->name, pmu_name, strlen(pmu_name)))
+			return evsel;
+	return evlist->all.items;
 }
 
 static void read_hw_id(struct store *store, const struct event *event, struct notes *notes)
 {
 	struct cursor in = cursor_over(event->record, 0);
 	format_record_header(&in);
-	int cpu = event->cpu >= 0 ? event->cpu : sources_target(&store->sources, event->id).cpu;
+	int cpu = event->cpu >= 0 ? event->cpu : evlist_target(&store->evlist, event->id).cpu;
 	units_announce(&store->units, cpu, cursor_u64(&in), notes);
 }
 
@@ -33,10 +32,10 @@ static void read_trace_events(struct store *store, struct notes *notes)
 		if (kind != EVENT_AUX && kind != EVENT_OTHER)
 			continue;
 		struct event event;
-		event_index_get(&store->events, &store->sources, i, &event);
+		event_index_get(&store->events, &store->evlist, i, &event);
 		if (kind == EVENT_AUX)
 			aux_spans_add_record(&store->aux_spans, &event,
-					     sources_target(&store->sources, event.id));
+					     evlist_target(&store->evlist, event.id));
 		else if (event.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 			read_hw_id(store, &event, notes);
 	}
@@ -51,7 +50,7 @@ static void add_notes(const struct store *store, struct notes *notes)
 		notes_add(notes,
 			  "AUXTRACE records hold different trace at the same offset, so each is "
 			  "decoded whole, and any trace that two of them share appears twice");
-	else if (out->undescribed && !store->recording.snapshot && !store->recording.cut_short)
+	else if (out->undescribed && !store->recording.snapshot_mode && !store->recording.cut_short)
 		notes_add(notes,
 			  "%" PRIu64 " bytes of trace have no AUX record, so when they ran is "
 			  "estimated: if records were lost, record with a larger -m",
@@ -67,18 +66,18 @@ static void publish(struct store *store, const struct metadata *metadata)
 {
 	struct recording *recording = &store->recording;
 	const struct aux_spans *aux_spans = &store->aux_spans;
-	const struct event_source *source = find_trace_source(&store->sources, metadata->pmu_type);
-	recording->trace_source = source;
+	const struct evsel *evsel = find_trace_evsel(&store->evlist, metadata->pmu_type);
+	recording->trace_evsel = evsel;
 	recording->units = store->units.all.items;
 	recording->unit_count = store->units.all.count;
 	recording->aux_spans = aux_spans->out.aux_spans.items;
 	recording->aux_span_count = aux_spans->out.aux_spans.count;
 	recording->ring_count = aux_spans->ring_count;
-	recording->timestamps = metadata_has_timestamps(&store->units, source->config);
-	recording->tid_source = metadata_tid_source(&store->units, source->config);
+	recording->timestamps = metadata_has_timestamps(&store->units, evsel->config);
+	recording->tid_source = metadata_tid_source(&store->units, evsel->config);
 	recording->per_thread = aux_spans->per_thread;
 	recording->cpu_wide = aux_spans->cpu_wide && !aux_spans->per_thread;
-	recording->snapshot = metadata->snapshot_mode || aux_spans->overwritten;
+	recording->snapshot_mode = metadata->snapshot_mode || aux_spans->overwritten;
 }
 
 bool trace_setup(struct store *store, struct bytes body, struct notes *notes, struct error *err)

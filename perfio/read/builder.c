@@ -100,11 +100,11 @@ static bool blame_input(const struct builder *builder, struct error *err)
 	return fail(err, "%s: %s", builder->name, cause.message);
 }
 
-bool builder_add_source(struct builder *builder, struct bytes attr, struct bytes ids,
-			struct error *err)
+bool builder_add_evsel(struct builder *builder, struct bytes attr, struct bytes ids,
+		       struct error *err)
 {
 	struct store *store = builder->store;
-	return sources_add(&store->sources, &store->arena, attr, ids, err) ||
+	return evlist_add(&store->evlist, &store->arena, attr, ids, err) ||
 	       blame_input(builder, err);
 }
 
@@ -125,7 +125,7 @@ static bool read_attr(struct builder *builder, struct cursor *in, struct error *
 	cursor_skip(&peek, offsetof(struct perf_event_attr, size));
 	uint32_t size = cursor_u32(&peek);
 	struct bytes attr = cursor_bytes(in, MAX(size, PERF_ATTR_SIZE_VER0));
-	return !cursor_ok(in) || builder_add_source(builder, attr, cursor_bytes(in, in->left), err);
+	return !cursor_ok(in) || builder_add_evsel(builder, attr, cursor_bytes(in, in->left), err);
 }
 
 static void read_feature(struct builder *builder, struct cursor *in)
@@ -170,7 +170,7 @@ static bool read_own_record(struct builder *builder, struct bytes record, struct
 		feature_parse_build_id(&store->features, &in);
 		break;
 	case RECORD_ID_INDEX:
-		sources_read_id_index(&store->sources, &in);
+		evlist_read_id_index(&store->evlist, &in);
 		break;
 	case RECORD_AUXTRACE_INFO:
 		if (!builder->metadata.size)
@@ -200,7 +200,7 @@ bool builder_add_record(struct builder *builder, struct bytes record, struct err
 		return fail(err, "%s has more than the limit of %u records", builder->name,
 			    builder->record_limit);
 	struct store *store = builder->store;
-	if (simpleperf_read_record(&store->simpleperf, record, &store->sources, &store->arena))
+	if (simpleperf_read_record(&store->simpleperf, record, &store->evlist, &store->arena))
 		return true;
 	if (!format_record_name(type)) {
 		table_insert(&builder->unknown_counts, type, 0)->number++;
@@ -247,17 +247,17 @@ static void count_records(struct builder *builder)
 			  builder->damaged, builder->damaged == 1 ? "" : "s");
 }
 
-static void finish_sources(struct builder *builder)
+static void finish_evsels(struct builder *builder)
 {
 	struct store *store = builder->store;
 	struct cursor descriptions =
 	    cursor_over(store->features.sections[FEATURE_EVENT_DESC].bytes, 0);
-	sources_read_descriptions(&store->sources, &descriptions);
+	evlist_read_descriptions(&store->evlist, &descriptions);
 	vec_each (update, &builder->updates)
-		sources_read_update(&store->sources, update);
-	sources_name_rest(&store->sources, &store->arena);
-	store->recording.sources = store->sources.all.items;
-	store->recording.source_count = store->sources.all.count;
+		evlist_read_update(&store->evlist, update);
+	evlist_name_rest(&store->evlist, &store->arena);
+	store->recording.evsels = store->evlist.all.items;
+	store->recording.evsel_count = store->evlist.all.count;
 }
 
 bool builder_end_input(struct builder *builder, struct bytes *records, struct error *err)
@@ -265,13 +265,13 @@ bool builder_end_input(struct builder *builder, struct bytes *records, struct er
 	struct store *store = builder->store;
 	struct recording *recording = &store->recording;
 	bool empty = !store->events.entries.count && !store->aux_spans.buffers.count;
-	if (recording->cut_short && (empty || !store->sources.all.count))
+	if (recording->cut_short && (empty || !store->evlist.all.count))
 		return fail(err, "%s", builder->cut.message);
-	if (!store->sources.all.count)
+	if (!store->evlist.all.count)
 		return fail(err, "%s describes no events: the recording never began",
 			    builder->name);
 
-	simpleperf_read_features(&store->simpleperf, &store->features, &store->sources,
+	simpleperf_read_features(&store->simpleperf, &store->features, &store->evlist,
 				 &store->arena, builder->notes);
 	if (store->simpleperf.present) {
 		recording->simpleperf = &store->simpleperf;
@@ -288,8 +288,8 @@ static bool finish(struct builder *builder, struct error *err)
 	count_records(builder);
 	feature_parse_all(&store->features, recording->simpleperf, builder->name, builder->notes);
 	build_ids_index(&store->build_ids, &store->features, builder->notes);
-	finish_sources(builder);
-	event_index_finish(&store->events, &store->sources, builder->name, builder->notes);
+	finish_evsels(builder);
+	event_index_finish(&store->events, &store->evlist, builder->name, builder->notes);
 	recording->event_count = store->events.entries.count;
 	recording->sample_count = store->events.sample_count;
 	recording->timed = store->events.timed;
@@ -304,7 +304,7 @@ static bool finish(struct builder *builder, struct error *err)
 	if (recording->cut_short)
 		notes_add(builder->notes, "%s; what comes before was read", builder->cut.message);
 	if (store->snapshot) {
-		store->sources.all.items->name = "cs_etm//";
+		store->evlist.all.items->name = "cs_etm//";
 		snapshot_publish(store->snapshot, recording);
 	}
 	return trace_setup(store, builder->metadata, builder->notes, err) ||

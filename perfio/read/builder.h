@@ -45,7 +45,7 @@ struct snapshot *builder_snapshot(struct builder *);
 void builder_cut_short(struct builder *, const char *format, ...) PRINTF_LIKE(2);
 
 /* A perf_event_attr, and its 64-bit ids. */
-bool builder_add_source(struct builder *, struct bytes attr, struct bytes ids, struct error *);
+bool builder_add_evsel(struct builder *, struct bytes attr, struct bytes ids, struct error *);
 
 void builder_add_feature(struct builder *, uint64_t id, struct bytes);
 

@@ -81,7 +81,7 @@ static bool read_attrs(struct builder *builder, struct bytes file, const struct 
 		struct bytes ids;
 		if (!find_section(file, read_section(&in), &ids))
 			return points_outside(builder, "event ids", err);
-		if (!builder_add_source(builder, attr, ids, err))
+		if (!builder_add_evsel(builder, attr, ids, err))
 			return false;
 	}
 	return true;

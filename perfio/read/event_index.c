@@ -29,11 +29,11 @@ static struct bytes record_of(const struct event_entry *entry)
 static bool reads_counters(const struct event *event)
 {
 	return event->kind == EVENT_SAMPLE && event->sample.counters.size &&
-	       event->source->read_format & PERF_FORMAT_ID;
+	       event->evsel->read_format & PERF_FORMAT_ID;
 }
 
 /* Fills in the entry, with its time for a moment. False if it is to be dropped. */
-static bool identify(struct event_index *index, const struct sources *sources,
+static bool identify(struct event_index *index, const struct evlist *evlist,
 		     struct event_entry *entry, struct findings *findings)
 {
 	if (header_of(entry).type == RECORD_FINISHED_ROUND) {
@@ -41,16 +41,16 @@ static bool identify(struct event_index *index, const struct sources *sources,
 		return true;
 	}
 	struct event event;
-	const struct event_source *source = sources_writer(sources, record_of(entry));
-	if (!source || !event_parse(record_of(entry), source, &event)) {
-		++*(source ? &findings->malformed : &findings->unknown_ids);
+	const struct evsel *evsel = evlist_writer(evlist, record_of(entry));
+	if (!evsel || !event_parse(record_of(entry), evsel, &event)) {
+		++*(evsel ? &findings->malformed : &findings->unknown_ids);
 		return false;
 	}
 	entry->kind = (uint8_t)event.kind;
-	entry->source = (uint16_t)(source - sources->all.items);
+	entry->evsel = (uint16_t)(evsel - evlist->all.items);
 	entry->moment = event.time;
 
-	bool timed = source->sample_id_all && source->sample_type & PERF_SAMPLE_TIME;
+	bool timed = evsel->sample_id_all && evsel->sample_type & PERF_SAMPLE_TIME;
 	findings->some_timed |= timed;
 	findings->some_untimed |= !timed;
 	findings->some_counters |= reads_counters(&event);
@@ -84,29 +84,29 @@ static void order_by_moment(struct event_index *index)
 }
 
 /* Adds an entry for each of the sample's counters that has moved since it was last read. */
-static void add_counters(struct event_index *index, const struct sources *sources,
+static void add_counters(struct event_index *index, const struct evlist *evlist,
 			 struct event_entry entry, const struct event *event, struct table *values)
 {
 	struct cursor in = cursor_over(event->sample.counters, 0);
-	struct counter_layout layout = event_parse_counters(in, event->source->read_format);
+	struct counter_layout layout = event_parse_counters(in, event->evsel->read_format);
 	cursor_skip(&in, layout.first);
 	for (uint64_t i = 0; i < layout.count; i++) {
 		struct cursor counter = cursor_over(cursor_bytes(&in, layout.stride), 0);
 		uint64_t value = cursor_u64(&counter);
 		cursor_skip(&counter, layout.id_distance - sizeof value);
 		uint64_t id = cursor_u64(&counter);
-		const struct event_source *source = sources_with_id(sources, id);
-		if (!source)
+		const struct evsel *evsel = evlist_with_id(evlist, id);
+		if (!evsel)
 			continue;
 
 		/* An inherited counter counts for each thread apart. */
-		bool inherited = format_attr_flags(source->attr) & ATTR_INHERIT;
+		bool inherited = format_attr_flags(evsel->attr) & ATTR_INHERIT;
 		struct table_entry *last =
 		    table_insert(values, id, inherited ? (uint32_t)event->tid : 0);
 		if (value == last->number)
 			continue;
-		entry.source = (uint16_t)(source - sources->all.items);
-		table_insert(&index->periods, entry.number, entry.source)->number =
+		entry.evsel = (uint16_t)(evsel - evlist->all.items);
+		table_insert(&index->periods, entry.number, entry.evsel)->number =
 		    value - last->number;
 		last->number = value;
 		vec_push(&index->entries, entry);
@@ -114,16 +114,16 @@ static void add_counters(struct event_index *index, const struct sources *source
 }
 
 /* A sample that reads its group's counters, as with {cycles,branches}:S, is one for each. */
-static void split_counter_samples(struct event_index *index, const struct sources *sources)
+static void split_counter_samples(struct event_index *index, const struct evlist *evlist)
 {
 	struct event_index whole = {.entries = index->entries};
 	struct table values = {0};
 	memset(&index->entries, 0, sizeof index->entries);
 	for (size_t i = 0; i < whole.entries.count; i++) {
 		struct event event;
-		event_index_get(&whole, sources, i, &event);
+		event_index_get(&whole, evlist, i, &event);
 		if (reads_counters(&event))
-			add_counters(index, sources, whole.entries.items[i], &event, &values);
+			add_counters(index, evlist, whole.entries.items[i], &event, &values);
 		else
 			vec_push(&index->entries, whole.entries.items[i]);
 	}
@@ -131,20 +131,20 @@ static void split_counter_samples(struct event_index *index, const struct source
 	event_index_free(&whole);
 }
 
-void event_index_finish(struct event_index *index, const struct sources *sources, const char *path,
+void event_index_finish(struct event_index *index, const struct evlist *evlist, const char *path,
 			struct notes *notes)
 {
 	struct findings findings = {0};
 	size_t kept = 0;
 	vec_each (entry, &index->entries)
-		if (identify(index, sources, entry, &findings))
+		if (identify(index, evlist, entry, &findings))
 			index->entries.items[kept++] = *entry;
 	index->entries.count = kept;
 	index->timed = findings.some_timed && !findings.some_untimed;
 
 	order_by_moment(index);
 	if (findings.some_counters)
-		split_counter_samples(index, sources);
+		split_counter_samples(index, evlist);
 	vec_each (entry, &index->entries)
 		index->sample_count += entry->kind == EVENT_SAMPLE;
 
@@ -156,20 +156,19 @@ void event_index_finish(struct event_index *index, const struct sources *sources
 			  path, findings.unknown_ids, findings.unknown_ids == 1 ? "" : "s");
 }
 
-void event_index_get(const struct event_index *index, const struct sources *sources, size_t at,
+void event_index_get(const struct event_index *index, const struct evlist *evlist, size_t at,
 		     struct event *event)
 {
 	const struct event_entry *entry = &index->entries.items[at];
-	const struct event_source *source = &sources->all.items[entry->source];
-	const struct table_entry *period =
-	    table_find(&index->periods, entry->number, entry->source);
+	const struct evsel *evsel = &evlist->all.items[entry->evsel];
+	const struct table_entry *period = table_find(&index->periods, entry->number, entry->evsel);
 	struct bytes record = record_of(entry);
 
 	/* A group member's sample is laid out as its leader's. */
-	event_parse(record, period ? sources_writer(sources, record) : source, event);
+	event_parse(record, period ? evlist_writer(evlist, record) : evsel, event);
 	event->moment = entry->moment;
 	if (period) {
-		event->source = source;
+		event->evsel = evsel;
 		event->sample.period = period->number;
 	}
 }

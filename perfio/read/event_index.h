@@ -3,13 +3,13 @@
 #define PERFIO_READ_EVENT_INDEX_H
 
 #include "base/notes.h"
-#include "perfio/read/sources.h"
+#include "perfio/read/evlist.h"
 
 struct event_entry {
 	uint64_t moment;
 	const uint8_t *record;
 	uint32_t number; /* in the file, from 1 */
-	uint16_t source;
+	uint16_t evsel;
 	uint8_t kind;
 };
 
@@ -22,7 +22,7 @@ struct round_end {
 struct event_index {
 	VEC(struct event_entry) entries;
 	VEC(struct round_end) rounds; /* in file order */
-	struct table periods; /* of samples that read counters: from a number and a source */
+	struct table periods; /* of samples that read counters: from a number and an evsel */
 	uint64_t latest;      /* of all moments */
 	size_t sample_count, aux_sample_count;
 	bool timed;
@@ -31,11 +31,11 @@ struct event_index {
 /* A kernel record or a FINISHED_ROUND. */
 void event_index_add(struct event_index *, const uint8_t *record, uint32_t number);
 
-/* Gives each its source and moment, and sorts them. What does not parse is dropped with a note. */
-void event_index_finish(struct event_index *, const struct sources *, const char *path,
+/* Gives each its evsel and moment, and sorts them. What does not parse is dropped with a note. */
+void event_index_finish(struct event_index *, const struct evlist *, const char *path,
 			struct notes *);
 
-void event_index_get(const struct event_index *, const struct sources *, size_t at, struct event *);
+void event_index_get(const struct event_index *, const struct evlist *, size_t at, struct event *);
 
 /* How many rounds ended before the record with that number. */
 size_t event_index_round(const struct event_index *, uint64_t number);

@@ -44,7 +44,7 @@ static void parse_id_and_cpu(struct cursor *in, uint64_t fields, struct event *e
 /* Takes it off the end of the body. */
 static void parse_trailer(struct cursor *body, struct event *event)
 {
-	uint64_t fields = event->source->sample_type & FORMAT_TRAILER_FIELDS;
+	uint64_t fields = event->evsel->sample_type & FORMAT_TRAILER_FIELDS;
 	struct cursor in = *body;
 	*body = cursor_over(cursor_bytes(&in, in.left - format_words_size(fields)), 0);
 	parse_thread_and_time(&in, fields, event);
@@ -96,11 +96,11 @@ static void skip_stack(struct cursor *in)
 }
 
 /* From the branch stack to the AUX data. */
-static void skip_machine_state(struct cursor *in, const struct event_source *source)
+static void skip_machine_state(struct cursor *in, const struct evsel *evsel)
 {
-	uint64_t fields = source->sample_type;
+	uint64_t fields = evsel->sample_type;
 	if (fields & PERF_SAMPLE_REGS_USER)
-		skip_registers(in, source->user_registers);
+		skip_registers(in, evsel->user_registers);
 	if (fields & PERF_SAMPLE_STACK_USER)
 		skip_stack(in);
 	if (fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
@@ -108,7 +108,7 @@ static void skip_machine_state(struct cursor *in, const struct event_source *sou
 	cursor_skip(in,
 		    format_words_size(fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		skip_registers(in, source->interrupt_registers);
+		skip_registers(in, evsel->interrupt_registers);
 	cursor_skip(in, format_words_size(fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
 						    PERF_SAMPLE_DATA_PAGE_SIZE |
 						    PERF_SAMPLE_CODE_PAGE_SIZE)));
@@ -116,26 +116,26 @@ static void skip_machine_state(struct cursor *in, const struct event_source *sou
 
 static void parse_sample(struct cursor *in, struct event *event)
 {
-	const struct event_source *source = event->source;
+	const struct evsel *evsel = event->evsel;
 	struct sample_event *sample = &event->sample;
-	uint64_t fields = source->sample_type;
+	uint64_t fields = evsel->sample_type;
 
 	event->id = word_if(in, fields & PERF_SAMPLE_IDENTIFIER, 0);
 	sample->ip = word_if(in, fields & PERF_SAMPLE_IP, 0);
 	parse_thread_and_time(in, fields, event);
 	sample->address = word_if(in, fields & PERF_SAMPLE_ADDR, 0);
 	parse_id_and_cpu(in, fields, event);
-	sample->period = word_if(in, fields & PERF_SAMPLE_PERIOD, source->period);
+	sample->period = word_if(in, fields & PERF_SAMPLE_PERIOD, evsel->period);
 	if (fields & PERF_SAMPLE_READ)
-		sample->counters = parse_counters(in, source->read_format);
+		sample->counters = parse_counters(in, evsel->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		sample->callchain = format_array(in, cursor_u64(in), sizeof(uint64_t));
 	if (fields & PERF_SAMPLE_RAW)
 		cursor_skip(in, cursor_u32(in));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		sample->branches = parse_branches(in, source->branch_sample_type);
+		sample->branches = parse_branches(in, evsel->branch_sample_type);
 	if (fields & PERF_SAMPLE_AUX) {
-		skip_machine_state(in, source);
+		skip_machine_state(in, evsel);
 		sample->aux = cursor_bytes(in, cursor_u64(in));
 	}
 }
@@ -250,7 +250,7 @@ static const struct {
     [PERF_RECORD_SAMPLE] = {EVENT_SAMPLE, parse_sample},
 };
 
-bool event_parse(struct bytes record, const struct event_source *source, struct event *event)
+bool event_parse(struct bytes record, const struct evsel *evsel, struct event *event)
 {
 	struct cursor in = cursor_over(record, 0);
 	struct record_header header = format_record_header(&in);
@@ -265,8 +265,8 @@ bool event_parse(struct bytes record, const struct event_source *source, struct 
 	}
 
 	event->kind = EVENT_OTHER;
-	event->source = source;
-	if (source->sample_id_all && header.type != PERF_RECORD_SAMPLE)
+	event->evsel = evsel;
+	if (evsel->sample_id_all && header.type != PERF_RECORD_SAMPLE)
 		parse_trailer(&in, event);
 	if (header.type < COUNT_OF(parsers) && parsers[header.type].parse) {
 		event->kind = parsers[header.type].kind;

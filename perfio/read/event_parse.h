@@ -5,7 +5,7 @@
 #include "perfio/event.h"
 
 /* Fills in all but the moment and the table's build-id. False if the record is too short. */
-bool event_parse(struct bytes record, const struct event_source *, struct event *);
+bool event_parse(struct bytes record, const struct evsel *, struct event *);
 
 /* The values in a sample's counters. */
 struct counter_layout {

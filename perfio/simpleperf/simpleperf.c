@@ -14,31 +14,31 @@ enum {
 	RECORD_LAST_KNOWN = 32778,
 };
 
-static void read_event_ids(struct sources *sources, struct cursor *in)
+static void read_event_ids(struct evlist *evlist, struct cursor *in)
 {
 	for (uint64_t left = cursor_u64(in); left; left--) {
-		uint64_t source = cursor_u64(in);
+		uint64_t evsel = cursor_u64(in);
 		uint64_t id = cursor_u64(in);
 		if (!cursor_ok(in))
 			return;
-		if (source < sources->all.count)
-			table_insert(&sources->by_id, id, 0)->number = source;
+		if (evsel < evlist->all.count)
+			table_insert(&evlist->by_id, id, 0)->number = evsel;
 	}
 }
 
 static void read_whole_record(struct simpleperf *simpleperf, struct bytes record,
-			      struct sources *sources)
+			      struct evlist *evlist)
 {
 	struct cursor in = cursor_over(record, 0);
 	uint32_t type = format_record_header(&in).type;
 	if (type == RECORD_KERNEL_SYMBOLS)
 		simpleperf->kallsyms = cursor_bytes(&in, cursor_u32(&in));
 	else if (type == RECORD_EVENT_IDS)
-		read_event_ids(sources, &in);
+		read_event_ids(evlist, &in);
 }
 
 bool simpleperf_read_record(struct simpleperf *simpleperf, struct bytes record,
-			    struct sources *sources, struct arena *arena)
+			    struct evlist *evlist, struct arena *arena)
 {
 	struct cursor in = cursor_over(record, 0);
 	uint32_t type = format_record_header(&in).type;
@@ -54,12 +54,12 @@ bool simpleperf_read_record(struct simpleperf *simpleperf, struct bytes record,
 		record = (struct bytes){arena_copy(arena, simpleperf->joined.items, size), size};
 		vec_free(&simpleperf->joined);
 	}
-	read_whole_record(simpleperf, record, sources);
+	read_whole_record(simpleperf, record, evlist);
 	return true;
 }
 
 /* Lines of "NAME,TYPE,CONFIG". */
-static void name_sources(struct sources *sources, const char *list, struct arena *arena)
+static void name_evsels(struct evlist *evlist, const char *list, struct arena *arena)
 {
 	struct lines lines;
 	struct error ignored;
@@ -73,10 +73,10 @@ static void name_sources(struct sources *sources, const char *list, struct arena
 			continue;
 		/* The trace's own settings are added to its config. */
 		bool is_trace = !strncmp(line, "cs-etm", strlen("cs-etm"));
-		vec_each (source, &sources->all)
-			if (!source->name && type == source->type &&
-			    (config == source->config || is_trace))
-				source->name = arena_string(arena, line, length);
+		vec_each (evsel, &evlist->all)
+			if (!evsel->name && type == evsel->type &&
+			    (config == evsel->config || is_trace))
+				evsel->name = arena_string(arena, line, length);
 	}
 	lines_close(&lines);
 }
@@ -95,8 +95,8 @@ static void note_dropped_records(const char *counts, struct notes *notes)
 			  dropped, dropped == 1 ? "" : "s");
 }
 
-static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes,
-			   struct sources *sources, struct arena *arena, struct notes *notes)
+static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes, struct evlist *evlist,
+			   struct arena *arena, struct notes *notes)
 {
 	struct cursor in = cursor_over(bytes, 0);
 	while (in.left) {
@@ -107,7 +107,7 @@ static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes,
 		else if (!strcmp(key, "system_wide_collection"))
 			simpleperf->system_wide = !strcmp(value, "true");
 		else if (!strcmp(key, "event_type_info"))
-			name_sources(sources, value, arena);
+			name_evsels(evlist, value, arena);
 		else if (!strcmp(key, "record_stat"))
 			note_dropped_records(value, notes);
 	}
@@ -115,14 +115,14 @@ static bool read_meta_info(struct simpleperf *simpleperf, struct bytes bytes,
 }
 
 void simpleperf_read_features(struct simpleperf *simpleperf, const struct features *features,
-			      struct sources *sources, struct arena *arena, struct notes *notes)
+			      struct evlist *evlist, struct arena *arena, struct notes *notes)
 {
 	const struct feature_section *sections = features->sections;
 	simpleperf->present |= sections[SIMPLEPERF_META_INFO].present;
 	if (!simpleperf->present)
 		return;
 	bool whole =
-	    read_meta_info(simpleperf, sections[SIMPLEPERF_META_INFO].bytes, sources, arena, notes);
+	    read_meta_info(simpleperf, sections[SIMPLEPERF_META_INFO].bytes, evlist, arena, notes);
 	whole &= simpleperf_read_files(simpleperf, sections[SIMPLEPERF_FILE].bytes, false, arena);
 	whole &= simpleperf_read_files(simpleperf, sections[SIMPLEPERF_FILE2].bytes, true, arena);
 	if (!whole)

@@ -3,7 +3,7 @@
 #define PERFIO_SIMPLEPERF_SIMPLEPERF_H
 
 #include "perfio/features.h"
-#include "perfio/read/sources.h"
+#include "perfio/read/evlist.h"
 
 enum simpleperf_feature {
 	SIMPLEPERF_FILE = 128,
@@ -44,11 +44,11 @@ struct simpleperf {
 };
 
 /* False if the record is not one of simpleperf's own. */
-bool simpleperf_read_record(struct simpleperf *, struct bytes record, struct sources *,
+bool simpleperf_read_record(struct simpleperf *, struct bytes record, struct evlist *,
 			    struct arena *);
 
-/* Also names the sources. */
-void simpleperf_read_features(struct simpleperf *, const struct features *, struct sources *,
+/* Also names the evsels. */
+void simpleperf_read_features(struct simpleperf *, const struct features *, struct evlist *,
 			      struct arena *, struct notes *);
 
 void simpleperf_free(struct simpleperf *);

@@ -95,7 +95,7 @@ static bool add_event(struct builder *builder, struct arena *arena, struct error
 	    .exclude_guest = true, /* as perf has it, so that names have no modifiers */
 	};
 	struct bytes bytes = {arena_copy(arena, &attr, sizeof attr), sizeof attr};
-	return builder_add_source(builder, bytes, (struct bytes){0}, err);
+	return builder_add_evsel(builder, bytes, (struct bytes){0}, err);
 }
 
 bool snapshot_read(struct builder *builder, const char *path, struct notes *notes,

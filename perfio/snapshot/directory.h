@@ -3,7 +3,9 @@
 #define PERFIO_SNAPSHOT_DIRECTORY_H
 
 #include "perfio/read/builder.h"
-#include "perfio/snapshot/snapshot.h"
+
+/* Whether the path is a directory with a snapshot.ini, or is that file. */
+bool snapshot_is_at(const char *path);
 
 bool snapshot_read(struct builder *, const char *path, struct notes *, struct error *);
 

@@ -24,7 +24,7 @@ static bool has_timestamps(const struct snapshot *snapshot)
 void snapshot_publish(const struct snapshot *snapshot, struct recording *recording)
 {
 	recording->arm_snapshot = snapshot;
-	recording->trace_source = recording->sources;
+	recording->trace_evsel = recording->evsels;
 	recording->units = snapshot->units.items;
 	recording->unit_count = snapshot->units.count;
 	recording->aux_spans = snapshot->aux_spans.items;

@@ -61,9 +61,6 @@ struct snapshot {
 	struct arena arena;
 };
 
-/* Whether the path is a directory with a snapshot.ini, or is that file. */
-bool snapshot_is_at(const char *path);
-
 /* Fills in the recording's trace, from the AUX spans that the snapshot has now. */
 void snapshot_publish(const struct snapshot *, struct recording *);
 

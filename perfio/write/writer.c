@@ -8,7 +8,7 @@ struct writer *writer_new(struct output *output, const struct writer_plan *plan,
 	writer->plan = *plan;
 	writer->output = output;
 	writer->notes = notes;
-	writer_make_sources(writer);
+	writer_make_evsels(writer);
 	writer_begin_container(writer);
 	return writer;
 }
@@ -25,7 +25,7 @@ bool writer_finish(struct writer *writer, struct error *err)
 	writer_end_container(writer);
 	bool ok = !writer->failed || fail(err, "%s", writer->failure.message);
 	text_free(&writer->buffer);
-	vec_free(&writer->sources);
+	vec_free(&writer->evsels);
 	arena_free(&writer->arena);
 	free(writer);
 	return ok;

@@ -28,7 +28,7 @@ struct writer_plan {
 
 /* Which event writes a record, and when, where and in which thread. */
 struct writer_stamp {
-	const struct writer_source *source;
+	const struct writer_evsel *evsel;
 	uint64_t id, time;
 	int pid, tid, cpu;
 };

@@ -5,9 +5,9 @@ enum {
 	LARGEST_PIPED_FEATURE = UINT16_MAX - 3 * FORMAT_ALIGNMENT,
 };
 
-static void add_ids(struct text *out, const struct writer_source *source)
+static void add_ids(struct text *out, const struct writer_evsel *evsel)
 {
-	text_add(out, source->ids, source->id_count * sizeof *source->ids);
+	text_add(out, evsel->ids, evsel->id_count * sizeof *evsel->ids);
 }
 
 static void add_section(struct text *out, uint64_t offset, uint64_t size)
@@ -32,22 +32,22 @@ static void add_build_ids(struct writer *writer, struct text *out)
 
 static void add_descriptions(const struct writer *writer, struct text *out)
 {
-	writer_u32(out, (uint32_t)writer->sources.count);
+	writer_u32(out, (uint32_t)writer->evsels.count);
 	writer_u32(out, (uint32_t)writer->attr_size);
-	vec_each (source, &writer->sources) {
-		size_t name_size = strlen(source->name) + 1;
-		text_add(out, source->attr, writer->attr_size);
-		writer_u32(out, (uint32_t)source->id_count);
+	vec_each (evsel, &writer->evsels) {
+		size_t name_size = strlen(evsel->name) + 1;
+		text_add(out, evsel->attr, writer->attr_size);
+		writer_u32(out, (uint32_t)evsel->id_count);
 		writer_u32(out, (uint32_t)(name_size + writer_padding(name_size)));
-		writer_string(out, source->name);
-		add_ids(out, source);
+		writer_string(out, evsel->name);
+		add_ids(out, evsel);
 	}
 }
 
 static bool has_branch_stacks(const struct writer *writer)
 {
-	vec_each (source, &writer->sources)
-		if (source->sample_type & PERF_SAMPLE_BRANCH_STACK)
+	vec_each (evsel, &writer->evsels)
+		if (evsel->sample_type & PERF_SAMPLE_BRANCH_STACK)
 			return true;
 	return false;
 }
@@ -82,18 +82,18 @@ static bool add_feature(struct writer *writer, unsigned id, struct text *out)
 	}
 }
 
-static void pipe_source(struct writer *writer, const struct writer_source *source)
+static void pipe_evsel(struct writer *writer, const struct writer_evsel *evsel)
 {
 	struct text *out = &writer->buffer;
 	size_t start = writer_begin_record(out, RECORD_ATTR, 0);
-	text_add(out, source->attr, writer->attr_size);
-	add_ids(out, source);
+	text_add(out, evsel->attr, writer->attr_size);
+	add_ids(out, evsel);
 	writer_end_record(writer, out, start);
 
 	start = writer_begin_record(out, RECORD_EVENT_UPDATE, 0);
 	writer_u64(out, UPDATE_NAME);
-	writer_u64(out, source->ids[0]);
-	writer_string(out, source->name);
+	writer_u64(out, evsel->ids[0]);
+	writer_string(out, evsel->name);
 	writer_end_record(writer, out, start);
 }
 
@@ -125,8 +125,8 @@ static void begin_pipe(struct writer *writer)
 {
 	text_string(&writer->buffer, FORMAT_MAGIC);
 	writer_u64(&writer->buffer, FORMAT_PIPE_HEADER_SIZE);
-	vec_each (source, &writer->sources)
-		pipe_source(writer, source);
+	vec_each (evsel, &writer->evsels)
+		pipe_evsel(writer, evsel);
 
 	struct text contents = {0};
 	for (unsigned id = 0; id < FEATURE_KNOWN_COUNT; id++, contents.size = 0)
@@ -140,14 +140,14 @@ static void begin_file(struct writer *writer)
 {
 	struct text *out = &writer->buffer;
 	text_repeat(out, '\0', FORMAT_FILE_HEADER_SIZE);
-	vec_each (source, &writer->sources)
-		add_ids(out, source);
+	vec_each (evsel, &writer->evsels)
+		add_ids(out, evsel);
 	writer->attrs_offset = out->size;
 	uint64_t ids_offset = FORMAT_FILE_HEADER_SIZE;
-	vec_each (source, &writer->sources) {
-		text_add(out, source->attr, writer->attr_size);
-		add_section(out, ids_offset, source->id_count * sizeof *source->ids);
-		ids_offset += source->id_count * sizeof *source->ids;
+	vec_each (evsel, &writer->evsels) {
+		text_add(out, evsel->attr, writer->attr_size);
+		add_section(out, ids_offset, evsel->id_count * sizeof *evsel->ids);
+		ids_offset += evsel->id_count * sizeof *evsel->ids;
 	}
 	writer->data_offset = out->size;
 }

@@ -8,7 +8,7 @@
 #include "perfio/write/writer.h"
 
 /* An event of the output. All have PERF_SAMPLE_IDENTIFIER, so that their records may differ. */
-struct writer_source {
+struct writer_evsel {
 	const char *name;
 	uint64_t sample_type;
 	uint8_t *attr; /* of the writer's attr_size */
@@ -22,7 +22,7 @@ struct writer {
 	struct notes *notes;
 	struct arena arena;
 
-	VEC(struct writer_source) sources; /* the recording's unless stripped, then the new ones */
+	VEC(struct writer_evsel) evsels; /* the recording's unless stripped, then the new ones */
 	size_t attr_size;
 
 	struct text buffer;
@@ -35,8 +35,8 @@ struct writer {
 	struct error failure;
 };
 
-/* writer_sources.c */
-void writer_make_sources(struct writer *);
+/* writer_evsels.c */
+void writer_make_evsels(struct writer *);
 
 /* writer_header.c: what comes before the records, and after them. */
 void writer_begin_container(struct writer *);

@@ -40,7 +40,7 @@ static void end_with_trailer(struct writer *writer, const struct writer_stamp *s
 	struct text *out = &writer->buffer;
 	text_repeat(out, '\0', writer_padding(out->size - start));
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (stamp->source->sample_type & words[i].field)
+		if (stamp->evsel->sample_type & words[i].field)
 			writer_u64(out, words[i].value);
 	writer_end_record(writer, out, start);
 }
@@ -69,7 +69,7 @@ void writer_sample(struct writer *writer, const struct writer_stamp *stamp,
 		   const struct writer_sample *sample)
 {
 	struct text *out = &writer->buffer;
-	uint64_t fields = stamp->source->sample_type;
+	uint64_t fields = stamp->evsel->sample_type;
 	size_t start = begin(writer, stamp, PERF_RECORD_SAMPLE,
 			     sample->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 	char *at = text_reserve(out, MOST_FIXED_WORDS * sizeof(uint64_t));
@@ -117,8 +117,8 @@ void writer_copy(struct writer *writer, const struct event *event,
 		return;
 	writer->last_copied = event->record.data;
 
-	const struct event_source *own =
-	    sources_writer(&store_of(writer->plan.recording)->sources, event->record);
+	const struct evsel *own =
+	    evlist_writer(&store_of(writer->plan.recording)->evlist, event->record);
 	struct writer_stamp stamp = writer_stamp_of(writer, event);
 	struct text *out = &writer->buffer;
 	struct cursor in = cursor_over(event->record, 0);
@@ -134,7 +134,7 @@ void writer_copy(struct writer *writer, const struct event *event,
 	cursor_skip(&in, format_words_size(own->sample_type & PERF_SAMPLE_IDENTIFIER));
 	writer_u64(out, stamp.id);
 	copy_sample(out, &in, event, own->sample_type & ~(uint64_t)PERF_SAMPLE_IDENTIFIER,
-		    stamp.source->sample_type & ~own->sample_type, added);
+		    stamp.evsel->sample_type & ~own->sample_type, added);
 	writer_end_record(writer, out, start);
 	count_sample_time(writer);
 }

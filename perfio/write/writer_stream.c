@@ -47,7 +47,7 @@ void writer_keep_order(struct writer *writer, const struct writer_stamp *stamp)
 		writer_end_round(writer);
 		writer_flush(writer);
 	}
-	uint64_t time = stamp->source->sample_type & PERF_SAMPLE_TIME ? stamp->time : 0;
+	uint64_t time = stamp->evsel->sample_type & PERF_SAMPLE_TIME ? stamp->time : 0;
 	if (time < writer->unsorted_until) {
 		writer_end_round(writer);
 		writer_end_round(writer);

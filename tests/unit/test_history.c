@@ -250,8 +250,8 @@ static void a_fork_that_perf_made_up_copies_nothing(void **state)
 static void perfs_name_for_its_workload_is_dropped(void **state)
 {
 	struct scene *scene = *state;
-	const struct event_source user_trace = {.exclude_kernel = true};
-	scene->recording.trace_source = &user_trace;
+	const struct evsel user_trace = {.exclude_kernel = true};
+	scene->recording.trace_evsel = &user_trace;
 	named(scene, 0, 1, 1, "perf-exec");
 	execed(scene, 10, 1, "/app");
 	expect(build(scene), 1, 5, "app", "/app");

@@ -169,7 +169,7 @@ static void overlapping_snapshots_give_no_byte_twice(void **state)
 
 	const struct aux_span *got = assert_aux_spans(file, {768, 256, 768}, {1024, 64, 0});
 	assert_int_equal(got[1].thread_since, MOMENT_FIRST);
-	assert_true(file->recording->snapshot && file->recording->cpu_wide);
+	assert_true(file->recording->snapshot_mode && file->recording->cpu_wide);
 	assert_note(file, NULL);
 }
 

@@ -155,7 +155,7 @@ static void a_sample_with_every_field_is_read_to_its_end(void **state)
 	assert_note(file, "the trace inside 1 sample is not decoded");
 }
 
-static void a_plain_id_finds_the_source_of_samples_and_other_records(void **state)
+static void a_plain_id_finds_the_evsel_of_samples_and_other_records(void **state)
 {
 	struct perf_file *file = *state;
 	add_cycles(file, PERF_SAMPLE_IP | PERF_SAMPLE_ID | PERF_SAMPLE_CPU);
@@ -166,8 +166,8 @@ static void a_plain_id_finds_the_source_of_samples_and_other_records(void **stat
 
 	const struct recording *got = load(file);
 	assert_int_equal(got->event_count, 2);
-	assert_ptr_equal(event_at(file, 0).source, &got->sources[1]);
-	assert_ptr_equal(event_at(file, 1).source, &got->sources[1]);
+	assert_ptr_equal(event_at(file, 0).evsel, &got->evsels[1]);
+	assert_ptr_equal(event_at(file, 1).evsel, &got->evsels[1]);
 	assert_true(event_at(file, 0).sample.period == 4000 && event_at(file, 0).tid == -1);
 	assert_note(file, "skipped 1 sample of events that it does not describe");
 }
@@ -187,7 +187,7 @@ static void a_sample_that_reads_its_group_is_one_for_each_counter_that_moved(voi
 	const uint64_t periods[] = {1000, 30, 1100};
 	for (size_t i = 0; i < COUNT_OF(periods); i++) {
 		struct event got = event_at(file, i);
-		assert_ptr_equal(got.source, &file->recording->sources[i % 2]);
+		assert_ptr_equal(got.evsel, &file->recording->evsels[i % 2]);
 		assert_true(got.sample.period == periods[i] && got.sample.address == 0);
 	}
 }
@@ -206,7 +206,7 @@ static void records_too_short_for_their_fields_are_skipped(void **state)
 	assert_note(file, "skipped 3 damaged records");
 }
 
-static void descriptions_and_then_updates_name_the_sources(void **state)
+static void descriptions_and_then_updates_name_the_evsels(void **state)
 {
 	struct perf_file *file = *state;
 	struct text *descriptions = &file->features[FEATURE_EVENT_DESC];
@@ -220,12 +220,12 @@ static void descriptions_and_then_updates_name_the_sources(void **state)
 	add_record(file, RECORD_EVENT_UPDATE, 2, FIRST_ID + 1, 'n');
 	add_record(file, RECORD_EVENT_UPDATE, 0, FIRST_ID, 'u'); /* a unit */
 
-	assert_string_equal(load(file)->sources[0].name, "first");
-	assert_string_equal(file->recording->sources[1].name, "n");
+	assert_string_equal(load(file)->evsels[0].name, "first");
+	assert_string_equal(file->recording->evsels[1].name, "n");
 }
 
 /* The names are those that `perf evlist` gives. */
-static void unnamed_sources_are_named_as_perf_does(void **state)
+static void unnamed_evsels_are_named_as_perf_does(void **state)
 {
 	static const struct {
 		struct perf_event_attr attr;
@@ -248,7 +248,7 @@ static void unnamed_sources_are_named_as_perf_does(void **state)
 		add_attr(file, cases[i].attr);
 	load(file);
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_string_equal(file->recording->sources[i].name, cases[i].name);
+		assert_string_equal(file->recording->evsels[i].name, cases[i].name);
 }
 
 int main(void)
@@ -259,11 +259,11 @@ int main(void)
 	    file_test(side_band_records_give_their_fields),
 	    file_test(a_mapping_takes_its_own_build_id_or_else_the_tables),
 	    file_test(a_sample_with_every_field_is_read_to_its_end),
-	    file_test(a_plain_id_finds_the_source_of_samples_and_other_records),
+	    file_test(a_plain_id_finds_the_evsel_of_samples_and_other_records),
 	    file_test(a_sample_that_reads_its_group_is_one_for_each_counter_that_moved),
 	    file_test(records_too_short_for_their_fields_are_skipped),
-	    file_test(descriptions_and_then_updates_name_the_sources),
-	    file_test(unnamed_sources_are_named_as_perf_does),
+	    file_test(descriptions_and_then_updates_name_the_evsels),
+	    file_test(unnamed_evsels_are_named_as_perf_does),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

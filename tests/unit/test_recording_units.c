@@ -49,7 +49,7 @@ static void version_0_has_blocks_of_a_fixed_size_for_each_kind(void **state)
 	assert_true(units[2].idr0 == 0xa0 && units[2].idr1 == 0xa1 && units[2].idr2 == 0xa2);
 	assert_true(units[2].idr8 == 0xa8 && units[2].configr == 0x41);
 	assert_true(got->timestamps && got->tid_source == TID_IN_CONTEXTID);
-	assert_ptr_equal(got->trace_source, &got->sources[1]);
+	assert_ptr_equal(got->trace_evsel, &got->evsels[1]);
 }
 
 static void later_versions_count_their_parameters(void **state)
@@ -195,7 +195,7 @@ static void trace_of_another_kind_is_named(void **state)
 
 	const struct recording *got = load(file);
 	assert_string_equal(got->other_trace, "Arm SPE");
-	assert_true(!got->trace_source && !got->aux_span_count);
+	assert_true(!got->trace_evsel && !got->aux_span_count);
 }
 
 static void trace_with_no_metadata_is_refused(void **state)

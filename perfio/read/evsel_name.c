@@ -1,4 +1,4 @@
-#include "perfio/read/source_name.h"
+#include "perfio/read/evsel_name.h"
 
 #include <inttypes.h>
 
@@ -57,10 +57,10 @@ static void add_breakpoint(struct text *name, struct bytes attr)
 }
 
 /* Whether modifiers may follow. */
-static bool add_event(struct text *name, const struct event_source *source)
+static bool add_event(struct text *name, const struct evsel *evsel)
 {
-	uint32_t number = (uint32_t)source->config; /* the high half may name a PMU */
-	switch (source->type) {
+	uint32_t number = (uint32_t)evsel->config; /* the high half may name a PMU */
+	switch (evsel->type) {
 	case PERF_TYPE_HARDWARE:
 		text_string(name, number < COUNT_OF(hardware_names) ? hardware_names[number]
 								    : "unknown-hardware");
@@ -70,27 +70,27 @@ static bool add_event(struct text *name, const struct event_source *source)
 								    : "unknown-software");
 		return true;
 	case PERF_TYPE_HW_CACHE:
-		add_cache(name, source->config);
+		add_cache(name, evsel->config);
 		return true;
 	case PERF_TYPE_RAW:
-		text_printf(name, "raw 0x%" PRIx64, source->config);
+		text_printf(name, "raw 0x%" PRIx64, evsel->config);
 		return true;
 	case PERF_TYPE_BREAKPOINT:
-		add_breakpoint(name, source->attr);
+		add_breakpoint(name, evsel->attr);
 		return true;
 	case PERF_TYPE_TRACEPOINT:
 		text_string(name, "unknown tracepoint");
 		return false;
 	default:
-		text_printf(name, "unknown attr type: %" PRId32, (int32_t)source->type);
+		text_printf(name, "unknown attr type: %" PRId32, (int32_t)evsel->type);
 		return false;
 	}
 }
 
-static void add_modifiers(struct text *name, const struct event_source *source)
+static void add_modifiers(struct text *name, const struct evsel *evsel)
 {
-	uint64_t flags = format_attr_flags(source->attr);
-	bool some_levels = source->exclude_kernel || source->exclude_user || source->exclude_hv;
+	uint64_t flags = format_attr_flags(evsel->attr);
+	bool some_levels = evsel->exclude_kernel || evsel->exclude_user || evsel->exclude_hv;
 	uint64_t precision = (flags & ATTR_PRECISE_IP) / ATTR_PRECISE_IP_ONE;
 	bool host = !(flags & ATTR_EXCLUDE_HOST);
 	bool guest = !(flags & ATTR_EXCLUDE_GUEST);
@@ -101,9 +101,9 @@ static void add_modifiers(struct text *name, const struct event_source *source)
 		char letter;
 		bool shown;
 	} modifiers[] = {
-	    {'k', some_levels && !source->exclude_kernel},
-	    {'u', some_levels && !source->exclude_user},
-	    {'h', some_levels && !source->exclude_hv},
+	    {'k', some_levels && !evsel->exclude_kernel},
+	    {'u', some_levels && !evsel->exclude_user},
+	    {'h', some_levels && !evsel->exclude_hv},
 	    {'p', precision > 0},
 	    {'p', precision > 1},
 	    {'p', precision > 2},
@@ -120,11 +120,11 @@ static void add_modifiers(struct text *name, const struct event_source *source)
 	}
 }
 
-const char *source_name(const struct event_source *source, struct arena *arena)
+const char *evsel_name(const struct evsel *evsel, struct arena *arena)
 {
 	struct text name = {0};
-	if (add_event(&name, source))
-		add_modifiers(&name, source);
+	if (add_event(&name, evsel))
+		add_modifiers(&name, evsel);
 	const char *kept = arena_string(arena, name.data, name.size);
 	text_free(&name);
 	return kept;
