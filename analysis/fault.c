@@ -1,6 +1,6 @@
 #include "analysis/fault.h"
 
-static bool is_fault(enum exception exception)
+bool exception_is_fault(enum exception exception)
 {
 	switch (exception) {
 	case EXCEPTION_TRAP:
@@ -35,7 +35,7 @@ struct fault_site fault_site_of(struct fault_finder finder, const struct run *ru
 
 bool fault_find(struct fault_finder finder, const struct run *run, struct location *at)
 {
-	if (run->end != RUN_EXCEPTION || !is_fault(run->detail) ||
+	if (run->end != RUN_EXCEPTION || !exception_is_fault(run->detail) ||
 	    !has_address(finder.decoder, run))
 		return false;
 	*at = fault_site_of(finder, run).at;

@@ -19,6 +19,16 @@ struct fault_site {
 	bool is_wild;       /* nothing is mapped there, and the fetch failed */
 };
 
+/* An exception that an instruction caused, other than a system call. Zeroed is none. */
+struct fault {
+	bool taken;
+	uint8_t exception; /* enum exception */
+	uint8_t exception_level;
+	struct location at;
+};
+
+bool exception_is_fault(enum exception);
+
 /* For the decoder's last run, which ends in an exception of any kind. */
 struct fault_site fault_site_of(struct fault_finder, const struct run *);
 

@@ -33,6 +33,8 @@ static enum function_role role_of(const char *name)
 const struct function *functions_at(struct functions *functions, struct location at)
 {
 	const struct symbol *symbol = at.image ? image_symbol(at.image, at.offset) : NULL;
+	if (symbol)
+		symbol = cold_parts_owner(&functions->cold_parts, at.image, symbol);
 	struct table_entry *entry =
 	    table_insert(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)symbol);
 	if (!entry->pointer) {
@@ -42,6 +44,7 @@ const struct function *functions_at(struct functions *functions, struct location
 		    .id = (uint32_t)functions->by_symbol.count - 1,
 		    .role =
 			symbol ? role_of(image_symbol_name(at.image, symbol)) : FUNCTION_ORDINARY,
+		    .is_stub = symbol && strstr(image_symbol_name(at.image, symbol), "@plt"),
 		    .address = at.address - at.offset + (symbol ? symbol->offset : 0),
 		};
 		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
@@ -94,6 +97,7 @@ void functions_free(struct functions *functions)
 	for (struct table_entry *entry = NULL; (entry = table_next(&functions->pads, entry));)
 		landing_pads_free(entry->pointer);
 	table_free(&functions->pads);
+	cold_parts_free(&functions->cold_parts);
 	vec_free(&functions->by_block);
 	table_free(&functions->by_symbol);
 	arena_free(&functions->arena);

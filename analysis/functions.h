@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "binaries/cold_parts.h"
 #include "decoder/run.h"
 
 /* Functions that do not call and return as others do. */
@@ -22,6 +23,7 @@ struct function {
 	uint32_t id;                 /* counts from 0, in order of first execution */
 	enum function_role role;
 	uint64_t address; /* of its start, in the first process that ran it */
+	bool is_stub;     /* of the PLT */
 	bool unmapped;    /* a branch led to this address, where nothing was mapped */
 };
 
@@ -34,9 +36,11 @@ struct functions {
 	VEC(struct block_place) by_block;
 	struct table by_symbol;
 	struct table pads; /* by image: struct landing_pads */
+	struct cold_parts cold_parts;
 	struct arena arena;
 };
 
+/* A cold part counts as its function. */
 const struct function *functions_at(struct functions *, struct location);
 const struct function *functions_unmapped(struct functions *, uint64_t address);
 struct block_place functions_add_block(struct functions *, const struct range *);

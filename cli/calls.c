@@ -88,6 +88,7 @@ const struct command calls_command = {
 	    {&session_options_decoding, AT(session)},
 	    {&calls_options_depth, AT(calls)},
 	    {&calls_options_window, AT(calls)},
+	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_filters, AT(session)},
 	    {0},
 	},

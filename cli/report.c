@@ -107,6 +107,7 @@ const struct command report_command = {
     .options =
 	(const struct option_use[]){
 	    {&output_options, 0},
+	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_input, AT(session)},
 	    {&session_options_clock, AT(session)},
 	    {&session_options_decoding, AT(session)},

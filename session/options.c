@@ -178,3 +178,11 @@ static const struct option_row filter_rows[] = {
 };
 
 const struct option_group session_options_filters = OPTION_GROUP("Filters", filter_rows);
+
+static const struct option_row tail_call_rows[] = {
+    {"nest-tail-calls", 0, NULL,
+     "let a call include what it tail-calls, and count PLT stubs as their targets", option_set_true,
+     AT(nest_tail_calls)},
+};
+
+const struct option_group session_options_tail_calls = OPTION_GROUP("Output", tail_call_rows);

@@ -35,6 +35,7 @@ struct session_options {
 	uint32_t threads;
 	struct itrace itrace;
 	bool strict;
+	bool nest_tail_calls; /* see analysis/stacks/tail_calls.h */
 	struct filter_options filter;
 };
 

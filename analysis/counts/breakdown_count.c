@@ -44,18 +44,41 @@ static struct inclusive *user_of(struct counter *counter, struct call_thread *th
 	return thread->user;
 }
 
-static void enter_function(struct call_sink *sink, struct call_thread *thread,
-			   const struct call *call)
+static uint32_t function_row(struct counter *counter, const struct function *function,
+			     uint64_t offset)
 {
-	struct counter *counter = (struct counter *)sink;
-	const struct function *function = call->function;
 	while (counter->by_function.count <= function->id)
 		vec_push(&counter->by_function, 0);
 	uint32_t *known = &counter->by_function.items[function->id];
 	if (!*known && function->image)
-		*known = block_rows_at(&counter->rows, function->image, call->offset) + 1;
-	inclusive_enter(user_of(counter, thread), *known ? *known - 1 : INCLUSIVE_NO_ROW, thread,
-			call);
+		*known = block_rows_at(&counter->rows, function->image,
+				       function->symbol ? function->symbol->offset : offset) +
+			 1;
+	return *known ? *known - 1 : INCLUSIVE_NO_ROW;
+}
+
+/* Adds to a function's own counts, if the filter keeps it. */
+static void add_self(struct counter *counter, const struct function *function, uint64_t offset,
+		     struct call_totals more)
+{
+	uint32_t row = function_row(counter, function, offset);
+	struct location start = function_location(function);
+	if (!counter->feed.selects_code || filter_keeps_code(counter->feed.session->filter, &start))
+		inclusive_sum(&counter->breakdown->rows.items[row].self, more);
+}
+
+static void enter_function(struct call_sink *sink, struct call_thread *thread,
+			   const struct call *call)
+{
+	struct counter *counter = (struct counter *)sink;
+	const struct folded_stub *stub = &thread->stub;
+	if (stub->function) {
+		add_self(counter, call->function, call->offset, stub->spent);
+		add_self(counter, stub->function, 0,
+			 call_totals_between(stub->spent, (struct call_totals){0}));
+	}
+	inclusive_enter(user_of(counter, thread),
+			function_row(counter, call->function, call->offset), thread, call);
 }
 
 /* The line of the call that returns to that place. */
@@ -193,10 +216,11 @@ static void add_up(struct counter *counter)
 		inclusive_free(thread);
 		free(thread);
 	}
-	/* A thread has only its own, and a cycle count may come when a frame has just left. */
+	/* A thread or a cold part has only its own, and cycles may come when a frame has just left.
+	 */
 	vec_each (row, &counter->breakdown->rows) {
-		if (counter->breakdown->key == BY_THREAD)
-			row->inclusive = row->self;
+		row->inclusive.instructions =
+		    MAX(row->inclusive.instructions, row->self.instructions);
 		row->inclusive.cycles = MAX(row->inclusive.cycles, row->self.cycles);
 	}
 }
@@ -211,8 +235,7 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	    .latest = memory_zeroed(decoder_stream_count(session->decoder), sizeof(struct latest)),
 	};
 	if (breakdown->key != BY_THREAD)
-		counter.stacks = callstacks_new(&counter.sink, session->filter,
-						fault_finder_of(session), session->notes);
+		counter.stacks = callstacks_open(&counter.sink, session, session->decoder);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		take_run(&counter, run);
 	if (counter.stacks)

@@ -1,10 +1,5 @@
 #include "analysis/counts/inclusive.h"
 
-static struct call_totals difference(struct call_totals a, struct call_totals b)
-{
-	return (struct call_totals){a.instructions - b.instructions, a.cycles - b.cycles};
-}
-
 static struct inclusive_row *find(struct inclusive *inclusive, uint32_t number)
 {
 	struct table_entry *place = table_insert(&inclusive->places, number, 0);
@@ -44,7 +39,7 @@ void inclusive_leave(struct inclusive *inclusive, const struct call_thread *thre
 	struct inclusive_row *row =
 	    place == INCLUSIVE_NO_ROW ? NULL : &inclusive->rows.items[place];
 	if (row && !--row->open)
-		inclusive_sum(&row->total, difference(thread->totals, row->since));
+		inclusive_sum(&row->total, call_totals_between(row->since, thread->totals));
 }
 
 void inclusive_add(struct inclusive *inclusive, uint32_t number, struct call_totals own)

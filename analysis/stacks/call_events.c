@@ -155,8 +155,7 @@ bool call_events_run(struct call_events *events, struct error *err)
 				  .initial_callers = initial_callers_find(session, err)};
 	if (!emitter.initial_callers)
 		return false;
-	struct callstacks *stacks = callstacks_new(&emitter.sink, session->filter,
-						   fault_finder_of(session), session->notes);
+	struct callstacks *stacks = callstacks_open(&emitter.sink, session, session->decoder);
 	for (const struct run *run;
 	     !emitter.stopped && (run = stop_at_next(events->stop_at, session->decoder));)
 		callstacks_take_run(stacks, run);

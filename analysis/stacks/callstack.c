@@ -2,12 +2,23 @@
 #include "analysis/stacks/callstack.h"
 
 #include "analysis/stacks/forks.h"
+#include "analysis/stacks/off_cpu.h"
+#include "analysis/stacks/tail_calls.h"
 #include "analysis/stacks/transitions.h"
+
+/* What the trace shows to have come since a thread's last range. */
+enum pause {
+	PAUSE_NONE,
+	PAUSE_GAP,
+	PAUSE_SWITCH, /* another thread ran in its place, it changed CPU, or its sink stopped */
+};
 
 struct tracked_thread {
 	struct thread_stack stack;
 	uint32_t stream;                /* on which it last ran */
 	const struct function *running; /* a step within it leaves the stack alone; or NULL */
+	enum pause pause;
+	int last_cpu; /* of its last range, during a pause */
 };
 
 struct callstacks {
@@ -20,6 +31,12 @@ struct callstacks {
 	struct table by_thread;
 	VEC(struct tracked_thread *) all, by_stream;
 	uint32_t losses;
+
+	struct call_sink *tail_calls; /* or NULL */
+	bool timed;
+	struct off_cpu off_cpu;
+	void (*on_switch)(void *context, const struct call_thread *, const struct call_switch *);
+	void *switch_context;
 };
 
 struct callstacks *callstacks_new(struct call_sink *sink, const struct filter *filter,
@@ -29,6 +46,35 @@ struct callstacks *callstacks_new(struct call_sink *sink, const struct filter *f
 	*stacks =
 	    (struct callstacks){.sink = sink, .filter = filter, .faults = faults, .notes = notes};
 	return stacks;
+}
+
+struct callstacks *callstacks_open(struct call_sink *sink, const struct session *session,
+				   const struct decoder *decoder)
+{
+	struct callstacks *stacks =
+	    callstacks_new(sink, session->filter, (struct fault_finder){session->history, decoder},
+			   session->notes);
+	stacks->timed = decoder_has_trace_time(decoder);
+	if (stacks->timed)
+		off_cpu_load(&stacks->off_cpu, session->recording);
+	if (session->options->nest_tail_calls)
+		callstacks_nest_tail_calls(stacks);
+	return stacks;
+}
+
+void callstacks_nest_tail_calls(struct callstacks *stacks)
+{
+	if (stacks->sink && !stacks->tail_calls)
+		stacks->sink = stacks->tail_calls = tail_calls_new(stacks->sink, stacks->notes);
+}
+
+void callstacks_listen_to_switches(struct callstacks *stacks,
+				   void (*on_switch)(void *context, const struct call_thread *,
+						     const struct call_switch *),
+				   void *context)
+{
+	stacks->on_switch = on_switch;
+	stacks->switch_context = context;
 }
 
 void callstacks_free(struct callstacks *stacks)
@@ -43,6 +89,8 @@ void callstacks_free(struct callstacks *stacks)
 	vec_free(&stacks->by_stream);
 	table_free(&stacks->by_thread);
 	forks_free(&stacks->forks);
+	tail_calls_free(stacks->tail_calls);
+	off_cpu_free(&stacks->off_cpu);
 	functions_free(&stacks->functions);
 	free(stacks);
 }
@@ -65,6 +113,7 @@ static struct tracked_thread *find_or_add_thread(struct callstacks *stacks, cons
 					  .sink = stacks->sink,
 					  .notes = stacks->notes,
 					  .functions = &stacks->functions};
+		tracked->stack.thread.from = &tracked->stack.departure.last;
 		vec_push(&stacks->all, tracked);
 	}
 	return entry->pointer;
@@ -84,14 +133,24 @@ static void clear(struct tracked_thread *tracked, enum call_end end)
 	tracked->running = NULL;
 }
 
+static void pause_thread(struct tracked_thread *tracked, enum pause pause)
+{
+	if (!tracked->pause)
+		tracked->last_cpu = tracked->stack.thread.cpu;
+	tracked->pause = MAX(tracked->pause, pause);
+}
+
 static struct tracked_thread *switch_to_thread(struct callstacks *stacks, const struct run *run)
 {
 	struct tracked_thread *tracked = thread_on_stream(stacks, run);
 	if (tracked && tracked->stack.thread.thread_state == run->thread_state &&
 	    tracked->stack.thread.cpu == run->cpu)
 		return tracked;
+	const struct tracked_thread *previous = tracked;
 	tracked = find_or_add_thread(stacks, run);
 	struct thread_stack *stack = &tracked->stack;
+	if (stack->frames.count && (tracked != previous || stack->thread.cpu != run->cpu))
+		pause_thread(tracked, PAUSE_SWITCH);
 	if (stack->thread.thread_state->space != run->thread_state->space)
 		clear(tracked, CALL_CUT);
 	/* The CPU that it left reports the gap only when it next traces something. */
@@ -105,15 +164,49 @@ static struct tracked_thread *switch_to_thread(struct callstacks *stacks, const 
 	return stacks->by_stream.items[run->stream] = tracked;
 }
 
+static void add_switch(struct callstacks *stacks, struct tracked_thread *tracked, uint64_t since,
+		       uint64_t until)
+{
+	struct call_thread *thread = &tracked->stack.thread;
+	thread->waits.off_cpu += until - since;
+	thread->waits.untraced -= until - since;
+	if (stacks->on_switch && thread->kept)
+		stacks->on_switch(
+		    stacks->switch_context, thread,
+		    &(struct call_switch){since, until, tracked->last_cpu, thread->cpu});
+}
+
+/* Switch records tell how much of a pause was off the CPU. Without them it is all or none. */
+static void end_pause(struct callstacks *stacks, struct tracked_thread *tracked, uint64_t since)
+{
+	struct call_thread *thread = &tracked->stack.thread;
+	uint64_t until = thread->time;
+	since = stacks->timed && since ? since : until;
+	thread->waits.untraced += until - since;
+	struct off_cpu_periods periods;
+	if (off_cpu_between(&stacks->off_cpu, thread->thread_state->tid, since, until, &periods))
+		vec_each (period, &periods)
+			add_switch(stacks, tracked, MAX(period->since, since),
+				   MIN(period->until, until));
+	else if (tracked->pause == PAUSE_SWITCH)
+		add_switch(stacks, tracked, since, until);
+	tracked->pause = PAUSE_NONE;
+}
+
 static struct tracked_thread *begin_run(struct callstacks *stacks, const struct run *run)
 {
 	struct tracked_thread *tracked = switch_to_thread(stacks, run);
 	struct call_thread *thread = &tracked->stack.thread;
-	thread->time = MAX(thread->time, run->time);
+	uint64_t before = thread->time;
+	thread->time = MAX(before, run->time);
 	thread->kept = !stacks->filter ||
 		       filter_keeps_context(stacks->filter, run->thread_state, run->cpu, run->time);
 	if (thread->kept)
 		thread->kept_time = thread->time;
+	else
+		thread->dropped_runs++;
+	if (tracked->pause)
+		end_pause(stacks, tracked, before);
 	return tracked;
 }
 
@@ -121,6 +214,7 @@ static struct tracked_thread *begin_run(struct callstacks *stacks, const struct 
 static void fall_through(struct thread_stack *stack, const struct range *range)
 {
 	const struct block *block = range->block;
+	stack->departure.last.block = NULL;
 	for (uint32_t at = 0; at < block->size; at += block_instruction_size(block, at)) {
 		struct arrival to = {.at = range_location(range, at)};
 		to.function = functions_at(stack->functions, to.at);
@@ -172,6 +266,8 @@ static void suspend(struct callstacks *stacks, struct tracked_thread *tracked,
 	tracked->running = NULL;
 	if (!stack->departure.interrupted && !stack->departure.gap)
 		stack->departure.losses = stacks->losses;
+	if (run_end_is_gap(run->end))
+		pause_thread(tracked, run->end == RUN_AUX_SPAN_END ? PAUSE_SWITCH : PAUSE_GAP);
 	if (run->end == RUN_EXCEPTION) {
 		transition_interrupt(stack, fault_site_of(stacks->faults, run));
 		forks_record(&stacks->forks, stack);
@@ -180,6 +276,15 @@ static void suspend(struct callstacks *stacks, struct tracked_thread *tracked,
 	} else {
 		transition_pause(stack, run->end == RUN_LOSS);
 	}
+}
+
+/* An exception or unreadable code takes a fault's place, unless it is in the fault's handler. */
+static void update_fault(struct callstacks *stacks, struct fault *fault, const struct run *run)
+{
+	if (fault->taken && run->exception_level > fault->exception_level)
+		return;
+	*fault = (struct fault){.exception = run->detail, .exception_level = run->exception_level};
+	fault->taken = fault_find(stacks->faults, run, &fault->at);
 }
 
 void callstacks_end_run(struct callstacks *stacks, const struct run *run)
@@ -193,6 +298,8 @@ void callstacks_end_run(struct callstacks *stacks, const struct run *run)
 	if (tracked && tracked->stack.frames.count &&
 	    (names_its_thread || run_end_is_gap(run->end)))
 		suspend(stacks, tracked, run);
+	if (names_its_thread)
+		update_fault(stacks, &tracked->stack.departure.fault, run);
 	stacks->losses += run->end == RUN_LOSS && !names_its_thread;
 }
 
@@ -209,14 +316,22 @@ void callstacks_take_run(struct callstacks *stacks, const struct run *run)
 
 void callstacks_settle(struct callstacks *stacks)
 {
-	vec_each (tracked, &stacks->all)
+	vec_each (tracked, &stacks->all) {
 		transition_end(&(*tracked)->stack);
+		if (stacks->tail_calls)
+			tail_calls_settle(stacks->tail_calls, &(*tracked)->stack.thread);
+	}
 }
 
 void callstacks_finish(struct callstacks *stacks)
 {
 	vec_each (tracked, &stacks->all)
 		clear(*tracked, CALL_CUT);
+}
+
+const struct thread_stack *callstacks_thread(const struct callstacks *stacks, size_t index)
+{
+	return index < stacks->all.count ? &stacks->all.items[index]->stack : NULL;
 }
 
 uint32_t callstacks_chain(struct callstacks *stacks, const struct thread_state *thread_state,

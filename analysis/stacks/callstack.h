@@ -1,6 +1,6 @@
 /*
- * Each thread's stack of calls, as the trace shows it. It is the machine's stack: a tail call, a
- * PLT stub's jump or a jump into a function's cold part replaces the frame. The top frame is
+ * Each thread's stack of calls, as the trace shows it. It is the machine's stack: a tail call or a
+ * PLT stub's jump replaces the frame, unless tail calls nest (tail_calls.h). The top frame is
  * always the function that runs, so the totals between two events are that function's own.
  */
 #ifndef ANALYSIS_STACKS_CALLSTACK_H
@@ -17,9 +17,16 @@ struct call_totals {
 	uint64_t instructions, cycles;
 };
 
+static inline struct call_totals call_totals_between(struct call_totals start,
+						     struct call_totals end)
+{
+	return (struct call_totals){end.instructions - start.instructions,
+				    end.cycles - start.cycles};
+}
+
 enum call_kind {
 	CALL_PLAIN,
-	CALL_TAIL,      /* a jump; the frame takes the place of the one that just left */
+	CALL_TAIL,      /* a jump; it takes the place of the frame that just left, or nests */
 	CALL_SIGNAL,    /* a handler that the kernel started */
 	CALL_EXCEPTION, /* an entry into traced kernel code */
 	CALL_OPEN,      /* it was running, or on the stack, when the trace began or resumed */
@@ -33,7 +40,7 @@ enum call_kind {
 
 enum call_end {
 	CALL_RETURNED,
-	CALL_JUMPED,  /* a CALL_TAIL follows */
+	CALL_JUMPED,  /* to a CALL_TAIL, or back to the frame beneath */
 	CALL_UNWOUND, /* by longjmp, an exception or a change of stack */
 	CALL_LOST,    /* trace was lost while it ran */
 	CALL_CUT,     /* by exec, or by the end of the thread's trace */
@@ -47,6 +54,17 @@ struct call {
 	uint64_t offset;            /* of the first instruction seen, in the function's image */
 };
 
+/* Nanoseconds in which none of a thread's code was traced. Only if decoder_has_trace_time. */
+struct call_waits {
+	uint64_t off_cpu;
+	uint64_t untraced; /* the rest: in the kernel, or in code that is filtered out or missing */
+};
+
+struct folded_stub {
+	const struct function *function; /* or NULL */
+	struct call_totals spent;
+};
+
 struct call_thread {
 	const struct thread_state *thread_state; /* the latest */
 	int cpu;
@@ -56,7 +74,14 @@ struct call_thread {
 	struct call_totals totals; /* so far, of the runs that the filter keeps */
 	uint64_t kept_time;        /* of the last run that it kept */
 	bool kept;                 /* whether the filter keeps the current run */
-	void *user;                /* the sink's; starts as NULL */
+	uint32_t dropped_runs;     /* how many it has not kept */
+	struct call_waits waits;   /* so far */
+
+	/* For `enter` only. */
+	const struct range *from; /* ends in the call or jump, if traced code made one */
+	struct folded_stub stub;  /* the PLT stub that counts as the start of this call */
+
+	void *user; /* the sink's; starts as NULL */
 };
 
 /* Every frame that enters leaves, innermost first. */
@@ -70,6 +95,25 @@ struct callstacks;
 /* Each pointer may be NULL. Only the filter's context counts: who ran, where and when. */
 struct callstacks *callstacks_new(struct call_sink *, const struct filter *, struct fault_finder,
 				  struct notes *);
+
+/* The same with the session's filter, notes and options, for its decoder or a twin of that. */
+struct callstacks *callstacks_open(struct call_sink *, const struct session *,
+				   const struct decoder *);
+
+/* Makes tail calls nest whatever the options say. Call it before the first run. */
+void callstacks_nest_tail_calls(struct callstacks *);
+
+/* A time for which a thread was switched out. Without trace time, only the CPUs are known. */
+struct call_switch {
+	uint64_t since, until;
+	int from_cpu, to_cpu;
+};
+
+/* The listener hears of each when its thread runs again. */
+void callstacks_listen_to_switches(struct callstacks *,
+				   void (*)(void *context, const struct call_thread *,
+					    const struct call_switch *),
+				   void *context);
 
 /* Frees the functions too. */
 void callstacks_free(struct callstacks *);
@@ -90,5 +134,8 @@ void callstacks_finish(struct callstacks *);
 /* Where the thread's open calls return to, innermost first. Gives how many. */
 uint32_t callstacks_chain(struct callstacks *, const struct thread_state *, int cpu,
 			  struct location *out, uint32_t most);
+
+/* For thread_stack.h's users: the stack of the thread with that index, or NULL past the last. */
+const struct thread_stack *callstacks_thread(const struct callstacks *, size_t index);
 
 #endif

@@ -9,6 +9,7 @@ struct departure {
 	struct range last;
 	uint64_t resume;       /* where the exception returns to, if interrupted */
 	struct location place; /* the same for call chains, or the branch that led there */
+	struct fault fault;    /* the exception, if it is one and nothing has run there since */
 	uint32_t losses;       /* the recording's count of losses at that point */
 	bool interrupted;      /* an exception came right after `last` */
 	bool handler_next;     /* no gap followed it, so its handler is traced */

@@ -131,8 +131,7 @@ void call_tree_add_trace(struct call_tree *tree, const struct session *session,
 {
 	struct tree_sink trees = {
 	    .sink = {enter, leave}, .tree = tree, .namer = namer, .filter = session->filter};
-	struct callstacks *stacks =
-	    callstacks_new(&trees.sink, session->filter, fault_finder_of(session), session->notes);
+	struct callstacks *stacks = callstacks_open(&trees.sink, session, session->decoder);
 	for (const struct run *run; (run = decoder_next(session->decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_finish(stacks);
