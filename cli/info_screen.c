@@ -224,6 +224,12 @@ static void add_ledger(const struct info *info, struct text *out)
 {
 	const struct ledger *ledger = info->ledger;
 	add_heading(out, "bytes", "of the trace");
+	if (ledger->unmeasured) {
+		text_printf(out, "%*s  %6s  an unknown amount is gone, in ", NUMBER_WIDTH, "?",
+			    "-");
+		add_count(out, ledger->unmeasured, "place");
+		text_string(out, "; the shares are of what was saved\n");
+	}
 	begin_row(out, ledger->decoded, ledger->total);
 	text_string(out, "decoded\n");
 	begin_row(out, ledger->padding, ledger->total);

@@ -80,10 +80,14 @@ void loss_summary_say(const struct session *session, const struct ledger *ledger
 		      const char *subject)
 {
 	uint64_t lost = bytes_from(ledger, 0);
+	if (ledger->unmeasured)
+		message_say("%s has gaps: an unknown amount is gone, in %" PRIu64
+			    " place%s, and the shares below are only of what was saved",
+			    subject, ledger->unmeasured, ledger->unmeasured == 1 ? "" : "s");
 	if (lost)
 		message_say("%s of %s was not decoded",
 			    loss_summary_share(lost, ledger->total).text, subject);
-	else if (loss_summary_any(ledger))
+	else if (loss_summary_any(ledger) && !ledger->unmeasured)
 		message_say("%s has gaps", subject);
 	say_losses(session, ledger);
 	if (ledger->unattributed)

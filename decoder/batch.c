@@ -70,7 +70,8 @@ static void await_stamp(struct batch_builder *builder)
 
 void batch_builder_gap(struct batch_builder *builder)
 {
-	batch_builder_end_run(builder, RUN_GAP, 0, 0);
+	batch_builder_end_run(builder, RUN_GAP, 0, builder->next_address);
+	builder->next_address = 0;
 	batch_builder_timestamp_marker(builder);
 }
 
@@ -184,7 +185,10 @@ void batch_builder_close(struct batch_builder *builder, uint64_t position, uint6
 {
 	struct batch *batch = builder->batch;
 	charge_loss(builder, position);
-	push_run(builder)->end = (uint8_t)end;
+	struct run *last = push_run(builder);
+	last->end = (uint8_t)end;
+	last->address = run_end_is_gap(end) ? builder->next_address : 0;
+	builder->next_address = 0;
 	if (next_stamp)
 		batch_builder_timestamp(builder, next_stamp);
 	vec_last(&batch->runs)->ends_batch = true;

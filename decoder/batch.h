@@ -38,6 +38,9 @@ struct batch_builder {
 	bool awaiting_stamp; /* time has passed unseen, so runs take the next stamp, not the last */
 	size_t first_unstamped;
 
+	/* Where execution went after the last range, if the engine knows it as tracing stops. */
+	uint64_t next_address;
+
 	bool losing;
 	struct absence loss;
 	uint64_t loss_position;
@@ -69,6 +72,7 @@ static inline void batch_builder_confirm(struct batch_builder *builder, uint64_t
 	builder->unconfirmed_position = position;
 }
 
+/* Takes next_address for the run, as batch_builder_close does. */
 void batch_builder_gap(struct batch_builder *);
 void batch_builder_timestamp(struct batch_builder *, uint64_t stamp);
 

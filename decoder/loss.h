@@ -19,6 +19,7 @@ enum loss_cause {
 	LOSS_UNSUPPORTED,
 	LOSS_PATH_NOT_TRACED,
 	LOSS_UNKNOWN_THREAD,
+	LOSS_REPEATED,
 	LOSS_CAUSE_COUNT,
 };
 
@@ -39,6 +40,7 @@ struct ledger {
 	uint64_t decoded;
 	uint64_t padding;      /* frame overhead, filler, and trace that selection_skips */
 	uint64_t unsaved;      /* not in total: bytes that sinks wrote but the file does not hold */
+	uint64_t unmeasured;   /* how often trace was lost before any record gave its size */
 	uint64_t instructions; /* that were decoded */
 	uint64_t unattributed; /* instructions decoded whose thread or name is not certain */
 	const struct loss *losses; /* most bytes first */

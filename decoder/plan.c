@@ -2,12 +2,14 @@
 
 #include "base/table.h"
 #include "decoder/protocol/alignment.h"
+#include "decoder/repeats.h"
 #include "perfio/selection.h"
 
 /* Finds the chunks of some AUX spans. It fills in only a plan's chunks and byte counts. */
 struct span_scan {
 	struct task task;
 	size_t first, end;
+	const enum repeat *repeats;
 	struct plan found;
 };
 
@@ -16,10 +18,18 @@ static void lose(struct plan *plan, enum loss_cause cause, uint64_t bytes)
 	loss_add(&plan->losses[cause], &(struct loss){.bytes = bytes, .count = 1});
 }
 
+/* No record tells how much trace is gone. */
+static void lose_unmeasured(struct plan *plan, enum loss_cause cause, uint64_t bytes)
+{
+	lose(plan, cause, bytes);
+	plan->unmeasured++;
+}
+
 static void add_chunk(struct plan *plan, struct trace_chunk chunk, uint64_t size)
 {
 	chunk.unit = recording_unit(plan->recording, chunk.aux_span, chunk.trace_id);
 	chunk.until = chunk.aux_span->until;
+	chunk.loss_after = LOSS_CAUSE_COUNT;
 	if (selection_skips(plan->recording, chunk.aux_span, chunk.trace_id))
 		plan->padding += size;
 	else if (chunk.unit)
@@ -40,7 +50,7 @@ static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span
 		struct frame_counts counts;
 		deformatter_count(left, &counts);
 		if (counts.start && !wrapped)
-			lose(plan, LOSS_TRUNCATED, 0);
+			lose_unmeasured(plan, LOSS_TRUNCATED, 0);
 		wrapped = wrapped || counts.start;
 
 		struct trace_chunk chunk = {.aux_span = aux_span, .after_wrap = wrapped};
@@ -63,27 +73,69 @@ static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span
 		lose(plan, LOSS_TRUNCATED, left.size);
 }
 
+/* The span that follows it in its ring, or NULL. */
+static const struct aux_span *next_in_ring(const struct recording *recording,
+					   const struct aux_span *aux_span)
+{
+	const struct aux_span *next = aux_span + 1;
+	bool exists = next < recording->aux_spans + recording->aux_span_count;
+	return exists && next->ring == aux_span->ring ? next : NULL;
+}
+
+/*
+ * An ETR or ETF overwrites its oldest trace, so its gap lies before the span. TRBE, whose trace is
+ * raw, stops when it is full, so its gap lies after. An empty span may tell of that.
+ */
+static enum loss_cause loss_after(const struct recording *recording,
+				  const struct aux_span *aux_span, enum repeat repeat)
+{
+	const struct aux_span *next = next_in_ring(recording, aux_span);
+	if (aux_span->raw &&
+	    (aux_span->truncated || (next && next->truncated && !next->bytes.size)))
+		return LOSS_TRUNCATED;
+	return repeat == REPEAT_ORIGINAL ? LOSS_REPEATED : LOSS_CAUSE_COUNT;
+}
+
+static void add_raw_chunk(struct plan *plan, const struct aux_span *aux_span)
+{
+	const struct recording *recording = plan->recording;
+	bool after_wrap = aux_span > recording->aux_spans && aux_span[-1].truncated &&
+			  next_in_ring(recording, aux_span - 1);
+	add_chunk(plan,
+		  (struct trace_chunk){
+		      .aux_span = aux_span, .source = aux_span->bytes, .after_wrap = after_wrap},
+		  aux_span->bytes.size);
+}
+
+static void scan_aux_span(struct plan *plan, const struct aux_span *aux_span, enum repeat repeat)
+{
+	plan->total += aux_span->bytes.size + aux_span->stripped + aux_span->unframed;
+	plan->padding += aux_span->stripped;
+	if (repeat == REPEAT_COPY) {
+		lose_unmeasured(plan, LOSS_REPEATED, aux_span->bytes.size);
+		return;
+	}
+	plan->unsaved += aux_span->missing;
+	if (aux_span->truncated)
+		lose_unmeasured(plan, LOSS_TRUNCATED, 0);
+	else if (aux_span->missing)
+		lose(plan, LOSS_TRUNCATED, 0);
+
+	size_t first = plan->chunks.count;
+	if (!aux_span->raw)
+		split_by_trace_id(plan, aux_span);
+	else if (aux_span->bytes.size)
+		add_raw_chunk(plan, aux_span);
+	for (size_t i = first; i < plan->chunks.count; i++)
+		plan->chunks.items[i].loss_after = loss_after(plan->recording, aux_span, repeat);
+}
+
 static void scan_aux_spans(struct task *task, unsigned worker)
 {
 	(void)worker;
 	struct span_scan *scan = (struct span_scan *)task;
-	struct plan *plan = &scan->found;
-	for (size_t i = scan->first; i < scan->end; i++) {
-		const struct aux_span *aux_span = &plan->recording->aux_spans[i];
-		plan->total += aux_span->bytes.size + aux_span->stripped + aux_span->unframed;
-		plan->padding += aux_span->stripped;
-		plan->unsaved += aux_span->missing;
-		if (aux_span->truncated || aux_span->missing)
-			lose(plan, LOSS_TRUNCATED, 0);
-		if (!aux_span->raw)
-			split_by_trace_id(plan, aux_span);
-		else if (aux_span->bytes.size)
-			add_chunk(plan,
-				  (struct trace_chunk){.aux_span = aux_span,
-						       .source = aux_span->bytes,
-						       .after_wrap = aux_span->truncated},
-				  aux_span->bytes.size);
-	}
+	for (size_t i = scan->first; i < scan->end; i++)
+		scan_aux_span(&scan->found, &scan->found.recording->aux_spans[i], scan->repeats[i]);
 }
 
 static void find_chunks(struct plan *plan, struct pool *pool)
@@ -91,10 +143,12 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 	size_t aux_spans = plan->recording->aux_span_count;
 	size_t count = MIN(aux_spans, (size_t)4 * pool_size(pool));
 	struct span_scan *scans = memory_zeroed(count, sizeof *scans);
+	enum repeat *repeats = repeats_find(plan->recording);
 	for (size_t i = 0; i < count; i++) {
 		scans[i].task.run = scan_aux_spans;
 		scans[i].first = aux_spans * i / count;
 		scans[i].end = aux_spans * (i + 1) / count;
+		scans[i].repeats = repeats;
 		scans[i].found.recording = plan->recording;
 		pool_submit(pool, &scans[i].task);
 	}
@@ -107,9 +161,11 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 		plan->total += found->total;
 		plan->padding += found->padding;
 		plan->unsaved += found->unsaved;
+		plan->unmeasured += found->unmeasured;
 		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 			loss_add(&plan->losses[cause], &found->losses[cause]);
 	}
+	free(repeats);
 	free(scans);
 }
 

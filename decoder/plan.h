@@ -24,7 +24,8 @@ struct trace_chunk {
 	const struct trace_unit *unit;
 	struct bytes source; /* frames, or the bytes themselves if the AUX span is raw */
 	uint8_t trace_id;
-	bool after_wrap; /* trace was lost just before it */
+	bool after_wrap;            /* trace was lost just before it */
+	enum loss_cause loss_after; /* of the trace that came next, or LOSS_CAUSE_COUNT */
 	uint32_t stream;
 	uint64_t since, until; /* it ran between these moments */
 
@@ -56,7 +57,7 @@ struct plan {
 	VEC(struct chunk_list) streams; /* none is empty */
 
 	/* The bytes that are in no chunk. */
-	uint64_t total, padding, unsaved;
+	uint64_t total, padding, unsaved, unmeasured;
 	struct loss losses[LOSS_CAUSE_COUNT];
 };
 

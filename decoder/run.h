@@ -118,7 +118,7 @@ struct run {
 	const struct thread_state *thread_state; /* the thread; never NULL */
 	struct versions versions;
 	uint64_t time;    /* nanoseconds; never falls within a stream; see decoder_has_time */
-	uint64_t address; /* RUN_EXCEPTION: where it returns to. RUN_LOSS: where, if known. Or 0. */
+	uint64_t address; /* where an exception returns, a loss began or a gap led; 0 if unknown */
 	uint32_t cycles;  /* a cycle count that came at its end: since the stream's last one */
 	uint32_t stream;  /* a CPU or, in a per-thread recording, a thread: decoder_stream_count */
 	int32_t cpu;

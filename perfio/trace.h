@@ -70,7 +70,7 @@ struct aux_span {
 	bool seek_alignment; /* its first frame may begin at any byte */
 
 	bool raw;       /* one unit's bytes, with no formatter frames */
-	bool truncated; /* trace was lost because the sink wrapped or filled */
+	bool truncated; /* the sink wrapped or filled: trace was lost before it or, if raw, after */
 	bool estimated; /* it has no AUX record: until and time are guessed from its place */
 };
 

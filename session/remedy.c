@@ -71,6 +71,10 @@ static const struct loss_row {
 			     {.perf = "no record says which process the thread is in"},
 			     {.perf = "record with --switch-events, outside any PID namespace",
 			      .simpleperf = "record as root, with -a"}},
+    [LOSS_REPEATED] =
+	{"repeated",
+	 {.perf = "the sink's driver gave old trace again in place of new"},
+	 {.perf = "keep the program on one CPU with taskset, so that no two share the sink"}},
 };
 
 /* In place of LOSS_CODE_DISAGREES, with --mismatch=follow. */

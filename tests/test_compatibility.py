@@ -27,6 +27,7 @@ RELEASE = "fa5d27c"
 # `.*` for the lines frees the exit status too. The right result has a test elsewhere.
 CORRECTED = [
     # recording, command, lines, why
+    ("", "^info$", "an unknown amount is gone", "it gave a small share, where most may be gone"),
 ]
 
 # Each is followed by the recording. `out` is a file or folder to write, and `saved` is what the

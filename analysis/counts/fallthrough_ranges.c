@@ -45,7 +45,7 @@ static bool find_target(const struct session *session, const struct run *run,
 	} else if (run_lacks_only_code(run)) {
 		*to = (struct location){0};
 		return true;
-	} else if (run->end != RUN_EXCEPTION || !address) {
+	} else if (run->end == RUN_LOSS || !address) {
 		return false;
 	}
 	return run_locate(run, session->history, address, to);

@@ -56,6 +56,13 @@ static void take_address(struct native *native, struct packet packet, uint64_t p
 		take_context(native, position);
 }
 
+static void note_next_address(struct native *native)
+{
+	walk_look_again(native);
+	bool known = native->has_pc && native->block != &native_target_due;
+	native->engine.builder.next_address = known ? native->pc : 0;
+}
+
 static void lose_sync(struct native *native, enum loss_cause cause, uint64_t position)
 {
 	engine_lose_sync(&native->engine, cause, position);
@@ -100,6 +107,7 @@ static void take_packet(struct native *native, struct packet packet, uint64_t po
 			native->returns.depth = native->returns.stale = 0;
 		break;
 	case PACKET_TRACE_ON:
+		note_next_address(native);
 		batch_builder_gap(builder);
 		batch_builder_confirm(builder, position);
 		walk_forget(native);
@@ -208,7 +216,9 @@ static size_t native_decode(struct engine *engine, const struct slice *slice)
 	walk_look_again(native);
 	if (slice->overlap)
 		take_overlap(native, slice);
-	return decode_from(native, slice, slice->overlap);
+	size_t used = decode_from(native, slice, slice->overlap);
+	note_next_address(native);
+	return used;
 }
 
 void native_try(const struct trace_unit *unit, const struct packet_parser *parser,

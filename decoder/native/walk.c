@@ -162,6 +162,12 @@ static void link_to_next(struct native *native, struct block *block, bool taken)
 	atomic_store_explicit(&block->next[taken], next, memory_order_release);
 }
 
+/* Some trace units call such a branch not taken, though it has no condition. */
+static bool leads_to_next(const struct block *block)
+{
+	return !waypoint_is_indirect(block->kind) && block->displacement == 4;
+}
+
 void walk_atom(struct native *native, bool taken, uint64_t position)
 {
 	struct block *block =
@@ -169,7 +175,7 @@ void walk_atom(struct native *native, bool taken, uint64_t position)
 	if (!block)
 		return;
 	bool barrier = block->kind == WAYPOINT_BARRIER;
-	if (!barrier && (taken || block->conditional)) {
+	if (!barrier && (taken || block->conditional || leads_to_next(block))) {
 		pass(native, block, taken);
 		link_to_next(native, block, taken);
 	} else if (barrier || disagree(native, native->pc + block->size - 4)) {

@@ -14,10 +14,12 @@ static void add_loss(struct accounts *accounts, const struct loss *loss)
 
 void accounts_open(struct accounts *accounts, const struct plan *plan)
 {
-	*accounts = (struct accounts){
-	    .plan = plan,
-	    .ledger = {.total = plan->total, .padding = plan->padding, .unsaved = plan->unsaved},
-	    .done = plan->padding};
+	*accounts = (struct accounts){.plan = plan,
+				      .ledger = {.total = plan->total,
+						 .padding = plan->padding,
+						 .unsaved = plan->unsaved,
+						 .unmeasured = plan->unmeasured},
+				      .done = plan->padding};
 	for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		struct loss loss = plan->losses[cause];
 		loss.cause = cause;
@@ -43,6 +45,7 @@ void accounts_add(struct accounts *accounts, const struct job *job)
 	accounts->ledger.unattributed += batch->unattributed;
 	vec_each (loss, &batch->losses) {
 		accounts->ledger.decoded -= loss->bytes;
+		accounts->ledger.unmeasured += loss->cause == LOSS_OVERFLOW ? loss->count : 0;
 		add_loss(accounts, loss);
 	}
 	vec_each (run, &job->batch.runs)

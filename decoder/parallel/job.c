@@ -82,6 +82,9 @@ static void run(struct task *task, unsigned worker)
 		used = decode(job, engine, *locator);
 	}
 
+	if (slice->end == SLICE_ENDS_CHUNK && job->chunk->loss_after != LOSS_CAUSE_COUNT)
+		batch_builder_end_run(&engine->builder, RUN_LOSS, (uint8_t)job->chunk->loss_after,
+				      0);
 	enum run_end end = slice->end != SLICE_ENDS_CHUNK ? RUN_CONTINUES
 			   : job->ends_stream             ? RUN_STREAM_END
 							  : RUN_AUX_SPAN_END;

@@ -174,6 +174,7 @@ static void add_ledger(const struct info *info, struct text *out)
 	json_member_number(out, "fragments", info->recording->aux_span_count);
 	json_member_number(out, "trace_bytes", ledger->total);
 	json_member_number(out, "unsaved_bytes", ledger->unsaved);
+	json_member_number(out, "gaps_of_unknown_size", ledger->unmeasured);
 	begin_list(out, "buckets");
 	begin_bucket(out, "decoded", ledger->decoded, false);
 	text_char(out, '}');

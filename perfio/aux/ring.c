@@ -187,16 +187,19 @@ static bool add_record(struct cutter *cutter, const struct aux_record *record, u
 		}
 		uint64_t held_to = MIN(to, buffer->end);
 		model.missing = at - counted;
+		model.truncated = record->model.truncated && !model.raw && counted == record->start;
 		set_bytes(add_aux_span(cutter, &model), buffer, at, held_to);
-		model.truncated = false;
 		if (!join_following(cutter, &held_to, to, err))
 			return false;
 		at = counted = held_to;
 	}
-	if (counted == record->start)
+	if (counted == record->start) {
 		add_absent(cutter, model, to - counted);
-	else
-		vec_last(&cutter->out->aux_spans)->missing += to - counted;
+	} else {
+		struct aux_span *last = vec_last(&cutter->out->aux_spans);
+		last->missing += to - counted;
+		last->truncated |= record->model.truncated && model.raw;
+	}
 	return true;
 }
 
