@@ -5,7 +5,9 @@ PROGRAM ?= etmdecode
 CFLAGS ?= -O2 -g
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread
 WARNINGS = -Wall -Wextra -Wconversion
-ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# The command and the libraries share their objects. With names hidden, that costs the command nothing.
+SHAREABLE = -fPIC -fvisibility=hidden
+ALL_CFLAGS = $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LDLIBS = -Wl,--as-needed -ldw -lelf -liberty -lzstd
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
@@ -29,7 +31,7 @@ DEMO = fixtures/recordings/demo
 
 .PHONY: all demo picture clean help FORCE
 
-all: $(PROGRAM) ## Build ./etmdecode; installs nothing (V=1 shows the commands)
+all: $(PROGRAM) ## Build ./etmdecode and the library; installs nothing (V=1 shows the commands)
 
 demo: setup-build ## Install what is missing, build, and decode a recording
 	@$(MAKE) $(PARALLEL) $(PROGRAM)
@@ -68,7 +70,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include $(patsubst %,tools/mk/%.mk,packages test fuzz bench lint install)
+include $(patsubst %,tools/mk/%.mk,packages library test fuzz bench lint install)
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)

@@ -55,6 +55,12 @@ const struct thread_state *history_thread_state(const struct history *history, i
 	return unrecorded_state(history, tid);
 }
 
+const struct thread_state *history_thread_states(const struct history *history, size_t *count)
+{
+	*count = history->thread_state_count;
+	return history->thread_states;
+}
+
 int history_identify(const struct history *history, int traced, int owner)
 {
 	if (traced == owner || history_thread_state(history, traced, MOMENT_LAST)->pid >= 0 ||

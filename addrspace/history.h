@@ -39,6 +39,9 @@ const struct thread_state *history_thread_state(const struct history *, int tid,
  */
 int history_identify(const struct history *, int traced, int owner);
 
+/* Those that the records give, by tid and then oldest first. */
+const struct thread_state *history_thread_states(const struct history *, size_t *count);
+
 /* The kernel, its modules and its generated code. Never NULL. */
 const struct space *history_kernel(const struct history *);
 

@@ -6,9 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
@@ -60,10 +62,37 @@ int file_open(const char *path, struct error *err)
 	return fd;
 }
 
+/* A file in memory can be mapped like any other, by libelf too, and no one else can change it. */
+static int copy_of(int fd, const char *name, struct error *err)
+{
+	int copy = memfd_create("etmdecode", MFD_CLOEXEC);
+	ssize_t sent = copy < 0 ? -1 : 1;
+	for (off_t done = 0; sent > 0;)
+		sent = sendfile(copy, fd, &done, 1 << 30);
+	if (!sent)
+		return copy;
+	int cause = errno;
+	error_set(err, "cannot read %s into memory: %s", name, strerror(cause));
+	if (copy >= 0)
+		close(copy);
+	errno = cause;
+	return -1;
+}
+
+int file_open_to_map(const char *path, struct error *err)
+{
+	int fd = file_open(path, err);
+	if (fd < 0 || !host_current()->copies_files)
+		return fd;
+	int copy = copy_of(fd, path, err);
+	close(fd);
+	return copy;
+}
+
 bool file_map(const char *path, struct bytes *contents, struct error *err)
 {
 	*contents = (struct bytes){0};
-	int fd = file_open(path, err);
+	int fd = file_open_to_map(path, err);
 	if (fd < 0)
 		return false;
 	bool mapped = file_map_descriptor(fd, path, contents, err);
@@ -132,7 +161,7 @@ bool file_copy(int from, int to, const char *name, struct error *err)
 
 int file_temporary(struct error *err)
 {
-	const char *folder = getenv("TMPDIR");
+	const char *folder = host_variable("TMPDIR");
 	if (!folder || !*folder)
 		folder = "/tmp";
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);

@@ -8,6 +8,9 @@
 /* Opens a regular file to read, or gives -1 and errno. It never waits on a FIFO or a device. */
 int file_open(const char *path, struct error *);
 
+/* The same for a file that will be mapped. It is a copy if the host wants one. */
+int file_open_to_map(const char *path, struct error *);
+
 /* Maps a regular file read-only. */
 bool file_map(const char *path, struct bytes *contents, struct error *);
 bool file_map_descriptor(int fd, const char *name, struct bytes *contents, struct error *);

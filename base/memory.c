@@ -1,10 +1,14 @@
 #include "base/memory.h"
 
+#include "base/host.h"
+
 #include <errno.h>
 #include <string.h>
 
 __attribute__((weak)) _Noreturn void memory_exhausted(void)
 {
+	if (host_current()->out_of_memory)
+		host_current()->out_of_memory();
 	abort();
 }
 

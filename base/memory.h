@@ -15,7 +15,7 @@ void *memory_zeroed(size_t count, size_t size) NEVER_NULL;
 void *memory_resize(void *, size_t count, size_t size) NEVER_NULL;
 char *memory_string(const char *) NEVER_NULL;
 
-/* Called when allocation fails. The default aborts; the program defines one that explains. */
+/* Called when allocation fails. The default tells the host and aborts; the command has its own. */
 _Noreturn void memory_exhausted(void);
 
 /* After a failure in a library: calls that if errno blames memory, so that no file is blamed. */

@@ -10,7 +10,8 @@
 struct notes {
 	pthread_mutex_t lock;
 	struct names messages;
-	struct table causes; /* by the address of the message */
+	VEC(const char *) listed; /* a copy, since workers may add more */
+	struct table causes;      /* by the address of the message */
 };
 
 struct notes *notes_new(void)
@@ -25,6 +26,7 @@ void notes_free(struct notes *notes)
 	if (!notes)
 		return;
 	names_free(&notes->messages);
+	vec_free(&notes->listed);
 	table_free(&notes->causes);
 	pthread_mutex_destroy(&notes->lock);
 	free(notes);
@@ -68,8 +70,10 @@ const char *const *notes_list(struct notes *notes, size_t *count)
 {
 	pthread_mutex_lock(&notes->lock);
 	names_sort(&notes->messages);
-	*count = notes->messages.list.count;
-	const char *const *messages = notes->messages.list.items;
+	notes->listed.count = 0;
+	vec_each (message, &notes->messages.list)
+		vec_push(&notes->listed, *message);
 	pthread_mutex_unlock(&notes->lock);
-	return messages;
+	*count = notes->listed.count;
+	return notes->listed.items;
 }

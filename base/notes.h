@@ -20,7 +20,7 @@ void notes_add_cause(struct notes *, unsigned cause, const char *format, ...) PR
 /* The enum cause of a note in the list, or CAUSE_NONE. */
 unsigned notes_cause(struct notes *, const char *note);
 
-/* Sorted, so that the order does not depend on threads. Valid until the next notes_add. */
+/* Sorted, so that the order does not depend on threads. Valid until the next call. */
 const char *const *notes_list(struct notes *, size_t *count);
 
 #endif

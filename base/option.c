@@ -45,3 +45,11 @@ int option_choose(const char *value, const char *const *names, size_t count, str
 	text_free(&list);
 	return -1;
 }
+
+bool option_apply(const struct option_row *row, void *target, const char *value, struct error *err)
+{
+	struct error cause;
+	return row->set(target, value, &cause) ||
+	       fail(err, "--%s%s%s: %s", row->name, value ? "=" : "", value ? value : "",
+		    cause.message);
+}

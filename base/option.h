@@ -29,6 +29,9 @@ struct option_group {
 		title, rows, COUNT_OF(rows)                                                        \
 	}
 
+/* Calls the setter, and puts the option in front of its error. */
+bool option_apply(const struct option_row *, void *target, const char *value, struct error *);
+
 /* Setters, by the type of the target. */
 bool option_set_true(void *boolean, const char *value, struct error *);
 bool option_set_false(void *boolean, const char *value, struct error *);

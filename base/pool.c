@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/spin.h"
 
@@ -22,6 +23,7 @@ struct worker {
 };
 
 struct pool {
+	const struct host *host;
 	pthread_mutex_t lock;
 	pthread_cond_t work_came, work_done;
 	struct queue queues[2]; /* by urgency */
@@ -59,6 +61,7 @@ static void *work(void *argument)
 {
 	struct worker *worker = argument;
 	struct pool *pool = worker->pool;
+	host_enter(pool->host);
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->closing) {
 		struct task *task = take_locked(pool);
@@ -110,6 +113,7 @@ struct pool *pool_new(unsigned threads)
 	pthread_cond_init(&pool->work_done, NULL);
 	for (size_t i = 0; i < COUNT_OF(pool->queues); i++)
 		pool->queues[i].tail = &pool->queues[i].head;
+	pool->host = host_current();
 	pool->size = threads;
 	pool->started = 1;
 	return pool;

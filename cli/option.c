@@ -68,14 +68,6 @@ static bool explain_refusal(const struct parser *parser, int code, const char *a
 	return fail(err, "the option %.*s is not supported: see --help", length, argument);
 }
 
-static bool apply(const struct binding *binding, const char *value, struct error *err)
-{
-	struct error cause;
-	return binding->row->set(binding->target, value, &cause) ||
-	       fail(err, "--%s%s%s: %s", binding->row->name, value ? "=" : "", value ? value : "",
-		    cause.message);
-}
-
 /* An optional value needs its "=": after a blank it would be taken for an input. */
 static bool check_next_word(const struct option_row *row, const char *word, struct error *err)
 {
@@ -97,7 +89,7 @@ static bool read_arguments(struct parser *parser, int argc, char **argv, struct 
 		else if (!binding)
 			return explain_refusal(parser, code, argv[optind - 1], err);
 		else if ((!optarg && !check_next_word(binding->row, argv[optind], err)) ||
-			 !apply(binding, optarg, err))
+			 !option_apply(binding->row, binding->target, optarg, err))
 			return false;
 	}
 	while (optind < argc)

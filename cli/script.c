@@ -108,11 +108,8 @@ static bool settle(struct script *script, struct error *err)
 		return fail(err, "--depth needs --call-trace");
 	if (script->no_itrace && itrace_chooses_samples(itrace))
 		return fail(err, "--no-itrace and --itrace contradict each other");
-	if ((itrace->branch_stack_size || itrace->callchain_size) && !itrace->period &&
-	    !itrace->branches)
-		return fail(err, "--itrace: 'l' and 'g' add to instruction samples: add 'i'");
-	if (!script->no_itrace && !itrace_chooses_samples(itrace))
-		itrace->branches = true;
+	if (!script->no_itrace && !itrace_settle(itrace, err))
+		return false;
 	if (!script->format.max_stack)
 		script->format.max_stack = MAX(
 		    DEFAULT_MAX_STACK, MAX(itrace->callchain_size, itrace->added_callchain_size));

@@ -1,9 +1,8 @@
 #ifndef CLI_VERSION_H
 #define CLI_VERSION_H
 
+#include "base/version.h"
 #include "cli/message.h"
-
-#define PROGRAM_VERSION "0.1.0"
 
 #define VERSION_HELP "show the versions of the program and of its libraries"
 

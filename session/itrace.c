@@ -151,3 +151,13 @@ bool itrace_chooses_samples(const struct itrace *itrace)
 	       itrace->callchain_size || itrace->added_branch_stack_size ||
 	       itrace->added_callchain_size;
 }
+
+bool itrace_settle(struct itrace *itrace, struct error *err)
+{
+	if ((itrace->branch_stack_size || itrace->callchain_size) && !itrace->period &&
+	    !itrace->branches)
+		return fail(err, "--itrace: 'l' and 'g' add to instruction samples: add 'i'");
+	if (!itrace_chooses_samples(itrace))
+		itrace->branches = true;
+	return true;
+}

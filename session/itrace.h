@@ -34,4 +34,7 @@ bool itrace_parse(struct itrace *, const char *letters, struct error *);
 /* Whether any letter has said what to make. T, Z and s only say how. */
 bool itrace_chooses_samples(const struct itrace *);
 
+/* Chooses branches if nothing is chosen, and refuses letters that would have no effect. */
+bool itrace_settle(struct itrace *, struct error *);
+
 #endif

@@ -90,7 +90,9 @@ bool session_decode(struct session *session, void (*progress)(void *, uint64_t, 
 	    .progress = progress,
 	    .progress_context = context,
 	};
-	session->pool = pool_new(options->threads);
+	decoder_free(session->decoder);
+	if (!session->pool)
+		session->pool = pool_new(options->threads);
 	session->decoder = decoder_new(session->recording, session->history, &decoding,
 				       session->pool, session->notes, err);
 	if (!session->decoder)

@@ -71,7 +71,8 @@ bool session_need_trace(const struct session *, struct error *);
 /* Whether code that the trace contradicts is walked all the same. */
 bool session_follows_mismatch(const struct session *);
 
-/* Starts the pool and the decoder. The callback, which may be NULL, is decoder_options.progress. */
+/* Starts the decoder, anew if it has run. The callback, which may be NULL, is
+ * decoder_options.progress. */
 bool session_decode(struct session *, void (*progress)(void *, uint64_t done, uint64_t total),
 		    void *context, struct error *);
 

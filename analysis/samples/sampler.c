@@ -336,11 +336,12 @@ static uint32_t wanted_flags(const struct itrace *itrace)
 	       FLAG_TRACE_BEGIN | FLAG_TRACE_END;
 }
 
-bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
+struct sampler *sampler_new(const struct sampling *sampling, struct sample_sink *sink)
 {
 	const struct itrace *itrace = &sampling->itrace;
 	uint32_t stream_count = decoder_stream_count(sampling->session->decoder);
-	struct sampler sampler = {
+	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+	*sampler = (struct sampler){
 	    .sampling = sampling,
 	    .itrace = *itrace,
 	    .sink = sink,
@@ -353,28 +354,49 @@ bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),
 	    .wanted_flags = wanted_flags(itrace)};
 	for (uint32_t i = 0; i < stream_count; i++)
-		sampler.streams[i].stack.size = itrace->branch_stack_size;
-	if (!sampler.wanted_flags && itrace->period != 1 && !sampler.callstacks)
+		sampler->streams[i].stack.size = itrace->branch_stack_size;
+	if (!sampler->wanted_flags && itrace->period != 1 && !sampler->callstacks)
 		decoder_copy_blocks(sampling->session->decoder);
-	recorded_open(&sampler.recorded, sampling, sink, sampler.callstacks);
+	recorded_open(&sampler->recorded, sampling, sink, sampler->callstacks);
+	return sampler;
+}
 
-	for (const struct run *run;
-	     !sampler.stopped &&
-	     (run = stop_at_next(sampling->stop_at, sampling->session->decoder));) {
-		if (sampler.recorded.next_moment != MOMENT_LAST)
-			sampler.stopped = !recorded_pass(
-			    &sampler.recorded, decoder_moment(sampling->session->decoder));
-		take_run(&sampler, run);
+bool sampler_step(struct sampler *sampler)
+{
+	const struct sampling *sampling = sampler->sampling;
+	struct decoder *decoder = sampling->session->decoder;
+	const struct run *run = stop_at_next(sampling->stop_at, decoder);
+	if (run) {
+		if (sampler->recorded.next_moment != MOMENT_LAST)
+			sampler->stopped =
+			    !recorded_pass(&sampler->recorded, decoder_moment(decoder));
+		take_run(sampler, run);
+	} else if (!stop_at_hit(sampling->stop_at)) {
+		sampler->stopped = !recorded_pass(&sampler->recorded, MOMENT_LAST);
 	}
-	if (!stop_at_hit(sampling->stop_at))
-		sampler.stopped = sampler.stopped || !recorded_pass(&sampler.recorded, MOMENT_LAST);
+	return run && !sampler->stopped;
+}
 
-	recorded_close(&sampler.recorded);
-	for (uint32_t i = 0; i < stream_count; i++)
-		free(sampler.streams[i].stack.entries);
-	free(sampler.streams);
-	free(sampler.branches);
-	free(sampler.callchain);
-	callstacks_free(sampler.callstacks);
-	return !sampler.stopped;
+void sampler_free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	recorded_close(&sampler->recorded);
+	for (uint32_t i = 0; i < decoder_stream_count(sampler->sampling->session->decoder); i++)
+		free(sampler->streams[i].stack.entries);
+	free(sampler->streams);
+	free(sampler->branches);
+	free(sampler->callchain);
+	callstacks_free(sampler->callstacks);
+	free(sampler);
+}
+
+bool sampler_run(const struct sampling *sampling, struct sample_sink *sink)
+{
+	struct sampler *sampler = sampler_new(sampling, sink);
+	while (sampler_step(sampler))
+		continue;
+	bool stopped = sampler->stopped;
+	sampler_free(sampler);
+	return !stopped;
 }

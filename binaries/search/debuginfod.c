@@ -1,5 +1,7 @@
 #include "binaries/search/debuginfod.h"
 
+#include "base/host.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -69,7 +71,7 @@ static bool offer(const struct search *search, const char *finder,
 bool debuginfod_offer(const struct search *search, bool (*accept)(const char *path, void *),
 		      void *context)
 {
-	const char *urls = getenv("DEBUGINFOD_URLS");
+	const char *urls = host_variable("DEBUGINFOD_URLS");
 	const char *finder = finder_for(search->goal);
 	if (!urls || !*urls || !finder || !search->build_id.size || !search->options->notes)
 		return false;

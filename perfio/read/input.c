@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/spill.h"
 #include "base/text.h"
 #include "perfio/limits.h"
@@ -61,8 +62,8 @@ static bool map_standard_input(const char *name, struct bytes *contents, struct 
 	if (isatty(STDIN_FILENO))
 		return fail(err, "%s is a terminal: pipe a recording into it, or name a file",
 			    name);
-	if (!fstat(STDIN_FILENO, &status) && S_ISREG(status.st_mode) &&
-	    !lseek(STDIN_FILENO, 0, SEEK_CUR))
+	if (!host_current()->copies_files && !fstat(STDIN_FILENO, &status) &&
+	    S_ISREG(status.st_mode) && !lseek(STDIN_FILENO, 0, SEEK_CUR))
 		return file_map_descriptor(STDIN_FILENO, name, contents, err);
 	return map_stream(STDIN_FILENO, name, contents, err);
 }

@@ -9,7 +9,7 @@ BASH_COMPLETION_DIR ?= $(DATADIR)/bash-completion/completions
 ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
 INSTALL ?= install
 
-VERSION = $(shell sed -n 's/^\#define PROGRAM_VERSION "\(.*\)"/\1/p' cli/version.h)
+VERSION = $(shell sed -n 's/^\#define PROGRAM_VERSION "\(.*\)"/\1/p' base/version.h)
 RELEASE = etmdecode-$(VERSION)
 DISTDIR ?= build
 
