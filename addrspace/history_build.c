@@ -45,6 +45,13 @@ static struct image *anonymous_image(struct replay *replay, int pid)
 	return entry->pointer;
 }
 
+static struct image *file_image(const struct replay *replay, const struct mmap_event *mmap)
+{
+	return strcmp(mmap->path, "[vdso]") != 0
+		   ? image_set_add_file(replay->images, mmap->path, &mmap->build_id)
+		   : image_set_add_vdso(replay->images, &mmap->build_id, mmap->start, mmap->size);
+}
+
 static void map_into_process(struct replay *replay, const struct event *event)
 {
 	const struct mmap_event *mmap = &event->mmap;
@@ -55,9 +62,8 @@ static void map_into_process(struct replay *replay, const struct event *event)
 	}
 	const struct fileless_name *fileless = fileless_name(mmap->path);
 	bool nameless = fileless && !fileless->keeps_name && mmap->executable;
-	struct image *image = nameless
-				  ? anonymous_image(replay, event->pid)
-				  : image_set_add_file(replay->images, mmap->path, &mmap->build_id);
+	struct image *image =
+	    nameless ? anonymous_image(replay, event->pid) : file_image(replay, mmap);
 	space_set_map(space, (struct mapping){
 				 .start = mmap->start,
 				 .end = space_end_of(mmap->start, mmap->size),
@@ -216,11 +222,12 @@ struct history *history_build(const struct recording *recording, struct image_se
 			      struct notes *notes, struct error *err)
 {
 	struct history *history = new_history();
-	struct replay replay = {.recording = recording,
-				.images = images,
-				.history = history,
-				.tasks = {.spaces = &history->user},
-				.kernel = {.space = history->kernel, .images = images}};
+	struct replay replay = {
+	    .recording = recording,
+	    .images = images,
+	    .history = history,
+	    .tasks = {.spaces = &history->user},
+	    .kernel = {.space = history->kernel, .images = images, .recording = recording}};
 	read_events(&replay);
 	bool has_cores = add_cores(&replay, err);
 	table_free(&replay.anonymous);

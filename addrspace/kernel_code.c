@@ -1,6 +1,8 @@
 #include "addrspace/kernel_code.h"
 
 #include "base/search.h"
+#include "binaries/kernel/trampoline.h"
+#include "perfio/features.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define UPPER_HALF (UINT64_C(1) << 63)
@@ -10,7 +12,7 @@ enum {
 	KERNEL_HEAD_MAX = 1 << 26, /* more than any kernel has in front of _stext */
 };
 
-/* Offsets in all of the kernel's images are run addresses. */
+/* Offsets in all of the kernel's images are run addresses, but for the trampoline's mapping. */
 static struct mapping kernel_mapping(uint64_t start, uint64_t size, struct image *image)
 {
 	return (struct mapping){.start = start,
@@ -23,13 +25,13 @@ static struct mapping kernel_mapping(uint64_t start, uint64_t size, struct image
 				.executable = true};
 }
 
-static struct mapping map_kernel(struct image_set *images, const struct mmap_event *mmap)
+static struct mapping map_kernel(struct kernel_code *kernel, const struct mmap_event *mmap)
 {
 	/* simpleperf gives the anchor's address only as the start. */
 	bool names_anchor = mmap->path[strlen(KERNEL_NAME)];
 	uint64_t anchor = mmap->file_offset || !names_anchor ? mmap->file_offset : mmap->start;
-	struct image *image =
-	    image_set_add_kernel(images, mmap->path + strlen(KERNEL_NAME), anchor, &mmap->build_id);
+	struct image *image = kernel->image = image_set_add_kernel(
+	    kernel->images, mmap->path + strlen(KERNEL_NAME), anchor, &mmap->build_id);
 	/* With kptr_restrict, perf knows no addresses. */
 	if (!mmap->start && !mmap->size)
 		return kernel_mapping(UPPER_HALF, UPPER_HALF, image);
@@ -50,16 +52,16 @@ static struct mapping map_other(struct kernel_code *kernel, const struct event *
 				      image_set_add_generated(kernel->images, mmap->path));
 	if (!event->time)
 		vec_push(&kernel->first_modules, mmap->start);
-	return kernel_mapping(
-	    mmap->start, mmap->size,
-	    image_set_add_module(kernel->images, mmap->path, mmap->start, &mmap->build_id));
+	return kernel_mapping(mmap->start, mmap->size,
+			      image_set_add_module(kernel->images, mmap->path, mmap->start,
+						   mmap->size, &mmap->build_id));
 }
 
 void kernel_code_mmap(struct kernel_code *kernel, const struct event *event)
 {
 	const struct mmap_event *mmap = &event->mmap;
 	struct mapping mapping = !strncmp(mmap->path, KERNEL_NAME, strlen(KERNEL_NAME))
-				     ? map_kernel(kernel->images, mmap)
+				     ? map_kernel(kernel, mmap)
 				     : map_other(kernel, event);
 	/* simpleperf maps all addresses where it knows no better, as for BPF code. */
 	if (!mapping.start && mapping.end == UINT64_MAX)
@@ -80,8 +82,12 @@ void kernel_code_ksymbol(struct kernel_code *kernel, const struct event *event)
 	bool known = table_insert(&kernel->registered, start, 0)->number++;
 	if (event->ksymbol.removed && known)
 		return;
+	const char *name = event->ksymbol.name;
+	struct bytes code =
+	    bpf_code_find(&recording_features(kernel->recording)->bpf_code, name, start, size);
+	bool late = event->time && !event->ksymbol.removed;
 	struct mapping mapping = kernel_mapping(
-	    start, size, image_set_add_ksymbol(kernel->images, event->ksymbol.name, start, size));
+	    start, size, image_set_add_ksymbol(kernel->images, name, start, size, code, late));
 	if (!event->ksymbol.removed) {
 		mapping.since = event->moment;
 		mapping.tid = event->running_tid;
@@ -159,9 +165,23 @@ static void end_modules_at_the_next(struct kernel_code *kernel)
 	vec_free(&kernel->first_modules);
 }
 
+/* It opens the kernel's files, which only trace of the kernel needs. */
+static void map_trampoline(struct kernel_code *kernel)
+{
+	const struct evsel *trace = kernel->recording->trace_evsel;
+	struct trampoline trampoline;
+	if (!kernel->image || !trace || trace->exclude_kernel ||
+	    !trampoline_find(kernel->image, &trampoline))
+		return;
+	struct mapping mapping = kernel_mapping(trampoline.address, trampoline.size, kernel->image);
+	mapping.file_offset = trampoline.offset;
+	space_set_map(kernel->space, mapping);
+}
+
 bool kernel_code_finish(struct kernel_code *kernel, struct error *err)
 {
 	end_modules_at_the_next(kernel);
+	map_trampoline(kernel);
 	bool ok = space_set_index(kernel->space->set, err);
 	if (ok && kernel->pokes.count) {
 		add_patches(kernel);

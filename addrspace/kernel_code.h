@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "binaries/image_set.h"
 #include "perfio/event.h"
+#include "perfio/recording.h"
 
 struct poke {
 	uint64_t moment, address;
@@ -15,10 +16,12 @@ struct poke {
 	bool first;            /* of those bytes of that target */
 };
 
-/* Set space, which has a set to itself, and images. The rest starts zeroed. */
+/* Set space, which has a set to itself, images and recording. The rest starts zeroed. */
 struct kernel_code {
 	struct space *space;
 	struct image_set *images;
+	const struct recording *recording;
+	struct image *image;         /* the kernel itself, once it is mapped */
 	struct table registered;     /* the addresses at which there has been generated code */
 	VEC(uint64_t) first_modules; /* the starts of those that were there when recording began */
 	VEC(struct poke) pokes;

@@ -49,14 +49,19 @@ void image_fail(struct image *image, const struct search_failure *failure, enum 
 	text_free(&text);
 }
 
-void image_find_file(struct image *image, struct search_failure *failure)
+struct search image_search(const struct image *image)
 {
-	struct search search = {
+	return (struct search){
 	    .options = &image->context->options,
 	    .goal = SEARCH_BINARY,
 	    .path = image->path,
 	    .build_id = image->recorded_id,
 	};
+}
+
+void image_find_file(struct image *image, struct search_failure *failure)
+{
+	struct search search = image_search(image);
 	image->file = search_code(&search, failure);
 }
 
@@ -132,6 +137,8 @@ void image_add_elf_symbols(struct image *image)
 	struct elf_section section;
 	if (!objfile_section_of_type(full, SHT_SYMTAB, &section))
 		full = image->symbol_file = find_debug_file(image, ".symtab");
+	if (!full)
+		full = image->symbol_file = objfile_mini_debug_info(image->file);
 	if (full)
 		objfile_symbols_add(full, SHT_SYMTAB, &image->layout, &image->symbols);
 	objfile_symbols_add(image->file, SHT_DYNSYM, &image->layout, &image->symbols);
@@ -229,6 +236,7 @@ void image_release(struct image *image)
 	debug_info_free(image->lines);
 	objfile_free(image->line_file);
 	objfile_free(image->symbol_file);
+	objfile_free(image->memory);
 	objfile_free(image->file);
 	symbols_free(&image->symbols);
 	extents_free(&image->code);

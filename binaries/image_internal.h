@@ -34,6 +34,9 @@ struct image {
 	struct build_id recorded_id;
 	const char *anchor;    /* the kernel's symbol at start */
 	uint64_t start;        /* where the kernel's anchor or a module ran */
+	uint64_t size;         /* at most, of a module, generated code or a vDSO */
+	bool is_late;          /* generated while the recording ran */
+	bool is_compat;        /* the vDSO of AArch32 processes */
 	struct image *patched; /* gives a patch all but its code; else NULL */
 
 	pthread_mutex_t lock;
@@ -45,8 +48,9 @@ struct image {
 	enum cause cause;
 	const char *code_path;
 	struct extents code;
-	struct objfile *file;  /* may be NULL, or be there for its symbols alone */
-	struct extents layout; /* of file */
+	struct objfile *file;   /* may be NULL, or be there for its symbols alone */
+	struct objfile *memory; /* its own copy of a part of a kcore, or NULL */
+	struct extents layout;  /* of file */
 
 	struct symbols symbols;
 	struct objfile *symbol_file; /* a separate one, or NULL */
@@ -56,6 +60,9 @@ struct image {
 
 	struct arena arena;
 };
+
+/* The search for the file that the recording names. */
+struct search image_search(const struct image *);
 
 /* Looks for the file that the recording names. The failure says whether its code will do. */
 void image_find_file(struct image *, struct search_failure *);

@@ -34,7 +34,8 @@ struct image_options {
 	const char *buildid_dir; /* NULL means ~/.debug */
 	const char *vmlinux;
 	const char *kallsyms;
-	const char *recording_folder; /* may hold kcore_dir */
+	const char *recording_folder;    /* may hold kcore_dir */
+	const char *os_release, *cpu_id; /* of the traced machine */
 	struct given_images given;
 	struct symdir_folders symdirs;
 	struct symdir *symdir;               /* what is in them; the set fills it in */

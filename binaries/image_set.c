@@ -149,6 +149,16 @@ struct image *image_set_add_file(struct image_set *set, const char *path, const 
 	return add_once(set, &process_images_file, path, id, 0);
 }
 
+struct image *image_set_add_vdso(struct image_set *set, const struct build_id *id, uint64_t start,
+				 uint64_t size)
+{
+	bool is_compat = start <= UINT32_MAX;
+	struct image *image = add_once(set, &process_images_file, "[vdso]", id, is_compat);
+	image->is_compat = is_compat;
+	image->size = MAX(image->size, size);
+	return image;
+}
+
 struct image *image_set_add_given(struct image_set *set, const struct given_image *given)
 {
 	uint64_t copy = given->copy ? table_hash(given->copy, strlen(given->copy)) : 0;
@@ -168,9 +178,10 @@ struct image *image_set_add_kernel(struct image_set *set, const char *anchor,
 }
 
 struct image *image_set_add_module(struct image_set *set, const char *path, uint64_t start,
-				   const struct build_id *id)
+				   uint64_t size, const struct build_id *id)
 {
 	struct image *image = add_once(set, &module_kind, path, id, start);
+	image->size = MAX(image->size, size);
 	image->name = module_name(image->path, &set->arena);
 	return image;
 }
@@ -189,10 +200,13 @@ struct image *image_set_add_generated(struct image_set *set, const char *name)
 }
 
 struct image *image_set_add_ksymbol(struct image_set *set, const char *symbol, uint64_t start,
-				    uint64_t size)
+				    uint64_t size, struct bytes code, bool late)
 {
 	struct image *image = image_set_add_generated(set, symbol);
 	image->start = start;
+	image->size = size;
+	image->is_late = late;
+	extents_add(&image->code, (struct extent){.offset = start, .bytes = code});
 	add_only_symbol(image, symbol, start, size);
 	return image;
 }

@@ -18,8 +18,12 @@ struct image *image_set_at(const struct image_set *, size_t index);
 
 /* Adding is not thread-safe, and opens no file. Strings and code outlive the set. */
 
-/* A mapped file or "[vdso]". The same path and build-id give the same image. */
+/* A mapped file. The same path and build-id give the same image. */
 struct image *image_set_add_file(struct image_set *, const char *path, const struct build_id *);
+
+/* The vDSO, as a process mapped it. It may be taken from the kernel. */
+struct image *image_set_add_vdso(struct image_set *, const struct build_id *, uint64_t start,
+				 uint64_t size);
 
 /* The ELF file at exactly that path, or its copy. */
 struct image *image_set_add_given(struct image_set *, const struct given_image *);
@@ -30,14 +34,14 @@ struct image *image_set_add_kernel(struct image_set *, const char *anchor, uint6
 
 /* A module ("/lib/.../x.ko" or "[x]") that was loaded at start. Offsets are run addresses. */
 struct image *image_set_add_module(struct image_set *, const char *path, uint64_t start,
-				   const struct build_id *);
+				   uint64_t size, const struct build_id *);
 
-/* Generated kernel code; only kcore can hold it. Offsets are run addresses. */
+/* Generated kernel code; only a kcore can hold it. Offsets are run addresses. */
 struct image *image_set_add_generated(struct image_set *, const char *name);
 
-/* The same with one symbol. */
+/* The same with one symbol, and the code if the recording has it. `late`: made while recording. */
 struct image *image_set_add_ksymbol(struct image_set *, const char *symbol, uint64_t start,
-				    uint64_t size);
+				    uint64_t size, struct bytes code, bool late);
 
 /* A process's anonymous memory, with the names in its perf-PID.map. Offsets are run addresses. */
 struct image *image_set_add_anonymous(struct image_set *, int pid);

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "binaries/elf/plt.h"
+#include "binaries/kernel/vdso.h"
 #include "binaries/recorded_symbols.h"
 
 static enum cause cause_of(const struct image *image, enum image_state state)
@@ -15,6 +16,8 @@ static void open_file(struct image *image)
 {
 	struct search_failure failure;
 	image_find_file(image, &failure);
+	if (!image->file && image->size)
+		image->file = vdso_find(image, &failure);
 	if (image->file) {
 		objfile_segments(image->file, &image->layout);
 		extents_sort(&image->layout);

@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 #include "perfio/format.h"
+#include "perfio/read/bpf_code.h"
 #include "perfio/recording.h"
 
 struct feature_section {
@@ -55,6 +56,7 @@ struct features {
 	VEC(struct feature_pmu) pmus;
 	VEC(struct feature_group) groups;
 	VEC(struct feature_build_id) build_ids;
+	struct bpf_code bpf_code;
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t clock_resolution; /* in nanoseconds */
 	uint64_t directory_version;

@@ -22,6 +22,7 @@ enum {
 
 /* Records that perf writes itself. The kernel's are PERF_RECORD_*. */
 enum record_type {
+	RECORD_CALLCHAIN_DEFERRED = 22, /* the kernel's, but newer than some of its headers */
 	RECORD_FIRST_OF_PERF = 64,
 	RECORD_ATTR = 64,
 	RECORD_EVENT_TYPE = 65,
@@ -44,6 +45,8 @@ enum record_type {
 	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
 	RECORD_BPF_METADATA = 84,
+	RECORD_SCHEDSTAT_CPU = 85,
+	RECORD_SCHEDSTAT_DOMAIN = 86,
 	RECORD_TYPE_COUNT,
 };
 
@@ -79,7 +82,11 @@ enum feature_id {
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_HYBRID_TOPOLOGY = 30,
 	FEATURE_PMU_CAPS = 31,
+	FEATURE_CPU_DOMAIN_INFO = 32,
+	FEATURE_E_MACHINE = 33,
+	FEATURE_CLN_SIZE = 34,
 	FEATURE_KNOWN_COUNT,
+	FEATURE_COUNT_IN_6_12 = 32, /* what is written and listed is as that perf has it */
 	FEATURE_COUNT = 256,
 };
 

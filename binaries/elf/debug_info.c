@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/file.h"
+#include "base/memory_file.h"
 #include "base/table.h"
 #include "base/text.h"
 
@@ -34,7 +35,7 @@ static int find_no_other_file(Dwfl_Module *module, void **data, const char *name
 }
 
 /* The DWARF of a kernel module means nothing until its sections are given addresses. */
-static void link_relocatable(struct debug_info *info, const char *path)
+static void link_relocatable(struct debug_info *info, const struct objfile *file)
 {
 	static const Dwfl_Callbacks callbacks = {
 	    .find_debuginfo = find_no_other_file,
@@ -42,10 +43,13 @@ static void link_relocatable(struct debug_info *info, const char *path)
 	};
 	struct error ignored;
 	info->linker = dwfl_begin(&callbacks);
-	int fd = info->linker ? file_open(path, &ignored) : -1;
+	if (!info->linker)
+		return;
+	int fd =
+	    file->owned.size ? memory_file_open(file->contents) : file_open(file->path, &ignored);
 	if (fd < 0)
 		return;
-	Dwfl_Module *module = dwfl_report_offline(info->linker, "", path, fd);
+	Dwfl_Module *module = dwfl_report_offline(info->linker, "", file->path, fd);
 	if (!module) {
 		close(fd);
 		return;
@@ -89,7 +93,7 @@ struct debug_info *debug_info_open(const struct objfile *file)
 	struct debug_info *info = memory_zeroed(1, sizeof *info);
 	errno = 0;
 	if (file->header.e_type == ET_REL)
-		link_relocatable(info, file->path);
+		link_relocatable(info, file);
 	else
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (info->dwarf) {

@@ -1,11 +1,11 @@
 #include "binaries/elf/objfile.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "binaries/elf/decompress.h"
 
 /* As much of that part of the file as there is. */
 static struct bytes part_of(const struct objfile *file, uint64_t offset, uint64_t size)
@@ -31,43 +31,87 @@ static struct bytes note_field(struct cursor *in, uint32_t size)
 	return field;
 }
 
-struct build_id objfile_build_id_in(struct bytes notes)
+static struct bytes note_in(struct bytes notes, const char *wanted, uint32_t wanted_type)
 {
-	struct build_id id = {0};
-	for (struct cursor in = cursor_over(notes, 0); in.left && !id.size;) {
+	for (struct cursor in = cursor_over(notes, 0); in.left;) {
 		uint32_t owner_size = cursor_u32(&in);
 		uint32_t value_size = cursor_u32(&in);
 		uint32_t type = cursor_u32(&in);
 		struct bytes owner = note_field(&in, owner_size);
 		struct bytes value = note_field(&in, value_size);
-		if (type == NT_GNU_BUILD_ID && value.size && owner.size == sizeof ELF_NOTE_GNU &&
-		    !memcmp(owner.data, ELF_NOTE_GNU, owner.size)) {
-			id.size = (uint8_t)MIN(value.size, BUILD_ID_MAX);
-			memcpy(id.bytes, value.data, id.size);
-		}
+		if (type == wanted_type && value.size && owner.size == strlen(wanted) + 1 &&
+		    !memcmp(owner.data, wanted, owner.size))
+			return value;
 	}
-	return id;
+	return (struct bytes){0};
 }
 
-static struct build_id read_build_id(const struct objfile *file)
+struct bytes objfile_note(const struct objfile *file, const char *owner, uint32_t type)
 {
-	struct build_id id = {0};
+	struct bytes value = {0};
 	GElf_Phdr segment;
-	for (int next = 0; !id.size && next_segment(file, PT_NOTE, &next, &segment);)
-		id = objfile_build_id_in(part_of(file, segment.p_offset, segment.p_filesz));
-	for (struct elf_section section = {0}; !id.size && objfile_next_section(file, &section);)
+	for (int next = 0; !value.size && next_segment(file, PT_NOTE, &next, &segment);)
+		value = note_in(part_of(file, segment.p_offset, segment.p_filesz), owner, type);
+	for (struct elf_section section = {0}; !value.size && objfile_next_section(file, &section);)
 		if (section.header.sh_type == SHT_NOTE)
-			id = objfile_build_id_in(objfile_section_bytes(file, &section));
+			value = note_in(objfile_section_bytes(file, &section), owner, type);
+	return value;
+}
+
+static struct build_id build_id_of(struct bytes value)
+{
+	struct build_id id = {.size = (uint8_t)MIN(value.size, BUILD_ID_MAX)};
+	if (id.size)
+		memcpy(id.bytes, value.data, id.size);
 	return id;
 }
 
-static Elf *begin(int fd, const char *path)
+struct build_id objfile_build_id_in(struct bytes notes)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(elf) == ELF_K_ELF || !strstr(path, ".ko"))
-		return elf;
-	elf_end(elf);
-	return dwelf_elf_begin(fd); /* distributions compress their kernel modules */
+	return build_id_of(note_in(notes, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
+}
+
+/* Takes over the handle, and the memory that it reads. */
+static struct objfile *wrap(const char *path, Elf *elf, struct text owned, struct error *err)
+{
+	struct objfile *file = memory_zeroed(1, sizeof *file);
+	*file = (struct objfile){memory_string(path), elf, .owned = owned};
+	if (gelf_getehdr(elf, &file->header))
+		file->contents.data = (const uint8_t *)elf_rawfile(elf, &file->contents.size);
+	if (!file->contents.data)
+		memory_check_errno();
+	if (!file->contents.data || file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+		error_set(err, "%s is not %s ELF file", path,
+			  file->contents.data ? "a little-endian" : "an");
+		objfile_free(file);
+		return NULL;
+	}
+	file->build_id = build_id_of(objfile_note(file, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
+	return file;
+}
+
+static struct objfile *adopt(const char *path, struct text contents, struct error *err)
+{
+	errno = 0;
+	return wrap(path, elf_memory(contents.data, contents.size), contents, err);
+}
+
+struct objfile *objfile_adopt(const char *path, struct text *contents)
+{
+	struct error ignored;
+	struct objfile *file = adopt(path, *contents, &ignored);
+	*contents = (struct text){0};
+	return file;
+}
+
+static struct objfile *open_compressed(const char *path, struct bytes bytes, struct error *err)
+{
+	struct text contents = {0};
+	if (decompress(bytes, &contents))
+		return adopt(path, contents, err);
+	text_free(&contents);
+	error_set(err, "%s does not decompress to an ELF file", path);
+	return NULL;
 }
 
 struct objfile *objfile_open(const char *path, bool *absent, struct error *err)
@@ -77,25 +121,28 @@ struct objfile *objfile_open(const char *path, bool *absent, struct error *err)
 	if (fd < 0)
 		return NULL;
 
-	struct objfile *file = memory_zeroed(1, sizeof *file);
-	file->path = memory_string(path);
 	errno = 0;
-	file->elf = begin(fd, path);
-	if (gelf_getehdr(file->elf, &file->header)) {
-		file->contents.data = (const uint8_t *)elf_rawfile(file->elf, &file->contents.size);
+	struct objfile *file =
+	    wrap(path, elf_begin(fd, ELF_C_READ_MMAP, NULL), (struct text){0}, err);
+	struct bytes bytes;
+	if (file) {
 		elf_cntl(file->elf, ELF_C_FDDONE);
+	} else if (file_map_descriptor(fd, path, &bytes, err)) {
+		if (decompress_knows(bytes))
+			file = open_compressed(path, bytes, err);
+		file_unmap(bytes);
 	}
-	if (!file->contents.data)
-		memory_check_errno();
 	close(fd);
-	if (!file->contents.data || file->header.e_ident[EI_DATA] != ELFDATA2LSB) {
-		error_set(err, "%s is not %s ELF file", path,
-			  file->contents.data ? "a little-endian" : "an");
-		objfile_free(file);
-		return NULL;
-	}
-	file->build_id = read_build_id(file);
 	return file;
+}
+
+struct objfile *objfile_mini_debug_info(const struct objfile *file)
+{
+	struct elf_section section;
+	struct error ignored;
+	return objfile_section_named(file, ".gnu_debugdata", &section)
+		   ? open_compressed(file->path, objfile_section_bytes(file, &section), &ignored)
+		   : NULL;
 }
 
 void objfile_free(struct objfile *file)
@@ -103,6 +150,7 @@ void objfile_free(struct objfile *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	text_free(&file->owned);
 	free(file->path);
 	free(file);
 }
@@ -138,6 +186,18 @@ void objfile_segments(const struct objfile *file, struct extents *extents)
 					 .address = segment.p_vaddr,
 					 .bytes = part_of(file, segment.p_offset, segment.p_filesz),
 				     });
+}
+
+bool objfile_read(const struct objfile *file, uint64_t address, uint64_t size, struct text *out)
+{
+	struct extents segments = {0};
+	objfile_segments(file, &segments);
+	extents_slide(&segments, 0);
+	struct bytes bytes = extents_bytes(&segments, address);
+	extents_free(&segments);
+	if (size <= bytes.size)
+		text_add(out, bytes.data, size);
+	return size <= bytes.size;
 }
 
 static bool read_section(Elf_Scn *handle, struct elf_section *section)

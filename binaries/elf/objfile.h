@@ -6,12 +6,14 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "binaries/extents.h"
 
 struct objfile {
 	char *path;
 	Elf *elf;
 	struct bytes contents;
+	struct text owned; /* the contents, unless they are mapped */
 	GElf_Ehdr header;
 	struct build_id build_id;
 };
@@ -34,8 +36,16 @@ struct elf_relocation {
 	int64_t addend; /* 0 in a table without addends */
 };
 
-/* NULL if it cannot be used; *absent then tells whether nothing is at that path. */
+/* It may be compressed. NULL if it cannot be used; *absent then tells whether nothing is at that
+ * path. */
 struct objfile *objfile_open(const char *path, bool *absent, struct error *);
+
+/* Takes over a file's contents, which came from that path. NULL if they are not ELF. */
+struct objfile *objfile_adopt(const char *path, struct text *contents);
+
+/* The file in .gnu_debugdata, with the symbols that were stripped from this one; or NULL. */
+struct objfile *objfile_mini_debug_info(const struct objfile *);
+
 void objfile_free(struct objfile *);
 
 bool objfile_is_arm(const struct objfile *);
@@ -45,6 +55,12 @@ bool objfile_has_code(const struct objfile *);
 
 /* Adds the loadable segments, each at its file offset. */
 void objfile_segments(const struct objfile *, struct extents *);
+
+/* Appends the bytes that a loadable segment has at that address. */
+bool objfile_read(const struct objfile *, uint64_t address, uint64_t size, struct text *);
+
+/* The value of its first note with that owner and type. Empty if there is none. */
+struct bytes objfile_note(const struct objfile *, const char *owner, uint32_t type);
 
 /* Steps to the next section. Start with a zeroed one. */
 bool objfile_next_section(const struct objfile *, struct elf_section *);

@@ -1,4 +1,4 @@
-/* The code symbols in a copy of /proc/kallsyms. Zeroed is empty. */
+/* The symbols in a copy of /proc/kallsyms. Zeroed is empty. */
 #ifndef BINARIES_KERNEL_KALLSYMS_H
 #define BINARIES_KERNEL_KALLSYMS_H
 
@@ -13,7 +13,8 @@ struct kallsyms_entry {
 };
 
 struct kallsyms {
-	VEC(struct kallsyms_entry) entries;
+	VEC(struct kallsyms_entry) entries; /* of code */
+	VEC(struct kallsyms_entry) data;
 	struct arena text;
 };
 
@@ -26,6 +27,12 @@ bool kallsyms_parse(struct kallsyms *, struct bytes);
 /* The first symbol of that name in a module or, for NULL, in the kernel itself. */
 bool kallsyms_address(const struct kallsyms *, const char *module, const char *name,
 		      uint64_t *address);
+
+/* The symbol of code with the lowest address from that one on, or NULL. */
+const struct kallsyms_entry *kallsyms_first_from(const struct kallsyms *, uint64_t address);
+
+/* From _stext to the end of the kernel's own code. */
+bool kallsyms_text_bounds(const struct kallsyms *, uint64_t *start, uint64_t *end);
 
 /* Adds the symbols of a module or the kernel, at their addresses plus the slide. */
 void kallsyms_add_symbols(const struct kallsyms *, const char *module, uint64_t slide,

@@ -1,25 +1,15 @@
 #include "binaries/kernel/kernel.h"
 
-#include "base/file.h"
 #include "base/table.h"
-#include "base/text.h"
 #include "binaries/elf/objfile_symbols.h"
 #include "binaries/recorded_symbols.h"
-#include "binaries/search/found_files.h"
-#include "perfio/simpleperf/simpleperf.h"
 
 static const char text_start[] = "_stext";
 
-/* Locks are taken in this order: a module's, exports_lock, the kernel image's, files_lock. */
+/* Locks are taken in this order: a module's, exports_lock, the kernel image's, that of files. */
 struct kernel {
-	const struct image_context *context;
-	struct image *image; /* NULL if the recording does not map the kernel */
-
-	pthread_mutex_t files_lock;
-	bool kcore_sought, kallsyms_sought;
-	struct objfile *kcore;
-	struct kallsyms kallsyms;
-	uint64_t kallsyms_slide; /* from its boot to the traced one */
+	struct kernel_files files;
+	uint64_t vmlinux_slide; /* once the kernel's image is open */
 
 	pthread_mutex_t exports_lock;
 	bool exports_indexed;
@@ -29,124 +19,49 @@ struct kernel {
 struct kernel *kernel_new(const struct image_context *context)
 {
 	struct kernel *kernel = memory_zeroed(1, sizeof *kernel);
-	kernel->context = context;
-	pthread_mutex_init(&kernel->files_lock, NULL);
+	kernel_files_init(&kernel->files, context);
 	pthread_mutex_init(&kernel->exports_lock, NULL);
 	return kernel;
 }
 
 void kernel_free(struct kernel *kernel)
 {
-	objfile_free(kernel->kcore);
-	kallsyms_free(&kernel->kallsyms);
+	kernel_files_free(&kernel->files);
 	table_free(&kernel->exports);
-	pthread_mutex_destroy(&kernel->files_lock);
 	pthread_mutex_destroy(&kernel->exports_lock);
 	free(kernel);
 }
 
 void kernel_set_image(struct kernel *kernel, struct image *image)
 {
-	kernel->image = image;
+	kernel->files.image = image;
 }
 
-static void seek_kcore(struct kernel *kernel)
+struct kernel_files *kernel_files(struct kernel *kernel)
 {
-	struct search search = {.options = &kernel->context->options, .goal = SEARCH_KCORE};
-	struct search_failure failure;
-	kernel->kcore = search_code(&search, &failure);
-	if (failure.state == IMAGE_READY)
-		return;
-	if (failure.state != IMAGE_NOT_FOUND && !search.options->any_machine)
-		notes_add(kernel->context->notes, "%s: copy the recording's kcore_dir again",
-			  failure.cause.message);
-	objfile_free(kernel->kcore);
-	kernel->kcore = NULL;
+	return &kernel->files;
 }
 
-/* The kernel takes it wherever it lies, since it may begin at _stext, past the anchor. */
-static bool use_kcore(struct image *image, bool wherever)
+struct build_id kernel_build_id(const struct kernel *kernel)
 {
-	struct kernel *kernel = image->context->kernel;
-	pthread_mutex_lock(&kernel->files_lock);
-	if (!kernel->kcore_sought)
-		seek_kcore(kernel);
-	kernel->kcore_sought = true;
-	if (kernel->kcore)
-		objfile_segments(kernel->kcore, &image->code);
-	pthread_mutex_unlock(&kernel->files_lock);
-
-	extents_slide(&image->code, 0);
-	if (!kernel->kcore || (!wherever && !extents_at(&image->code, image->start))) {
-		extents_free(&image->code);
-		return false;
-	}
-	image->code_path = kernel->kcore->path;
-	return true;
+	return kernel->files.image ? kernel->files.image->recorded_id : (struct build_id){0};
 }
 
 bool kernel_use_kcore(struct image *image)
 {
-	return use_kcore(image, false);
-}
-
-static bool accept_kallsyms(const char *path, void *context)
-{
-	struct kernel *kernel = context;
-	const char *given = kernel->context->options.kallsyms;
-	if (kallsyms_read(&kernel->kallsyms, path))
-		return true;
-	if (given && !strcmp(path, given))
-		notes_add(kernel->context->notes,
-			  "%s lists no addresses of code: copy /proc/kallsyms as root", path);
-	return false;
-}
-
-static bool is_running_here(const struct build_id *id)
-{
-	struct text notes = {0};
-	struct error ignored;
-	struct build_id running = {0};
-	if (file_read("/sys/kernel/notes", &notes, &ignored))
-		running = objfile_build_id_in((struct bytes){(uint8_t *)notes.data, notes.size});
-	text_free(&notes);
-	return build_id_equal(&running, id);
-}
-
-static void seek_kallsyms(struct kernel *kernel)
-{
-	const struct image *image = kernel->image;
-	struct search search = {.options = &kernel->context->options, .goal = SEARCH_KALLSYMS};
-	if (image)
-		search.build_id = image->recorded_id;
-	const struct simpleperf *simpleperf = search.options->simpleperf;
-	bool recorded = simpleperf && !search.options->kallsyms &&
-			kallsyms_parse(&kernel->kallsyms, simpleperf->kallsyms);
-	if (!recorded && !search_paths(&search, accept_kallsyms, kernel) && search.build_id.size &&
-	    is_running_here(&search.build_id) && kallsyms_read(&kernel->kallsyms, "/proc/kallsyms"))
-		found_files_add(&search, "/proc/kallsyms");
-
-	uint64_t listed;
-	if (image && image->start &&
-	    kallsyms_address(&kernel->kallsyms, NULL, image->anchor, &listed))
-		kernel->kallsyms_slide = image->start - listed;
+	return kernel_files_use_kcore(&image->context->kernel->files, image);
 }
 
 static const struct kallsyms *kallsyms_of(struct kernel *kernel)
 {
-	pthread_mutex_lock(&kernel->files_lock);
-	if (!kernel->kallsyms_sought)
-		seek_kallsyms(kernel);
-	kernel->kallsyms_sought = true;
-	pthread_mutex_unlock(&kernel->files_lock);
-	return &kernel->kallsyms;
+	return kernel_files_kallsyms(&kernel->files);
 }
 
 const struct kallsyms *kernel_module_kallsyms(struct kernel *kernel)
 {
 	static const struct kallsyms none;
 	const struct kallsyms *kallsyms = kallsyms_of(kernel);
-	return kernel->kallsyms_slide ? &none : kallsyms;
+	return kernel->files.kallsyms_slide ? &none : kallsyms;
 }
 
 /* Where the anchor ran. Many kernels list nothing before _stext, which then serves instead. */
@@ -193,6 +108,47 @@ static uint64_t vmlinux_slide(struct image *image)
 	return 0;
 }
 
+/* The image is open, or has its file. */
+static bool find_symbol(const struct image *image, const char *name, uint64_t *address)
+{
+	struct kernel *kernel = image->context->kernel;
+	struct elf_section table;
+	bool in_file = image->file && objfile_section_of_type(image->file, SHT_SYMTAB, &table);
+	if (in_file ? !objfile_symbols_address(image->file, name, address)
+		    : !kallsyms_address(kallsyms_of(kernel), NULL, name, address))
+		return false;
+	*address += in_file ? kernel->vmlinux_slide : kernel->files.kallsyms_slide;
+	return true;
+}
+
+static bool find_trampoline(const struct image *image, uint64_t *start, uint64_t *end)
+{
+	return find_symbol(image, "__entry_tramp_text_start", start) &&
+	       find_symbol(image, "__entry_tramp_text_end", end) && *start < *end;
+}
+
+bool kernel_symbol_address(struct image *image, const char *name, uint64_t *address)
+{
+	return image_state(image) == IMAGE_READY && find_symbol(image, name, address);
+}
+
+bool kernel_trampoline_bounds(struct image *image, uint64_t *start, uint64_t *end)
+{
+	return image_state(image) == IMAGE_READY && find_trampoline(image, start, end);
+}
+
+/* It lies past _etext, where perf's copy of kcore may end. */
+static void add_trampoline_of_file(struct image *image)
+{
+	uint64_t start, end;
+	if (!find_trampoline(image, &start, &end) || extents_at(&image->code, start))
+		return;
+	struct bytes code = extents_bytes(&image->layout, start);
+	code.size = MIN(code.size, end - start);
+	extents_add(&image->code, (struct extent){.offset = start, .bytes = code});
+	extents_sort(&image->code);
+}
+
 static void open_kernel(struct image *image)
 {
 	const struct image_options *options = &image->context->options;
@@ -205,18 +161,18 @@ static void open_kernel(struct image *image)
 	image->file = search_code(&search, &failure);
 	if (image->file) {
 		objfile_segments(image->file, &image->layout);
-		extents_slide(&image->layout, vmlinux_slide(image));
+		image->context->kernel->vmlinux_slide = vmlinux_slide(image);
+		extents_slide(&image->layout, image->context->kernel->vmlinux_slide);
 	}
 	if (options->vmlinux && (!image->file || strcmp(image->file->path, options->vmlinux) != 0))
 		notes_add_cause(image->context->notes, CAUSE_WRONG_VMLINUX,
 				"--vmlinux is not used, since %s", failure.cause.message);
 
 	/* The kernel patches its own text, so what was in memory is better than what was linked. */
-	if (use_kcore(image, true))
-		return;
+	bool has_kcore = kernel_use_kcore(image);
 	if (failure.state == IMAGE_READY)
-		image_use_file(image);
-	else
+		(has_kcore ? add_trampoline_of_file : image_use_file)(image);
+	else if (!has_kcore)
 		image_fail(image, &failure, CAUSE_NO_KERNEL);
 }
 
@@ -229,7 +185,7 @@ static void add_kernel_symbols(struct image *image)
 		image_add_elf_symbols(image);
 	if (!image->symbols.entries.count) {
 		const struct kallsyms *kallsyms = kallsyms_of(kernel);
-		kallsyms_add_symbols(kallsyms, NULL, kernel->kallsyms_slide, &image->symbols);
+		kallsyms_add_symbols(kallsyms, NULL, kernel->files.kallsyms_slide, &image->symbols);
 	}
 	if (!image->symbols.entries.count)
 		recorded_symbols_add(image);
@@ -243,9 +199,12 @@ const struct image_kind kernel_itself = {
 
 static void open_generated_code(struct image *image)
 {
-	static const struct search_failure failure = {IMAGE_ANONYMOUS, {"the kernel generated it"}};
-	if (!kernel_use_kcore(image))
-		image_fail(image, &failure, CAUSE_KERNEL_GENERATED_CODE);
+	static const struct search_failure unsaved = {IMAGE_ANONYMOUS, {"the kernel generated it"}},
+					   late = {
+					       IMAGE_ANONYMOUS,
+					       {"the kernel generated it during the recording"}};
+	if (!image->code.list.count && !kernel_use_kcore(image))
+		image_fail(image, image->is_late ? &late : &unsaved, CAUSE_KERNEL_GENERATED_CODE);
 }
 
 const struct image_kind kernel_generated_code = {.open = open_generated_code, .in_kernel = true};
@@ -262,9 +221,9 @@ static void index_exports(struct kernel *kernel)
 	vec_each (entry, &kallsyms->entries)
 		if (entry->exported)
 			add_export(kernel, entry->name, entry->address);
-	if (!kernel->image)
+	if (!kernel->files.image)
 		return;
-	const struct symbols *symbols = image_symbols(kernel->image);
+	const struct symbols *symbols = image_symbols(kernel->files.image);
 	vec_each (entry, &symbols->entries)
 		if (entry->exported)
 			add_export(kernel, entry->name, entry->symbol.offset);

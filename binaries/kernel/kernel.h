@@ -1,10 +1,9 @@
-/* The traced kernel's images, and the files that they share. Thread-safe; all loads on first use.
- */
+/* The traced kernel's images. Thread-safe; all loads on first use. */
 #ifndef BINARIES_KERNEL_KERNEL_H
 #define BINARIES_KERNEL_KERNEL_H
 
 #include "binaries/image_internal.h"
-#include "binaries/kernel/kallsyms.h"
+#include "binaries/kernel/kernel_files.h"
 
 extern const struct image_kind kernel_itself;
 extern const struct image_kind kernel_generated_code;
@@ -15,7 +14,18 @@ void kernel_free(struct kernel *);
 /* Names the image of kind kernel_itself, before any is used. */
 void kernel_set_image(struct kernel *, struct image *);
 
-/* Takes an image's code from kcore, if that holds its start. */
+struct kernel_files *kernel_files(struct kernel *);
+
+/* As recorded; of size 0 if it is not. */
+struct build_id kernel_build_id(const struct kernel *);
+
+/* Where a symbol of the kernel's image ran. It opens the image. Not for several threads at once. */
+bool kernel_symbol_address(struct image *, const char *name, uint64_t *address);
+
+/* The same for the code that the KPTI trampoline maps. */
+bool kernel_trampoline_bounds(struct image *, uint64_t *start, uint64_t *end);
+
+/* Takes an image's code from a kcore, if one holds it as it ran. */
 bool kernel_use_kcore(struct image *);
 
 /* The symbols of the boot that was traced. Those of another boot say nothing of its modules. */

@@ -29,6 +29,11 @@ void found_files_free(struct found_files *found_files)
 
 void found_files_add(const struct search *search, const char *path)
 {
+	found_files_add_bytes(search, path, (struct bytes){0});
+}
+
+void found_files_add_bytes(const struct search *search, const char *path, struct bytes bytes)
+{
 	struct found_files *found_files = search->options->found_files;
 	if (!found_files)
 		return;
@@ -39,7 +44,8 @@ void found_files_add(const struct search *search, const char *path)
 	vec_push(&found_files->list,
 		 (struct find){arena_string(&found_files->arena, key.data, key.size),
 			       arena_string(&found_files->arena, path, strlen(path)),
-			       arena_string(&found_files->arena, name, strlen(name))});
+			       arena_string(&found_files->arena, name, strlen(name)), bytes,
+			       search->not_packed});
 	pthread_mutex_unlock(&found_files->lock);
 	text_free(&key);
 }
@@ -48,7 +54,8 @@ static int compare_found_files(const void *left, const void *right)
 {
 	const struct find *a = left, *b = right;
 	int order = strcmp(a->key, b->key);
-	return order ? order : strcmp(a->path, b->path);
+	order = order ? order : strcmp(a->path, b->path);
+	return order ? order : COMPARE(a->not_packed, b->not_packed);
 }
 
 const struct find *found_files_list(struct found_files *found_files, size_t *count)

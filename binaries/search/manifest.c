@@ -17,9 +17,10 @@ enum {
 	KEY_FIELDS = 3,
 };
 
-static const char *const goal_names[] = {
+static const char *const goal_names[SEARCH_GOAL_COUNT] = {
     [SEARCH_BINARY] = "binary",     [SEARCH_VMLINUX] = "vmlinux",  [SEARCH_KCORE] = "kcore",
     [SEARCH_KALLSYMS] = "kallsyms", [SEARCH_DEBUG_FILE] = "debug", [SEARCH_SIDE_FILE] = "jit",
+    [SEARCH_MEMORY] = "memory",     [SEARCH_CACHED_KCORE] = "",    [SEARCH_CACHED_VDSO] = "",
 };
 
 struct entry {

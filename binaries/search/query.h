@@ -12,6 +12,10 @@ enum search_goal {
 	SEARCH_KALLSYMS,
 	SEARCH_DEBUG_FILE,
 	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
+	SEARCH_MEMORY,    /* in a pack, one image's part of a kcore */
+	SEARCH_CACHED_KCORE,
+	SEARCH_CACHED_VDSO, /* of any build */
+	SEARCH_GOAL_COUNT,
 };
 
 struct search {
@@ -20,6 +24,7 @@ struct search {
 	const char *path;         /* as recorded; NULL for the kernel */
 	struct build_id build_id; /* of size 0 if any will do */
 	const char *debug_link;   /* the name in .gnu_debuglink, or NULL */
+	bool not_packed; /* only a part of the file is needed, which is packed on its own */
 };
 
 #endif

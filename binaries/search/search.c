@@ -15,6 +15,7 @@
  *   %c  each build-id cache        %d  its folder           %I  the build-id
  *   %f  the recording's folder     %n  its last part        %l  the debug link
  *   %v  --vmlinux                  %k  --kallsyms           %+  nothing; needs a build-id
+ *   %u  the kernel's release
  * The place "%S" stands for the files under --symdir.
  */
 static const char *const binary_places[] = {
@@ -37,6 +38,9 @@ static const char *const vmlinux_places[] = {
     "%f/vmlinux",
     "%r/vmlinux",
     "%r/usr/lib/debug/.build-id/%i.debug",
+    "%r/boot/vmlinux-%u",
+    "%r/usr/lib/debug/boot/vmlinux-%u",
+    "%r/usr/lib/debug/lib/modules/%u/vmlinux",
     "%+%r/boot/vmlinux*",
     "%+%r/usr/lib/debug/boot/vmlinux*",
     "%+%r/usr/lib/debug/lib/modules/*/vmlinux",
@@ -45,6 +49,10 @@ static const char *const vmlinux_places[] = {
 };
 
 static const char *const kcore_places[] = {"%f/kcore_dir/kcore", NULL};
+
+static const char *const cached_kcore_places[] = {"%c/[kernel.kcore]/%I/*/kcore", NULL};
+static const char *const cached_vdso_places[] = {"%c/[vdso]/*/vdso", NULL};
+static const char *const no_places[] = {NULL};
 
 static const char *const kallsyms_places[] = {
     "%k",
@@ -72,9 +80,15 @@ static const char *const debug_file_places[] = {
 static const char *const side_file_places[] = {"%r%p", "%f/%n", "%p", NULL};
 
 static const char *const *const places[] = {
-    [SEARCH_BINARY] = binary_places,         [SEARCH_VMLINUX] = vmlinux_places,
-    [SEARCH_KCORE] = kcore_places,           [SEARCH_KALLSYMS] = kallsyms_places,
-    [SEARCH_DEBUG_FILE] = debug_file_places, [SEARCH_SIDE_FILE] = side_file_places,
+    [SEARCH_BINARY] = binary_places,
+    [SEARCH_VMLINUX] = vmlinux_places,
+    [SEARCH_KCORE] = kcore_places,
+    [SEARCH_KALLSYMS] = kallsyms_places,
+    [SEARCH_DEBUG_FILE] = debug_file_places,
+    [SEARCH_SIDE_FILE] = side_file_places,
+    [SEARCH_MEMORY] = no_places,
+    [SEARCH_CACHED_KCORE] = cached_kcore_places,
+    [SEARCH_CACHED_VDSO] = cached_vdso_places,
 };
 
 static const char deleted_suffix[] = " (deleted)";
@@ -122,6 +136,8 @@ static void set_values(struct walk *walk, const struct search *search)
 	walk->values['f'] = options->recording_folder;
 	walk->values['v'] = options->vmlinux;
 	walk->values['k'] = options->kallsyms;
+	if (!search->build_id.size) /* one that is recorded is a better guide */
+		walk->values['u'] = options->os_release;
 	walk->values['l'] = search->debug_link;
 	if (search->path)
 		set_path(walk, search->path, options->symfs);
@@ -141,6 +157,8 @@ static bool expand(const struct walk *walk, const char *place, bool for_glob, st
 {
 	for (; *place; place++) {
 		if (*place != '%') {
+			if (for_glob && *place == '[')
+				text_char(path, '\\');
 			text_char(path, *place);
 			continue;
 		}

@@ -26,6 +26,15 @@ struct scan {
 	struct table seen;         /* by device and inode, since links may form a loop */
 };
 
+/* Of compressed files, only kernel modules are worth the time to open. */
+static bool is_other_archive(const char *path)
+{
+	const char *suffix = strrchr(path, '.');
+	return suffix && !strstr(path, ".ko.") &&
+	       (!strcmp(suffix, ".gz") || !strcmp(suffix, ".xz") || !strcmp(suffix, ".zst") ||
+		!strcmp(suffix, ".tgz"));
+}
+
 static void add_path(struct scan *scan, const char *path)
 {
 	struct stat status;
@@ -37,6 +46,8 @@ static void add_path(struct scan *scan, const char *path)
 			vec_push(&scan->folders, arena_string(arena, path, strlen(path)));
 		return;
 	}
+	if (is_other_archive(path))
+		return;
 	bool absent;
 	struct error ignored;
 	struct objfile *file = objfile_open(path, &absent, &ignored);

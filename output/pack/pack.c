@@ -64,12 +64,16 @@ static bool add_find(struct packing *packing, const struct find *find, struct er
 	struct stat status;
 	if (stat(find->path, &status))
 		return fail(err, "cannot open %s: %s", find->path, strerror(errno));
-	struct table_entry *entry = table_insert(&packing->places, status.st_dev, status.st_ino);
+	uint64_t part = find->bytes.size ? table_hash(find->bytes.data, find->bytes.size) : 0;
+	struct table_entry *entry =
+	    table_insert(&packing->places, status.st_dev ^ part, status.st_ino);
 	if (!entry->pointer) {
 		entry->pointer = (void *)new_place(packing, find->name);
-		vec_push(&packing->items, (struct item){.place = entry->pointer,
-							.source = find->path,
-							.mode = mode_like(&status)});
+		vec_push(&packing->items,
+			 (struct item){.place = entry->pointer,
+				       .source = find->bytes.size ? NULL : find->path,
+				       .bytes = find->bytes,
+				       .mode = mode_like(&status)});
 	}
 	text_printf(&packing->manifest, "%s%s\n", find->key, (const char *)entry->pointer);
 	return true;
@@ -77,7 +81,7 @@ static bool add_find(struct packing *packing, const struct find *find, struct er
 
 static bool add_image(struct packing *packing, const struct given_image *image, struct error *err)
 {
-	struct find find = {"", image->copy ? image->copy : image->path, image->path};
+	struct find find = {"", image->copy ? image->copy : image->path, .name = image->path};
 	manifest_add_image_key(&packing->manifest, image);
 	return add_find(packing, &find, err);
 }
@@ -94,7 +98,7 @@ static bool add_found_files(struct packing *packing, const struct image_options 
 	for (size_t i = 0; i < count; i++) {
 		bool repeats = i && !strcmp(list[i].key, list[i - 1].key) &&
 			       !strcmp(list[i].path, list[i - 1].path);
-		if (!repeats && !add_find(packing, &list[i], err))
+		if (!repeats && !list[i].not_packed && !add_find(packing, &list[i], err))
 			return false;
 	}
 	struct bytes text = {(const uint8_t *)packing->manifest.data, packing->manifest.size};

@@ -178,7 +178,7 @@ static const struct feature_style {
 	void (*add)(const struct header *);
 	const char *words;
 	size_t string_at;
-} styles[FEATURE_KNOWN_COUNT] = {
+} styles[FEATURE_COUNT_IN_6_12] = {
     [FEATURE_HOSTNAME] = {.words = "# hostname : ", STRING(hostname)},
     [FEATURE_OSRELEASE] = {.words = "# os release : ", STRING(os_release)},
     [FEATURE_VERSION] = {.words = "# perf version : ", STRING(perf_version)},
@@ -241,11 +241,11 @@ void header_lines_add(const struct recording *recording, struct text *out)
 	tzset();
 	text_string(out, "# ========\n");
 	add_storage(&features->storage, out);
-	for (uint32_t id = 1; id < FEATURE_KNOWN_COUNT; id++)
+	for (uint32_t id = 1; id < FEATURE_COUNT_IN_6_12; id++)
 		if (features->sections[id].present)
 			add_feature(&header, &styles[id]);
 	text_string(out, "# missing features: ");
-	for (uint32_t id = 1; id < FEATURE_KNOWN_COUNT; id++)
+	for (uint32_t id = 1; id < FEATURE_COUNT_IN_6_12; id++)
 		if (!features->sections[id].present)
 			add_named(out, "", format_feature_name(id), " ");
 	text_string(out, "\n# ========\n#\n");

@@ -17,6 +17,8 @@ enum {
 	CONFIG_CONTEXTID = 1 << 14,
 	CONFIG_VMID = 1 << 15,
 	CONFIG_TIMESTAMPS = ETMCR_TIMESTAMPS,
+	/* Newer kernels take this field instead. An older perf sets it, but not TRCCONFIGR.TS. */
+	CONFIG_TIMESTAMP_RATE = 0xf << 4,
 };
 
 static const char *const trace_names[] = {
@@ -165,7 +167,8 @@ static uint64_t config_of_units(const struct units *units)
 
 bool metadata_has_timestamps(const struct units *units, uint64_t config)
 {
-	return (config | config_of_units(units)) & CONFIG_TIMESTAMPS;
+	return (config & CONFIG_TIMESTAMP_RATE) ||
+	       ((config | config_of_units(units)) & CONFIG_TIMESTAMPS);
 }
 
 enum tid_source metadata_tid_source(const struct units *units, uint64_t config)

@@ -93,6 +93,11 @@ static void parse_reference(struct features *features, struct cursor *in)
 	features->reference.clock_time = cursor_u64(in);
 }
 
+static void parse_bpf(struct features *features, struct cursor *in)
+{
+	bpf_code_parse(&features->bpf_code, in);
+}
+
 static void parse_sections(struct features *features, const char *path, struct notes *notes)
 {
 	/* Each row has one of the three. */
@@ -117,6 +122,7 @@ static void parse_sections(struct features *features, const char *path, struct n
 	    {FEATURE_SAMPLE_TIME, .parse = parse_sample_times},
 	    {FEATURE_CLOCKID, .number = &features->clock_resolution},
 	    {FEATURE_DIR_FORMAT, .number = &features->directory_version},
+	    {FEATURE_BPF_PROG_INFO, .parse = parse_bpf},
 	    {FEATURE_COMPRESSED, .parse = parse_compression},
 	    {FEATURE_CLOCK_DATA, .parse = parse_reference},
 	};
@@ -160,6 +166,7 @@ void feature_parse_free(struct features *features)
 	vec_free(&features->pmus);
 	vec_free(&features->groups);
 	vec_free(&features->build_ids);
+	bpf_code_free(&features->bpf_code);
 	vec_free(&features->record_counts);
 	vec_free(&features->storage.files);
 }

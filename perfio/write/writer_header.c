@@ -129,10 +129,10 @@ static void begin_pipe(struct writer *writer)
 		pipe_evsel(writer, evsel);
 
 	struct text contents = {0};
-	for (unsigned id = 0; id < FEATURE_KNOWN_COUNT; id++, contents.size = 0)
+	for (unsigned id = 0; id < FEATURE_COUNT_IN_6_12; id++, contents.size = 0)
 		if (add_feature(writer, id, &contents))
 			pipe_feature(writer, id, &contents);
-	pipe_feature(writer, FEATURE_KNOWN_COUNT, &contents); /* marks their end */
+	pipe_feature(writer, FEATURE_COUNT_IN_6_12, &contents); /* marks their end */
 	text_free(&contents);
 }
 

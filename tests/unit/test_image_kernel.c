@@ -5,6 +5,7 @@
 #define LINKED 0xffff800080000000
 #define MOVED 0xffff800082400000
 #define MODULE 0xffff80007c000000
+#define MODULE_SIZE 0x1000
 
 #define NOP 0xd503201f
 #define RET 0xd65f03c0
@@ -108,7 +109,8 @@ static void kallsyms_gives_names_without_code(void **state)
 	write_file("kallsyms", kallsyms);
 	struct image *image =
 	    kernel_with(shop, (struct image_options){.kallsyms = "kallsyms"}, NULL);
-	struct image *module = image_set_add_module(shop->images, "/no/my-mod.ko.xz", MODULE, NULL);
+	struct image *module =
+	    image_set_add_module(shop->images, "/no/my-mod.ko.xz", MODULE, MODULE_SIZE, NULL);
 	assert_int_equal(image_state(image), IMAGE_NOT_FOUND);
 	assert_string_equal(name_at(image, MOVED), "_stext");
 	assert_string_equal(name_at(image, MOVED + 8), "listed");
@@ -125,8 +127,9 @@ static void kallsyms_of_another_boot_serves_the_kernel_but_not_its_modules(void 
 	    images_with(*state, (struct image_options){.kallsyms = "kallsyms"});
 	struct image *image = image_set_add_kernel(images, "_text", LINKED, NULL);
 	assert_string_equal(name_at(image, LINKED + 4), "listed");
-	assert_string_equal(name_at(image_set_add_module(images, "[my_mod]", MODULE, NULL), MODULE),
-			    "");
+	assert_string_equal(
+	    name_at(image_set_add_module(images, "[my_mod]", MODULE, MODULE_SIZE, NULL), MODULE),
+	    "");
 }
 
 static void kcore_is_preferred_for_code_and_vmlinux_for_symbols(void **state)
@@ -149,13 +152,15 @@ static void kcore_alone_serves_the_kernel_modules_and_generated_code(void **stat
 	assert_int_equal(word_at(image, MOVED + 4), RET);
 	assert_string_equal(name_at(image, MOVED + 4), "listed");
 
-	image = image_set_add_module(shop->images, "[my_mod]", MODULE, NULL);
+	image = image_set_add_module(shop->images, "[my_mod]", MODULE, MODULE_SIZE, NULL);
 	assert_int_equal(word_at(image, MODULE), NOP);
 	assert_string_equal(name_at(image, MODULE), "entry");
 
-	image = image_set_add_ksymbol(shop->images, "bpf_prog_1", MODULE, 4);
+	image =
+	    image_set_add_ksymbol(shop->images, "bpf_prog_1", MODULE, 4, (struct bytes){0}, false);
 	assert_int_equal(word_at(image, MODULE), NOP);
-	image = image_set_add_ksymbol(shop->images, "bpf_prog_2", MODULE + 0x100000, 4);
+	image = image_set_add_ksymbol(shop->images, "bpf_prog_2", MODULE + 0x100000, 4,
+				      (struct bytes){0}, false);
 	assert_int_equal(image_cause(image), CAUSE_KERNEL_GENERATED_CODE);
 	assert_string_equal(name_at(image, MODULE + 0x100000), "bpf_prog_2");
 }
@@ -196,7 +201,8 @@ static void a_module_is_linked_as_ld_would(void **state)
 	shell(shop, "echo ffff800082400004 T schedule >>kallsyms");
 
 	kernel_with(shop, (struct image_options){.kallsyms = "kallsyms"}, NULL);
-	struct image *image = image_set_add_module(shop->images, "my-mod.ko.gz", MODULE, NULL);
+	struct image *image =
+	    image_set_add_module(shop->images, "my-mod.ko.gz", MODULE, MODULE_SIZE, NULL);
 	size_t count = 0;
 	for (; rest; count++) {
 		uint64_t address = hex(strsep(&rest, "\t"));
@@ -217,7 +223,8 @@ static void what_is_not_known_of_a_module_is_left_out(void **state)
 	build_vmlinux(shop);
 	build_module(shop);
 	kernel_with(shop, (struct image_options){.vmlinux = "k"}, NULL);
-	struct image *image = image_set_add_module(shop->images, "my-mod.ko", MODULE, NULL);
+	struct image *image =
+	    image_set_add_module(shop->images, "my-mod.ko", MODULE, MODULE_SIZE, NULL);
 	assert_int_equal(image_code(image, MODULE).size, 8);
 	assert_int_equal(image_code(image, MODULE + 8).size, 0);
 	assert_int_equal(image_code(image, MODULE + 12).size, 4);
@@ -226,7 +233,7 @@ static void what_is_not_known_of_a_module_is_left_out(void **state)
 	assert_contains(notes_of(shop), "not known where .text.late of [my_mod] was loaded");
 
 	uint64_t out_of_reach = MODULE - 0x10000000;
-	image = image_set_add_module(shop->images, "my-mod.ko", out_of_reach, NULL);
+	image = image_set_add_module(shop->images, "my-mod.ko", out_of_reach, MODULE_SIZE, NULL);
 	assert_int_equal(image_code(image, out_of_reach).size, 0);
 }
 
