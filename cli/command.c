@@ -50,7 +50,8 @@ enum status command_run(const struct command *command, int argc, char **argv)
 	bool help;
 	enum status status;
 	void *settings = memory_zeroed(1, command->settings_size);
-	if (!option_parse(command->options, settings, argc, argv, &operands, &help, &err) ||
+	if (!option_parse(command->name, command->options, settings, argc, argv, &operands, &help,
+			  &err) ||
 	    (!help && !check_operands(operands, &err)))
 		status = message_failure(&err);
 	else if (help)

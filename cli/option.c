@@ -4,8 +4,10 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "cli/abbreviations.h"
 
 const struct option_row option_help = {"help", 'h', NULL, "show this help", option_set_true, 0};
 
@@ -17,9 +19,11 @@ struct binding {
 
 /* A command's options, in the forms that getopt_long wants. */
 struct parser {
+	const char *command;
 	VEC(struct binding) bindings;
 	VEC(struct option) names;
 	struct text letters;
+	struct arena abbreviations;
 };
 
 enum {
@@ -68,6 +72,26 @@ static bool explain_refusal(const struct parser *parser, int code, const char *a
 	return fail(err, "the option %.*s is not supported: see --help", length, argument);
 }
 
+/* If the argument abbreviates an option of the first release, makes it a name of that option. */
+static bool add_abbreviation(struct parser *parser, const char *argument)
+{
+	size_t length = strcspn(argument, "="), count = parser->names.count;
+	struct text name = {0};
+	if (length > 2 && abbreviations_expand(parser->command, argument + 2, length - 2, &name)) {
+		for (size_t i = 0; i + 1 < count; i++) {
+			struct option option = parser->names.items[i];
+			if (strcmp(option.name, text_terminated(&name)) != 0)
+				continue;
+			option.name =
+			    arena_string(&parser->abbreviations, argument + 2, length - 2);
+			*vec_last(&parser->names) = option;
+			vec_push(&parser->names, (struct option){0});
+		}
+	}
+	text_free(&name);
+	return parser->names.count > count;
+}
+
 /* An optional value needs its "=": after a blank it would be taken for an input. */
 static bool check_next_word(const struct option_row *row, const char *word, struct error *err)
 {
@@ -86,6 +110,8 @@ static bool read_arguments(struct parser *parser, int argc, char **argv, struct 
 		const struct binding *binding = find(parser, code);
 		if (code == OPERAND)
 			operands->items[operands->count++] = optarg;
+		else if (!binding && !optopt && add_abbreviation(parser, argv[optind - 1]))
+			optind--;
 		else if (!binding)
 			return explain_refusal(parser, code, argv[optind - 1], err);
 		else if ((!optarg && !check_next_word(binding->row, argv[optind], err)) ||
@@ -97,10 +123,10 @@ static bool read_arguments(struct parser *parser, int argc, char **argv, struct 
 	return true;
 }
 
-bool option_parse(const struct option_use *uses, void *settings, int argc, char **argv,
-		  struct operands *operands, bool *help, struct error *err)
+bool option_parse(const char *command, const struct option_use *uses, void *settings, int argc,
+		  char **argv, struct operands *operands, bool *help, struct error *err)
 {
-	struct parser parser = {0};
+	struct parser parser = {.command = command};
 	*help = false;
 	text_string(&parser.letters, "-:"); /* operands in order, and no messages of getopt's */
 	for (; uses->group; uses++)
@@ -113,5 +139,6 @@ bool option_parse(const struct option_use *uses, void *settings, int argc, char 
 	vec_free(&parser.bindings);
 	vec_free(&parser.names);
 	text_free(&parser.letters);
+	arena_free(&parser.abbreviations);
 	return parsed;
 }

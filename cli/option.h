@@ -20,7 +20,7 @@ struct operands {
 extern const struct option_row option_help;
 
 /* Fills the settings from argv[1] on, and reorders argv. Stops at --help. Call it once. */
-bool option_parse(const struct option_use *, void *settings, int argc, char **argv,
-		  struct operands *, bool *help, struct error *);
+bool option_parse(const char *command, const struct option_use *, void *settings, int argc,
+		  char **argv, struct operands *, bool *help, struct error *);
 
 #endif
