@@ -5,11 +5,11 @@
 #include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
-#include "output/calls/call_trace.h"
+#include "output/calls/fault_text.h"
 
 static const struct option_row window_rows[] = {
     {"last", 0, "N", "show only the last N of each thread", option_set_count,
-     offsetof(struct calls_options, last)},
+     offsetof(struct calls_options, trace.last)},
     {"before", 0, "SYMBOL|ADDRESS",
      "show only what led up to the first time that this ran, in its thread (default: --last 50)",
      option_set_string, offsetof(struct calls_options, before)},
@@ -18,6 +18,15 @@ static const struct option_row window_rows[] = {
 static const struct option_row depth_rows[] = {
     {"depth", 0, "N", "show only the outermost N levels of calls", option_set_count,
      offsetof(struct calls_options, depth)},
+    {"min-duration", 0, "N{ns|us|ms|s|cycles|i}",
+     "show only calls that took as long, in time, cycles or instructions", call_minimum_parse,
+     offsetof(struct calls_options, trace.choice.minimum)},
+    {"graph-function", 0, "LIST", "show only these functions and all that they call",
+     option_set_string, offsetof(struct calls_options, trace.choice.graph_functions)},
+    {"call-sites", 0, NULL, "show from where each call was made", option_set_true,
+     offsetof(struct calls_options, trace.sites)},
+    {"call-ret-trace", 0, NULL, "show each call's return on a line of its own", option_set_true,
+     offsetof(struct calls_options, trace.returns_apart)},
 };
 
 const struct option_group calls_options_window = OPTION_GROUP("Output", window_rows);
@@ -28,7 +37,7 @@ uint32_t calls_window_size(const struct calls_options *options)
 	enum {
 		DEFAULT_BEFORE = 50
 	};
-	return options->before && !options->last ? DEFAULT_BEFORE : options->last;
+	return options->before && !options->trace.last ? DEFAULT_BEFORE : options->trace.last;
 }
 
 struct stop_at *calls_stop_at(const struct calls_options *options, const struct session *session)
@@ -44,8 +53,10 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 	struct output *output = output_open(NULL, err);
 	if (!output)
 		return false;
-	struct call_trace_options trace = {options->depth, calls_window_size(options),
-					   calls_stop_at(options, session)};
+	struct call_trace_options trace = options->trace;
+	trace.choice.depth = options->depth;
+	trace.last = calls_window_size(options);
+	trace.stop_at = calls_stop_at(options, session);
 	bool ok = call_trace_print(session, &trace, output, err);
 	stop_at_free(trace.stop_at);
 	if (ok && !output_size(output))
@@ -53,6 +64,24 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 	if (!ok)
 		output_discard(output);
 	return ok && output_commit(output, err);
+}
+
+void calls_say_faults(const struct session *session)
+{
+	struct final_faults faults = final_faults_scan(session);
+	vec_each (fault, &faults.list) {
+		struct text words = {0};
+		fault_text(fault, "", &words);
+		text_terminated(&words);
+		char *rest = words.data;
+		message_say("%s", strsep(&rest, "\n"));
+		while (*rest) {
+			const char *line = strsep(&rest, "\n");
+			message_detail("%s", line + strspn(line, " "));
+		}
+		text_free(&words);
+	}
+	final_faults_free(&faults);
 }
 
 struct calls_settings {
@@ -75,6 +104,12 @@ static enum status run(void *context, struct operands operands)
 
 #define AT(member) offsetof(struct calls_settings, member)
 
+static const struct option_row output_rows[] = {
+    {"json", 0, NULL, "print JSON Lines", option_set_true, AT(calls.trace.json)},
+};
+
+static const struct option_group output_options = OPTION_GROUP("Output", output_rows);
+
 const struct command calls_command = {
     .name = "calls",
     .operands = "[FILE]",
@@ -88,6 +123,7 @@ const struct command calls_command = {
 	    {&session_options_decoding, AT(session)},
 	    {&calls_options_depth, AT(calls)},
 	    {&calls_options_window, AT(calls)},
+	    {&output_options, 0},
 	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_filters, AT(session)},
 	    {0},
@@ -95,7 +131,9 @@ const struct command calls_command = {
     .examples =
 	(const struct example[]){
 	    {"The outline of one thread", "calls --depth 4 --tid 4242"},
-	    {"How each thread came to where the trace ends", "calls --last 20"},
+	    {"Where the slow calls of one function spent their time",
+	     "calls --graph-function parse --min-duration 10us --nest-tail-calls"},
+	    {"How each thread came to where the trace ends, or crashed", "calls --last 20"},
 	    {"How the program came to call abort", "calls --before abort"},
 	    {0},
 	},

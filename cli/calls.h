@@ -2,18 +2,18 @@
 #ifndef CLI_CALLS_H
 #define CLI_CALLS_H
 
-#include "analysis/stop_at.h"
+#include "output/calls/call_trace.h"
 #include "session/options.h"
 
 /* Zeroed is the default. */
 struct calls_options {
 	uint32_t depth;
-	uint32_t last;
+	struct call_trace_options trace;
 	const char *before;
 };
 
 extern const struct option_group calls_options_window; /* --last and --before */
-extern const struct option_group calls_options_depth;
+extern const struct option_group calls_options_depth;  /* and the other options of a call trace */
 
 /* How many samples or lines of each thread to show; 0 for all. */
 uint32_t calls_window_size(const struct calls_options *);
@@ -23,5 +23,8 @@ struct stop_at *calls_stop_at(const struct calls_options *, const struct session
 
 /* Decodes a session that is open, and prints its call trace. */
 bool calls_print(const struct calls_options *, struct session *, struct error *);
+
+/* For script --last: says which threads end in a fault. */
+void calls_say_faults(const struct session *);
 
 #endif

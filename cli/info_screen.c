@@ -1,6 +1,7 @@
 #include "cli/info_screen.h"
 
 #include "cli/loss_summary.h"
+#include "output/calls/fault_text.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
 #include "session/remedy.h"
@@ -272,4 +273,8 @@ void info_screen(const struct info *info, struct text *out)
 	if (info->tally.instructions)
 		add_binaries(&info->tally, out);
 	add_ledger(info, out);
+	vec_each (fault, &info->faults.list) {
+		text_char(out, '\n');
+		fault_text(fault, "", out);
+	}
 }

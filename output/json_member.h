@@ -34,13 +34,20 @@ static inline void json_member_number(struct text *out, const char *key, uint64_
 	text_decimal(out, value, 0);
 }
 
+/* Null if it is not known. */
+static inline void json_member_number_if(struct text *out, const char *key, bool known,
+					 uint64_t value)
+{
+	if (known)
+		json_member_number(out, key, value);
+	else
+		json_member_null(out, key);
+}
+
 /* A pid, tid or CPU. A negative one is unknown, and gives null. */
 static inline void json_member_id(struct text *out, const char *key, int id)
 {
-	if (id < 0)
-		json_member_null(out, key);
-	else
-		json_member_number(out, key, (uint64_t)id);
+	json_member_number_if(out, key, id >= 0, (uint64_t)id);
 }
 
 static inline void json_member_boolean(struct text *out, const char *key, bool value)

@@ -3,9 +3,9 @@ import support
 
 
 def call_lines(fixture, *arguments, tid=None, **options):
-    """The function column, with its indentation."""
-    heading, *lines = support.etmdecode("calls", *support.inputs(fixture), *arguments,
-                                        **options).stdout.splitlines()
+    """The function column, with its indentation. What follows about a crash is left out."""
+    printed = support.etmdecode("calls", *support.inputs(fixture), *arguments, **options).stdout
+    heading, *lines = printed.split("# the trace of ")[0].splitlines()
     column = heading.index("function")
     return [line if line.startswith("#") else line[column:] for line in lines
             if tid is None or line.split()[1] == str(tid)]

@@ -126,7 +126,7 @@ trace 100
             "main": 2, "main;leaf": 2, "main;outer": 1, "main;outer;inner": 1,
             "main;outer;inner;leaf": 2})
 
-    def test_an_interrupt_or_a_migration_changes_nothing(self):
+    def test_an_interrupt_or_a_migration_leaves_the_tree_as_it_is(self):
         self.assert_calls("recording per-cpu cpus=2 kernel-clock\n" + CODE + """
 trace 100 cpu=1
     start main; timestamp 1000005000; atoms EE; exception irq inner
@@ -134,7 +134,7 @@ trace 100 cpu=0
     start inner; timestamp 1000006000; atoms EE; address .Linner; exception irq .Linner
     resume .Linner; atoms E; address .Louter; atoms E; address .Lmain
     atoms EE; address .Lend; exception call outer
-""", TREE)
+""", TREE, "--itrace=Z")
 
     def test_no_stack_spans_a_loss(self):
         self.assert_calls(CODE + """

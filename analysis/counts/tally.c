@@ -100,7 +100,8 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_thread_state = {0};
 	block_counts blocks = {0};
-	for (const struct run *run; (run = decoder_next(decoder));)
+	for (const struct run *run; (run = decoder_next(decoder));) {
+		fault_watch_take(&tally.faults, run);
 		if (run->instructions) {
 			tally.instructions += run->instructions;
 			struct table_entry *entry =
@@ -115,6 +116,7 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 			unit->ranges += run->count - count_splits(run);
 			unit->instructions += run->instructions;
 		}
+	}
 	list_binaries(&tally, &blocks, images);
 	vec_each (row, &tally.threads)
 		row->instructions =

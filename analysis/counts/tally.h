@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_COUNTS_TALLY_H
 #define ANALYSIS_COUNTS_TALLY_H
 
+#include "analysis/stacks/final_faults.h"
 #include "base/vec.h"
 #include "decoder/decoder.h"
 
@@ -26,7 +27,8 @@ struct tally {
 	uint64_t instructions;
 	VEC(struct tally_thread) threads;
 	VEC(struct tally_binary) binaries;
-	struct tally_unit *units; /* one for each of the recording's */
+	struct tally_unit *units;  /* one for each of the recording's */
+	struct fault_watch faults; /* for final_faults_find */
 };
 
 /* Takes all of the decoder's runs. */

@@ -2,93 +2,104 @@
 
 #include "analysis/stacks/initial_callers.h"
 
-/* What the filter says of a function's code. */
-enum verdict {
-	VERDICT_UNKNOWN,
-	VERDICT_KEPT,
-	VERDICT_DROPPED,
+/* What the filters say of a function's code. */
+struct verdict {
+	bool known, kept, is_graph_function;
 };
+
+#define OUTSIDE_GRAPH UINT32_MAX
 
 struct open_call {
 	const struct function *function;
-	bool kept;
+	bool shown;
 	enum call_kind kind;
-	struct call_totals entered;
-	uint64_t time;
+	uint32_t depth; /* below the outermost graph function, if any are given */
+	struct range from;
+	struct call_cost start;
 };
 
 struct event_thread {
 	VEC(struct open_call) stack;
-	size_t entered_count;   /* how many of them have entered; fewer where the filter drops the
-				   thread */
-	struct call_thread now; /* at its last event that the filter kept */
+	size_t
+	    started; /* how many of them are being timed; none while the filter drops the thread */
+	size_t
+	    entered; /* how many of those have reached the minimum, and so have had their event */
+
+	/* At its last event that the filter kept. */
+	const struct thread_state *thread_state;
+	struct call_cost now;
 };
 
 struct emitter {
 	struct call_sink sink;
 	struct call_events *events;
+	struct filter *graph; /* or NULL */
 	struct initial_callers *initial_callers;
 	VEC(struct event_thread) threads;
-	VEC(uint8_t) verdicts; /* by function */
+	VEC(struct verdict) verdicts; /* by function */
 	bool stopped;
 };
 
-static bool is_kept(struct emitter *emitter, const struct function *function)
+static struct verdict verdict_of(struct emitter *emitter, const struct function *function)
 {
 	while (emitter->verdicts.count <= function->id)
-		vec_push(&emitter->verdicts, VERDICT_UNKNOWN);
-	uint8_t *verdict = &emitter->verdicts.items[function->id];
-	if (*verdict == VERDICT_UNKNOWN) {
+		vec_push(&emitter->verdicts, (struct verdict){0});
+	struct verdict *verdict = &emitter->verdicts.items[function->id];
+	if (!verdict->known) {
 		struct location start = function_location(function);
-		*verdict = filter_keeps_code(emitter->events->session->filter, &start)
-			       ? VERDICT_KEPT
-			       : VERDICT_DROPPED;
+		*verdict = (struct verdict){
+		    true, filter_keeps_code(emitter->events->session->filter, &start),
+		    !emitter->graph || filter_keeps_code(emitter->graph, &start)};
 	}
-	return *verdict == VERDICT_KEPT;
+	return *verdict;
 }
 
-static void emit(struct emitter *emitter, const struct event_thread *thread, size_t depth,
-		 struct call_event *event)
+static void emit(struct emitter *emitter, const struct event_thread *thread,
+		 const struct open_call *call, bool leaves, enum call_end end)
 {
-	const struct open_call *call = &thread->stack.items[depth];
-	struct call_events *events = emitter->events;
-	if (!call->kept || (events->depth && depth >= events->depth) || emitter->stopped)
+	if (!call->shown || emitter->stopped)
 		return;
-	event->kind = call->kind;
-	event->depth = (uint32_t)depth;
-	event->function = call->function;
-	event->thread = thread->now.index;
-	event->thread_state = thread->now.thread_state;
-	event->time = thread->now.time;
-	emitter->stopped = !events->event(events, event);
+	struct call_event event = {.enters = !leaves,
+				   .leaves = leaves,
+				   .kind = call->kind,
+				   .end = end,
+				   .depth = call->depth,
+				   .function = call->function,
+				   .thread = (uint32_t)(thread - emitter->threads.items),
+				   .thread_state = thread->thread_state,
+				   .from = call->from,
+				   .at = leaves ? thread->now : call->start};
+	if (leaves)
+		event.spent = call_cost_between(&call->start, thread->now);
+	emitter->stopped = !emitter->events->event(emitter->events, &event);
 }
 
-static void open_all(struct emitter *emitter, struct event_thread *thread)
+/* A caller has run for at least as long as its callee, so calls reach a minimum outermost first. */
+static void enter_due(struct emitter *emitter, struct event_thread *thread,
+		      struct call_minimum minimum)
 {
-	for (; thread->entered_count < thread->stack.count; thread->entered_count++) {
-		struct open_call *call = &thread->stack.items[thread->entered_count];
-		call->time = thread->now.time;
-		emit(emitter, thread, thread->entered_count,
-		     &(struct call_event){.enters = true, .clock = call->entered.instructions});
+	/* Instructions and cycles stand still while a thread is dropped, but time does not. */
+	for (; thread->started < thread->stack.count; thread->started++)
+		for (size_t unit = COST_TIME; unit < COST_UNIT_COUNT; unit++)
+			thread->stack.items[thread->started].start.of[unit] = thread->now.of[unit];
+	for (; thread->entered < thread->started; thread->entered++) {
+		const struct open_call *call = &thread->stack.items[thread->entered];
+		if (thread->now.of[minimum.unit] - call->start.of[minimum.unit] < minimum.amount)
+			return;
+		emit(emitter, thread, call, false, CALL_RETURNED);
 	}
 }
 
-static void close_down_to(struct emitter *emitter, struct event_thread *thread, size_t count,
+static void leave_down_to(struct emitter *emitter, struct event_thread *thread, size_t count,
 			  enum call_end end)
 {
-	struct call_totals totals = thread->now.totals;
-	while (thread->entered_count > count) {
-		struct open_call *call = &thread->stack.items[--thread->entered_count];
-		emit(
-		    emitter, thread, thread->entered_count,
-		    &(struct call_event){.leaves = true,
-					 .end = end,
-					 .clock = totals.instructions,
-					 .duration = thread->now.time - call->time,
-					 .spent = {totals.instructions - call->entered.instructions,
-						   totals.cycles - call->entered.cycles}});
+	while (thread->started > count) {
+		struct open_call *call = &thread->stack.items[--thread->started];
+		if (thread->entered > thread->started)
+			emit(emitter, thread, call, true, end);
+		thread->entered = MIN(thread->entered, thread->started);
 		call->kind = CALL_OPEN;
-		call->entered = totals;
+		call->start = thread->now;
 	}
 }
 
@@ -98,23 +109,40 @@ static struct event_thread *update_thread(struct emitter *emitter, const struct 
 	while (emitter->threads.count <= now->index)
 		vec_push(&emitter->threads, (struct event_thread){0});
 	struct event_thread *thread = &emitter->threads.items[now->index];
-	if (now->kept || now->totals.instructions != thread->now.totals.instructions) {
-		thread->now = *now;
-		thread->now.time = now->kept_time;
-		open_all(emitter, thread);
+	if (now->kept || now->totals.instructions != thread->now.of[COST_INSTRUCTIONS]) {
+		thread->thread_state = now->thread_state;
+		thread->now = call_cost_now(now);
+		enter_due(emitter, thread, emitter->events->choice.minimum);
 	}
 	if (!now->kept)
-		close_down_to(emitter, thread, 0, CALL_CUT);
+		leave_down_to(emitter, thread, 0, CALL_CUT);
 	return thread;
 }
 
-static void push(struct emitter *emitter, struct event_thread *thread,
-		 const struct function *function, enum call_kind kind)
+static struct open_call *push(struct emitter *emitter, struct event_thread *thread,
+			      const struct function *function, enum call_kind kind)
 {
-	vec_push(&thread->stack, (struct open_call){.function = function,
-						    .kept = is_kept(emitter, function),
-						    .kind = kind,
-						    .entered = thread->now.totals});
+	struct verdict verdict = verdict_of(emitter, function);
+	uint32_t outer = thread->stack.count ? vec_last(&thread->stack)->depth : OUTSIDE_GRAPH;
+	uint32_t depth = outer != OUTSIDE_GRAPH      ? outer + 1
+			 : verdict.is_graph_function ? 0
+						     : OUTSIDE_GRAPH;
+	uint32_t levels = emitter->events->choice.depth;
+	vec_push(
+	    &thread->stack,
+	    (struct open_call){.function = function,
+			       .shown = verdict.kept && depth < (levels ? levels : OUTSIDE_GRAPH),
+			       .kind = kind,
+			       .depth = depth,
+			       .start = thread->now});
+	return vec_last(&thread->stack);
+}
+
+/* A callback from untraced code follows the last branch that was traced, but not directly. */
+static bool has_traced_site(const struct event_thread *thread, const struct call *call)
+{
+	return call->kind == CALL_TAIL ||
+	       (call->kind == CALL_PLAIN && vec_last(&thread->stack)->function->image);
 }
 
 static void enter(struct call_sink *sink, struct call_thread *now, const struct call *call)
@@ -130,9 +158,10 @@ static void enter(struct call_sink *sink, struct call_thread *now, const struct 
 		while (count--)
 			push(emitter, thread, callers[count], CALL_OPEN);
 	}
-	push(emitter, thread, call->function, now->kept ? call->kind : CALL_OPEN);
+	struct range from = has_traced_site(thread, call) ? *now->from : (struct range){0};
+	push(emitter, thread, call->function, now->kept ? call->kind : CALL_OPEN)->from = from;
 	if (now->kept)
-		open_all(emitter, thread);
+		enter_due(emitter, thread, emitter->events->choice.minimum);
 }
 
 static void leave(struct call_sink *sink, struct call_thread *now, const struct call *call,
@@ -143,34 +172,53 @@ static void leave(struct call_sink *sink, struct call_thread *now, const struct 
 	struct event_thread *thread = update_thread(emitter, now);
 	if (!thread->stack.count)
 		return;
-	close_down_to(emitter, thread, thread->stack.count - 1, end);
+	leave_down_to(emitter, thread, thread->stack.count - 1, end);
 	thread->stack.count--;
 }
 
-bool call_events_run(struct call_events *events, struct error *err)
+static void follow_trace(struct emitter *emitter)
 {
+	struct call_events *events = emitter->events;
 	const struct session *session = events->session;
-	struct emitter emitter = {.sink = {enter, leave},
-				  .events = events,
-				  .initial_callers = initial_callers_find(session, err)};
-	if (!emitter.initial_callers)
-		return false;
-	struct callstacks *stacks = callstacks_open(&emitter.sink, session, session->decoder);
+	struct callstacks *stacks = callstacks_open(&emitter->sink, session, session->decoder);
+	callstacks_listen_to_switches(stacks, events->on_switch, events);
 	for (const struct run *run;
-	     !emitter.stopped && (run = stop_at_next(events->stop_at, session->decoder));)
+	     !emitter->stopped && (run = stop_at_next(events->stop_at, session->decoder));)
 		callstacks_take_run(stacks, run);
 	if (events->stays_open)
 		callstacks_settle(stacks);
 	else
 		callstacks_finish(stacks);
+	vec_each (thread, &emitter->threads)
+		if (thread->started)
+			enter_due(emitter, thread, (struct call_minimum){0});
 	if (events->finish)
-		events->finish(events);
-
+		events->finish(events, stacks);
 	callstacks_free(stacks);
-	initial_callers_free(emitter.initial_callers);
+}
+
+static bool prepare(struct emitter *emitter, struct error *err)
+{
+	const struct session *session = emitter->events->session;
+	const struct call_choice *choice = &emitter->events->choice;
+	struct filter_options graph = {.symbols = choice->graph_functions};
+	return call_unit_need(choice->minimum.unit, session->decoder, "--min-duration", err) &&
+	       (!graph.symbols || (emitter->graph = filter_new(&graph, session->recording, err))) &&
+	       (emitter->initial_callers = initial_callers_find(session, err));
+}
+
+bool call_events_run(struct call_events *events, struct error *err)
+{
+	struct emitter emitter = {.sink = {enter, leave}, .events = events};
+	bool ready = prepare(&emitter, err);
+	if (ready) {
+		follow_trace(&emitter);
+		initial_callers_free(emitter.initial_callers);
+	}
+	filter_free(emitter.graph);
 	vec_each (thread, &emitter.threads)
 		vec_free(&thread->stack);
 	vec_free(&emitter.threads);
 	vec_free(&emitter.verdicts);
-	return true;
+	return ready;
 }

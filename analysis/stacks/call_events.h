@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_STACKS_CALL_EVENTS_H
 #define ANALYSIS_STACKS_CALL_EVENTS_H
 
-#include "analysis/stacks/callstack.h"
+#include "analysis/stacks/call_cost.h"
 #include "analysis/stop_at.h"
 #include "session/session.h"
 
@@ -18,25 +18,32 @@ struct call_event {
 	const struct function *function;
 	uint32_t thread; /* call_thread's index */
 	const struct thread_state *thread_state;
-	uint64_t time, clock; /* nanoseconds, and the thread's instructions so far */
+	struct range from;      /* ends in the call or jump; no block if that was not traced */
+	struct call_cost at;    /* the thread's clocks */
+	struct call_cost spent; /* if it leaves: by the call and all that it called */
+};
 
-	/* If it leaves: of the call and all that it called. */
-	uint64_t duration;
-	struct call_totals spent;
+/* Which calls have events. Zeroed is all that the session's filter keeps. */
+struct call_choice {
+	uint32_t depth;              /* only that many levels */
+	struct call_minimum minimum; /* only those that take as long */
+	const char *graph_functions; /* only these, as for --symbols, and what they call */
 };
 
 struct call_events {
 	const struct session *session;
 	struct stop_at *stop_at; /* may be NULL */
-	uint32_t depth;          /* only that many levels; 0 for all */
-	bool stays_open;         /* calls that are open at the end do not leave */
+	struct call_choice choice;
+	bool stays_open; /* calls that are open at the end enter, however short, and do not leave */
 
-	/* Returning false stops the events. Functions last until `finish`, which may be NULL. */
+	/* Returning false stops the events. */
 	bool (*event)(struct call_events *, const struct call_event *);
-	void (*finish)(struct call_events *);
+
+	/* These may be NULL. Functions last until `finish`. */
+	void (*on_switch)(void *events, const struct call_thread *, const struct call_switch *);
+	void (*finish)(struct call_events *, const struct callstacks *);
 };
 
-/* Calls that the session's filter drops, by context or by code, have no events. */
 bool call_events_run(struct call_events *, struct error *);
 
 #endif

@@ -22,11 +22,6 @@ static void notify_leave(struct thread_stack *stack, enum call_end end)
 				   end);
 }
 
-static bool is_suspension(enum call_kind kind)
-{
-	return kind == CALL_SIGNAL || kind == CALL_EXCEPTION;
-}
-
 static bool is_full(const struct thread_stack *stack)
 {
 	bool full = stack->frames.count + stack->revealed >= CALLSTACK_DEEPEST;
@@ -51,7 +46,7 @@ void thread_stack_push(struct thread_stack *stack, const struct arrival *to, enu
 		stack->revealed = 0;
 		return_to = (struct location){0};
 	}
-	if (is_suspension(kind))
+	if (call_kind_suspends(kind))
 		vec_push(&stack->suspended, stack->departure);
 	vec_push(&stack->frames,
 		 (struct stack_frame){
@@ -63,7 +58,7 @@ void thread_stack_pop_to(struct thread_stack *stack, size_t count, enum call_end
 {
 	for (; stack->frames.count > count; stack->frames.count--) {
 		notify_leave(stack, end);
-		stack->suspended.count -= is_suspension(thread_stack_top(stack)->origin);
+		stack->suspended.count -= call_kind_suspends(thread_stack_top(stack)->origin);
 	}
 }
 

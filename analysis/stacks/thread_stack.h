@@ -1,4 +1,4 @@
-/* Private to callstack.h: one thread's stack frames. Each change is reported to the sink. */
+/* Private to this folder: one thread's stack frames. Each change is reported to the sink. */
 #ifndef ANALYSIS_STACKS_THREAD_STACK_H
 #define ANALYSIS_STACKS_THREAD_STACK_H
 
@@ -37,6 +37,11 @@ struct thread_stack {
 	struct call first_open; /* the stack's first CALL_OPEN */
 	uint32_t revealed;      /* how many callers have been found since */
 };
+
+static inline bool call_kind_suspends(enum call_kind kind)
+{
+	return kind == CALL_SIGNAL || kind == CALL_EXCEPTION;
+}
 
 /* The start of a thread's next range. */
 struct arrival {

@@ -1,19 +1,10 @@
 #include "output/calls/call_trace.h"
 
-#include <inttypes.h>
-
 #include "analysis/recent.h"
-#include "analysis/stacks/call_events.h"
-#include "base/number.h"
-#include "output/calls/function_labels.h"
+#include "output/calls/call_lines.h"
 
 enum {
-	COMM_WIDTH = 16,
-	TID_WIDTH = 8,
-	SECONDS_WIDTH = 7,
-	COUNT_WIDTH = 13,
-	DEEPEST_INDENT = 100, /* beyond it, the depth is a number */
-	BUFFER_SIZE = 1 << 16,
+	BUFFER_SIZE = 1 << 16
 };
 
 struct dropped {
@@ -23,100 +14,29 @@ struct dropped {
 
 struct call_printer {
 	struct call_events events;
+	const struct call_trace_options *options;
+	const struct call_line_form *form;
+	struct call_lines lines;
 	struct output *output;
-	bool timed, has_cycles, started, failed;
-	struct text out;
-	struct function_labels labels;
+	bool failed;
 	struct call_event pending; /* an entry, until it is known whether it calls anything */
-
-	/* The start of the last line, which most lines share. */
-	struct text head;
-	const struct thread_state *head_thread_state;
-	uint64_t head_time;
 
 	struct recent recent;
 	VEC(struct dropped) dropped; /* by thread */
 };
 
-static const char *const kind_words[] = {[CALL_TAIL] = "tail call",
-					 [CALL_SIGNAL] = "signal",
-					 [CALL_EXCEPTION] = "exception",
-					 [CALL_OPEN] = "already running"};
-static const char *const end_words[] = {
-    [CALL_UNWOUND] = "unwound", [CALL_LOST] = "trace lost", [CALL_CUT] = "unfinished"};
-
 static void flush(struct call_printer *printer)
 {
+	struct text *out = &printer->lines.out;
 	struct error kept_by_output;
-	printer->failed =
-	    !output_write(printer->output, printer->out.data, printer->out.size, &kept_by_output);
-	printer->out.size = 0;
-}
-
-static void add_heading(struct call_printer *printer)
-{
-	struct text *out = &printer->out;
-	text_printf(out, "#%*s%*s", COMM_WIDTH - 1, "comm", TID_WIDTH, "tid");
-	if (printer->timed)
-		text_printf(out, "%*s%*s", SECONDS_WIDTH + 11, "time", COUNT_WIDTH, "nanoseconds");
-	if (printer->has_cycles)
-		text_printf(out, "%*s", COUNT_WIDTH, "cycles");
-	text_printf(out, "%*s  function\n", COUNT_WIDTH, "instructions");
-	printer->started = true;
-}
-
-static void add_head(struct call_printer *printer, const struct call_event *event)
-{
-	struct text *head = &printer->head;
-	if (event->thread_state != printer->head_thread_state ||
-	    event->time != printer->head_time) {
-		head->size = 0;
-		text_repeat(head, ' ', COMM_WIDTH - strnlen(event->thread_state->comm, COMM_WIDTH));
-		text_name(head, event->thread_state->comm);
-		text_printf(head, " %*d", TID_WIDTH - 1, event->thread_state->tid);
-		if (printer->timed)
-			text_printf(head, " %*" PRIu64 ".%09" PRIu64, SECONDS_WIDTH,
-				    event->time / NANOSECONDS, event->time % NANOSECONDS);
-		printer->head_thread_state = event->thread_state;
-		printer->head_time = event->time;
-	}
-	text_add(&printer->out, head->data, head->size);
-}
-
-static void add_count(struct text *out, const struct call_event *event, uint64_t count)
-{
-	text_repeat(out, ' ', event->leaves ? 1 : COUNT_WIDTH);
-	if (event->leaves)
-		text_decimal(out, count, COUNT_WIDTH - 1);
-}
-
-static void add_remark(struct text *out, const char *words)
-{
-	if (words)
-		text_printf(out, " (%s)", words);
+	printer->failed = !output_write(printer->output, out->data, out->size, &kept_by_output);
+	out->size = 0;
 }
 
 static void print(struct call_printer *printer, const struct call_event *event)
 {
-	struct text *out = &printer->out;
-	if (!printer->started)
-		add_heading(printer);
-	add_head(printer, event);
-	if (printer->timed)
-		add_count(out, event, event->duration);
-	if (printer->has_cycles)
-		add_count(out, event, event->spent.cycles);
-	add_count(out, event, event->spent.instructions);
-	text_repeat(out, ' ', 2 + 2 * (size_t)MIN(event->depth, DEEPEST_INDENT));
-	if (event->depth > DEEPEST_INDENT)
-		text_printf(out, "%u: ", event->depth);
-	text_string(out, event->enters ? "" : "} ");
-	text_string(out, function_labels_get(&printer->labels, event->function));
-	text_string(out, event->leaves ? "" : " {");
-	add_remark(out, event->enters ? kind_words[event->kind] : NULL);
-	add_remark(out, event->leaves ? end_words[event->end] : NULL);
-	text_char(out, '\n');
-	if (out->size >= BUFFER_SIZE)
+	printer->form->call(&printer->lines, event);
+	if (printer->lines.out.size >= BUFFER_SIZE)
 		flush(printer);
 }
 
@@ -146,10 +66,10 @@ static bool take_event(struct call_events *events, const struct call_event *even
 {
 	struct call_printer *printer = (struct call_printer *)events;
 	struct call_event *pending = &printer->pending;
-	if (pending->enters && event->leaves && pending->thread == event->thread) {
+	if (pending->enters && event->leaves && pending->thread == event->thread &&
+	    !printer->options->returns_apart) {
 		pending->leaves = true;
 		pending->end = event->end;
-		pending->duration = event->duration;
 		pending->spent = event->spent;
 		take_line(printer, pending);
 	} else {
@@ -162,22 +82,29 @@ static bool take_event(struct call_events *events, const struct call_event *even
 	return !printer->failed;
 }
 
-static void print_held(struct call_printer *printer, size_t thread)
+static void print_held(struct call_printer *printer, size_t thread,
+		       const struct thread_state *thread_state)
 {
 	const struct dropped *dropped = &printer->dropped.items[thread];
 	vec_each (event, &dropped->open)
 		print(printer, event);
-	if (dropped->lines > dropped->open.count) {
-		if (!printer->started)
-			add_heading(printer);
-		text_printf(&printer->out, "# lines left out: %llu\n",
-			    (unsigned long long)(dropped->lines - dropped->open.count));
-	}
+	if (dropped->lines > dropped->open.count)
+		printer->form->left_out(&printer->lines, thread_state,
+					dropped->lines - dropped->open.count);
 	for (size_t i = 0; i < printer->recent.rings.items[thread].count; i++)
 		print(printer, recent_item(&printer->recent, thread, i));
 }
 
-static void finish(struct call_events *events)
+/* They come last, where they are seen however many threads there are. */
+static void print_faults(struct call_printer *printer, const struct callstacks *stacks)
+{
+	struct final_faults faults = final_faults_of(stacks, printer->events.session);
+	vec_each (fault, &faults.list)
+		printer->form->fault(&printer->lines, fault);
+	final_faults_free(&faults);
+}
+
+static void finish(struct call_events *events, const struct callstacks *stacks)
 {
 	struct call_printer *printer = (struct call_printer *)events;
 	if (printer->pending.enters)
@@ -188,21 +115,26 @@ static void finish(struct call_events *events)
 			continue;
 		const struct call_event *any = recent_item(&printer->recent, thread, 0);
 		if (!events->stop_at || (hit && hit->thread == any->thread_state->thread))
-			print_held(printer, thread);
+			print_held(printer, thread, any->thread_state);
 	}
+	if (events->stays_open && !events->stop_at)
+		print_faults(printer, stacks);
 	flush(printer);
 }
 
 bool call_trace_print(const struct session *session, const struct call_trace_options *options,
 		      struct output *output, struct error *err)
 {
+	const struct call_line_form *form = options->json ? &call_lines_json : &call_lines_text;
 	struct call_printer printer = {
-	    .events = {session, options->stop_at, options->depth, .stays_open = options->last,
+	    .events = {session, options->stop_at, options->choice, .stays_open = options->last,
 		       .event = take_event, .finish = finish},
+	    .options = options,
+	    .form = form,
+	    .lines = {decoder_has_trace_time(session->decoder),
+		      decoder_has_cycles(session->decoder), options->sites,
+		      .labels.escape = form->escape},
 	    .output = output,
-	    .labels.escape = text_name,
-	    .timed = decoder_has_trace_time(session->decoder),
-	    .has_cycles = decoder_has_cycles(session->decoder),
 	    .recent = {.limit = options->last, .item_size = sizeof(struct call_event)},
 	};
 	bool ok = call_events_run(&printer.events, err) &&
@@ -211,8 +143,8 @@ bool call_trace_print(const struct session *session, const struct call_trace_opt
 		vec_free(&dropped->open);
 	vec_free(&printer.dropped);
 	recent_free(&printer.recent);
-	function_labels_free(&printer.labels);
-	text_free(&printer.head);
-	text_free(&printer.out);
+	function_labels_free(&printer.lines.labels);
+	text_free(&printer.lines.head);
+	text_free(&printer.lines.out);
 	return ok;
 }

@@ -2,12 +2,14 @@
 #ifndef OUTPUT_CALLS_CALL_TRACE_H
 #define OUTPUT_CALLS_CALL_TRACE_H
 
-#include "analysis/stop_at.h"
+#include "analysis/stacks/call_events.h"
 #include "base/output.h"
 #include "session/session.h"
 
 struct call_trace_options {
-	uint32_t depth;          /* 0 for all levels */
+	struct call_choice choice;
+	bool json, sites;
+	bool returns_apart;      /* a call that calls nothing has two lines too */
 	uint32_t last;           /* lines of each thread; 0 for all */
 	struct stop_at *stop_at; /* may be NULL; needs `last` */
 };

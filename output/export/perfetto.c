@@ -85,12 +85,12 @@ static bool add_event(struct call_events *events, const struct call_event *event
 	name_thread(timeline, event);
 	begin_record(timeline, event->enters ? "B" : "E", event);
 	text_string(out, ",\"ts\":");
-	add_microseconds(out, timeline->timed ? event->time : event->clock);
+	add_microseconds(out, event->at.of[timeline->timed ? COST_TIME : COST_INSTRUCTIONS]);
 	text_string(out, ",\"name\":");
 	text_string(out, function_labels_get(&timeline->labels, event->function));
 	if (event->leaves) {
 		text_string(out, ",\"args\":{\"instructions\":");
-		text_decimal(out, event->spent.instructions, 0);
+		text_decimal(out, event->spent.of[COST_INSTRUCTIONS], 0);
 		text_char(out, '}');
 	}
 	text_char(out, '}');

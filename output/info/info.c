@@ -90,6 +90,7 @@ struct info info_gather(const struct session *session)
 	struct decoder *decoder = session->decoder;
 	struct info info = {.session = session, .recording = recording};
 	info.tally = tally_runs(decoder, recording, session->images);
+	info.faults = final_faults_find(&info.tally.faults, session);
 	bool switches = false;
 	for (size_t i = 0; i < recording->event_count; i++) {
 		enum event_kind kind = recording_event_kind(recording, i);
@@ -114,4 +115,5 @@ struct info info_gather(const struct session *session)
 void info_free(struct info *info)
 {
 	tally_free(&info->tally);
+	final_faults_free(&info->faults);
 }

@@ -20,6 +20,7 @@ struct info {
 	const struct recording *recording;
 	const struct ledger *ledger;
 	struct tally tally;
+	struct final_faults faults;
 
 	const struct info_term *mode, *time, *thread_source; /* NULL if there is no trace */
 	const struct info_term *options[INFO_OPTIONS_MAX];   /* those that are on */

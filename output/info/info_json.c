@@ -1,3 +1,4 @@
+#include "output/calls/fault_text.h"
 #include "output/info/info.h"
 #include "output/json_member.h"
 #include "perfio/features.h"
@@ -185,6 +186,18 @@ static void add_ledger(const struct info *info, struct text *out)
 	text_char(out, ']');
 }
 
+static void add_faults(const struct info *info, struct text *out)
+{
+	begin_list(out, "faults");
+	vec_each (fault, &info->faults.list) {
+		begin_item(out, "comm");
+		text_json(out, fault->thread_state->comm);
+		fault_json(fault, out);
+		text_char(out, '}');
+	}
+	text_char(out, ']');
+}
+
 void info_json(const struct info *info, struct text *out)
 {
 	text_printf(out, "{\"version\":%d", JSON_VERSION);
@@ -194,5 +207,6 @@ void info_json(const struct info *info, struct text *out)
 	add_sources(info, out);
 	add_tally(info, out);
 	add_ledger(info, out);
+	add_faults(info, out);
 	text_string(out, "}\n");
 }

@@ -1,0 +1,154 @@
+#include "analysis/stacks/final_faults.h"
+
+#include "analysis/stacks/thread_stack.h"
+
+/* A tid is reused only after an exit, so a later thread of that tid proves one too. */
+static bool has_exited(const struct recording *recording, const struct thread_state *thread_state)
+{
+	for (size_t i = recording->event_count; i-- > 0;) {
+		if (recording_event_kind(recording, i) != EVENT_EXIT)
+			continue;
+		struct event event;
+		recording_event(recording, i, &event);
+		if (event.tid == thread_state->tid && event.moment >= thread_state->since)
+			return true;
+	}
+	return false;
+}
+
+static void add_frame(struct final_fault *fault, const struct thread_stack *stack,
+		      struct fault_frame frame)
+{
+	struct location within = frame.at;
+	within.offset -= frame.is_return;
+	within.address -= frame.is_return;
+	if (within.image)
+		frame.function = functions_at(stack->functions, within);
+	struct fault_frame *last = fault->frames.count ? vec_last(&fault->frames) : NULL;
+	if (last && last->is_return && last->at.address == frame.at.address &&
+	    last->function == frame.function)
+		last->repeats++;
+	else
+		vec_push(&fault->frames, frame);
+}
+
+/* `count` of the stack's frames were there at the fault. */
+static void add_frames(struct final_fault *fault, const struct thread_stack *stack, size_t count,
+		       struct location at)
+{
+	const struct stack_frame *frames = stack->frames.items;
+	add_frame(fault, stack,
+		  (struct fault_frame){functions_unmapped(stack->functions, at.address), .at = at});
+	/* A branch into missing code has no frame yet, so its own function is a caller. */
+	const struct stack_frame *top = count ? &frames[count - 1] : NULL;
+	if (top && top->call.function != fault->frames.items->function)
+		add_frame(fault, stack, (struct fault_frame){.function = top->call.function});
+	for (size_t i = count; i-- > 1;)
+		add_frame(fault, stack,
+			  (struct fault_frame){frames[i - 1].call.function, frames[i].return_to,
+					       .is_return = !call_kind_suspends(frames[i].origin)});
+}
+
+/* The innermost departure that is a fault, with how many frames lie beneath its handler. */
+static const struct departure *find_departure(const struct thread_stack *stack, size_t *count)
+{
+	const struct departure *departure = &stack->departure;
+	size_t suspended = stack->suspended.count;
+	for (*count = stack->frames.count; !departure->fault.taken;) {
+		if (!suspended)
+			return NULL;
+		while (!call_kind_suspends(stack->frames.items[--*count].origin))
+			continue;
+		departure = &stack->suspended.items[--suspended];
+	}
+	return departure;
+}
+
+struct final_faults final_faults_of(const struct callstacks *stacks, const struct session *session)
+{
+	struct final_faults faults = {0};
+	const struct thread_stack *stack;
+	for (size_t index = 0; (stack = callstacks_thread(stacks, index)); index++) {
+		const struct call_thread *thread = &stack->thread;
+		size_t count;
+		const struct departure *departure = find_departure(stack, &count);
+		if (!departure || !filter_keeps_context(session->filter, thread->thread_state,
+							thread->cpu, thread->time))
+			continue;
+		struct final_fault fault = {
+		    .thread_state = thread->thread_state,
+		    .exception = departure->fault.exception,
+		    .isa = departure->last.block ? departure->last.block->isa : ISA_A64,
+		    .in_signal_handler = count < stack->frames.count &&
+					 stack->frames.items[count].origin == CALL_SIGNAL,
+		    .exited = has_exited(session->recording, thread->thread_state)};
+		add_frames(&fault, stack, count, departure->fault.at);
+		vec_push(&faults.list, fault);
+	}
+	return faults;
+}
+
+static void resume_at(struct fault_watch *watch, const struct run *run, uint64_t address)
+{
+	struct table_entry *entry = table_find(&watch->pending, run->thread_state->thread, address);
+	if (entry) {
+		watch->count -= entry->number;
+		entry->number = 0;
+	}
+}
+
+void fault_watch_look(struct fault_watch *watch, const struct run *run)
+{
+	enum {
+		EMULATED_SIZE =
+		    4 /* the kernel emulates some instructions that trap, and skips them */
+	};
+	if (run->count) {
+		resume_at(watch, run, range_start(run->ranges));
+		resume_at(watch, run, range_start(run->ranges) - EMULATED_SIZE);
+	}
+	if (run->end == RUN_EXCEPTION && exception_is_fault(run->detail)) {
+		struct table_entry *entry =
+		    table_insert(&watch->pending, run->thread_state->thread, run->address);
+		watch->count += !entry->number;
+		entry->number = 1;
+	}
+}
+
+struct final_faults final_faults_find(struct fault_watch *watch, const struct session *session)
+{
+	table_free(&watch->pending);
+	struct error repeated; /* the session's decoder has met it too */
+	struct decoder *decoder =
+	    watch->count ? decoder_twin(session->decoder, session->notes, &repeated) : NULL;
+	if (!decoder)
+		return (struct final_faults){0};
+	struct callstacks *stacks =
+	    callstacks_new(NULL, NULL, (struct fault_finder){session->history, decoder}, NULL);
+	for (const struct run *run; (run = decoder_next(decoder));)
+		callstacks_take_run(stacks, run);
+	callstacks_settle(stacks);
+	struct final_faults faults = final_faults_of(stacks, session);
+	faults.stacks = stacks;
+	decoder_free(decoder);
+	return faults;
+}
+
+struct final_faults final_faults_scan(const struct session *session)
+{
+	struct error repeated;
+	struct decoder *decoder = decoder_twin(session->decoder, session->notes, &repeated);
+	struct fault_watch watch = {0};
+	for (const struct run *run; decoder && (run = decoder_next(decoder));)
+		fault_watch_take(&watch, run);
+	decoder_free(decoder);
+	return final_faults_find(&watch, session);
+}
+
+void final_faults_free(struct final_faults *faults)
+{
+	vec_each (fault, &faults->list)
+		vec_free(&fault->frames);
+	vec_free(&faults->list);
+	callstacks_free(faults->stacks);
+}

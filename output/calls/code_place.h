@@ -1,0 +1,20 @@
+/* An instruction's place, as calls and crashes show it: function, offset, binary and source line.
+ */
+#ifndef OUTPUT_CALLS_CODE_PLACE_H
+#define OUTPUT_CALLS_CODE_PLACE_H
+
+#include "addrspace/history.h"
+#include "base/text.h"
+
+struct code_place {
+	struct location at;
+	bool is_return; /* it follows a call, and has the call's function and line */
+};
+
+/* "main+0x1c", or "app+0x41c" with the address in the binary; then " at main.c:12" if known. */
+void code_place_text(struct code_place, struct text *);
+
+/* The members address, symbol, offset, binary, file and line of a JSON object that has none yet. */
+void code_place_json(struct code_place, struct text *);
+
+#endif
