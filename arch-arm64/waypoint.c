@@ -12,6 +12,7 @@ struct encoding {
 	bool wait, recent;
 };
 
+/* The direct branches come first. */
 static const struct encoding encodings[] = {
     {0xff000000, 0x54000000, WAYPOINT_JUMP, true, 5, 19, false, false},  /* B.cond, BC.cond */
     {0x7e000000, 0x34000000, WAYPOINT_JUMP, true, 5, 19, false, false},  /* CBZ, CBNZ */
@@ -61,4 +62,21 @@ struct waypoint waypoint_classify(uint32_t instruction, bool waits_traced)
 						 encoding->recent};
 	}
 	return (struct waypoint){.kind = WAYPOINT_NONE};
+}
+
+bool waypoint_set_displacement(uint32_t *instruction, uint64_t displacement)
+{
+	for (const struct encoding *encoding = encodings; encoding->offset_bits; encoding++) {
+		if ((*instruction & encoding->mask) != encoding->value)
+			continue;
+		uint64_t reach = UINT64_C(2) << encoding->offset_bits;
+		uint32_t field = ((UINT32_C(1) << encoding->offset_bits) - 1)
+				 << encoding->offset_shift;
+		if (displacement + reach >= 2 * reach)
+			return false;
+		*instruction = (*instruction & ~field) |
+			       ((uint32_t)(displacement >> 2 << encoding->offset_shift) & field);
+		break;
+	}
+	return true;
 }

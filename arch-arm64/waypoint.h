@@ -32,6 +32,9 @@ struct waypoint {
 /* waits_traced: the trace unit gives WFI and WFE an atom. */
 struct waypoint waypoint_classify(uint32_t instruction, bool waits_traced);
 
+/* Points a direct branch elsewhere, and leaves other instructions. False if it cannot reach. */
+bool waypoint_set_displacement(uint32_t *instruction, uint64_t displacement);
+
 static inline bool waypoint_is_call(enum waypoint_kind kind)
 {
 	return kind == WAYPOINT_CALL || kind == WAYPOINT_INDIRECT_CALL;

@@ -36,6 +36,28 @@ const struct extent *extents_at(const struct extents *extents, uint64_t offset)
 	return extent && offset - extent->offset < extent->bytes.size ? extent : NULL;
 }
 
+void extents_replace(struct extents *extents, uint64_t offset, struct bytes bytes)
+{
+	size_t index = (size_t)(extents_at(extents, offset) - extents->list.items);
+	struct extent whole = extents->list.items[index];
+	size_t cuts[] = {0, offset - whole.offset, offset - whole.offset + bytes.size,
+			 whole.bytes.size};
+	struct extent parts[3];
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (cuts[i] < cuts[i + 1])
+			parts[count++] =
+			    (struct extent){whole.offset + cuts[i],
+					    whole.address + cuts[i],
+					    whole.section,
+					    {i == 1 ? bytes.data : whole.bytes.data + cuts[i],
+					     cuts[i + 1] - cuts[i]}};
+	struct extent *at = vec_reserve(&extents->list, count) + index;
+	memmove(at + count, at + 1, (extents->list.count - index - 1) * sizeof *at);
+	memcpy(at, parts, count * sizeof *at);
+	extents->list.count += count - 1;
+}
+
 struct bytes extents_bytes(const struct extents *extents, uint64_t offset)
 {
 	const struct extent *extent = extents_at(extents, offset);

@@ -25,6 +25,9 @@ void extents_sort(struct extents *);
 /* Puts each at the offset that is its address plus the slide, in order. */
 void extents_slide(struct extents *, uint64_t slide);
 
+/* Puts other bytes in place of as many, which one extent holds from the offset on. */
+void extents_replace(struct extents *, uint64_t offset, struct bytes);
+
 /* The extent that holds the offset, or NULL. */
 const struct extent *extents_at(const struct extents *, uint64_t offset);
 

@@ -135,8 +135,12 @@ static struct block *add(struct blocks *blocks, const struct block *model)
 
 struct bytes window_code(const struct window *window, uint64_t offset)
 {
+	if (window->instruction)
+		return (struct bytes){(const uint8_t *)window->instruction, sizeof(uint32_t)};
+	const struct open_site *site =
+	    window->open_sites ? open_sites_next(window->open_sites, offset) : NULL;
 	struct bytes code = image_code(window->image, offset);
-	code.size = MIN(code.size, window->end - offset);
+	code.size = MIN(code.size, MIN(window->end, site ? site->offset : UINT64_MAX) - offset);
 	return code;
 }
 
@@ -231,7 +235,9 @@ const struct window *blocks_window(struct blocks *blocks, struct window wanted)
 		}
 		window = entry->pointer;
 		if (window->image == wanted.image && window->start == wanted.start &&
-		    window->end == wanted.end && window->waits_traced == wanted.waits_traced)
+		    window->end == wanted.end && window->waits_traced == wanted.waits_traced &&
+		    window->open_sites == wanted.open_sites &&
+		    window->instruction == wanted.instruction)
 			break;
 	}
 	pthread_mutex_unlock(&blocks->lock);

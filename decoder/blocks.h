@@ -2,6 +2,7 @@
 #ifndef DECODER_BLOCKS_H
 #define DECODER_BLOCKS_H
 
+#include "decoder/open_sites.h"
 #include "decoder/run.h"
 
 enum {
@@ -16,7 +17,9 @@ enum {
  */
 struct window {
 	struct image *image;
-	uint64_t start, end; /* offsets */
+	uint64_t start, end;              /* offsets */
+	const open_site_list *open_sites; /* where its code breaks off; or NULL */
+	const uint32_t *instruction;      /* all its code, if the window is of one such site */
 	bool waits_traced;
 	uint32_t id;
 };

@@ -5,6 +5,7 @@
 #include "decoder/opencsd/known_bugs.h"
 #include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
+#include "decoder/patching/inference.h"
 #include "decoder/versions/views.h"
 
 struct lane {
@@ -18,6 +19,7 @@ struct lane {
 
 struct decoder {
 	struct plan plan;
+	struct inference *inference; /* NULL in a twin, which has that of the first */
 	struct workers workers;
 	struct accounts accounts;
 	struct notes *notes;
@@ -231,9 +233,10 @@ void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *un
 	*until = chunk->until;
 }
 
-struct decoder *decoder_new(const struct recording *recording, const struct history *history,
-			    const struct decoder_options *options, struct pool *pool,
-			    struct notes *notes, struct error *err)
+static struct decoder *open_decoder(const struct recording *recording,
+				    const struct history *history,
+				    const struct decoder_options *options, struct pool *pool,
+				    struct notes *notes, struct error *err)
 {
 	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
 		return NULL;
@@ -266,11 +269,29 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 	return decoder;
 }
 
+struct decoder *decoder_new(const struct recording *recording, const struct history *history,
+			    const struct decoder_options *options, struct pool *pool,
+			    struct notes *notes, struct error *err)
+{
+	struct decoder *decoder = open_decoder(recording, history, options, pool, notes, err);
+	if (decoder && (decoder->inference = inference_run(&decoder->plan, pool)))
+		decoder->plan.open_sites = &decoder->inference->open_sites;
+	return decoder;
+}
+
+const struct patch_summary *decoder_patch_summary(const struct decoder *decoder)
+{
+	return decoder->inference ? &decoder->inference->summary : NULL;
+}
+
 struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
 {
 	const struct plan *plan = &decoder->plan;
-	return decoder_new(plan->recording, plan->history, &plan->options, decoder->workers.pool,
-			   notes, err);
+	struct decoder *twin = open_decoder(plan->recording, plan->history, &plan->options,
+					    decoder->workers.pool, notes, err);
+	if (twin)
+		twin->plan.open_sites = plan->open_sites;
+	return twin;
 }
 
 void decoder_free(struct decoder *decoder)
@@ -287,6 +308,7 @@ void decoder_free(struct decoder *decoder)
 	accounts_close(&decoder->accounts);
 	workers_close(&decoder->workers);
 	views_free(&decoder->plan);
+	inference_free(decoder->inference);
 	plan_free(&decoder->plan);
 	free(decoder);
 }

@@ -46,6 +46,9 @@ enum decoder_outcome decoder_outcome(const struct decoder *, struct error *);
 /* Of the runs handed over so far. Valid until the next call to the decoder. */
 const struct ledger *decoder_ledger(struct decoder *);
 
+/* How the kernel had patched itself: see patch_summary.h. NULL if nothing was inferred. */
+const struct patch_summary *decoder_patch_summary(const struct decoder *);
+
 /* Keeps the last run's ranges valid until it is released, which must be before decoder_free. */
 struct job *decoder_hold(struct decoder *);
 void decoder_release(struct job *);

@@ -25,8 +25,18 @@ void engine_update_view(struct engine *engine, uint64_t position)
 {
 	if (!engine->plan)
 		return;
+	const struct open_sites *sites = engine->locator->open_sites = engine->plan->open_sites;
+	engine->locator->place =
+	    (struct trace_place){UINT32_MAX, 0}; /* no key is known in a trial */
 	struct view view = engine->find_view(engine->plan, engine->chunk, engine->locator,
 					     engine->tid, position, &engine->view_until);
+	if (sites) {
+		struct trace_place place = {(uint32_t)(engine->chunk - engine->plan->chunks.items),
+					    position};
+		engine->locator->place = place;
+		engine->view_until =
+		    MIN(engine->view_until, key_changes_next(&sites->key_changes, place));
+	}
 	locator_look_through(engine->locator, view, engine->waits_traced);
 	batch_builder_set_thread(&engine->builder, view, engine->exception_level);
 }

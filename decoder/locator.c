@@ -113,8 +113,8 @@ static struct absence why_no_code(struct image *image)
 	return (struct absence){causes[image_state(image)], image};
 }
 
-const struct placement *locator_place(struct locator *locator, uint64_t address,
-				      struct absence *absence)
+static const struct placement *place_region(struct locator *locator, uint64_t address,
+					    struct absence *absence)
 {
 	for (size_t i = 0; i < LOCATOR_PLACEMENTS; i++) {
 		const struct placement *known = &locator->placements[i];
@@ -132,12 +132,40 @@ const struct placement *locator_place(struct locator *locator, uint64_t address,
 	struct window window = {.image = mapping->image,
 				.start = offset,
 				.end = offset + (region.end - region.start),
+				.open_sites = open_sites_of(locator->open_sites, mapping->image),
 				.waits_traced = locator->waits_traced};
 	struct placement *placement =
 	    &locator->placements[locator->next_placement++ % LOCATOR_PLACEMENTS];
 	*placement = (struct placement){region.start, region.end,
 					blocks_window(locator->blocks, window), locator->view_id};
 	return placement;
+}
+
+const struct placement *locator_place(struct locator *locator, uint64_t address,
+				      struct absence *absence)
+{
+	const struct placement *placement = place_region(locator, address, absence);
+	if (!placement || !placement->window->open_sites)
+		return placement;
+	uint64_t offset = placement_offset(placement, address);
+	const struct open_site *site = open_sites_next(placement->window->open_sites, offset);
+	if (!site || site->offset != offset)
+		return placement;
+
+	struct window window = {.image = placement->window->image,
+				.start = offset,
+				.end = offset + 4,
+				.waits_traced = locator->waits_traced};
+	bool value;
+	if (!key_changes_value(&locator->open_sites->key_changes, site->key, locator->place,
+			       &value)) {
+		*absence = (struct absence){LOSS_AMBIGUOUS, window.image};
+		return NULL;
+	}
+	window.instruction = &site->instructions[value];
+	locator->open_site =
+	    (struct placement){address, address + 4, blocks_window(locator->blocks, window), 0};
+	return &locator->open_site;
 }
 
 struct block *locator_block(struct locator *locator, uint64_t address, struct absence *absence)
@@ -152,7 +180,7 @@ struct block *locator_block(struct locator *locator, uint64_t address, struct ab
 	struct block *block =
 	    blocks_find(locator->blocks, placement->window, placement_offset(placement, address));
 	if (block)
-		*cached = (struct located){address, block, locator->view_id};
+		*cached = (struct located){address, block, placement->view_id};
 	else
 		*absence = why_no_code(placement->window->image);
 	return block;

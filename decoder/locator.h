@@ -50,6 +50,10 @@ struct locator {
 	bool waits_traced;
 	uint64_t stable_until; /* no region found since locator_try is replaced before this */
 
+	const struct open_sites *open_sites; /* or NULL */
+	struct trace_place place;            /* at which their keys are looked up */
+	struct placement open_site;          /* the last one that was; it is never cached */
+
 	struct blocks *blocks;
 	const struct space *kernel;
 	struct table view_ids;

@@ -53,6 +53,8 @@ struct plan {
 	/* Only the order of timestamps ties a thread's trace to its records. */
 	bool resolves_jointly;
 
+	const struct open_sites *open_sites; /* of a kernel that patched itself; or NULL */
+
 	VEC(struct trace_chunk) chunks;
 	VEC(struct chunk_list) streams; /* none is empty */
 

@@ -1,0 +1,188 @@
+#include "decoder/patching/constraints.h"
+
+#include <string.h>
+
+enum {
+	MOST_ROUNDS = 64,
+	/* Damaged trace, or a patch that no table lists, can speak against a fixed variable. */
+	OVERWHELMING = 16,
+};
+
+static bool is_end(uint32_t literal)
+{
+	return literal < literal_of(FIRST_VARIABLE, false);
+}
+
+static bool has_value(const struct variable *variable)
+{
+	return variable->value <= VALUE_TRUE;
+}
+
+static bool is_allowed(const uint32_t *term, const uint32_t *end, const struct variable *variables)
+{
+	for (; term < end; term++)
+		if (variables[*term / 2].value == !(*term & 1))
+			return false;
+	return true;
+}
+
+static void keep_common(literal_list *implied, const uint32_t *term, const uint32_t *end)
+{
+	size_t kept = 0;
+	vec_each (literal, implied) {
+		const uint32_t *at = term;
+		while (at < end && *at != *literal)
+			at++;
+		if (at < end)
+			implied->items[kept++] = *literal;
+	}
+	implied->count = kept;
+}
+
+bool constraint_implies(const struct constraint *constraint, const struct variable *variables,
+			bool likely, literal_list *implied)
+{
+	uint32_t best = UINT32_MAX;
+	const uint32_t *term = constraint->literals, *last = term + constraint->size;
+	implied->count = 0;
+	for (const uint32_t *end = term; end < last; end++) {
+		if (!is_end(*end))
+			continue;
+		uint32_t rank = likely ? *end : TERM_END;
+		if (rank == best && is_allowed(term, end, variables)) {
+			keep_common(implied, term, end);
+		} else if (rank < best && is_allowed(term, end, variables)) {
+			best = rank;
+			implied->count = 0;
+			for (; term < end; term++)
+				if (!has_value(&variables[*term / 2]))
+					vec_push(implied, *term);
+		}
+		term = end + 1;
+	}
+	return best != UINT32_MAX;
+}
+
+struct solver {
+	const struct constraint *const *constraints;
+	size_t count;
+	struct variable *variables;
+	size_t variable_count;
+	uint32_t *votes; /* by literal: how many constraints imply it */
+	literal_list implied;
+};
+
+/* No one value of its keys explains the constraint, so they are judged place by place. */
+static bool unsettle(struct solver *solver, const struct constraint *constraint)
+{
+	bool changed = false;
+	for (uint32_t i = 0; i < constraint->size; i++) {
+		struct variable *variable = &solver->variables[constraint->literals[i] / 2];
+		if (is_end(constraint->literals[i]) || !variable->may_flip ||
+		    variable->value != !(constraint->literals[i] & 1))
+			continue;
+		variable->value = VALUE_FLIPS;
+		changed = true;
+	}
+	return changed;
+}
+
+static bool fixed_variables_allow(struct solver *solver, const struct constraint *constraint)
+{
+	bool allowed = true;
+	for (uint32_t i = 0; i < constraint->size; i++) {
+		uint32_t literal = constraint->literals[i];
+		const struct variable *variable = &solver->variables[literal / 2];
+		if (is_end(literal) && allowed)
+			return true;
+		allowed = is_end(literal) ||
+			  (allowed && (variable->may_flip || variable->value != !(literal & 1)));
+	}
+	return false;
+}
+
+/* True if it had to take values back. */
+static bool count_votes(struct solver *solver, bool likely)
+{
+	bool changed = false;
+	memset(solver->votes, 0, 2 * solver->variable_count * sizeof *solver->votes);
+	VEC(const struct constraint *) broken = {0};
+	for (size_t i = 0; i < solver->count; i++) {
+		const struct constraint *constraint = solver->constraints[i];
+		if (!constraint_implies(constraint, solver->variables, likely, &solver->implied) &&
+		    fixed_variables_allow(solver, constraint))
+			vec_push(&broken, constraint);
+		vec_each (literal, &solver->implied)
+			solver->votes[*literal]++;
+	}
+	vec_each (constraint, &broken)
+		changed = unsettle(solver, *constraint) || changed;
+	vec_free(&broken);
+	return changed;
+}
+
+static enum value judge(const struct variable *variable, const uint32_t votes[2], bool likely)
+{
+	uint64_t against = votes[false] + (variable->earlier == VALUE_FALSE);
+	uint64_t in_favour = votes[true] + (variable->earlier == VALUE_TRUE);
+	if (!against != !in_favour)
+		return in_favour ? VALUE_TRUE : VALUE_FALSE;
+	if (!against || likely)
+		return VALUE_UNKNOWN;
+	if (variable->may_flip)
+		return VALUE_FLIPS;
+	return in_favour >= OVERWHELMING * against   ? VALUE_TRUE
+	       : against >= OVERWHELMING * in_favour ? VALUE_FALSE
+						     : VALUE_UNKNOWN;
+}
+
+static bool settle(struct solver *solver, bool may_flip, bool likely)
+{
+	bool changed = false;
+	for (size_t i = FIRST_VARIABLE; i < solver->variable_count; i++) {
+		struct variable *variable = &solver->variables[i];
+		if (variable->value != VALUE_UNKNOWN || variable->may_flip != may_flip)
+			continue;
+		variable->value = (uint8_t)judge(variable, &solver->votes[2 * i], likely);
+		changed = changed || variable->value != VALUE_UNKNOWN;
+	}
+	return changed;
+}
+
+/* The surest steps go first: fixed variables before those that flip, and proof before likelihood.
+ */
+static bool take_step(struct solver *solver)
+{
+	for (unsigned likely = 0; likely < 2; likely++)
+		if (count_votes(solver, likely) || settle(solver, false, likely) ||
+		    settle(solver, true, likely))
+			return true;
+	return false;
+}
+
+static void mark_met(const struct constraint *constraint, struct variable *variables)
+{
+	const uint32_t *term = constraint->literals, *last = term + constraint->size;
+	for (const uint32_t *end = term; end < last; end++) {
+		if (!is_end(*end))
+			continue;
+		for (bool allowed = is_allowed(term, end, variables); allowed && term < end; term++)
+			variables[*term / 2].met = true;
+		term = end + 1;
+	}
+}
+
+void constraints_solve(const struct constraint *const *constraints, size_t count,
+		       struct variable *variables, size_t variable_count)
+{
+	struct solver solver = {constraints, count, variables, variable_count,
+				.votes = memory_zeroed(2 * variable_count, sizeof *solver.votes)};
+	for (size_t i = 0; i < variable_count; i++)
+		variables[i].value = VALUE_UNKNOWN;
+	for (int round = 0; round < MOST_ROUNDS && take_step(&solver);)
+		round++;
+	for (size_t i = 0; i < count; i++)
+		mark_met(constraints[i], variables);
+	free(solver.votes);
+	vec_free(&solver.implied);
+}

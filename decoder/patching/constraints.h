@@ -1,0 +1,57 @@
+/*
+ * What the trace says about the causes of patches. Each cause is a Boolean variable, and each atom
+ * sequence is a constraint in disjunctive normal form: one term for each path that explains it.
+ */
+#ifndef DECODER_PATCHING_CONSTRAINTS_H
+#define DECODER_PATCHING_CONSTRAINTS_H
+
+#include <stdbool.h>
+
+#include "base/vec.h"
+
+enum value {
+	VALUE_FALSE,
+	VALUE_TRUE,
+	VALUE_UNKNOWN,
+	VALUE_FLIPS, /* it was both, at different times */
+};
+
+/* A literal is a variable's number, doubled, plus its value. Numbers start at FIRST_VARIABLE. */
+enum {
+	TERM_END,          /* ends a term */
+	UNLIKELY_TERM_END, /* ends one whose path breaks the calling convention */
+	FIRST_VARIABLE = 1,
+};
+
+static inline uint32_t literal_of(uint32_t variable, bool value)
+{
+	return variable * 2 + value;
+}
+
+struct constraint {
+	uint32_t size;
+	uint32_t literals[]; /* term after term */
+};
+
+typedef VEC(uint32_t) literal_list;
+
+struct variable {
+	uint8_t value;   /* enum value */
+	uint8_t earlier; /* its value in a copy of memory from before the trace, or VALUE_UNKNOWN */
+	bool may_flip;
+	bool met; /* a path that the values allow depends on it */
+};
+
+/*
+ * Lists the literals that are in every term which the variables' values allow, less those of
+ * variables that have a value. False if they allow no term. With `likely`, unlikely terms count
+ * only where there is no other.
+ */
+bool constraint_implies(const struct constraint *, const struct variable *, bool likely,
+			literal_list *);
+
+/* Unit propagation, with as few flips as explain the constraints. Sets each value, and `met`. */
+void constraints_solve(const struct constraint *const *, size_t count, struct variable *,
+		       size_t variable_count);
+
+#endif

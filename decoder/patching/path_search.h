@@ -1,0 +1,29 @@
+/* A depth-first search for every path through the flow graph that explains an atom sequence. */
+#ifndef DECODER_PATCHING_PATH_SEARCH_H
+#define DECODER_PATCHING_PATH_SEARCH_H
+
+#include "decoder/patching/atom_sequence.h"
+#include "decoder/patching/flow_graph.h"
+
+struct path_search {
+	struct flow_graph graph;
+	literal_list terms; /* the result, as a constraint's literals */
+
+	const struct atom_sequence *sequence;
+	bool has_return_stack;
+	literal_list assumed;
+	VEC(uint8_t) values; /* by variable: 1 + the value that is assumed, or 0 */
+	unsigned paths;
+	int64_t steps_left;
+};
+
+/*
+ * Leaves no terms where the sequence says nothing of any variable: it meets none, no path fits, or
+ * there are too many to try.
+ */
+void path_search_run(struct path_search *, const struct trace_unit *, const struct space *,
+		     const struct atom_sequence *);
+
+void path_search_free(struct path_search *);
+
+#endif
