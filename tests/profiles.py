@@ -57,14 +57,24 @@ def taken_branches(recording):
                    for row, after in zip(rows, rows[1:]) if row.end in TAKEN)
 
 
-def parse_autofdo(text):
-    """Gives ranges and branches, each a Counter by (binary, from, to)."""
+def parse_autofdo(text, as_written=False):
+    """Gives ranges and branches, each a Counter by (binary, from, to), at ELF addresses."""
     found = {"-": Counter(), "->": Counter()}
     for section in text.split("\n\n")[:-1]:
         binary = section.splitlines()[-1].removeprefix("// ")
+        segment = re.search(r"^// segment: offset (\w+) address (\w+)", section, re.M)
+        shift = int(segment[2], 16) - int(segment[1], 16) if segment and not as_written else 0
         for first, mark, last, count in re.findall(r"^(\w+)(->?)(\w+):(\d+)$", section, re.M):
-            found[mark][binary, int(first, 16), int(last, 16)] += int(count)
+            ends = (int(end, 16) and int(end, 16) + shift for end in (first, last))
+            found[mark][binary, *ends] += int(count)
     return found["-"], found["->"]
+
+
+def offset_less_address(program, function):
+    """By binutils."""
+    listing = support.run([toolchain.CROSS + "objdump", "-F", f"--disassemble={function}", program])
+    found = re.search(rf"(\w+) <{function}> \(File Offset: (\w+)\):", listing.stdout)
+    return int(found[2], 16) - int(found[1], 16)
 
 
 def instructions_of(ranges):

@@ -140,6 +140,21 @@ def checked_in(name):
     return recorder.Recording(RECORDINGS / name)
 
 
+def shared_board(name):
+    """A set of ../shared/board, such as "6.12". It is unpacked once, into $BOARD_SETS or build/."""
+    folder = Path(os.environ.get("BOARD_SETS", ROOT / "build/shared-board"))
+    if not (folder / name).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock, tempfile.TemporaryDirectory(dir=folder) as part:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / name).exists():
+                run(["tar", "-x", "--no-same-owner", "-I", "zstd --long=29", "-C", part, "-f",
+                     SHARED / f"board/recordings/{name}.tar.zst"], timeout=900)
+                for unpacked in Path(part).iterdir():
+                    unpacked.rename(folder / unpacked.name)
+    return folder / name
+
+
 def _record_once(test, command, folder, settings):
     """Recording takes longer than all else in a test, so the builds of one run share the result."""
     if not os.environ.get("ETMDECODE_SCRATCH"):

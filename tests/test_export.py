@@ -7,10 +7,11 @@ from pathlib import Path
 
 import profiles
 import support
-from fixtures.toolchain import stock_program
+from fixtures.toolchain import CROSS, stock_program
 from profiles import export
 
 PERF2BOLT = "/usr/lib/llvm-19/bin/perf2bolt"
+LLD = "/usr/lib/llvm-14/bin"
 CLANG = ("clang-19", "--target=aarch64-linux-gnu", "-fdebug-info-for-profiling")
 FORMATS = ("autofdo", "llvm", "bolt", "lcov")
 
@@ -111,6 +112,21 @@ trace 100
         self.assertEqual(ranges["[kernel.kallsyms]", 0xffff800008010000, 0xffff800008010004], 1)
         self.assertEqual(branches, {("/bin/app", 0x40101c, 0x401008): 1})
 
+    @support.needs_shared
+    def test_real_kernel_is_given_at_offsets_that_hold_the_branches_that_ran(self):
+        board = support.shared_board("6.12")
+        for name in "kernel", "kernel-kcore":
+            printed = support.etmdecode(
+                "export", "--format=autofdo", "--binary", board / "vmlinux", "-k",
+                board / "vmlinux", "--symfs", board / "root", board / name / "perf.data").stdout
+            code = (board / "vmlinux").read_bytes()
+            _, branches = profiles.parse_autofdo(printed, as_written=True)
+            calls = [(at + 4 * ((word ^ 1 << 25) % (1 << 26) - (1 << 25)), to)
+                     for _, at, to in branches
+                     if (word := int.from_bytes(code[at:at + 4], "little")) >> 26 == 0b100101]
+            self.assertGreater(len(calls), 1000)
+            self.assertGreater(sum(due == to for due, to in calls), 0.99 * len(calls))
+
 
 class Binaries(support.TestCase):
     def with_library(self, state=""):
@@ -135,7 +151,8 @@ trace 100
         for choice in "/bin/app", "app", build_id, copy:
             with self.subTest(choice):
                 self.assertEqual(export("autofdo", fixture, "--binary", choice).stdout,
-                                 "2\n401010-401010:1\n401014-401014:1\n0\n1\n401010->0:1\n"
+                                 "2\n1010-1010:1\n1014-1014:1\n0\n1\n1010->0:1\n"
+                                 "// segment: offset 0x0 address 0x400000 size 0x1020\n"
                                  f"// build_id: 0x{build_id}\n// /bin/app\n\n")
 
     def test_format_of_one_binary_asks_which(self):
@@ -208,6 +225,8 @@ class Consumers(support.TestCase):
     release_only = True
     LIMIT = 40
     STEPS = profiles.collatz_steps(LIMIT)
+    CALLS = rf"(?m)^collatz .* head:{LIMIT}\n( .*\n)*  8: {STEPS}$"
+    LINKS = ((), ("-no-pie",), ("-static",), ("-fuse-ld=lld",), ("-fuse-ld=lld", "-no-pie"))
 
     def profile(self, name, *options, **how):
         """Records the program, and leaves its profile in its folder."""
@@ -215,18 +234,38 @@ class Consumers(support.TestCase):
         program = profiles.build_collatz(self.work, "-O2", "-gdwarf-4", "-Wl,--emit-relocs",
                                          *options, **how)
         self.recording = self.record(program, str(self.LIMIT), interrupt_period=0)
-        export(name, self.recording, "--binary", program, "-o", self.work / "profile")
+        return export(name, self.recording, "--binary", program, "-o", self.work / "profile")
 
     def tool(self, *command):
         return support.run(command, cwd=self.work).stdout
 
-    @support.needs("create_gcov")
+    @support.needs("create_gcov", f"{LLD}/ld.lld")
     def test_create_gcov_finds_calls_and_steps(self):
-        self.profile("autofdo")
+        for options in self.LINKS:
+            with self.subTest(options):
+                by_lld = "-fuse-ld=lld" in options
+                compiler = (CROSS + "gcc", *([f"-B{LLD}"] if by_lld else []))
+                said = self.profile("autofdo", *options, compiler=compiler).stderr
+                self.assert_file_offsets()
+                self.assertEqual("--format=autofdo-0.19" in said, by_lld)
+                if by_lld:
+                    self.assertNotRegex(self.gcov(), self.CALLS)
+                    export("autofdo-0.19", self.recording, "--binary", "app",
+                           "-o", self.work / "profile")
+                self.assertRegex(self.gcov(), self.CALLS)
+
+    def gcov(self):
         self.tool("create_gcov", "--profiler=text", "--profile=profile", "--binary=app",
                   "--gcov=app.afdo", "--gcov_version=2")
-        dump = self.tool("dump_gcov", "--gcov_version=2", "app.afdo")
-        self.assertRegex(dump, rf"(?m)^collatz .* head:{self.LIMIT}\n( .*\n)*  8: {self.STEPS}$")
+        return self.tool("dump_gcov", "--gcov_version=2", "app.afdo")
+
+    def assert_file_offsets(self):
+        shift = profiles.offset_less_address(self.work / "app", "collatz")
+        ranges, _ = profiles.parse_autofdo((self.work / "profile").read_text(), as_written=True)
+        self.assertEqual(profiles.instructions_of(ranges), {
+            (binary, address + shift): count
+            for (binary, address), count in profiles.executed(self.recording).items()
+            if binary == "/app/app"})
 
     @support.needs("llvm-profgen-19", "clang-19")
     def test_clang_weighs_the_loop_by_llvm_profgen(self):

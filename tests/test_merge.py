@@ -13,6 +13,7 @@ SAVED = {
     "lcov": "TN:\nSF:/a.c\nFN:1,f\nFNDA:3,f\nFNF:1\nFNH:1\nBRDA:2,0,0,-\nBRDA:2,0,1,-\nBRF:2\n"
             "BRH:0\nDA:1,3\nDA:2,0\nLF:2\nLH:1\nend_of_record\n",
 }
+OFFSETS = SAVED["autofdo"].replace("//", "// segment: offset 0x0 address 0x4000 size 0x20\n//", 1)
 
 
 class Merge(support.TestCase):
@@ -47,8 +48,31 @@ class Merge(support.TestCase):
                          app.replace(":3", ":6").replace(":2", ":4") + rebuilt)
         self.assertEqual(self.merge(app + rebuilt, options=("--binary", "ef01")).stdout, rebuilt)
 
+    def test_elf_addresses_of_an_earlier_release_are_kept_alone_and_moved_beside_offsets(self):
+        demo = support.checked_in("demo")
+        old = (support.ROOT / "fixtures/autofdo-addresses.txt").read_text()
+        new = export("autofdo", demo).stdout
+        twice = support.etmdecode("export", "--format=autofdo", "--symfs", demo.sysroot, demo.data,
+                                  demo.data).stdout
+        self.assertNotIn("\n40", new)
+        self.assertEqual(self.merge(old).stdout, old)
+        self.assertEqual(self.merge(old, new).stdout, twice)
+        self.assertEqual(self.merge(new, old).stdout, twice)
+        self.assertEqual(self.merge(self.merge(old, old).stdout, new).stdout,
+                         self.merge(twice, new).stdout)
+
+    def test_offsets_that_mean_different_things_are_not_added(self):
+        for other, message in ((SAVED["autofdo"], "addresses that /bin/app does not"),
+                               (OFFSETS.replace("offset 0x0", "offset 0x8"), "different things"),
+                               (OFFSETS.replace("size 0x20", "size 0x14"), "none of its segments"),
+                               (OFFSETS.replace("size 0x20", "size 0x0"), "not a segment")):
+            for texts in (OFFSETS, other), (other, OFFSETS):
+                done = self.merge(*texts, status=2)
+                self.assertIn(message, done.stderr)
+                self.assertEqual(done.stdout, "")
+
     def test_profiles_are_read_as_editors_save_them(self):
-        for name, text in SAVED.items():
+        for name, text in (*SAVED.items(), ("offsets", OFFSETS)):
             for variant in (text, "\ufeff" + text.replace("\n", "\r\n") + "\r\n \r\n",
                             text.rstrip(), text.replace("\n", " \n"), text.encode("utf-16")):
                 with self.subTest(name=name, variant=variant):

@@ -1,5 +1,11 @@
-/* The text profiles of create_gcov and of llvm-profgen: lists, each after its length. */
+/*
+ * The text profiles of create_gcov and of llvm-profgen: lists, each after its length.
+ *
+ * create_gcov takes file offsets. Where they are not the ELF addresses, comments give the segments,
+ * so that merge can add up at ELF addresses. Lists with no such comment hold ELF addresses.
+ */
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/number.h"
 #include "output/export/branch_profile.h"
@@ -8,6 +14,7 @@
 #define BRANCH_MARK "->"
 #define COMMENT "//"
 #define BUILD_ID_COMMENT COMMENT " build_id: "
+#define SEGMENT_COMMENT COMMENT " segment: "
 
 static void write_list(struct text *out, const struct table *table, const char *mark,
 		       bool from_outside)
@@ -76,11 +83,94 @@ static unsigned count_lists(struct saved *saved)
 	return lists;
 }
 
+static bool add_segments(struct binary_profile *binary, const struct segments *more,
+			 struct error *err)
+{
+	vec_each (segment, &more->list)
+		if (!segments_add(&binary->segments, *segment))
+			return fail(err,
+				    "the offsets of %s mean different things in two inputs: add up "
+				    "only one build, in one format",
+				    binary->path);
+	return true;
+}
+
+static bool take_segments(const struct session *session, struct image *image,
+			  struct binary_profile *binary, enum offset_origin origin,
+			  struct error *err)
+{
+	struct segments segments = segments_of(image, origin);
+	if (!segments.list.count && !strcmp(image_name(image), "[kernel.kallsyms]"))
+		notes_add(session->notes,
+			  "the kernel is profiled at the addresses where it ran, which create_gcov "
+			  "cannot use: pass --vmlinux FILE");
+	bool ok = add_segments(binary, &segments, err);
+	vec_free(&segments.list);
+	return ok;
+}
+
+static bool take_file_offsets(const struct session *session, struct image *image,
+			      struct binary_profile *binary, struct error *err)
+{
+	struct segments now = segments_of(image, ORIGIN_FILE);
+	struct segments old = segments_of(image, ORIGIN_FIRST_SEGMENT);
+	if (now.list.count && old.list.count && now.list.items->offset != old.list.items->offset)
+		notes_add(session->notes,
+			  "create_gcov 0.19 misreads the file offsets of %s: for that version, use "
+			  "--format=autofdo-0.19",
+			  image_name(image));
+	vec_free(&now.list);
+	vec_free(&old.list);
+	return take_segments(session, image, binary, ORIGIN_FILE, err);
+}
+
+static bool take_old_offsets(const struct session *session, struct image *image,
+			     struct binary_profile *binary, struct error *err)
+{
+	return take_segments(session, image, binary, ORIGIN_FIRST_SEGMENT, err);
+}
+
 static bool autofdo_add_trace(void *profile, const struct session *session, struct error *err)
 {
-	(void)err;
-	branch_profile_add_trace(profile, session, "create_gcov");
-	return true;
+	return branch_profile_add_trace(
+	    profile, session, (struct image_needs){"create_gcov", take_file_offsets}, err);
+}
+
+static bool old_autofdo_add_trace(void *profile, const struct session *session, struct error *err)
+{
+	return branch_profile_add_trace(profile, session,
+					(struct image_needs){"create_gcov", take_old_offsets}, err);
+}
+
+/*
+ * Moves each pair between addresses and offsets. 0, for outside the binary, stays. False if some
+ * lie in no segment: such a target becomes 0, and any other such pair is left out.
+ */
+static bool convert(struct table *table, const struct segments *segments,
+		    bool (*move)(const struct segments *, uint64_t *), bool are_branches)
+{
+	if (!segments_shift(segments))
+		return true;
+	struct table moved = {0};
+	bool whole = true;
+	for (struct table_entry *entry = NULL; (entry = table_next(table, entry));) {
+		uint64_t from = entry->key, to = entry->subkey;
+		bool has_from = (are_branches && !from) || move(segments, &from);
+		bool has_to = (are_branches && !to) || move(segments, &to);
+		if (has_from && (are_branches || (has_to && from <= to)))
+			table_insert(&moved, from, has_to ? to : 0)->number += entry->number;
+		whole = whole && has_from && has_to && (are_branches || from <= to);
+	}
+	table_free(table);
+	*table = moved;
+	return whole;
+}
+
+static bool convert_lists(struct binary_profile *binary,
+			  bool (*move)(const struct segments *, uint64_t *))
+{
+	bool ranges_whole = convert(&binary->ranges, &binary->segments, move, false);
+	return convert(&binary->branches, &binary->segments, move, true) && ranges_whole;
 }
 
 static bool autofdo_recognises(struct saved *saved)
@@ -107,12 +197,26 @@ static bool parse_build_id(const char *hex, struct build_id_text *id)
 	return true;
 }
 
-/* Finds the binary that the comments after its lists name; NULL if --binary excludes it. */
-static bool read_names(struct branch_profile *profile, struct saved *saved,
-		       struct binary_profile **binary, struct error *err)
+static bool parse_segment(const char *at, struct segment *segment)
+{
+	return saved_skip(&at, "offset 0x") && number_read(&at, 16, &segment->offset) &&
+	       saved_skip(&at, " address 0x") && number_read(&at, 16, &segment->address) &&
+	       saved_skip(&at, " size 0x") && number_parse(at, 16, &segment->size);
+}
+
+/* Reads the comments after a binary's lists, and finds that binary; NULL if --binary excludes it.
+ */
+static bool read_comments(struct branch_profile *profile, struct saved *saved,
+			  struct segments *segments, struct binary_profile **binary,
+			  struct error *err)
 {
 	struct build_id_text id = {{0}};
-	const char *at = saved_next_line(saved);
+	const char *at;
+	while ((at = saved_next_line(saved)) && saved_skip(&at, SEGMENT_COMMENT)) {
+		struct segment segment;
+		if (!parse_segment(at, &segment) || !segments_add(segments, segment))
+			return saved_fault(saved, err, "'%.80s' is not a segment of its own", at);
+	}
 	if (at && saved_skip(&at, BUILD_ID_COMMENT)) {
 		if (!parse_build_id(at, &id))
 			return saved_fault(saved, err, "'%.60s' is not a build-id", at);
@@ -135,19 +239,31 @@ static bool add_table(const struct saved *saved, struct table *sum, const struct
 	return true;
 }
 
+static bool add_binary(const struct saved *saved, struct binary_profile *sum,
+		       struct binary_profile *more, struct error *err)
+{
+	struct error conflict;
+	if (!convert_lists(more, segments_to_address))
+		return saved_fault(saved, err, "some offsets of %s lie in none of its segments",
+				   sum->path);
+	if (!add_segments(sum, &more->segments, &conflict))
+		return saved_fault(saved, err, "%s", conflict.message);
+	return add_table(saved, &sum->ranges, &more->ranges, err) &&
+	       add_table(saved, &sum->branches, &more->branches, err);
+}
+
 static bool read_binary(struct branch_profile *profile, struct saved *saved, const char *line,
 			struct error *err)
 {
-	struct table ranges = {0}, branches = {0};
-	struct binary_profile *binary = NULL;
-	bool ok = read_list(saved, line, RANGE_MARK, &ranges, err) &&
+	struct binary_profile read = {0}, *sum = NULL;
+	bool ok = read_list(saved, line, RANGE_MARK, &read.ranges, err) &&
 		  read_no_addresses(saved, err) &&
-		  read_list(saved, saved_next_line(saved), BRANCH_MARK, &branches, err) &&
-		  read_names(profile, saved, &binary, err) &&
-		  (!binary || (add_table(saved, &binary->ranges, &ranges, err) &&
-			       add_table(saved, &binary->branches, &branches, err)));
-	table_free(&ranges);
-	table_free(&branches);
+		  read_list(saved, saved_next_line(saved), BRANCH_MARK, &read.branches, err) &&
+		  read_comments(profile, saved, &read.segments, &sum, err) &&
+		  (!sum || add_binary(saved, sum, &read, err));
+	table_free(&read.ranges);
+	table_free(&read.branches);
+	vec_free(&read.segments.list);
 	return ok;
 }
 
@@ -161,21 +277,42 @@ static bool autofdo_add_saved(void *profile, struct saved *saved, struct error *
 	return true;
 }
 
+static bool write_binary(struct branch_profile *profile, struct binary_profile *binary,
+			 struct error *err)
+{
+	struct text *out = &profile->job->out;
+	if (!convert_lists(binary, segments_to_offset)) {
+		if (!profile->from_trace)
+			return fail(err,
+				    "no profile was written: one with no segment comments has "
+				    "addresses that %s does not: export that one again",
+				    binary->path);
+		notes_add(profile->job->notes, "code that ran outside the file of %s is left out",
+			  binary->path);
+	}
+	write_list(out, &binary->ranges, RANGE_MARK, true);
+	text_string(out, "0\n");
+	write_list(out, &binary->branches, BRANCH_MARK, false);
+	if (segments_shift(&binary->segments))
+		vec_each (segment, &binary->segments.list)
+			text_printf(out,
+				    SEGMENT_COMMENT "offset 0x%" PRIx64 " address 0x%" PRIx64
+						    " size 0x%" PRIx64 "\n",
+				    segment->offset, segment->address, segment->size);
+	if (binary->build_id.hex[0])
+		text_printf(out, BUILD_ID_COMMENT "0x%s\n", binary->build_id.hex);
+	text_printf(out, COMMENT " %s\n\n", binary->path);
+	return true;
+}
+
 static bool autofdo_finish(void *context, struct error *err)
 {
 	struct branch_profile *profile = context;
-	struct text *out = &profile->job->out;
 	if (!branch_profile_settle(profile, err))
 		return false;
-	vec_each (each, &profile->binaries) {
-		const struct binary_profile *binary = *each;
-		write_list(out, &binary->ranges, RANGE_MARK, true);
-		text_string(out, "0\n");
-		write_list(out, &binary->branches, BRANCH_MARK, false);
-		if (binary->build_id.hex[0])
-			text_printf(out, BUILD_ID_COMMENT "0x%s\n", binary->build_id.hex);
-		text_printf(out, COMMENT " %s\n\n", binary->path);
-	}
+	vec_each (binary, &profile->binaries)
+		if (!write_binary(profile, *binary, err))
+			return false;
 	if (profile->binaries.count > 1)
 		notes_add(
 		    profile->job->notes,
@@ -197,11 +334,21 @@ const struct export_format autofdo_format = {
     .free = branch_profile_free,
 };
 
+/* merge reads it as autofdo, and keeps its offsets. */
+const struct export_format old_autofdo_format = {
+    .name = "autofdo-0.19",
+    .summary = "the same for create_gcov 0.19, where a kernel or what lld linked differs",
+    .takes_binary = true,
+    .start = branch_profile_start,
+    .add_trace = old_autofdo_add_trace,
+    .finish = autofdo_finish,
+    .free = branch_profile_free,
+};
+
 static bool llvm_add_trace(void *profile, const struct session *session, struct error *err)
 {
-	(void)err;
-	branch_profile_add_trace(profile, session, "llvm-profgen");
-	return true;
+	return branch_profile_add_trace(profile, session,
+					(struct image_needs){"llvm-profgen", NULL}, err);
 }
 
 static bool llvm_recognises(struct saved *saved)

@@ -4,9 +4,7 @@
 
 static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
-	(void)err;
-	branch_profile_add_trace(profile, session, NULL);
-	return true;
+	return branch_profile_add_trace(profile, session, (struct image_needs){0}, err);
 }
 
 static bool read_field(const char **at, int base, uint64_t *value)

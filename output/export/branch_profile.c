@@ -16,6 +16,7 @@ static void free_binary(struct binary_profile *binary)
 	free(binary->path);
 	table_free(&binary->ranges);
 	table_free(&binary->branches);
+	vec_free(&binary->segments.list);
 	free(binary);
 }
 
@@ -74,7 +75,10 @@ struct filling {
 	struct branch_profile *profile;
 	struct image_slot *slots;
 	struct names without_file, without_lines;
-	bool needs_lines;
+	const struct session *session;
+	struct image_needs needs;
+	struct error *err;
+	bool failed;
 };
 
 static struct binary_profile *binary_of(struct filling *filling, struct image *image)
@@ -93,8 +97,11 @@ static struct binary_profile *binary_of(struct filling *filling, struct image *i
 	slot->binary = branch_profile_binary(filling->profile, saved_name(&path, image_name(image)),
 					     build_id_text(&id).hex);
 	text_free(&path);
-	if (slot->binary && filling->needs_lines && !image_has_lines(image))
+	if (slot->binary && filling->needs.line_reader && !image_has_lines(image))
 		names_number(&filling->without_lines, image_name(image));
+	if (slot->binary && filling->needs.look && !filling->failed)
+		filling->failed =
+		    !filling->needs.look(filling->session, image, slot->binary, filling->err);
 	return slot->binary;
 }
 
@@ -122,17 +129,20 @@ static void add_branch(void *filling, const struct taken_branch *branch)
 		table_insert(&target->branches, 0, to)->number += branch->count;
 }
 
-void branch_profile_add_trace(struct branch_profile *profile, const struct session *session,
-			      const char *line_reader)
+bool branch_profile_add_trace(struct branch_profile *profile, const struct session *session,
+			      struct image_needs needs, struct error *err)
 {
+	profile->from_trace = true;
 	struct filling filling = {
 	    .profile = profile,
 	    .slots = memory_zeroed(image_set_count(session->images), sizeof(struct image_slot)),
-	    .needs_lines = line_reader,
+	    .session = session,
+	    .needs = needs,
+	    .err = err,
 	};
 	fallthrough_ranges_count(session,
 				 &(struct fallthrough_sink){add_fallthrough, add_branch, &filling});
-	binary_note_no_lines(session, &filling.without_lines, line_reader);
+	binary_note_no_lines(session, &filling.without_lines, needs.line_reader);
 	if (filling.without_file.list.count) {
 		struct text list = {0};
 		names_sort(&filling.without_file);
@@ -143,6 +153,7 @@ void branch_profile_add_trace(struct branch_profile *profile, const struct sessi
 	names_free(&filling.without_file);
 	names_free(&filling.without_lines);
 	free(filling.slots);
+	return !filling.failed;
 }
 
 static void weigh(struct binary_profile *binary)

@@ -4,6 +4,7 @@
 
 #include "analysis/counts/pairs.h"
 #include "base/names.h"
+#include "binaries/segments.h"
 #include "output/export/export.h"
 
 struct binary_profile {
@@ -11,6 +12,7 @@ struct binary_profile {
 	struct build_id_text build_id; /* may be empty */
 	struct table ranges;           /* first and last instruction, to count */
 	struct table branches;         /* from and to, to count; 0 is outside the binary */
+	struct segments segments;      /* only for autofdo, which gives file offsets */
 	uint64_t weight;               /* once settled: about how many bytes of code ran */
 };
 
@@ -20,15 +22,22 @@ struct branch_profile {
 	VEC(struct binary_profile *) binaries; /* by the number of their identity */
 	struct names identities;
 	struct names passed_over; /* the binaries that --binary did not match */
+	bool from_trace;          /* else from saved profiles */
 };
 
 /* For struct export_format. */
 void *branch_profile_start(struct export_job *);
 void branch_profile_free(void *);
 
-/* `line_reader` is the tool that will need line information, or NULL. */
-void branch_profile_add_trace(struct branch_profile *, const struct session *,
-			      const char *line_reader);
+/* What a format needs of each image that is counted. */
+struct image_needs {
+	const char *line_reader; /* the tool that will need line information, or NULL */
+	bool (*look)(const struct session *, struct image *, struct binary_profile *,
+		     struct error *); /* may be NULL */
+};
+
+bool branch_profile_add_trace(struct branch_profile *, const struct session *, struct image_needs,
+			      struct error *);
 
 /* Found by build-id or, without one, by path, and added if new. NULL if --binary excludes it. */
 struct binary_profile *branch_profile_binary(struct branch_profile *, const char *path,

@@ -4,6 +4,8 @@
 
 static const char *const samples[][2] = {
     {"autofdo", "2\n10-18:3\n20-20:1\n0\n1\n18->10:2\n// build_id: 0xabcd\n// /bin/app\n\n"},
+    {"autofdo",
+     "1\n10-18:3\n0\n1\n18->0:2\n// segment: offset 0x8 address 0x90 size 0x18\n// /a\n\n"},
     {"llvm", "1\n10-18:3\n2\n0->10:1\n18->10:2\n"},
     {"bolt", "B 18 10 2 0\nF 10 18 3\n"},
     {"lcov", "TN:\nSF:/a.c\nFN:1,f\nFNDA:3,f\nFNF:1\nFNH:1\nBRDA:2,0,0,1\nBRDA:2,0,1,0\nBRF:2\n"

@@ -32,7 +32,7 @@ PACKAGES_record = \
 	qemu-user
 
 # The tools that read what export writes, and that its manual uses.
-PACKAGES_profile = autofdo bolt-19 clang-19 lcov llvm-19 parallel
+PACKAGES_profile = autofdo bolt-19 clang-19 lcov lld-14 llvm-19 parallel
 
 # To check what is installed.
 PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian zsh
@@ -46,7 +46,8 @@ PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
 PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(PACKAGES_fuzz) \
 	chromium \
 	git \
-	libopencsd-bin
+	libopencsd-bin \
+	zstd
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
 
