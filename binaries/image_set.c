@@ -183,6 +183,7 @@ struct image *image_set_add_module(struct image_set *set, const char *path, uint
 	struct image *image = add_once(set, &module_kind, path, id, start);
 	image->size = MAX(image->size, size);
 	image->name = module_name(image->path, &set->arena);
+	kernel_add_module(set->context.kernel, image);
 	return image;
 }
 

@@ -92,7 +92,7 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_WRONG_FILE] = {.perf = "pass --symfs DIR with the file that ran",
 			  .simpleperf = "pass --symdir DIR with the file that ran"},
     [CAUSE_FILE_UNCHECKED] = {.perf = "record with --buildid-mmap"},
-    [CAUSE_NO_VDSO] = {.perf = "copy ~/.debug from the traced machine and pass --buildid-dir DIR",
+    [CAUSE_NO_VDSO] = {.perf = "pass --vmlinux FILE, or run etmdecode pack on the traced machine",
 		       .simpleperf = "pass --symdir DIR with the file that ran"},
     [CAUSE_ANONYMOUS_CODE] = {.perf = "have the JIT compiler write a jit-PID.dump"},
     [CAUSE_NO_KERNEL] = {.perf = "pass --vmlinux FILE, or record with --kcore",
@@ -102,6 +102,9 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_KERNEL_ADDRESS_UNKNOWN] = {.perf = "pass --kallsyms FILE from the same boot"},
     [CAUSE_KERNEL_GENERATED_CODE] =
 	{.perf = "record with --kcore",
+	 .simpleperf = "simpleperf does not save such code, so leave it out with --addr-filter"},
+    [CAUSE_LATE_KERNEL_CODE] =
+	{.perf = "start to record once it exists, with --kcore",
 	 .simpleperf = "simpleperf does not save such code, so leave it out with --addr-filter"},
     [CAUSE_NO_MODULE] = {.perf = "pass --symfs DIR with its .ko file, or record with --kcore",
 			 .simpleperf = "pass --symdir DIR with its .ko file"},

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "binaries/search/manifest.h"
+#include "perfio/features.h"
 
 /* A snapshot names no binaries. Folders can still hold the debug files of its images. */
 static void note_unused_options(const struct session *session, const struct image_options *images)
@@ -37,6 +38,8 @@ bool session_open(struct session *session, const struct session_options *options
 	struct image_options images = options->images;
 	images.simpleperf = session->recording->simpleperf;
 	images.recording_folder = session->recording->folder;
+	images.os_release = recording_features(session->recording)->os_release;
+	images.cpu_id = recording_features(session->recording)->cpu_id;
 	images.manifest = session->manifest;
 	images.found_files = session->found_files = found_files_new();
 	images.notes = session->notes;

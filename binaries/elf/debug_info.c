@@ -45,8 +45,8 @@ static void link_relocatable(struct debug_info *info, const struct objfile *file
 	info->linker = dwfl_begin(&callbacks);
 	if (!info->linker)
 		return;
-	int fd =
-	    file->owned.size ? memory_file_open(file->contents) : file_open(file->path, &ignored);
+	int fd = file->owned.size ? memory_file_open(file->contents)
+				  : file_open_to_map(file->path, &ignored);
 	if (fd < 0)
 		return;
 	Dwfl_Module *module = dwfl_report_offline(info->linker, "", file->path, fd);

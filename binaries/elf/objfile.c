@@ -116,7 +116,7 @@ static struct objfile *open_compressed(const char *path, struct bytes bytes, str
 
 struct objfile *objfile_open(const char *path, bool *absent, struct error *err)
 {
-	int fd = file_open(path, err);
+	int fd = file_open_to_map(path, err);
 	*absent = fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
 	if (fd < 0)
 		return NULL;

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "binaries/kernel/host.h"
+#include "binaries/kernel/running.h"
 
 enum {
 	LARGEST_COPY = 1 << 29
@@ -46,7 +46,7 @@ bool kcore_find(struct kcore *kcore, const struct image_options *options, const 
 	struct kcore_search state = {kcore, anchor, address};
 	return id->size && address &&
 	       (search_paths(&search, accept_kcore, &state) ||
-		(host_has_kernel(id) && accept_kcore("/proc/kcore", &state)));
+		(running_has_build_id(id) && accept_kcore("/proc/kcore", &state)));
 }
 
 static bool read_at(int fd, void *to, size_t size, uint64_t offset)

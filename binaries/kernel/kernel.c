@@ -9,6 +9,7 @@ static const char text_start[] = "_stext";
 /* Locks are taken in this order: a module's, exports_lock, the kernel image's, that of files. */
 struct kernel {
 	struct kernel_files files;
+	struct table modules;   /* their images, by the hash and the length of the name */
 	uint64_t vmlinux_slide; /* once the kernel's image is open */
 
 	pthread_mutex_t exports_lock;
@@ -27,6 +28,7 @@ struct kernel *kernel_new(const struct image_context *context)
 void kernel_free(struct kernel *kernel)
 {
 	kernel_files_free(&kernel->files);
+	table_free(&kernel->modules);
 	table_free(&kernel->exports);
 	pthread_mutex_destroy(&kernel->exports_lock);
 	free(kernel);
@@ -35,6 +37,21 @@ void kernel_free(struct kernel *kernel)
 void kernel_set_image(struct kernel *kernel, struct image *image)
 {
 	kernel->files.image = image;
+}
+
+void kernel_add_module(struct kernel *kernel, const struct image *module)
+{
+	size_t length = strlen(module->name);
+	table_insert(&kernel->modules, table_hash(module->name, length), length)->pointer =
+	    (void *)module;
+}
+
+const struct image *kernel_module_named(const struct kernel *kernel, const char *name)
+{
+	size_t length = strlen(name);
+	const struct table_entry *entry =
+	    table_find(&kernel->modules, table_hash(name, length), length);
+	return entry ? entry->pointer : NULL;
 }
 
 struct kernel_files *kernel_files(struct kernel *kernel)
@@ -204,7 +221,8 @@ static void open_generated_code(struct image *image)
 					       IMAGE_ANONYMOUS,
 					       {"the kernel generated it during the recording"}};
 	if (!image->code.list.count && !kernel_use_kcore(image))
-		image_fail(image, image->is_late ? &late : &unsaved, CAUSE_KERNEL_GENERATED_CODE);
+		image_fail(image, image->is_late ? &late : &unsaved,
+			   image->is_late ? CAUSE_LATE_KERNEL_CODE : CAUSE_KERNEL_GENERATED_CODE);
 }
 
 const struct image_kind kernel_generated_code = {.open = open_generated_code, .in_kernel = true};

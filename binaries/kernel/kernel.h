@@ -14,6 +14,13 @@ void kernel_free(struct kernel *);
 /* Names the image of kind kernel_itself, before any is used. */
 void kernel_set_image(struct kernel *, struct image *);
 
+/* The same for each module. */
+void kernel_add_module(struct kernel *, const struct image *);
+
+/* The one that has that name, as in "[snd_pcm]", or NULL. Only what it was added with may be read.
+ */
+const struct image *kernel_module_named(const struct kernel *, const char *name);
+
 struct kernel_files *kernel_files(struct kernel *);
 
 /* As recorded; of size 0 if it is not. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "binaries/kernel/host.h"
+#include "binaries/kernel/running.h"
 #include "binaries/search/found_files.h"
 #include "perfio/simpleperf/simpleperf.h"
 
@@ -79,7 +79,7 @@ static void seek_kallsyms(struct kernel_files *files)
 	bool recorded = simpleperf && !search.options->kallsyms &&
 			kallsyms_parse(&files->own_kallsyms, simpleperf->kallsyms);
 	if (!recorded && !search_paths(&search, accept_kallsyms, files) &&
-	    host_has_kernel(&search.build_id) &&
+	    running_has_build_id(&search.build_id) &&
 	    kallsyms_read(&files->own_kallsyms, "/proc/kallsyms"))
 		found_files_add(&search, "/proc/kallsyms");
 

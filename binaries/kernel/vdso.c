@@ -3,8 +3,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "binaries/elf/objfile_symbols.h"
-#include "binaries/kernel/host.h"
 #include "binaries/kernel/kernel.h"
+#include "binaries/kernel/running.h"
 #include "binaries/search/found_files.h"
 
 /* The notes that Linux puts in its vDSO. */
@@ -125,9 +125,10 @@ static bool from_this_process(struct vdso_search *search)
 {
 	const struct image_context *context = search->image->context;
 	struct build_id id = kernel_build_id(context->kernel);
-	if (id.size ? !host_has_kernel(&id) : !host_has_release(context->options.os_release))
+	if (id.size ? !running_has_build_id(&id)
+		    : !running_has_release(context->options.os_release))
 		return false;
-	struct bytes own = host_vdso();
+	struct bytes own = running_vdso();
 	struct text copy = {0};
 	text_add(&copy, own.data, own.size);
 	return consider(search, objfile_adopt("/proc/self/mem", &copy));

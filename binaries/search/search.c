@@ -3,6 +3,7 @@
 #include <glob.h>
 
 #include "base/arena.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "binaries/search/debuginfod.h"
 #include "binaries/search/found_files.h"
@@ -148,8 +149,8 @@ static void set_values(struct walk *walk, const struct search *search)
 		walk->values['I'] = joined(walk, id.hex, "");
 		walk->values['+'] = "";
 	}
-	walk->caches[0] =
-	    options->buildid_dir ? options->buildid_dir : joined(walk, getenv("HOME"), "/.debug");
+	walk->caches[0] = options->buildid_dir ? options->buildid_dir
+					       : joined(walk, host_variable("HOME"), "/.debug");
 	walk->caches[1] = joined(walk, options->symfs, "/.debug");
 }
 

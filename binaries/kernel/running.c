@@ -1,4 +1,4 @@
-#include "binaries/kernel/host.h"
+#include "binaries/kernel/running.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "binaries/elf/objfile.h"
 
-bool host_has_kernel(const struct build_id *id)
+bool running_has_build_id(const struct build_id *id)
 {
 	struct text notes = {0};
 	struct error ignored;
@@ -20,14 +20,14 @@ bool host_has_kernel(const struct build_id *id)
 	return running.size && build_id_equal(&running, id);
 }
 
-bool host_has_release(const char *release)
+bool running_has_release(const char *release)
 {
 	struct utsname host;
 	return release && !uname(&host) && !strcmp(host.release, release);
 }
 
 /* The kernel maps the whole file, which ends with its section headers, in whole pages. */
-struct bytes host_vdso(void)
+struct bytes running_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
