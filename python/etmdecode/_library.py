@@ -24,7 +24,7 @@ class DecodeError(Error):
     """Decoding stopped: at a limit, or because of engine="verify" or strict=True."""
 
 
-def _struct(name: str, **members: Any) -> Any:
+def _struct(name: str, /, **members: Any) -> Any:
     return type(name, (ctypes.Structure,), {"_fields_": list(members.items())})
 
 
