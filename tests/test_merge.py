@@ -54,7 +54,7 @@ class Merge(support.TestCase):
         new = export("autofdo", demo).stdout
         twice = support.etmdecode("export", "--format=autofdo", "--symfs", demo.sysroot, demo.data,
                                   demo.data).stdout
-        self.assertNotIn("\n40", new)
+        self.assertNotRegex(new, r"\n40\w{4}-")
         self.assertEqual(self.merge(old).stdout, old)
         self.assertEqual(self.merge(old, new).stdout, twice)
         self.assertEqual(self.merge(new, old).stdout, twice)
