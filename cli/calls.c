@@ -15,9 +15,9 @@ static const struct option_row window_rows[] = {
      option_set_string, offsetof(struct calls_options, before)},
 };
 
-static const struct option_row depth_rows[] = {
+static const struct option_row trace_rows[] = {
     {"depth", 0, "N", "show only the outermost N levels of calls", option_set_count,
-     offsetof(struct calls_options, depth)},
+     offsetof(struct calls_options, trace.choice.depth)},
     {"min-duration", 0, "N{ns|us|ms|s|cycles|i}",
      "show only calls that took as long, in time, cycles or instructions", call_minimum_parse,
      offsetof(struct calls_options, trace.choice.minimum)},
@@ -30,7 +30,7 @@ static const struct option_row depth_rows[] = {
 };
 
 const struct option_group calls_options_window = OPTION_GROUP("Output", window_rows);
-const struct option_group calls_options_depth = OPTION_GROUP("Output", depth_rows);
+const struct option_group calls_options_trace = OPTION_GROUP("Output", trace_rows);
 
 uint32_t calls_window_size(const struct calls_options *options)
 {
@@ -54,7 +54,6 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 	if (!output)
 		return false;
 	struct call_trace_options trace = options->trace;
-	trace.choice.depth = options->depth;
 	trace.last = calls_window_size(options);
 	trace.stop_at = calls_stop_at(options, session);
 	bool ok = call_trace_print(session, &trace, output, err);
@@ -121,7 +120,7 @@ const struct command calls_command = {
 	    {&session_options_input, AT(session)},
 	    {&session_options_clock, AT(session)},
 	    {&session_options_decoding, AT(session)},
-	    {&calls_options_depth, AT(calls)},
+	    {&calls_options_trace, AT(calls)},
 	    {&calls_options_window, AT(calls)},
 	    {&output_options, 0},
 	    {&session_options_tail_calls, AT(session)},

@@ -7,13 +7,12 @@
 
 /* Zeroed is the default. */
 struct calls_options {
-	uint32_t depth;
 	struct call_trace_options trace;
 	const char *before;
 };
 
 extern const struct option_group calls_options_window; /* --last and --before */
-extern const struct option_group calls_options_depth;  /* and the other options of a call trace */
+extern const struct option_group calls_options_trace;  /* which calls to show, and how */
 
 /* How many samples or lines of each thread to show; 0 for all. */
 uint32_t calls_window_size(const struct calls_options *);

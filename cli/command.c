@@ -6,23 +6,17 @@
 
 extern const struct command script_command, info_command, maps_command;
 extern const struct command report_command, export_command, merge_command;
-extern const struct command inject_command, calls_command;
+extern const struct command inject_command, calls_command, latency_command;
 extern const struct command check_command, diff_command, dump_command, pack_command;
 
 const struct command *const command_table[] = {
-    &script_command,
-    &info_command,
-    &maps_command,
-    &calls_command,
-    &report_command,
-    &export_command,
-    &merge_command,
-    &inject_command,
-    &check_command,
-    &diff_command,
-    &dump_command,
-    &pack_command,
-    NULL,
+    &script_command,  &info_command,
+    &maps_command,    &calls_command,
+    &latency_command, &report_command,
+    &export_command,  &merge_command,
+    &inject_command,  &check_command,
+    &diff_command,    &dump_command,
+    &pack_command,    NULL,
 };
 
 const struct command *command_find(const char *name)

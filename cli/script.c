@@ -101,11 +101,16 @@ static bool settle(struct script *script, struct error *err)
 	struct itrace *itrace = &script->session.itrace;
 	if (script->format.json && (script->header || script->header_only))
 		return fail(err, "--header has no JSON form: use " PROGRAM_NAME " info --json");
+	script->call_trace |= script->calls.trace.returns_apart;
 	if (script->call_trace && shapes_samples(script))
 		return fail(err, "--call-trace has its own lines: it takes no -F, --json, "
 				 "--show-*-events or choice of samples");
-	if (script->calls.depth && !script->call_trace)
-		return fail(err, "--depth needs --call-trace");
+	const struct call_trace_options *trace = &script->calls.trace;
+	if (!script->call_trace &&
+	    (trace->choice.depth || trace->choice.minimum.amount || trace->choice.graph_functions ||
+	     trace->sites || script->session.nest_tail_calls))
+		return fail(err, "--depth, --min-duration, --graph-function, --call-sites and "
+				 "--nest-tail-calls need --call-trace");
 	if (script->no_itrace && itrace_chooses_samples(itrace))
 		return fail(err, "--no-itrace and --itrace contradict each other");
 	if (!script->no_itrace && !itrace_settle(itrace, err))
@@ -179,6 +184,8 @@ static bool print_samples(const struct script *script, struct session *session, 
 		  stop_at_check(sampling.stop_at, session, err);
 	if (ok && !printed)
 		session_note_empty(session);
+	if (ok && script->calls.trace.last && !sampling.stop_at)
+		calls_say_faults(session);
 	stop_at_free(sampling.stop_at);
 	format_free(format);
 	return ok;
@@ -234,7 +241,8 @@ const struct command script_command = {
 	    {&session_options_decoding, AT(session)},
 	    {&output_options, 0},
 	    {&calls_options_window, AT(calls)},
-	    {&calls_options_depth, AT(calls)},
+	    {&calls_options_trace, AT(calls)},
+	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_filters, AT(session)},
 	    {0},
 	},

@@ -65,4 +65,16 @@ static inline void json_member_address(struct text *out, const char *key, uint64
 	text_char(out, '"');
 }
 
+static inline void json_member_begin_list(struct text *out, const char *key)
+{
+	json_member_key(out, key);
+	text_char(out, '[');
+}
+
+/* Starts an object in a list, up to the value of its first member. */
+static inline void json_member_begin_item(struct text *out, const char *key)
+{
+	text_printf(out, "%s\n {\"%s\":", out->data[out->size - 1] == '[' ? "" : ",", key);
+}
+
 #endif

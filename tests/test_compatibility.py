@@ -29,6 +29,11 @@ CORRECTED = [
     # recording, command, lines, why
     ("", "^info$", "an unknown amount is gone", "it gave a small share, where most may be gone"),
 ]
+# What the release left unsaid. It is taken out of the new output first.
+ADDED = [
+    rb" \(off CPU for \d+ ns\)",
+    rb"\nthe trace of .* ends in .*\n(  .*\n)+",
+]
 
 # Each is followed by the recording. `out` is a file or folder to write, and `saved` is what the
 # release wrote there for the command before.
@@ -151,7 +156,8 @@ class Comparison(support.TestCase):
         self.assertEqual((old[0], sorted(old[1])), (new[0], sorted(new[1])), "status and files")
         for name, was in old[1].items():
             if was != new[1][name]:
-                for place, before, after in differences(was, new[1][name], is_json, free):
+                now = re.sub(b"|".join(ADDED), b"", new[1][name])
+                for place, before, after in differences(was, now, is_json, free):
                     self.fail(f"{name}, {place}:\n was {before!r:.300}\n now {after!r:.300}")
 
     def each(self, folder, pattern):

@@ -1,4 +1,4 @@
-/* What a call takes, in each unit that a trace can give. */
+/* What a call takes, in each unit that a trace can give, and where it was made. */
 #ifndef ANALYSIS_STACKS_CALL_COST_H
 #define ANALYSIS_STACKS_CALL_COST_H
 
@@ -31,6 +31,14 @@ static inline struct call_cost call_cost_between(const struct call_cost *start,
 	for (size_t unit = 0; unit < COST_UNIT_COUNT; unit++)
 		end.of[unit] -= start->of[unit];
 	return end;
+}
+
+/* For `enter`: the range that ends in the call or jump. It has no block if that was not traced. */
+static inline struct range call_site(const struct call_thread *thread, const struct call *call,
+				     const struct function *caller)
+{
+	bool traced = call->kind == CALL_TAIL || (call->kind == CALL_PLAIN && caller->image);
+	return traced ? *thread->from : (struct range){0};
 }
 
 bool call_unit_is_recorded(enum call_unit, const struct decoder *);

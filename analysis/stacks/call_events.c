@@ -138,13 +138,6 @@ static struct open_call *push(struct emitter *emitter, struct event_thread *thre
 	return vec_last(&thread->stack);
 }
 
-/* A callback from untraced code follows the last branch that was traced, but not directly. */
-static bool has_traced_site(const struct event_thread *thread, const struct call *call)
-{
-	return call->kind == CALL_TAIL ||
-	       (call->kind == CALL_PLAIN && vec_last(&thread->stack)->function->image);
-}
-
 static void enter(struct call_sink *sink, struct call_thread *now, const struct call *call)
 {
 	struct emitter *emitter = (struct emitter *)sink;
@@ -158,7 +151,8 @@ static void enter(struct call_sink *sink, struct call_thread *now, const struct 
 		while (count--)
 			push(emitter, thread, callers[count], CALL_OPEN);
 	}
-	struct range from = has_traced_site(thread, call) ? *now->from : (struct range){0};
+	struct range from =
+	    call_site(now, call, thread->stack.count ? vec_last(&thread->stack)->function : NULL);
 	push(emitter, thread, call->function, now->kept ? call->kind : CALL_OPEN)->from = from;
 	if (now->kept)
 		enter_due(emitter, thread, emitter->events->choice.minimum);

@@ -28,18 +28,6 @@ static void add_ids(struct text *out, const struct thread_state *thread_state)
 	json_member_id(out, "tid", thread_state->tid);
 }
 
-static void add_site(struct text *out, const struct range *from)
-{
-	if (!from->block) {
-		json_member_null(out, "site");
-		return;
-	}
-	json_member_key(out, "site");
-	text_char(out, '{');
-	code_place_json((struct code_place){.at = range_last(from)}, out);
-	text_char(out, '}');
-}
-
 static void add_call(struct call_lines *lines, const struct call_event *event)
 {
 	struct text *out = &lines->out;
@@ -57,7 +45,7 @@ static void add_call(struct call_lines *lines, const struct call_event *event)
 	json_member_string(out, "binary", image ? image_name(image) : NULL);
 	json_member_string(out, "kind", kind_names[event->kind]);
 	if (lines->sites)
-		add_site(out, &event->from);
+		code_place_json_site(&event->from, out);
 	if (event->leaves) {
 		const uint64_t *spent = event->spent.of;
 		json_member_string(out, "end", end_names[event->end]);

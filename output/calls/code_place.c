@@ -54,3 +54,15 @@ void code_place_json(struct code_place place, struct text *out)
 	json_member_string(out, "file", has_line ? line.path : NULL);
 	json_member_number_if(out, "line", has_line, line.number);
 }
+
+void code_place_json_site(const struct range *from, struct text *out)
+{
+	if (!from->block) {
+		json_member_null(out, "site");
+		return;
+	}
+	json_member_key(out, "site");
+	text_char(out, '{');
+	code_place_json((struct code_place){.at = range_last(from)}, out);
+	text_char(out, '}');
+}

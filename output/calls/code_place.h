@@ -3,8 +3,8 @@
 #ifndef OUTPUT_CALLS_CODE_PLACE_H
 #define OUTPUT_CALLS_CODE_PLACE_H
 
-#include "addrspace/history.h"
 #include "base/text.h"
+#include "decoder/run.h"
 
 struct code_place {
 	struct location at;
@@ -16,5 +16,8 @@ void code_place_text(struct code_place, struct text *);
 
 /* The members address, symbol, offset, binary, file and line of a JSON object that has none yet. */
 void code_place_json(struct code_place, struct text *);
+
+/* The member "site": the last instruction of the range, or null if that has no block. */
+void code_place_json_site(const struct range *, struct text *);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "arch-arm64/disassembler.h"
 #include "output/calls/code_place.h"
+#include "output/calls/function_labels.h"
 #include "output/json_member.h"
 
 enum {
@@ -41,10 +42,7 @@ static void add_frame(const struct fault_frame *frame, struct text *out)
 		text_name(out, image_name(frame->at.image));
 		text_char(out, ')');
 	} else {
-		struct text name = {0};
-		function_name(frame->function, &name);
-		text_name(out, text_terminated(&name));
-		text_free(&name);
+		function_label(frame->function, text_name, out);
 	}
 	if (frame->repeats)
 		text_printf(out, ", %u times", frame->repeats + 1);
@@ -91,9 +89,8 @@ void fault_json(const struct final_fault *fault, struct text *out)
 	vec_each (frame, &fault->frames) {
 		text_string(out, frame == fault->frames.items ? "[{" : ",{");
 		code_place_json((struct code_place){frame->at, frame->is_return}, out);
-		words.size = 0;
-		function_name(frame->function, &words);
-		json_member_string(out, "function", text_terminated(&words));
+		json_member_key(out, "function");
+		function_label(frame->function, text_json, out);
 		json_member_number(out, "times", frame->repeats + 1);
 		text_char(out, '}');
 	}

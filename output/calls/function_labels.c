@@ -1,16 +1,23 @@
 #include "output/calls/function_labels.h"
 
+void function_label(const struct function *function, void (*escape)(struct text *, const char *),
+		    struct text *out)
+{
+	struct text plain = {0};
+	function_name(function, &plain);
+	escape(out, text_terminated(&plain));
+	text_free(&plain);
+}
+
 const char *function_labels_get(struct function_labels *labels, const struct function *function)
 {
 	while (labels->by_function.count <= function->id)
 		vec_push(&labels->by_function, NULL);
 	const char **label = &labels->by_function.items[function->id];
 	if (!*label) {
-		struct text plain = {0}, escaped = {0};
-		function_name(function, &plain);
-		labels->escape(&escaped, text_terminated(&plain));
+		struct text escaped = {0};
+		function_label(function, labels->escape, &escaped);
 		*label = arena_string(&labels->arena, text_terminated(&escaped), escaped.size);
-		text_free(&plain);
 		text_free(&escaped);
 	}
 	return *label;

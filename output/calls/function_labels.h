@@ -10,6 +10,10 @@ struct function_labels {
 	struct arena arena;
 };
 
+/* Adds one name, with no cache. */
+void function_label(const struct function *, void (*escape)(struct text *, const char *),
+		    struct text *);
+
 const char *function_labels_get(struct function_labels *, const struct function *);
 void function_labels_free(struct function_labels *);
 

@@ -9,18 +9,6 @@ enum {
 	JSON_VERSION = 1
 };
 
-static void begin_list(struct text *out, const char *key)
-{
-	json_member_key(out, key);
-	text_char(out, '[');
-}
-
-/* Starts an object in a list, up to the value of its first member. */
-static void begin_item(struct text *out, const char *key)
-{
-	text_printf(out, "%s\n {\"%s\":", out->data[out->size - 1] == '[' ? "" : ",", key);
-}
-
 static void add_listed_string(struct text *out, const char *string)
 {
 	if (out->data[out->size - 1] != '[')
@@ -40,7 +28,7 @@ static void add_origin(const struct info *info, struct text *out)
 	json_member_string(out, "arch", features->arch);
 	json_member_string(out, "os_release", features->os_release);
 	json_member_string(out, "perf_version", features->perf_version);
-	begin_list(out, "command");
+	json_member_begin_list(out, "command");
 	vec_each (word, &features->command_line)
 		add_listed_string(out, *word);
 	text_char(out, ']');
@@ -60,11 +48,11 @@ static void add_counts(struct tally_unit counts, struct text *out)
 static void add_sources(const struct info *info, struct text *out)
 {
 	const struct snapshot *snapshot = info->recording->arm_snapshot;
-	begin_list(out, "sources");
+	json_member_begin_list(out, "sources");
 	for (size_t i = 0; snapshot && i < snapshot->sources.count; i++) {
 		const struct snapshot_source *source = &snapshot->sources.items[i];
 		int cpu = source->unit < 0 ? -1 : snapshot->units.items[source->unit].cpu;
-		begin_item(out, "name");
+		json_member_begin_item(out, "name");
 		text_json(out, source->name);
 		json_member_string(out, "type", source->type);
 		json_member_string(out, "buffer", snapshot->buffers.items[source->buffer].name);
@@ -83,12 +71,12 @@ static void add_setup(const struct info *info, struct text *out)
 	add_term(out, "mode", info->mode);
 	add_term(out, "time_source", info->time);
 	add_term(out, "thread_source", info->thread_source);
-	begin_list(out, "options");
+	json_member_begin_list(out, "options");
 	for (size_t i = 0; i < info->option_count; i++)
 		add_listed_string(out, info->options[i]->name);
 	text_char(out, ']');
 	json_member_string(out, "other_trace", recording->other_trace);
-	begin_list(out, "events");
+	json_member_begin_list(out, "events");
 	for (size_t i = 0; i < recording->evsel_count; i++)
 		add_listed_string(out, recording->evsels[i].name);
 	text_char(out, ']');
@@ -96,10 +84,10 @@ static void add_setup(const struct info *info, struct text *out)
 	json_member_number(out, "lost_records", info->lost_records);
 	json_member_number(out, "lost_samples", info->lost_samples);
 
-	begin_list(out, "units");
+	json_member_begin_list(out, "units");
 	for (size_t i = 0; i < recording->unit_count; i++) {
 		const struct trace_unit *unit = &recording->units[i];
-		begin_item(out, "protocol");
+		json_member_begin_item(out, "protocol");
 		text_json(out, info_protocol_name(unit->protocol));
 		json_member_id(out, "cpu", unit->cpu);
 		json_member_id(out, "trace_id", unit->trace_id ? unit->trace_id : -1);
@@ -122,9 +110,9 @@ static void add_tally(const struct info *info, struct text *out)
 {
 	json_member_number(out, "instructions", info->tally.instructions);
 	json_member_number(out, "unattributed_instructions", info->ledger->unattributed);
-	begin_list(out, "threads");
+	json_member_begin_list(out, "threads");
 	vec_each (thread, &info->tally.threads) {
-		begin_item(out, "instructions");
+		json_member_begin_item(out, "instructions");
 		text_decimal(out, thread->instructions, 0);
 		json_member_string(out, "comm", thread->thread_state->comm);
 		json_member_id(out, "pid", thread->thread_state->pid);
@@ -132,9 +120,9 @@ static void add_tally(const struct info *info, struct text *out)
 		text_char(out, '}');
 	}
 	text_char(out, ']');
-	begin_list(out, "binaries");
+	json_member_begin_list(out, "binaries");
 	vec_each (binary, &info->tally.binaries) {
-		begin_item(out, "instructions");
+		json_member_begin_item(out, "instructions");
 		text_decimal(out, binary->instructions, 0);
 		add_image(binary->image, out);
 		text_char(out, '}');
@@ -144,7 +132,7 @@ static void add_tally(const struct info *info, struct text *out)
 
 static void begin_bucket(struct text *out, const char *name, uint64_t bytes, bool lost)
 {
-	begin_item(out, "name");
+	json_member_begin_item(out, "name");
 	text_json(out, name);
 	json_member_number(out, "bytes", bytes);
 	json_member_boolean(out, "lost", lost);
@@ -176,7 +164,7 @@ static void add_ledger(const struct info *info, struct text *out)
 	json_member_number(out, "trace_bytes", ledger->total);
 	json_member_number(out, "unsaved_bytes", ledger->unsaved);
 	json_member_number(out, "gaps_of_unknown_size", ledger->unmeasured);
-	begin_list(out, "buckets");
+	json_member_begin_list(out, "buckets");
 	begin_bucket(out, "decoded", ledger->decoded, false);
 	text_char(out, '}');
 	begin_bucket(out, "padding", ledger->padding, false);
@@ -188,9 +176,9 @@ static void add_ledger(const struct info *info, struct text *out)
 
 static void add_faults(const struct info *info, struct text *out)
 {
-	begin_list(out, "faults");
+	json_member_begin_list(out, "faults");
 	vec_each (fault, &info->faults.list) {
-		begin_item(out, "comm");
+		json_member_begin_item(out, "comm");
 		text_json(out, fault->thread_state->comm);
 		fault_json(fault, out);
 		text_char(out, '}');

@@ -1,0 +1,9 @@
+/* The tree of `latency --explain`, without the rows that make little difference. */
+#ifndef OUTPUT_LATENCY_EXPLANATION_TEXT_H
+#define OUTPUT_LATENCY_EXPLANATION_TEXT_H
+
+#include "analysis/latency/explanation.h"
+
+void explanation_text(const struct explanation *, const char *unit_words, struct text *);
+
+#endif
