@@ -70,7 +70,7 @@ $(BUILD)/flags: FORCE
 $(BUILD)/settings: FORCE
 	$(call remember,$(SOURCES) $(LDFLAGS) $(LDLIBS))
 
-include $(patsubst %,tools/mk/%.mk,packages library test fuzz bench lint install)
+include $(patsubst %,tools/mk/%.mk,packages library test fuzz bench board lint install)
 
 clean: ## Remove everything that was built
 	rm -rf build $(PROGRAM)

@@ -4,7 +4,8 @@ LINT = build/lint
 SOURCE_FOLDERS = $(wildcard $(FOLDERS) examples python tests fixtures tools .ci)
 
 # The programs that fixtures/ records are data: some fault on purpose, and line numbers matter.
-CHOSEN_FILES = $(filter-out fixtures/programs/% fixtures/recordings/%,$(patsubst ./%,%,$(sort \
+CHOSEN_FILES = $(filter-out fixtures/programs/% fixtures/recordings/% fixtures/board/recordings/%,\
+	$(patsubst ./%,%,$(sort \
 	$(shell find $(or $(FILES),$(SOURCE_FOLDERS)) -type f))))
 scripts_for = $(shell grep -lIE '^\#!.*\b($1)$$' /dev/null $(CHOSEN_FILES))
 

@@ -51,6 +51,13 @@ PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(P
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
 
+PACKAGES_board = $(PACKAGES_build) $(PACKAGES_record) \
+	cpio \
+	debian-archive-keyring \
+	device-tree-compiler \
+	e2fsprogs \
+	xz-utils
+
 PACKAGES_fuzz = $(PACKAGES_build) $(PACKAGES_record) clang libclang-rt-14-dev
 
 PACKAGES_lint = $(PACKAGES_build) \
