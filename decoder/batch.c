@@ -4,6 +4,8 @@ void batch_free(struct batch *batch)
 {
 	vec_free(&batch->ranges);
 	vec_free(&batch->runs);
+	vec_free(&batch->stamps);
+	vec_free(&batch->path_uses);
 	vec_free(&batch->losses);
 }
 
@@ -27,10 +29,11 @@ static void charge_loss(struct batch_builder *builder, uint64_t position)
 void batch_builder_open(struct batch_builder *builder, struct batch *batch, uint64_t position)
 {
 	batch->ranges.count = batch->runs.count = batch->losses.count = 0;
-	batch->padding = batch->unattributed = 0;
+	batch->stamps.count = batch->path_uses.count = 0;
+	batch->padding = batch->instructions = batch->unattributed = 0;
 	builder->batch = batch;
 	builder->run_start = builder->first_unstamped = 0;
-	builder->run_instructions = 0;
+	builder->run_instructions = builder->run_stamps = 0;
 	builder->loss_position = position;
 	batch_builder_confirm(builder, position);
 }
@@ -45,9 +48,12 @@ static struct run *push_run(struct batch_builder *builder)
 			      .versions = builder->versions,
 			      .time = builder->stamp,
 			      .exception_level = builder->exception_level,
-			      .uncertain = builder->thread_state_uncertain});
+			      .uncertain = builder->thread_state_uncertain,
+			      .stamps = builder->run_stamps});
+	if (builder->run_stamps)
+		builder->stamp = vec_last(&batch->stamps)->value;
 	builder->run_start = batch->ranges.count;
-	builder->run_instructions = 0;
+	builder->run_instructions = builder->run_stamps = 0;
 	return vec_last(&batch->runs);
 }
 
@@ -84,6 +90,20 @@ void batch_builder_timestamp(struct batch_builder *builder, uint64_t stamp)
 		batch->runs.items[i].time = stamp;
 	builder->awaiting_stamp = false;
 	builder->stamp = stamp;
+}
+
+void batch_builder_add_stamps(struct batch_builder *builder, size_t count)
+{
+	struct batch *batch = builder->batch;
+	if (!count)
+		return;
+	/* No range is after the last one yet, so it is not within the run. */
+	struct stamp last = batch->stamps.items[batch->stamps.count + count - 1];
+	bool ends_run = builder->run_start + last.ranges == batch->ranges.count;
+	batch->stamps.count += count - ends_run;
+	builder->run_stamps += (uint16_t)(count - ends_run);
+	if (ends_run)
+		batch_builder_timestamp(builder, last.value);
 }
 
 void batch_builder_timestamp_marker(struct batch_builder *builder)
@@ -158,15 +178,45 @@ void batch_builder_resume(struct batch_builder *builder, uint64_t position)
 	batch_builder_confirm(builder, position);
 }
 
+/* Lists no path that ends after that many ranges, and so fills in their blocks. */
+static void unlist_paths(struct batch_builder *builder, size_t kept)
+{
+	struct batch *batch = builder->batch;
+	for (; batch->path_uses.count; batch->path_uses.count--) {
+		const struct path_use *use = vec_last(&batch->path_uses);
+		const struct path *path = paths_at(builder->paths, use->place);
+		if (use->start + path->count <= kept)
+			break;
+		if (builder->skips_paths)
+			path_expand(path, &batch->ranges.items[use->start]);
+	}
+}
+
+const struct range *batch_builder_last_range(struct batch_builder *builder)
+{
+	struct batch *batch = builder->batch;
+	if (!batch->ranges.count)
+		return NULL;
+	unlist_paths(builder, batch->ranges.count - 1);
+	return vec_last(&batch->ranges);
+}
+
 void batch_builder_retract(struct batch_builder *builder, struct image *image, uint64_t address)
 {
 	struct batch *batch = builder->batch;
 	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	unlist_paths(builder, builder->unconfirmed);
+	size_t stamps = batch->stamps.count;
 	for (size_t i = batch->runs.count; batch->ranges.count > builder->unconfirmed;) {
 		struct run *run = &batch->runs.items[--i];
 		for (; run->count && batch->ranges.count > builder->unconfirmed; run->count--)
 			run->instructions -=
 			    batch->ranges.items[--batch->ranges.count].block->instructions;
+		for (uint16_t left = run->stamps; left; left--) {
+			struct stamp *stamp = &batch->stamps.items[--stamps];
+			stamp->ranges = MIN(stamp->ranges, run->count);
+			stamp->instructions = MIN(stamp->instructions, run->instructions);
+		}
 	}
 	builder->run_start = batch->ranges.count;
 	batch_builder_lose(builder, (struct absence){LOSS_CODE_DISAGREES, image}, address,
@@ -195,9 +245,15 @@ void batch_builder_close(struct batch_builder *builder, uint64_t position, uint6
 
 	vec_reserve(&batch->ranges, 0);
 	const struct range *ranges = batch->ranges.items;
+	uint64_t latest = 0;
+	vec_each (stamp, &batch->stamps)
+		latest = MAX(latest, stamp->value);
 	vec_each (run, &batch->runs) {
+		latest = MAX(latest, run->time);
+		batch->instructions += run->instructions;
 		run->ranges = ranges;
 		ranges += run->count;
 		batch->unattributed += run->uncertain ? run->instructions : 0;
 	}
+	batch->latest_stamp = latest;
 }

@@ -10,13 +10,30 @@ enum {
 	BATCH_RUN_RANGES = 512
 };
 
+/*
+ * A timestamp within a run. Linux asks for one every few branches, and most change neither the time
+ * nor the order of the streams, so the merge splits a run only at those that do.
+ */
+struct stamp {
+	uint64_t value;
+	uint32_t ranges, instructions; /* of the run, before it */
+};
+
+struct path_use {
+	uint32_t place; /* in the store of paths */
+	uint32_t start; /* among the batch's ranges */
+};
+
 /* Until the merge, a run's time is the trace's timestamp, or 0 for that of the run before. */
 struct batch {
 	VEC(struct range) ranges;
 	VEC(struct run) runs;
-	VEC(struct loss) losses; /* one for each cause and image */
+	VEC(struct stamp) stamps;       /* of all runs, in order */
+	VEC(struct path_use) path_uses; /* if the builder lists them */
+	VEC(struct loss) losses;        /* one for each cause and image */
 	uint64_t padding;
-	uint64_t unattributed;
+	uint64_t instructions, unattributed;
+	uint64_t latest_stamp;
 };
 
 /* Positions count the bytes of one trace unit within an AUX span. This carries across batches. */
@@ -24,6 +41,10 @@ struct batch_builder {
 	struct batch *batch;
 	size_t run_start;          /* the open run's first range */
 	uint32_t run_instructions; /* which the engine adds to */
+	uint16_t run_stamps;
+	const struct paths *paths;
+	bool lists_paths;
+	bool skips_paths; /* their ranges are listed, and not filled in */
 
 	/* Ranges from here on rest on the code alone; the trace has given no address since. */
 	size_t unconfirmed;
@@ -34,7 +55,7 @@ struct batch_builder {
 	bool thread_state_uncertain;
 	uint8_t exception_level;
 
-	uint64_t stamp;
+	uint64_t stamp;      /* at the start of the open run */
 	bool awaiting_stamp; /* time has passed unseen, so runs take the next stamp, not the last */
 	size_t first_unstamped;
 
@@ -76,6 +97,9 @@ static inline void batch_builder_confirm(struct batch_builder *builder, uint64_t
 void batch_builder_gap(struct batch_builder *);
 void batch_builder_timestamp(struct batch_builder *, uint64_t stamp);
 
+/* The engine has written that many past the end of the batch's stamps, each after a new range. */
+void batch_builder_add_stamps(struct batch_builder *, size_t count);
+
 /* The next timestamp gives the time of this place. */
 void batch_builder_timestamp_marker(struct batch_builder *);
 
@@ -90,6 +114,9 @@ void batch_builder_resume(struct batch_builder *, uint64_t position);
 /* The same with no gap in the runs, for bytes that the chunk ends with. True if the loss is new. */
 bool batch_builder_lose_tail(struct batch_builder *, struct absence, uint64_t address,
 			     uint64_t position);
+
+/* The newest range, or NULL. */
+const struct range *batch_builder_last_range(struct batch_builder *);
 
 /* Takes back the unconfirmed ranges, which the trace has just contradicted, and starts a loss. */
 void batch_builder_retract(struct batch_builder *, struct image *, uint64_t address);

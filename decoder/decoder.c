@@ -12,7 +12,9 @@ struct lane {
 	struct stream stream;
 	struct verifier *verifier; /* or NULL */
 	struct job *job;           /* whose runs are being handed over, or NULL */
-	struct run *run;           /* the next of them */
+	struct run *run;           /* the next of them, less the parts that have been */
+	const struct stamp *stamp; /* the next within them */
+	struct stamp split;        /* where the run's last part ended */
 	uint64_t key;              /* orders the next run among the lanes; never falls */
 	uint64_t time;
 };
@@ -27,6 +29,8 @@ struct decoder {
 	struct heap heap;       /* of the lanes that have runs left */
 	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
 	struct run *handed; /* the last run given out: the first lane's. NULL before the first. */
+	struct run part;    /* of a run that was split at a timestamp */
+	enum run_split splitting;
 	enum decoder_outcome outcome;
 	struct error error;
 };
@@ -55,6 +59,7 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	if (!lane->job->slice.position)
 		decoder->earliest_stop = 0;
 	lane->run = lane->job->batch.runs.items;
+	lane->stamp = lane->job->batch.stamps.items;
 	accounts_add(&decoder->accounts, lane->job);
 	const struct trace_chunk *chunk = lane->job->chunk;
 	if (lane->job->slice.end == SLICE_ENDS_CHUNK && chunk->left_untried && !chunk->past_limit)
@@ -161,7 +166,73 @@ static uint64_t time_of_next_run(struct decoder *decoder, const struct lane *lan
 	return decoder->earliest_stop;
 }
 
-const struct run *decoder_next(struct decoder *decoder)
+/* The first key at which another lane comes before this one, the first. */
+static uint64_t key_of_rival(const struct decoder *decoder)
+{
+	const struct heap *heap = &decoder->heap;
+	uint64_t key = UINT64_MAX;
+	for (size_t i = 1; i < MIN(heap->count, 3); i++) {
+		struct heap_entry rival = heap->entries[i];
+		key = MIN(key, rival.key + (rival.index > heap->entries[0].index &&
+					    rival.key < UINT64_MAX));
+	}
+	return key;
+}
+
+/* Passes the timestamps in the lane's next run that change nothing. True if there is another. */
+static bool find_split(const struct decoder *decoder, struct lane *lane)
+{
+	const struct plan *plan = &decoder->plan;
+	struct run *run = lane->run;
+	if (plan->timeless)
+		return false;
+	uint64_t limit = key_of_rival(decoder);
+	if (decoder->splitting == SPLIT_AT_STAMPS ||
+	    (decoder->splitting == SPLIT_AT_TIMES && plan->trace_time)) {
+		limit = MIN(limit, lane->key + 1);
+	} else if (!plan->trace_time && lane->job->batch.latest_stamp < limit) {
+		lane->key = MAX(lane->key, lane->job->batch.latest_stamp);
+		return false;
+	}
+	for (; run->stamps; run->stamps--, lane->stamp++) {
+		uint64_t key = lane->stamp->value;
+		if (key && plan->trace_time)
+			key = time_convert(&plan->recording->clock, key);
+		if (key >= limit)
+			return true;
+		lane->key = MAX(lane->key, key);
+	}
+	return false;
+}
+
+/* The lane's next run, or its part before a timestamp that matters. */
+static struct run *take_run(struct decoder *decoder, struct lane *lane)
+{
+	struct run *run = lane->run;
+	if (!run->stamps || !find_split(decoder, lane)) {
+		lane->stamp += run->stamps;
+		lane->split = (struct stamp){0};
+		return lane->run++;
+	}
+	struct stamp stamp = *lane->stamp++;
+	struct run *part = &decoder->part;
+	*part = (struct run){.ranges = run->ranges,
+			     .count = stamp.ranges - lane->split.ranges,
+			     .instructions = stamp.instructions - lane->split.instructions,
+			     .thread_state = run->thread_state,
+			     .versions = run->versions,
+			     .exception_level = run->exception_level,
+			     .uncertain = run->uncertain};
+	run->ranges += part->count;
+	run->count -= part->count;
+	run->instructions -= part->instructions;
+	run->time = stamp.value;
+	run->stamps--;
+	lane->split = stamp;
+	return part;
+}
+
+static const struct run *next_run(struct decoder *decoder)
 {
 	if (decoder->outcome != DECODER_OK ||
 	    !(decoder->handed ? pass_handed_run(decoder) : start_lanes(decoder)) ||
@@ -175,11 +246,24 @@ const struct run *decoder_next(struct decoder *decoder)
 	uint64_t time = time_of_next_run(decoder, lane);
 	lane->time = MAX(lane->time, time);
 
-	struct run *run = decoder->handed = lane->run++;
+	struct run *run = decoder->handed = take_run(decoder, lane);
 	run->time = lane->time;
 	run->stream = chunk->stream;
 	run->cpu = chunk->unit->cpu;
 	return run;
+}
+
+const struct run *decoder_next(struct decoder *decoder)
+{
+	const struct run *run = next_run(decoder);
+	if (!run && decoder->outcome == DECODER_OK)
+		workers_finish_preview(&decoder->workers);
+	return run;
+}
+
+void decoder_split_runs(struct decoder *decoder, enum run_split splitting)
+{
+	decoder->splitting = splitting;
 }
 
 void decoder_copy_blocks(struct decoder *decoder)
@@ -189,8 +273,10 @@ void decoder_copy_blocks(struct decoder *decoder)
 
 void decoder_preview(struct decoder *decoder, struct preview preview)
 {
+	preview.alone = preview.alone && decoder->plan.options.engine != ENGINE_VERIFY;
+	decoder->workers.preview = preview;
 	for (size_t i = 0; i < decoder->plan.streams.count; i++)
-		decoder->lanes[i].stream.preview = preview;
+		decoder->lanes[i].stream.previewed = true;
 }
 
 unsigned decoder_worker_count(const struct decoder *decoder)

@@ -26,6 +26,16 @@ void decoder_free(struct decoder *);
  */
 void decoder_copy_blocks(struct decoder *);
 
+/* At which timestamps a run ends, beside those at which another stream goes first. */
+enum run_split {
+	SPLIT_AT_TIMES,  /* those that change its time: the default */
+	SPLIT_AT_STAMPS, /* those that change decoder_stamp */
+	SPLIT_FOR_ORDER, /* none, for a consumer that reads no time */
+};
+
+/* Call it before the first run. */
+void decoder_split_runs(struct decoder *, enum run_split);
+
 /* The preview sees the ranges of every run. Call it before the first run. */
 void decoder_preview(struct decoder *, struct preview);
 unsigned decoder_worker_count(const struct decoder *);
@@ -56,7 +66,10 @@ void decoder_release(struct job *);
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);
 
-/* The timestamp of the last run, by the trace's own clock unless that is kernel time; or 0. */
+/*
+ * The timestamp of the last run, by the trace's own clock unless that is kernel time; or 0. Needs
+ * SPLIT_AT_STAMPS.
+ */
 uint64_t decoder_stamp(const struct decoder *);
 
 /* Who traced the last run. */

@@ -12,8 +12,10 @@ struct locator *locator_new(struct blocks *blocks, const struct history *history
 
 void locator_free(struct locator *locator)
 {
-	if (locator)
-		table_free(&locator->view_ids);
+	if (!locator)
+		return;
+	table_free(&locator->view_ids);
+	paths_free(&locator->paths);
 	free(locator);
 }
 
@@ -21,6 +23,7 @@ static uint32_t fresh_view_id(struct locator *locator)
 {
 	if (locator->last_view_id == UINT32_MAX) {
 		memset(locator->cache, 0, sizeof locator->cache);
+		memset(locator->paths.recent, 0, sizeof locator->paths.recent);
 		memset(locator->placements, 0, sizeof locator->placements);
 		table_free(&locator->view_ids);
 		locator->last_view_id = 0;

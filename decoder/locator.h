@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "decoder/blocks.h"
+#include "decoder/paths.h"
 
 /* A thread and a moment: together they say which code was live. */
 struct version {
@@ -61,6 +62,7 @@ struct locator {
 	unsigned next_placement;
 	struct placement placements[LOCATOR_PLACEMENTS];
 	struct located cache[1 << LOCATOR_CACHE_BITS];
+	struct paths paths;
 };
 
 struct locator *locator_new(struct blocks *, const struct history *);

@@ -59,12 +59,14 @@ static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span
 		for (size_t i = 0; i < counts.id_count; i++) {
 			chunk.trace_id = counts.ids[i];
 			uint64_t size = counts.bytes[chunk.trace_id];
-			if (frame_id_is_source(chunk.trace_id))
+			if (frame_id_is_source(chunk.trace_id)) {
+				chunk.zones = counts.zones[chunk.trace_id];
 				add_chunk(plan, chunk, size);
-			else if (chunk.trace_id == FRAME_NO_ID)
+			} else if (chunk.trace_id == FRAME_NO_ID) {
 				lose(plan, wrapped ? LOSS_TRUNCATED : LOSS_BEFORE_SYNC, size);
-			else
+			} else {
 				continue;
+			}
 			plan->padding -= size;
 		}
 		left = (struct bytes){left.data + counts.size, left.size - counts.size};
@@ -263,8 +265,10 @@ void plan_free(struct plan *plan)
 
 struct chunk_reader chunk_open(const struct trace_chunk *chunk)
 {
-	return (struct chunk_reader){deformatter_open(chunk->source, chunk->trace_id),
-				     chunk->aux_span->raw};
+	struct chunk_reader reader = {deformatter_open(chunk->source, chunk->trace_id),
+				      chunk->aux_span->raw};
+	reader.deformatter.zones = chunk->zones;
+	return reader;
 }
 
 size_t chunk_read(struct chunk_reader *reader, uint8_t *out, size_t size)

@@ -26,6 +26,7 @@ struct trace_chunk {
 	uint8_t trace_id;
 	bool after_wrap;            /* trace was lost just before it */
 	enum loss_cause loss_after; /* of the trace that came next, or LOSS_CAUSE_COUNT */
+	struct frame_zones zones;
 	uint32_t stream;
 	uint64_t since, until; /* it ran between these moments */
 

@@ -127,6 +127,7 @@ struct run {
 	uint8_t exception_level;
 	bool uncertain;  /* the evidence allows another thread or name */
 	bool ends_batch; /* else the stream's next run has its ranges right behind these */
+	uint16_t stamps; /* for the merge: how many timestamps came between its ranges */
 };
 
 /* Whether it ends where the trace goes on whole, through code that cannot be read. */

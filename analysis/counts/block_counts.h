@@ -3,7 +3,7 @@
 #define ANALYSIS_COUNTS_BLOCK_COUNTS_H
 
 #include "base/vec.h"
-#include "decoder/run.h"
+#include "decoder/decoder.h"
 
 struct block_count {
 	const struct block *block; /* NULL if the block with this id did not run */
@@ -14,5 +14,17 @@ struct block_count {
 typedef VEC(struct block_count) block_counts;
 
 void block_counts_add(block_counts *, const struct range *, uint32_t count);
+
+/* Has the decoder's workers count every run. Zeroed counts nothing. */
+struct block_counter {
+	block_counts *by_worker;
+	unsigned workers;
+};
+
+/* Gives what to pass to decoder_preview. */
+struct preview block_counter_open(struct block_counter *, const struct decoder *);
+
+/* After the last run: adds the workers' counts to the sum. */
+void block_counter_close(struct block_counter *, block_counts *sum);
 
 #endif

@@ -85,9 +85,10 @@ static uint32_t first_fallthrough_end(const struct range *ranges, uint32_t count
 	return at;
 }
 
-static void add_inner_fallthroughs(void *context, unsigned worker, const struct range *ranges,
-				   uint32_t count)
+static void add_inner_fallthroughs(void *context, unsigned worker, const struct trace_unit *unit,
+				   const struct range *ranges, uint32_t count)
 {
+	(void)unit;
 	const struct counter *counter = context;
 	uint32_t start = first_fallthrough_end(ranges, count) + 1;
 	if (start < count)
@@ -216,7 +217,8 @@ static unsigned share_out(struct counter *counter)
 		return 0;
 	unsigned workers = decoder_worker_count(session->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	decoder_preview(session->decoder, (struct preview){add_inner_fallthroughs, counter});
+	decoder_preview(session->decoder,
+			(struct preview){.look = add_inner_fallthroughs, .context = counter});
 	return workers;
 }
 

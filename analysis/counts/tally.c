@@ -3,14 +3,23 @@
 #include "analysis/counts/block_counts.h"
 #include "base/table.h"
 
+struct counter {
+	struct block_counter blocks; /* first, so that its preview leads here */
+	struct preview preview;
+	const struct trace_unit *units;
+	_Atomic uint64_t *splits; /* by unit */
+};
+
 /* A range that runs on into another mapping comes in parts, but counts once. */
-static uint32_t count_splits(const struct run *run)
+static void look(void *context, unsigned worker, const struct trace_unit *unit,
+		 const struct range *ranges, uint32_t count)
 {
-	uint32_t splits = 0;
-	for (const struct range *range = run->ranges; range + 1 < run->ranges + run->count; range++)
-		splits += range->block->kind == WAYPOINT_NONE &&
-			  range->block->window != range[1].block->window;
-	return splits;
+	struct counter *counter = context;
+	counter->preview.look(context, worker, unit, ranges, count);
+	for (const struct range *range = ranges; range + 1 < ranges + count; range++)
+		if (range->block->kind == WAYPOINT_NONE &&
+		    range->block->window != range[1].block->window)
+			counter->splits[unit - counter->units]++;
 }
 
 static int thread_order(const void *left, const void *right)
@@ -99,7 +108,13 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 {
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_thread_state = {0};
-	block_counts blocks = {0};
+	struct counter counter = {.units = recording->units,
+				  .splits =
+				      memory_zeroed(recording->unit_count, sizeof *counter.splits)};
+	counter.preview = block_counter_open(&counter.blocks, decoder);
+	decoder_preview(decoder,
+			(struct preview){look, counter.preview.repeat, &counter, .alone = false});
+	decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	for (const struct run *run; (run = decoder_next(decoder));) {
 		fault_watch_take(&tally.faults, run);
 		if (run->instructions) {
@@ -110,13 +125,17 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 				vec_push(&tally.threads,
 					 (struct tally_thread){run->thread_state, 0});
 			entry->number += run->instructions;
-			block_counts_add(&blocks, run->ranges, run->count);
 			struct tally_unit *unit =
 			    &tally.units[decoder_unit(decoder) - recording->units];
-			unit->ranges += run->count - count_splits(run);
+			unit->ranges += run->count;
 			unit->instructions += run->instructions;
 		}
 	}
+	for (size_t i = 0; i < recording->unit_count; i++)
+		tally.units[i].ranges -= counter.splits[i];
+	free(counter.splits);
+	block_counts blocks = {0};
+	block_counter_close(&counter.blocks, &blocks);
 	list_binaries(&tally, &blocks, images);
 	vec_each (row, &tally.threads)
 		row->instructions =

@@ -93,6 +93,8 @@ void placer_pass(struct placer *placer,
 	placer->positions =
 	    memory_zeroed(decoder_stream_count(placer->model), sizeof *placer->positions);
 	placer->steps = 0;
+	if (decoder)
+		decoder_split_runs(decoder, SPLIT_AT_STAMPS);
 	for (const struct run *run; decoder && (run = decoder_next(decoder));) {
 		take(context, run, advance(placer, decoder, run));
 		placer->positions[run->stream].instructions += run->instructions;

@@ -1,116 +1,407 @@
 /*
- * The native engine's hot loop. Its cost is mispredicted branches, so it gathers the atoms of all
- * packets up to the next address and then walks them in one loop, at one load for each.
+ * The native engine's hot loop. Nearly all trace is a few atom packets, an address and perhaps a
+ * timestamp, over and over. What costs is mispredicted branches and chains of loads, so one turn of
+ * the loop takes all three with no branch on their sizes, and looks the atoms up as a path.
  */
 #include "decoder/native/native.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define NO_VIEW (UINT64_C(1) << 32) /* matches no entry */
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 enum {
 	MOST_ATOMS = 64,
 	MOST_IN_PACKET = 24,
+	MOST_IN_TURN = MOST_ATOMS + PATH_PACKETS * MOST_IN_PACKET,
 	LONGEST_ADDRESS = 9,
+	LONGEST_STAMP = 5, /* that is taken here */
+	LONGEST_TURN = PATH_PACKETS + LONGEST_ADDRESS + LONGEST_STAMP,
+	FIRST_ADDRESS_HEADER = 0x90,
+	SHORT_ADDRESS_HEADER = 0x95,
+	STAMP_HEADER = 0x02,
+	NO_HEADER = 0x100, /* matches no byte */
 };
 
-/* Gives the packet's size, or 0 if it is not an A64 address alone. */
-static inline size_t parse_address(const uint8_t *at, const uint64_t known[3], uint64_t *address)
+/* Which bits of an earlier address stay, and which of the payload's take the place of the rest. */
+struct address_form {
+	uint64_t kept, upper;
+	uint32_t first, second, earlier;
+	uint32_t size; /* 0 if the packet is not an A64 address alone */
+};
+
+#define FORM(header, more) [2 * ((header)-FIRST_ADDRESS_HEADER) + (more)]
+#define BOTH(header, ...) FORM(header, 0) = {__VA_ARGS__}, FORM(header, 1) = {__VA_ARGS__}
+
+/* By the header, and by the top bit of the byte after it. */
+static const struct address_form address_forms[32] = {
+    BOTH(0x90, UINT64_MAX, 0, 0, 0, 0, 1),
+    BOTH(0x91, UINT64_MAX, 0, 0, 0, 1, 1),
+    BOTH(0x92, UINT64_MAX, 0, 0, 0, 2, 1),
+    FORM(0x95, 0) = {~UINT64_C(0x1ff), 0, 0x7f, 0, 0, 2},
+    FORM(0x95, 1) = {~UINT64_C(0x1ffff), 0, 0x7f, 0xff00, 0, 3},
+    BOTH(0x9a, ~UINT64_C(0xffffffff), 0xffff0000, 0x7f, 0x7f00, 0, 5),
+    BOTH(0x9d, 0, ~UINT64_C(0xffff), 0x7f, 0x7f00, 0, 9),
+};
+
+INLINE uint64_t word_at(const uint8_t *at)
 {
-	uint64_t payload;
-	memcpy(&payload, at + 1, sizeof payload);
-	uint64_t low = (payload & 0x7f) << 2;
-	if (*at == 0x95) {
-		uint64_t more = payload >> 7 & 1;
-		uint64_t mask = 0x1ff | (-more & 0x1fe00);
-		*address = (known[0] & ~mask) | ((low | (payload & 0xff00) << 1) & mask);
-		return 2 + more;
-	}
-	if (*at >= 0x90 && *at <= 0x92) {
-		*address = known[*at & 3];
-		return 1;
-	}
-	uint64_t whole = low | (payload & 0x7f00) << 1 | (payload & ~UINT64_C(0xffff));
-	if (*at == 0x9a) {
-		*address = (known[0] & ~UINT64_C(0xffffffff)) | (uint32_t)whole;
-		return 5;
-	}
-	*address = whole;
-	return *at == 0x9d ? 9 : 0;
+	uint64_t word;
+	memcpy(&word, at, sizeof word);
+	return word;
 }
 
-/* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
-static inline __attribute__((always_inline)) const uint8_t *
-fast_path(struct native *native, const uint8_t *at, const uint8_t *end, uint64_t position,
-	  bool has_return_stack)
+/* Adds atom packets to those that wait, for as long as any packet would fit. */
+INLINE const uint8_t *gather(struct native *native, const uint8_t *at, const uint8_t *end)
+{
+	uint64_t atoms = native->atoms;
+	unsigned count = native->atom_count;
+	for (; at < end && *at >= PACKET_FIRST_ATOM_HEADER && count <= MOST_ATOMS - MOST_IN_PACKET;
+	     at++) {
+		uint32_t entry = packet_atoms[*at - PACKET_FIRST_ATOM_HEADER];
+		atoms |= (uint64_t)(entry >> 8) << count;
+		count += entry & 0xff;
+	}
+	native->atoms = atoms;
+	native->atom_count = count;
+	return at;
+}
+
+/* Walks the atoms that wait, at one load for each, up to a missing link. */
+INLINE void follow_links(struct native *native, bool has_return_stack)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	struct locator *locator = native->engine.locator;
-	vec_reserve(&builder->batch->ranges, BATCH_RUN_RANGES + MOST_ATOMS);
 	struct range *ranges = builder->batch->ranges.items;
 	struct range *out = ranges + builder->batch->ranges.count;
-	const struct range *full = ranges + builder->run_start + BATCH_RUN_RANGES;
-	uint64_t origin = position - (uintptr_t)at;
-
 	struct block *block = native->block;
 	uint64_t bias = native->bias, atoms = native->atoms;
 	unsigned count = native->atom_count;
 	uint32_t instructions = builder->run_instructions;
-	while (out < full) {
-		for (; at < end && *at >= PACKET_FIRST_ATOM_HEADER &&
-		       count <= MOST_ATOMS - MOST_IN_PACKET;
-		     at++) {
-			uint32_t entry = packet_atoms[*at - PACKET_FIRST_ATOM_HEADER];
-			atoms |= (uint64_t)(entry >> 8) << count;
-			count += entry & 0xff;
-		}
-		for (; count; count--, atoms >>= 1) {
-			struct block *next =
-			    atomic_load_explicit(&block->next[atoms & 1], memory_order_acquire);
-			if (!next)
-				goto leave;
-			*out++ = (struct range){block, (bias + block->offset) | (atoms & 1)};
-			instructions += block->instructions;
-			if (has_return_stack)
-				return_stack_note(&native->returns, block, bias + block->offset,
-						  atoms & 1);
-			block = next;
-		}
-		if (end - at < LONGEST_ADDRESS)
+	for (; count; count--, atoms >>= 1) {
+		struct block *next =
+		    atomic_load_explicit(&block->next[atoms & 1], memory_order_acquire);
+		if (!next)
 			break;
-		if (*at >= PACKET_FIRST_ATOM_HEADER)
-			continue;
-
-		uint64_t address;
-		size_t size = parse_address(at, native->parser.addresses, &address);
-		if (!size)
-			break;
-		if (block == &native_target_due) {
-			const struct located *cached = locator_cache_slot(locator, address);
-			if (cached->address != address || cached->view_id != locator->view_id)
-				break;
-			block = cached->block;
-			bias = address - block->offset;
-		} else if (block == &native_no_block || address != bias + block->offset) {
-			break;
-		}
-		packet_push_address(&native->parser, address);
-		builder->unconfirmed = (size_t)(out - ranges);
-		builder->unconfirmed_position = origin + (uintptr_t)at;
-		at += size;
+		*out++ = (struct range){block, (bias + block->offset) | (atoms & 1)};
+		instructions += block->instructions;
+		if (has_return_stack)
+			return_stack_note(&native->returns, block, bias + block->offset, atoms & 1);
+		block = next;
 	}
-leave:
 	native->block = block;
-	native->bias = bias;
 	native->atoms = atoms;
 	native->atom_count = count;
 	builder->run_instructions = instructions;
 	builder->batch->ranges.count = (size_t)(out - ranges);
-	if (out >= full)
-		batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+}
+
+/* Walks what can be gathered at once. */
+static const uint8_t *walk_packets(struct native *native, const uint8_t *at, const uint8_t *end)
+{
+	at = gather(native, at, end);
+	if (native->has_return_stack)
+		follow_links(native, true);
+	else
+		follow_links(native, false);
 	return at;
 }
+
+/* Walks the packets that no path was found for, and offers them as one. */
+static const uint8_t *walk_new_path(struct native *native, const uint8_t *at, const uint8_t *stop,
+				    uint64_t packets)
+{
+	struct batch_builder *builder = &native->engine.builder;
+	size_t start = builder->batch->ranges.count;
+	do {
+		at = gather(native, at, stop);
+		follow_links(native, false);
+	} while (at < stop && !native->atom_count);
+	if (native->atom_count)
+		return at;
+	const struct range *ranges = builder->batch->ranges.items + start;
+	int64_t step = native->block == &native_target_due
+			   ? PATH_TARGET_DUE
+			   : (int64_t)(native->block->offset - ranges->block->offset);
+	paths_offer(&native->engine.locator->paths, packets, ranges,
+		    (uint32_t)(builder->batch->ranges.count - start), step);
+	return at;
+}
+
+/* A copy of the exact length would cost a mispredicted branch. */
+INLINE void copy_ranges(struct range *out, const struct path *path, uint32_t count,
+			uint64_t address)
+{
+	typedef uint64_t two_ranges __attribute__((vector_size(32), aligned(8), may_alias));
+	const struct path_range *from = path->ranges;
+	two_ranges first = {(uintptr_t)path->first, address, (uintptr_t)path->first, address};
+	two_ranges *to = (void *)out, *end = (void *)(out + count);
+	do {
+#pragma GCC unroll 8
+		for (int i = 0; i < PATH_COPY_RANGES / 2; i++, from += 2)
+			*to++ = first + (two_ranges){(uint64_t)from[0].block,
+						     (uint64_t)from[0].start_and_taken,
+						     (uint64_t)from[1].block,
+						     (uint64_t)from[1].start_and_taken};
+	} while (to < end);
+}
+
+/* What take_turns works on. The size is the open run's: its instructions, over its ranges. */
+struct turns {
+	const uint8_t *at, *end;
+	uint64_t origin; /* from pointers to positions */
+	uint64_t address, size;
+	bool target_due; /* and so the address means nothing */
+	struct range *run;
+	struct stamp *stamp;
+	struct path_use *use;
+};
+
+static void save_size(struct batch_builder *builder, uint64_t size)
+{
+	builder->batch->ranges.count = builder->run_start + (uint32_t)size;
+	builder->run_instructions = (uint32_t)(size >> 32);
+}
+
+static uint64_t size_of_run(const struct batch_builder *builder)
+{
+	return (builder->batch->ranges.count - builder->run_start) |
+	       (uint64_t)builder->run_instructions << 32;
+}
+
+enum search {
+	PATH_FOUND,  /* and it is now among the recent ones */
+	PATH_WALKED, /* the turns have moved past it */
+	PATH_STUCK,  /* the engine's state says where, for the slow path */
+};
+
+/* An address is looked up only once atoms follow it, as in the slow path: that may load a file. */
+static __attribute__((noinline)) enum search search(struct native *native, struct turns *turns,
+						    size_t size, uint64_t packets)
+{
+	struct locator *locator = native->engine.locator;
+	struct absence absence;
+	struct block *block = locator_block(locator, turns->address, &absence);
+	uint32_t place =
+	    block && !native->has_return_stack ? paths_find(&locator->paths, block, packets) : 0;
+	if (place) {
+		const struct path *path = paths_at(&locator->paths, place);
+		*paths_recent(&locator->paths, turns->address, packets) =
+		    (struct recent_path){turns->address,     packets,     locator->view_id, place,
+					 path->instructions, path->count, path->step};
+		return PATH_FOUND;
+	}
+	save_size(&native->engine.builder, turns->size);
+	native->pc = turns->address;
+	native->block = block ? block : (struct block *)&native_no_block;
+	if (!block)
+		return PATH_STUCK;
+	native->bias = turns->address - block->offset;
+	turns->at = native->has_return_stack
+			? walk_packets(native, turns->at, turns->end + LONGEST_TURN)
+			: walk_new_path(native, turns->at, turns->at + size, packets);
+	turns->size = size_of_run(&native->engine.builder);
+	turns->target_due = native->block == &native_target_due;
+	turns->address = native->bias + native->block->offset;
+	return native->atom_count || turns->at > turns->end + PATH_PACKETS ? PATH_STUCK
+									   : PATH_WALKED;
+}
+
+/* Takes a timestamp packet, of more than one byte of payload. Gives its size, or 0 if it is long.
+ */
+static size_t parse_stamp(const uint8_t *at, uint64_t *stamp)
+{
+	uint64_t bits = 0;
+	for (size_t size = 1; size < LONGEST_STAMP; size++) {
+		bits |= (uint64_t)(at[size] & 0x7f) << 7 * (size - 1);
+		if (at[size] < 0x80) {
+			*stamp = *stamp >> 7 * size << 7 * size | bits;
+			return size + 1;
+		}
+	}
+	return 0;
+}
+
+enum output {
+	FILLS = 1, /* the paths' ranges */
+	LISTS = 2, /* the paths */
+};
+
+/* False if it is stuck. */
+/* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
+INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned output)
+{
+	struct batch_builder *builder = &native->engine.builder;
+	struct paths *paths = &native->engine.locator->paths;
+	uint64_t view_id = native->has_return_stack ? NO_VIEW : native->engine.locator->view_id;
+	unsigned stamp_header = builder->awaiting_stamp ? NO_HEADER : STAMP_HEADER;
+	const uint8_t *at = turns->at;
+	uint64_t address = turns->address, size = turns->size;
+	struct stamp *stamp = turns->stamp;
+	struct path_use *use = turns->use;
+	bool target_due = false, stuck = false;
+
+	while (at <= turns->end && (uint32_t)size < BATCH_RUN_RANGES) {
+		uint64_t word = word_at(at);
+		unsigned bits = (unsigned)__builtin_ctzll((~(word & word << 1) & 0x80 * EACH_BYTE) |
+							  UINT64_C(1) << 63) -
+				7;
+		uint64_t packets = word & ((UINT64_C(1) << bits) - 1);
+		const struct recent_path *recent = paths_recent(paths, address, packets);
+		if (LIKELY(recent->address == address && recent->packets == packets &&
+			   recent->view_id == view_id)) {
+			uint32_t place = recent->place;
+			uint32_t count = recent->count, instructions = recent->instructions;
+			int64_t step = recent->step;
+			if (output & FILLS)
+				copy_ranges(turns->run + (uint32_t)size, paths_at(paths, place),
+					    count, address);
+			if (output & LISTS)
+				*use++ =
+				    (struct path_use){place, (uint32_t)(size + builder->run_start)};
+			size += count | (uint64_t)instructions << 32;
+			at += bits / 8;
+			address += (uint64_t)step;
+			target_due = step == PATH_TARGET_DUE;
+		} else {
+			if (!bits)
+				break;
+			turns->at = at;
+			turns->address = address;
+			turns->size = size;
+			enum search found = search(native, turns, bits / 8, packets);
+			if (found == PATH_FOUND)
+				continue;
+			at = turns->at;
+			address = turns->address;
+			size = turns->size;
+			target_due = turns->target_due;
+			if ((stuck = found == PATH_STUCK))
+				break;
+		}
+
+		unsigned header = *at - (unsigned)FIRST_ADDRESS_HEADER;
+		if (LIKELY(header < COUNT_OF(address_forms) / 2)) {
+			uint64_t payload = word_at(at + 1), *known = native->parser.addresses;
+			const struct address_form *form =
+			    &address_forms[2 * header + (payload >> 7 & 1)];
+			uint64_t given = (known[form->earlier] & form->kept) |
+					 (payload & form->first) << 2 |
+					 (payload & form->second) << 1 | (payload & form->upper);
+			if (!LIKELY(form->size && (target_due || given == address)))
+				break;
+			packet_push_address(&native->parser, given);
+			builder->unconfirmed = builder->run_start + (uint32_t)size;
+			builder->unconfirmed_position = turns->origin + (uintptr_t)at;
+			at += form->size;
+			address = given;
+			target_due = false;
+		} else if (target_due) {
+			break;
+		}
+
+		/* Mostly only the low seven bits of a timestamp change. */
+		uint64_t value = native->parser.timestamp;
+		unsigned start = (unsigned)word_at(at) & 0x80ff;
+		size_t present = start == stamp_header;
+		if (LIKELY(start != (stamp_header | 0x8000))) {
+			value ^= (value ^ at[1]) & 0x7f & -present;
+			at += 2 * present;
+		} else {
+			size_t taken = parse_stamp(at, &value);
+			present = taken != 0;
+			at += taken;
+		}
+		native->parser.timestamp = value;
+		*stamp = (struct stamp){value, (uint32_t)size, (uint32_t)(size >> 32)};
+		stamp += present;
+	}
+	turns->at = at;
+	turns->address = address;
+	turns->size = size;
+	turns->target_due = target_due;
+	turns->stamp = stamp;
+	turns->use = use;
+	return !stuck;
+}
 /* NOLINTEND(readability-function-cognitive-complexity) */
+
+INLINE bool take_turns(struct native *native, struct turns *turns)
+{
+	const struct batch_builder *builder = &native->engine.builder;
+	return builder->skips_paths   ? take_turns_as(native, turns, LISTS)
+	       : builder->lists_paths ? take_turns_as(native, turns, FILLS | LISTS)
+				      : take_turns_as(native, turns, FILLS);
+}
+
+#ifdef __x86_64__
+static __attribute__((target("avx2,bmi,bmi2"))) bool take_turns_avx2(struct native *native,
+								     struct turns *turns)
+{
+	return take_turns(native, turns);
+}
+#endif
+
+static bool take_turns_at_best(struct native *native, struct turns *turns)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+		return take_turns_avx2(native, turns);
+#endif
+	return take_turns(native, turns);
+}
+
+/* Carries the engine's state into the loop and out again. The next address must be known. */
+static const uint8_t *run_loop(struct native *native, const uint8_t *at, const uint8_t *end,
+			       uint64_t origin)
+{
+	struct batch_builder *builder = &native->engine.builder;
+	struct batch *batch = builder->batch;
+	vec_reserve(&batch->stamps, BATCH_RUN_RANGES + 1);
+	vec_reserve(&batch->path_uses, builder->lists_paths ? BATCH_RUN_RANGES : 0);
+	walk_look_again(native);
+	struct turns turns = {at,
+			      end - LONGEST_TURN,
+			      origin,
+			      native->pc,
+			      size_of_run(builder),
+			      .run = batch->ranges.items + builder->run_start,
+			      .stamp = batch->stamps.items + batch->stamps.count,
+			      .use = batch->path_uses.items + batch->path_uses.count};
+	if (take_turns_at_best(native, &turns)) {
+		native->block =
+		    (struct block *)(turns.target_due ? &native_target_due : &native_no_block);
+		native->pc = turns.address;
+	}
+	save_size(builder, turns.size);
+	batch->path_uses.count = (size_t)(turns.use - batch->path_uses.items);
+	batch_builder_add_stamps(builder,
+				 (size_t)(turns.stamp - batch->stamps.items) - batch->stamps.count);
+	return turns.at;
+}
+
+static bool can_run_loop(const struct native *native)
+{
+	return native->has_pc && native->block != &native_target_due && !native->atom_count &&
+	       native->parser.context.aarch64 && !native->engine.builder.losing;
+}
 
 const uint8_t *native_fast_path(struct native *native, const uint8_t *at, const uint8_t *end,
 				uint64_t position)
 {
-	return native->has_return_stack ? fast_path(native, at, end, position, true)
-					: fast_path(native, at, end, position, false);
+	struct batch_builder *builder = &native->engine.builder;
+	struct batch *batch = builder->batch;
+	uint64_t origin = position - (uintptr_t)at;
+	while (native->atom_count || (at < end && *at >= PACKET_FIRST_ATOM_HEADER)) {
+		vec_reserve(&batch->ranges, BATCH_RUN_RANGES + MOST_IN_TURN + PATH_COPY_RANGES);
+		const uint8_t *from = at;
+		if (can_run_loop(native) && end - at >= LONGEST_TURN)
+			at = run_loop(native, at, end, origin);
+		if (at == from || native->atom_count)
+			at = walk_packets(native, at, end);
+		if (batch->ranges.count - builder->run_start >= BATCH_RUN_RANGES)
+			batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+		if (native->atom_count)
+			break;
+	}
+	return at;
 }

@@ -48,8 +48,7 @@ void accounts_add(struct accounts *accounts, const struct job *job)
 		accounts->ledger.unmeasured += loss->cause == LOSS_OVERFLOW ? loss->count : 0;
 		add_loss(accounts, loss);
 	}
-	vec_each (run, &job->batch.runs)
-		accounts->ledger.instructions += run->instructions;
+	accounts->ledger.instructions += batch->instructions;
 }
 
 static size_t image_rank(const struct image *image)

@@ -45,6 +45,9 @@ static size_t decode(struct job *job, struct engine *engine, struct locator *loc
 {
 	uint64_t start = job->slice.position + job->slice.overlap;
 	engine->locator = locator;
+	engine->builder.paths = &locator->paths;
+	engine->builder.lists_paths = job->previewed && job->workers->preview.repeat;
+	engine->builder.skips_paths = job->previewed && job->workers->preview.alone;
 	batch_builder_open(&engine->builder, &job->batch, start);
 	engine_update_view(engine, start);
 	return engine->kind->decode(engine, &job->slice);
@@ -57,6 +60,30 @@ static void prepend_chain(struct slice *slice, const struct chain *chain, uint8_
 	slice->position -= chain->left;
 }
 
+/* Counts the listed paths, and shows the ranges between them. */
+static void show_preview(const struct job *job, unsigned worker)
+{
+	const struct preview *preview = &job->workers->preview;
+	const struct paths *paths = &job->workers->locators[worker]->paths;
+	const struct range *ranges = job->batch.ranges.items;
+	const struct path_use *use = job->batch.path_uses.items;
+	size_t at = 0, end = 0, uses = job->batch.path_uses.count;
+	vec_each (run, &job->batch.runs) {
+		for (end += run->count; at < end;) {
+			for (; uses && use->start == at; uses--, use++) {
+				struct path *path = paths_at(paths, use->place);
+				at += path->count;
+				path->repeats++;
+			}
+			size_t stop = uses ? MIN(use->start, end) : end;
+			if (at < stop)
+				preview->look(preview->context, worker, job->chunk->unit,
+					      ranges + at, (uint32_t)(stop - at));
+			at = MAX(at, stop);
+		}
+	}
+}
+
 static void run(struct task *task, unsigned worker)
 {
 	struct job *job = (struct job *)task;
@@ -66,6 +93,9 @@ static void run(struct task *task, unsigned worker)
 		*locator =
 		    locator_new(job->workers->stores.items[worker % job->workers->stores.count],
 				job->workers->plan->history);
+
+	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview.repeat))
+		paths_flush(&(*locator)->paths, &job->workers->preview, worker);
 
 	struct engine *engine;
 	if (job->continues) {
@@ -89,9 +119,8 @@ static void run(struct task *task, unsigned worker)
 			   : job->ends_stream             ? RUN_STREAM_END
 							  : RUN_AUX_SPAN_END;
 	batch_builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
-	for (size_t i = 0; job->preview.look && i < job->batch.runs.count; i++)
-		job->preview.look(job->preview.context, worker, job->batch.runs.items[i].ranges,
-				  job->batch.runs.items[i].count);
+	if (job->previewed)
+		show_preview(job, worker);
 	job->accounted = used - slice->overlap;
 	if (slice->end == SLICE_CHAINED) {
 		job->chain->engine = engine;
@@ -146,6 +175,13 @@ void workers_add_stores(struct workers *workers)
 	}; /* each can hold all the code that runs */
 	while (workers->stores.count < MIN(pool_size(workers->pool), MOST_STORES))
 		vec_push(&workers->stores, blocks_new(&workers->next_block_id));
+}
+
+void workers_finish_preview(struct workers *workers)
+{
+	for (unsigned i = 0; workers->preview.repeat && i < pool_size(workers->pool); i++)
+		if (workers->locators[i])
+			paths_flush(&workers->locators[i]->paths, &workers->preview, i);
 }
 
 void workers_close(struct workers *workers)

@@ -12,6 +12,7 @@ struct workers {
 	_Atomic uint32_t next_block_id;
 	struct locator **locators; /* by worker; each makes its own */
 	struct job *spare;         /* kept for their buffers, which are warm */
+	struct preview preview;    /* may be zero */
 	size_t jobs_ahead;         /* submitted, and not yet taken from their streams */
 };
 
@@ -29,7 +30,7 @@ struct job {
 	unsigned holders;
 
 	enum engine_choice engine;
-	struct preview preview;
+	bool previewed;
 	struct trace_chunk *chunk;
 	VEC(uint8_t) buffer; /* PACKET_LONGEST bytes of room, then the slice */
 	struct slice slice;
@@ -47,6 +48,9 @@ void workers_close(struct workers *);
 
 /* Before the first job: see decoder_copy_blocks. */
 void workers_add_stores(struct workers *);
+
+/* After the last job: tells the preview of the repeats that are left. */
+void workers_finish_preview(struct workers *);
 
 /* Has one holder. */
 struct job *job_new(struct workers *);

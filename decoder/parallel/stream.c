@@ -91,7 +91,7 @@ static struct job *cut(struct stream *stream)
 {
 	struct job *job = job_new(stream->workers);
 	job->engine = stream->engine;
-	job->preview = stream->preview;
+	job->previewed = stream->previewed;
 	job->chunk = stream->uncut.items;
 	job->chain = &stream->chain;
 	job->continues = stream->last_end == SLICE_CHAINED;

@@ -7,8 +7,8 @@
 struct stream {
 	struct workers *workers;
 	enum engine_choice engine;
-	struct preview preview; /* may be zero */
-	bool splits;            /* at sync points; else each chunk is one chain */
+	bool previewed;
+	bool splits; /* at sync points; else each chunk is one chain */
 
 	struct chunk_list uncut; /* the first is being cut */
 	struct chunk_reader reader;

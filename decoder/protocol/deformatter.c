@@ -4,12 +4,17 @@
  */
 #include "decoder/protocol/deformatter.h"
 
+#include "base/memory.h"
+#include "decoder/protocol/steady_frames.h"
+
 #define EVEN_BYTE_BIT_0 UINT64_C(0x0001000100010001)
 
 enum {
 	FRAME_DATA = FRAME_SIZE - 1,
 	FULL_SYNC = 0x7fffffff,
 	FULL_SYNC_SIZE = 4,
+	ZONES = 256,
+	LEAST_ZONE_SHIFT = 8,
 };
 
 struct frame {
@@ -91,6 +96,17 @@ static inline uint8_t *copy_selected(struct frame frame, unsigned mask, uint8_t 
 	return out;
 }
 
+/* Where the next zone that switches to the wanted ID begins, unless `at` is in one. */
+static const uint8_t *skip_zones(const struct deformatter *reader, const uint8_t *at,
+				 const uint8_t *end)
+{
+	const struct frame_zones *zones = &reader->zones;
+	for (size_t zone = (size_t)(at - reader->start) >> zones->shift; zone < ZONES; zone++)
+		if (zones->switches[zone / 64] >> zone % 64 & 1)
+			return MAX(at, reader->start + (zone << zones->shift));
+	return end;
+}
+
 size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 {
 	const uint8_t *at = reader->left.data, *end = at + reader->left.size;
@@ -98,18 +114,19 @@ size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 	uint8_t *out = start;
 	bool selected = reader->selected;
 	for (; end - at >= FRAME_SIZE && out < start + size; at += FRAME_SIZE) {
+		if (selected)
+			at = steady_frames_copy(at, end, reader->wanted, &out, start + size);
+		else if (reader->zones.shift)
+			at = skip_zones(reader, at, end);
+		if (end - at < FRAME_SIZE || out >= start + size)
+			break;
 		struct frame frame = frame_at(at);
 		struct frame others = {differing(frame.low, wanted), differing(frame.high, wanted)};
-		if (is_full_sync(frame)) {
+		if (is_full_sync(frame))
 			at -= FRAME_SIZE - FULL_SYNC_SIZE;
-		} else if (selected && !((frame.low | frame.high) & EVEN_BYTE_BIT_0)) {
-			frame = restored(frame);
-			memcpy(out, &frame, FRAME_SIZE);
-			out += FRAME_DATA;
-		} else if (selected || (~(others.low & others.high) & EVEN_BYTE_BIT_0)) {
+		else if (selected || (~(others.low & others.high) & EVEN_BYTE_BIT_0))
 			out = copy_selected(
 			    frame, select_bytes(frame, ~gather(others) & 0xff, &selected), out);
-		}
 	}
 	reader->left = (struct bytes){at, (size_t)(end - at)};
 	reader->selected = selected;
@@ -133,13 +150,27 @@ void deformatter_count(struct bytes frames, struct frame_counts *counts)
 
 	/* Slots are the bytes of frames, less the flags. */
 	uint64_t slots = 0, id_since = 0;
-	uint8_t id = FRAME_NO_ID;
+	uint8_t id = FRAME_NO_ID, shift = LEAST_ZONE_SHIFT;
+	while (frames.size >> shift >= ZONES)
+		shift++;
+	bool shifted = false; /* by a sync, so that frames do not start where zones do */
 	while (frames.size - at >= FRAME_SIZE) {
+		if (frame_id_is_source(id) || !id) {
+			uint64_t restated = 0;
+			size_t steady = steady_frames_count(
+			    (struct bytes){frames.data + at, frames.size - at}, id, &restated);
+			slots += steady / FRAME_SIZE * FRAME_DATA;
+			id_since += restated;
+			at += steady;
+			if (frames.size - at < FRAME_SIZE)
+				break;
+		}
 		struct frame frame = frame_at(frames.data + at);
 		if (is_full_sync(frame)) {
 			if (is_barrier(frame))
 				break;
 			at += FULL_SYNC_SIZE;
+			shifted = true;
 			continue;
 		}
 		for (unsigned ids = gather(frame); ids; ids &= ids - 1) {
@@ -148,12 +179,17 @@ void deformatter_count(struct bytes frames, struct frame_counts *counts)
 			count(counts, id, slots + 2 * pair + delayed - id_since);
 			id = frames.data[at + 2 * pair] >> 1;
 			id_since = slots + 2 * pair + 1 + delayed;
+			size_t zone = (at - counts->start) >> shift;
+			counts->zones[id].switches[zone / 64] |= UINT64_C(1) << zone % 64;
 		}
 		slots += FRAME_DATA;
 		at += FRAME_SIZE;
 	}
 	count(counts, id, slots - id_since);
 	counts->size = at;
+	for (size_t i = 0; !shifted && i < counts->id_count; i++)
+		if (counts->ids[i] != FRAME_NO_ID)
+			counts->zones[counts->ids[i]].shift = shift;
 }
 
 void deformatter_split(const uint8_t *at, struct frame_parts *parts)

@@ -16,16 +16,27 @@ static inline bool frame_id_is_source(unsigned id)
 	return id >= 0x01 && id <= 0x6f;
 }
 
+/*
+ * Where in some frames the formatter switches to one ID, so that its reader can pass over the rest.
+ * The frames are divided into zones of 1 << shift bytes. Zeroed says nothing.
+ */
+struct frame_zones {
+	uint64_t switches[4]; /* a bit for each zone */
+	uint8_t shift;
+};
+
 /* Picks one ID's bytes out of frames. */
 struct deformatter {
 	struct bytes left;
 	uint8_t wanted;
 	bool selected; /* the next byte is the wanted ID's */
+	const uint8_t *start;
+	struct frame_zones zones;
 };
 
 static inline struct deformatter deformatter_open(struct bytes frames, uint8_t id)
 {
-	return (struct deformatter){frames, id, false};
+	return (struct deformatter){.left = frames, .wanted = id, .start = frames.data};
 }
 
 /* Gives at least `size` bytes, unless the frames end. Needs room for 2 * FRAME_SIZE more. */
@@ -37,6 +48,7 @@ struct frame_counts {
 	uint64_t bytes[FRAME_ID_COUNT];
 	uint8_t ids[FRAME_ID_COUNT]; /* those with bytes, in order of first appearance */
 	size_t id_count;
+	struct frame_zones zones[FRAME_NO_ID]; /* counted from `start` */
 };
 
 /* Counts the data bytes of each ID. */
