@@ -27,6 +27,7 @@ RELEASE = "fa5d27c"
 # `.*` for the lines frees the exit status too. The right result has a test elsewhere.
 CORRECTED = [
     # recording, command, lines, why
+    ("", "=autofdo", r"^[0-9a-f]+->?[0-9a-f]+:|^// segment", "it gave ELF addresses for offsets"),
     ("", "^info$", "an unknown amount is gone", "it gave a small share, where most may be gone"),
 ]
 # What the release left unsaid. It is taken out of the new output first.
