@@ -1,7 +1,7 @@
 #include "binaries/kernel/kernel.h"
 
-#include "base/table.h"
 #include "binaries/elf/objfile_symbols.h"
+#include "binaries/kernel/name_table.h"
 #include "binaries/recorded_symbols.h"
 
 static const char text_start[] = "_stext";
@@ -9,12 +9,12 @@ static const char text_start[] = "_stext";
 /* Locks are taken in this order: a module's, exports_lock, the kernel image's, that of files. */
 struct kernel {
 	struct kernel_files files;
-	struct table modules;   /* their images, by the hash and the length of the name */
+	struct table modules;   /* their images, by name */
 	uint64_t vmlinux_slide; /* once the kernel's image is open */
 
 	pthread_mutex_t exports_lock;
 	bool exports_indexed;
-	struct table exports; /* addresses, by the hash and the length of the name */
+	struct table exports; /* addresses, by name */
 };
 
 struct kernel *kernel_new(const struct image_context *context)
@@ -41,16 +41,12 @@ void kernel_set_image(struct kernel *kernel, struct image *image)
 
 void kernel_add_module(struct kernel *kernel, const struct image *module)
 {
-	size_t length = strlen(module->name);
-	table_insert(&kernel->modules, table_hash(module->name, length), length)->pointer =
-	    (void *)module;
+	name_table_insert(&kernel->modules, module->name)->pointer = (void *)module;
 }
 
 const struct image *kernel_module_named(const struct kernel *kernel, const char *name)
 {
-	size_t length = strlen(name);
-	const struct table_entry *entry =
-	    table_find(&kernel->modules, table_hash(name, length), length);
+	const struct table_entry *entry = name_table_find(&kernel->modules, name);
 	return entry ? entry->pointer : NULL;
 }
 
@@ -229,8 +225,7 @@ const struct image_kind kernel_generated_code = {.open = open_generated_code, .i
 
 static void add_export(struct kernel *kernel, const char *name, uint64_t address)
 {
-	size_t length = strlen(name);
-	table_insert(&kernel->exports, table_hash(name, length), length)->number = address;
+	name_table_insert(&kernel->exports, name)->number = address;
 }
 
 static void index_exports(struct kernel *kernel)
@@ -255,9 +250,7 @@ bool kernel_exported_address(struct kernel *kernel, const char *name, uint64_t *
 	kernel->exports_indexed = true;
 	pthread_mutex_unlock(&kernel->exports_lock);
 
-	size_t length = strlen(name);
-	const struct table_entry *entry =
-	    table_find(&kernel->exports, table_hash(name, length), length);
+	const struct table_entry *entry = name_table_find(&kernel->exports, name);
 	if (entry)
 		*address = entry->number;
 	return entry;
