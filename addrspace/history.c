@@ -6,9 +6,7 @@ void history_free(struct history *history)
 {
 	if (!history)
 		return;
-	for (struct table_entry *entry = NULL; (entry = table_next(&history->cpus, entry));)
-		vec_free(&((struct cpu_history *)entry->pointer)->turns);
-	table_free(&history->cpus);
+	turns_free(&history->turns);
 	pthread_mutex_destroy(&history->unrecorded->lock);
 	table_free(&history->unrecorded->thread_states);
 	arena_free(&history->unrecorded->arena);
@@ -77,13 +75,9 @@ const struct space *history_kernel(const struct history *history)
 	return history->kernel;
 }
 
-struct cpu_turns history_cpu_turns(const struct history *history, int cpu)
+const struct turns *history_turns(const struct history *history)
 {
-	const struct table_entry *entry = table_find(&history->cpus, (uint32_t)cpu, 0);
-	if (!entry)
-		return (struct cpu_turns){0};
-	const struct cpu_history *known = entry->pointer;
-	return (struct cpu_turns){known->turns.items, known->turns.count, known->complete};
+	return &history->turns;
 }
 
 static struct location location_in(const struct mapping *mapping, uint64_t address)

@@ -3,22 +3,11 @@
 #define ADDRSPACE_HISTORY_H
 
 #include "addrspace/thread_state.h"
+#include "addrspace/turns.h"
 #include "binaries/image_set.h"
 #include "perfio/recording.h"
 
 struct history;
-
-/* From this moment, this thread ran on the CPU. */
-struct cpu_turn {
-	uint64_t since;
-	int tid;
-};
-
-struct cpu_turns {
-	const struct cpu_turn *items; /* oldest first; neighbours differ in tid */
-	size_t count;
-	bool complete; /* from switch records, not only from ITRACE_START */
-};
 
 /* A recording with more mappings than this, JIT code and kernel patches included, is refused. */
 enum {
@@ -45,8 +34,7 @@ const struct thread_state *history_thread_states(const struct history *, size_t 
 /* The kernel, its modules and its generated code. Never NULL. */
 const struct space *history_kernel(const struct history *);
 
-/* Who ran on a CPU. A turn lasts from its switch-in record to the next one. */
-struct cpu_turns history_cpu_turns(const struct history *, int cpu);
+const struct turns *history_turns(const struct history *);
 
 /* What a thread, or the kernel, had at that address. */
 struct location history_locate(const struct history *, const struct thread_state *,

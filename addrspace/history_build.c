@@ -88,31 +88,10 @@ static void on_mmap(struct replay *replay, const struct event *event)
 		map_into_process(replay, event);
 }
 
-static void begin_turn(struct cpu_history *cpu, uint64_t since, const struct event *event)
+static void on_switch(struct replay *replay, const struct event *event)
 {
-	if (!cpu->turns.count || vec_last(&cpu->turns)->tid != event->tid)
-		vec_push(&cpu->turns, (struct cpu_turn){since, event->tid});
-	cpu->pid = event->pid;
-}
-
-static void on_switch_or_start(struct replay *replay, const struct event *event)
-{
-	bool is_switch = event->kind == EVENT_SWITCH;
-	if (is_switch)
-		tasks_mention(&replay->tasks, event->context_switch.other_pid,
-			      event->context_switch.other_tid, event->moment);
-	if (event->cpu < 0 || event->tid < 0)
-		return;
-	struct table_entry *entry = table_insert(&replay->history->cpus, (uint32_t)event->cpu, 0);
-	if (!entry->pointer)
-		entry->pointer =
-		    arena_alloc(&replay->history->other.arena, sizeof(struct cpu_history));
-	struct cpu_history *cpu = entry->pointer;
-	cpu->complete |= is_switch;
-	if (!is_switch || !event->context_switch.out)
-		begin_turn(cpu, event->moment, event);
-	else if (!cpu->turns.count) /* it was running when the recording began */
-		begin_turn(cpu, MOMENT_FIRST, event);
+	tasks_mention(&replay->tasks, event->context_switch.other_pid,
+		      event->context_switch.other_tid, event->moment);
 }
 
 /*
@@ -128,14 +107,8 @@ static bool is_placeholder(const struct recording *recording, const struct event
 
 static void on_comm(struct replay *replay, const struct event *event)
 {
-	if (event->tid < 0 || is_placeholder(replay->recording, event))
-		return;
-	tasks_comm(&replay->tasks, event);
-
-	/* A thread that calls exec takes its leader's tid, with no switch. */
-	struct table_entry *cpu = table_find(&replay->history->cpus, (uint32_t)event->cpu, 0);
-	if (event->comm.exec && cpu && ((struct cpu_history *)cpu->pointer)->pid == event->pid)
-		begin_turn(cpu->pointer, event->moment, event);
+	if (event->tid >= 0 && !is_placeholder(replay->recording, event))
+		tasks_comm(&replay->tasks, event);
 }
 
 /* perf makes up a fork for each thread that was there when it started. */
@@ -165,13 +138,8 @@ static void on_text_poke(struct replay *replay, const struct event *event)
 }
 
 static void (*const handlers[EVENT_OTHER + 1])(struct replay *, const struct event *) = {
-    [EVENT_MMAP] = on_mmap,
-    [EVENT_COMM] = on_comm,
-    [EVENT_FORK] = on_fork,
-    [EVENT_EXIT] = on_exit_of_thread,
-    [EVENT_SWITCH] = on_switch_or_start,
-    [EVENT_ITRACE_START] = on_switch_or_start,
-    [EVENT_KSYMBOL] = on_ksymbol,
+    [EVENT_MMAP] = on_mmap,           [EVENT_COMM] = on_comm,     [EVENT_FORK] = on_fork,
+    [EVENT_EXIT] = on_exit_of_thread, [EVENT_SWITCH] = on_switch, [EVENT_KSYMBOL] = on_ksymbol,
     [EVENT_TEXT_POKE] = on_text_poke,
 };
 
@@ -182,6 +150,10 @@ static void read_events(struct replay *replay)
 		recording_event(replay->recording, i, &event);
 		if (event.kind == EVENT_ROUND)
 			continue;
+		/* Unless it records whole CPUs, perf leaves the CPU out of its side-band records.
+		 */
+		event.cpu = event.cpu >= 0 ? event.cpu : event.ring_cpu;
+		turns_add(&replay->history->turns, &event);
 		if (event.kind != EVENT_FORK)
 			tasks_mention(&replay->tasks, event.pid, event.tid, event.moment);
 		if (handlers[event.kind])
@@ -200,7 +172,8 @@ static bool add_cores(struct replay *replay, struct error *err)
 				      .tid = snapshot_tid(cpu),
 				      .comm.name = snapshot->cores.items[cpu].name};
 		tasks_comm(&replay->tasks, &event);
-		on_switch_or_start(replay, &event);
+		event.kind = EVENT_ITRACE_START;
+		turns_add(&replay->history->turns, &event);
 	}
 	return core_memory_map(snapshot, &replay->tasks, replay->images, err);
 }

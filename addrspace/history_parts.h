@@ -8,12 +8,6 @@
 #include "addrspace/space_set.h"
 #include "base/table.h"
 
-struct cpu_history {
-	VEC(struct cpu_turn) turns;
-	int pid; /* of the last turn */
-	bool complete;
-};
-
 /* The thread states of tids that only the trace mentions, made as they are asked for. */
 struct unrecorded {
 	pthread_mutex_t lock;
@@ -29,7 +23,7 @@ struct history {
 	struct space *kernel, *empty;
 	struct thread_state *thread_states; /* by tid, then oldest first */
 	size_t thread_state_count;
-	struct table cpus; /* from a number to its struct cpu_history */
+	struct turns turns;
 	struct unrecorded *unrecorded;
 };
 

@@ -69,8 +69,9 @@ enum change_cause {
 struct change {
 	uint64_t moment;
 	enum change_cause cause;
-	int tid; /* who did it, or -1 */
-	int cpu; /* CHANGE_MMAP: where, or -1 */
+	int tid;                  /* who did it, or -1 */
+	int cpu;                  /* CHANGE_MMAP: where, or -1 */
+	const struct mapping *by; /* the new code */
 };
 
 /*

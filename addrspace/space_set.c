@@ -165,7 +165,7 @@ static void add_change(struct space *space, const struct mapping *by)
 	if (by->since > last)
 		vec_push(&space->changes,
 			 (struct change){by->since, mapped ? CHANGE_MMAP : CHANGE_WRITE, by->tid,
-					 by->cpu});
+					 by->cpu, by});
 }
 
 static void place(struct indexer *in, struct mapping *mapping)

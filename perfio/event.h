@@ -62,6 +62,7 @@ struct event {
 	uint64_t moment;
 	uint64_t time; /* 0 if not recorded */
 	int cpu;       /* -1 if not recorded */
+	int ring_cpu;  /* the same, else the CPU that its event was opened on; else -1 */
 	int pid, tid;  /* whom it is about: for a fork, the child; -1 if not recorded */
 	int running_pid, running_tid; /* who ran when it was written; -1 if not recorded */
 

@@ -119,6 +119,7 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_LOST_RECORDS] = {.perf = "record with a larger -m"},
     [CAUSE_UNCERTAIN_THREAD] = {.perf =
 				    "record with cs_etm/contextid,timestamp/ or --switch-events"},
+    [CAUSE_THREADS_SHARE_SINK] = {.perf = "record without --per-thread"},
     [CAUSE_NOTHING_COUNTED] = {.perf = "check --symfs and the filters",
 			       .simpleperf = "check --symdir and the filters",
 			       .snapshot = "check --image ELF[@ADDRESS] and the filters"},

@@ -2,10 +2,6 @@
 
 #include "arch-arm64/system_call.h"
 
-enum {
-	SYSTEM_CALL_CLONE = 220
-};
-
 struct fork_site {
 	VEC(struct stack_frame) frames;
 	uint32_t pending_children; /* that have not run yet */

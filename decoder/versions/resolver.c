@@ -40,7 +40,8 @@ struct lane {
 static void find_stays(struct lane *lane)
 {
 	const struct trace_chunk *chunk = lane->left.items;
-	struct cpu_turns turns = history_cpu_turns(lane->resolver->plan->history, chunk->unit->cpu);
+	struct cpu_turns turns =
+	    turns_of(history_turns(lane->resolver->plan->history), chunk->unit->cpu);
 	size_t begun = search_up_to(turns.items, turns.count, chunk->since);
 	for (size_t i = begun - (begun > 0);
 	     turns.complete && i < turns.count && turns.items[i].since <= chunk->until; i++) {

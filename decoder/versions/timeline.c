@@ -88,7 +88,7 @@ static int find_thread(struct timeline *timeline, const struct plan *plan,
 		       const struct trace_chunk *chunk)
 {
 	int tid = chunk->aux_span->tid;
-	struct cpu_turns turns = history_cpu_turns(plan->history, chunk->unit->cpu);
+	struct cpu_turns turns = turns_of(history_turns(plan->history), chunk->unit->cpu);
 	if (is_of_one_thread(plan, chunk))
 		return tid;
 	timeline->guessed = !turns.complete && (turns.count > 1 || plan->recording->cpu_wide);

@@ -167,6 +167,7 @@ void event_index_get(const struct event_index *index, const struct evlist *evlis
 	/* A group member's sample is laid out as its leader's. */
 	event_parse(record, period ? evlist_writer(evlist, record) : evsel, event);
 	event->moment = entry->moment;
+	event->ring_cpu = event->cpu >= 0 ? event->cpu : evlist_target(evlist, event->id).cpu;
 	if (period) {
 		event->evsel = evsel;
 		event->sample.period = period->number;

@@ -209,7 +209,7 @@ static void a_thread_that_execs_takes_its_leaders_tid(void **state)
 	expect(history, 2, 39, "app", "/app");
 	expect(history, 1, 40, "top", "/top");
 	assert_int_equal(history_thread_state(history, 1, 40)->cause, THREAD_STATE_EXEC);
-	struct cpu_turns turns = history_cpu_turns(history, 0);
+	struct cpu_turns turns = turns_of(history_turns(history), 0);
 	assert_int_equal(turns.count, 2);
 	assert_int_equal(turns.items[1].tid, 1);
 }
@@ -311,15 +311,15 @@ static void a_turn_starts_when_another_thread_switches_in(void **state)
 	add(*state, EVENT_ITRACE_START, 40, 3, 3)->cpu = 1;
 	const struct history *history = build(*state);
 
-	struct cpu_turns turns = history_cpu_turns(history, 0);
+	struct cpu_turns turns = turns_of(history_turns(history), 0);
 	assert_true(turns.complete);
 	assert_int_equal(turns.count, 2);
 	assert_int_equal(turns.items[0].since, MOMENT_FIRST);
 	assert_int_equal(turns.items[0].tid, 1);
 	assert_int_equal(turns.items[1].since, 20);
-	assert_false(history_cpu_turns(history, 1).complete);
-	assert_int_equal(history_cpu_turns(history, 1).count, 1);
-	assert_int_equal(history_cpu_turns(history, 2).count, 0);
+	assert_false(turns_of(history_turns(history), 1).complete);
+	assert_int_equal(turns_of(history_turns(history), 1).count, 1);
+	assert_int_equal(turns_of(history_turns(history), 2).count, 0);
 }
 
 static void kernel_offsets_are_run_addresses(void **state)
