@@ -24,7 +24,11 @@ struct decoder_options {
 
 /* For work on ranges that needs no order, done while they are in the decoding core's cache. */
 struct preview {
-	/* Ranges in a row, of one run. worker is below decoder_worker_count. */
+	/*
+	 * Ranges in a row, of one run. worker is below decoder_worker_count. Without `repeat` it
+	 * sees whole runs, and so none is split at a timestamp: their times and their order are
+	 * rough.
+	 */
 	void (*look)(void *context, unsigned worker, const struct trace_unit *,
 		     const struct range *, uint32_t count);
 

@@ -146,7 +146,7 @@ INLINE void copy_ranges(struct range *out, const struct path *path, uint32_t cou
 }
 
 /* What take_turns works on. The size is the open run's: its instructions, over its ranges. */
-struct turns {
+struct loop {
 	const uint8_t *at, *end;
 	uint64_t origin; /* from pointers to positions */
 	uint64_t address, size;
@@ -170,40 +170,39 @@ static uint64_t size_of_run(const struct batch_builder *builder)
 
 enum search {
 	PATH_FOUND,  /* and it is now among the recent ones */
-	PATH_WALKED, /* the turns have moved past it */
+	PATH_WALKED, /* the loop has moved past it */
 	PATH_STUCK,  /* the engine's state says where, for the slow path */
 };
 
 /* An address is looked up only once atoms follow it, as in the slow path: that may load a file. */
-static __attribute__((noinline)) enum search search(struct native *native, struct turns *turns,
+static __attribute__((noinline)) enum search search(struct native *native, struct loop *loop,
 						    size_t size, uint64_t packets)
 {
 	struct locator *locator = native->engine.locator;
 	struct absence absence;
-	struct block *block = locator_block(locator, turns->address, &absence);
+	struct block *block = locator_block(locator, loop->address, &absence);
 	uint32_t place =
 	    block && !native->has_return_stack ? paths_find(&locator->paths, block, packets) : 0;
 	if (place) {
 		const struct path *path = paths_at(&locator->paths, place);
-		*paths_recent(&locator->paths, turns->address, packets) =
-		    (struct recent_path){turns->address,     packets,     locator->view_id, place,
+		*paths_recent(&locator->paths, loop->address, packets) =
+		    (struct recent_path){loop->address,      packets,     locator->view_id, place,
 					 path->instructions, path->count, path->step};
 		return PATH_FOUND;
 	}
-	save_size(&native->engine.builder, turns->size);
-	native->pc = turns->address;
+	save_size(&native->engine.builder, loop->size);
+	native->pc = loop->address;
 	native->block = block ? block : (struct block *)&native_no_block;
 	if (!block)
 		return PATH_STUCK;
-	native->bias = turns->address - block->offset;
-	turns->at = native->has_return_stack
-			? walk_packets(native, turns->at, turns->end + LONGEST_TURN)
-			: walk_new_path(native, turns->at, turns->at + size, packets);
-	turns->size = size_of_run(&native->engine.builder);
-	turns->target_due = native->block == &native_target_due;
-	turns->address = native->bias + native->block->offset;
-	return native->atom_count || turns->at > turns->end + PATH_PACKETS ? PATH_STUCK
-									   : PATH_WALKED;
+	native->bias = loop->address - block->offset;
+	loop->at = native->has_return_stack
+		       ? walk_packets(native, loop->at, loop->end + LONGEST_TURN)
+		       : walk_new_path(native, loop->at, loop->at + size, packets);
+	loop->size = size_of_run(&native->engine.builder);
+	loop->target_due = native->block == &native_target_due;
+	loop->address = native->bias + native->block->offset;
+	return native->atom_count || loop->at > loop->end + PATH_PACKETS ? PATH_STUCK : PATH_WALKED;
 }
 
 /* Takes a timestamp packet, of more than one byte of payload. Gives its size, or 0 if it is long.
@@ -228,19 +227,19 @@ enum output {
 
 /* False if it is stuck. */
 /* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
-INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned output)
+INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned output)
 {
 	struct batch_builder *builder = &native->engine.builder;
 	struct paths *paths = &native->engine.locator->paths;
 	uint64_t view_id = native->has_return_stack ? NO_VIEW : native->engine.locator->view_id;
 	unsigned stamp_header = builder->awaiting_stamp ? NO_HEADER : STAMP_HEADER;
-	const uint8_t *at = turns->at;
-	uint64_t address = turns->address, size = turns->size;
-	struct stamp *stamp = turns->stamp;
-	struct path_use *use = turns->use;
+	const uint8_t *at = loop->at;
+	uint64_t address = loop->address, size = loop->size;
+	struct stamp *stamp = loop->stamp;
+	struct path_use *use = loop->use;
 	bool target_due = false, stuck = false;
 
-	while (at <= turns->end && (uint32_t)size < BATCH_RUN_RANGES) {
+	while (at <= loop->end && (uint32_t)size < BATCH_RUN_RANGES) {
 		uint64_t word = word_at(at);
 		unsigned bits = (unsigned)__builtin_ctzll((~(word & word << 1) & 0x80 * EACH_BYTE) |
 							  UINT64_C(1) << 63) -
@@ -253,7 +252,7 @@ INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned o
 			uint32_t count = recent->count, instructions = recent->instructions;
 			int64_t step = recent->step;
 			if (output & FILLS)
-				copy_ranges(turns->run + (uint32_t)size, paths_at(paths, place),
+				copy_ranges(loop->run + (uint32_t)size, paths_at(paths, place),
 					    count, address);
 			if (output & LISTS)
 				*use++ =
@@ -265,16 +264,16 @@ INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned o
 		} else {
 			if (!bits)
 				break;
-			turns->at = at;
-			turns->address = address;
-			turns->size = size;
-			enum search found = search(native, turns, bits / 8, packets);
+			loop->at = at;
+			loop->address = address;
+			loop->size = size;
+			enum search found = search(native, loop, bits / 8, packets);
 			if (found == PATH_FOUND)
 				continue;
-			at = turns->at;
-			address = turns->address;
-			size = turns->size;
-			target_due = turns->target_due;
+			at = loop->at;
+			address = loop->address;
+			size = loop->size;
+			target_due = loop->target_due;
 			if ((stuck = found == PATH_STUCK))
 				break;
 		}
@@ -291,7 +290,7 @@ INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned o
 				break;
 			packet_push_address(&native->parser, given);
 			builder->unconfirmed = builder->run_start + (uint32_t)size;
-			builder->unconfirmed_position = turns->origin + (uintptr_t)at;
+			builder->unconfirmed_position = loop->origin + (uintptr_t)at;
 			at += form->size;
 			address = given;
 			target_due = false;
@@ -315,39 +314,39 @@ INLINE bool take_turns_as(struct native *native, struct turns *turns, unsigned o
 		*stamp = (struct stamp){value, (uint32_t)size, (uint32_t)(size >> 32)};
 		stamp += present;
 	}
-	turns->at = at;
-	turns->address = address;
-	turns->size = size;
-	turns->target_due = target_due;
-	turns->stamp = stamp;
-	turns->use = use;
+	loop->at = at;
+	loop->address = address;
+	loop->size = size;
+	loop->target_due = target_due;
+	loop->stamp = stamp;
+	loop->use = use;
 	return !stuck;
 }
 /* NOLINTEND(readability-function-cognitive-complexity) */
 
-INLINE bool take_turns(struct native *native, struct turns *turns)
+INLINE bool take_turns(struct native *native, struct loop *loop)
 {
 	const struct batch_builder *builder = &native->engine.builder;
-	return builder->skips_paths   ? take_turns_as(native, turns, LISTS)
-	       : builder->lists_paths ? take_turns_as(native, turns, FILLS | LISTS)
-				      : take_turns_as(native, turns, FILLS);
+	return builder->skips_paths   ? take_turns_as(native, loop, LISTS)
+	       : builder->lists_paths ? take_turns_as(native, loop, FILLS | LISTS)
+				      : take_turns_as(native, loop, FILLS);
 }
 
 #ifdef __x86_64__
 static __attribute__((target("avx2,bmi,bmi2"))) bool take_turns_avx2(struct native *native,
-								     struct turns *turns)
+								     struct loop *loop)
 {
-	return take_turns(native, turns);
+	return take_turns(native, loop);
 }
 #endif
 
-static bool take_turns_at_best(struct native *native, struct turns *turns)
+static bool take_turns_at_best(struct native *native, struct loop *loop)
 {
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-		return take_turns_avx2(native, turns);
+		return take_turns_avx2(native, loop);
 #endif
-	return take_turns(native, turns);
+	return take_turns(native, loop);
 }
 
 /* Carries the engine's state into the loop and out again. The next address must be known. */
@@ -359,24 +358,24 @@ static const uint8_t *run_loop(struct native *native, const uint8_t *at, const u
 	vec_reserve(&batch->stamps, BATCH_RUN_RANGES + 1);
 	vec_reserve(&batch->path_uses, builder->lists_paths ? BATCH_RUN_RANGES : 0);
 	walk_look_again(native);
-	struct turns turns = {at,
-			      end - LONGEST_TURN,
-			      origin,
-			      native->pc,
-			      size_of_run(builder),
-			      .run = batch->ranges.items + builder->run_start,
-			      .stamp = batch->stamps.items + batch->stamps.count,
-			      .use = batch->path_uses.items + batch->path_uses.count};
-	if (take_turns_at_best(native, &turns)) {
+	struct loop loop = {at,
+			    end - LONGEST_TURN,
+			    origin,
+			    native->pc,
+			    size_of_run(builder),
+			    .run = batch->ranges.items + builder->run_start,
+			    .stamp = batch->stamps.items + batch->stamps.count,
+			    .use = batch->path_uses.items + batch->path_uses.count};
+	if (take_turns_at_best(native, &loop)) {
 		native->block =
-		    (struct block *)(turns.target_due ? &native_target_due : &native_no_block);
-		native->pc = turns.address;
+		    (struct block *)(loop.target_due ? &native_target_due : &native_no_block);
+		native->pc = loop.address;
 	}
-	save_size(builder, turns.size);
-	batch->path_uses.count = (size_t)(turns.use - batch->path_uses.items);
+	save_size(builder, loop.size);
+	batch->path_uses.count = (size_t)(loop.use - batch->path_uses.items);
 	batch_builder_add_stamps(builder,
-				 (size_t)(turns.stamp - batch->stamps.items) - batch->stamps.count);
-	return turns.at;
+				 (size_t)(loop.stamp - batch->stamps.items) - batch->stamps.count);
+	return loop.at;
 }
 
 static bool can_run_loop(const struct native *native)

@@ -121,6 +121,9 @@ static void run(struct task *task, unsigned worker)
 	batch_builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
 	if (job->previewed)
 		show_preview(job, worker);
+	if (job->previewed && !job->workers->preview.repeat)
+		vec_each (run, &job->batch.runs)
+			run->stamps = 0; /* so that the merge hands over the runs that it saw */
 	job->accounted = used - slice->overlap;
 	if (slice->end == SLICE_CHAINED) {
 		job->chain->engine = engine;
