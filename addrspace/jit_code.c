@@ -49,13 +49,14 @@ static bool uses_monotonic_clock(const struct evsel *evsel)
 static const char *clock_problem(const struct recording *recording, const struct jitdump *dump)
 {
 	if (!recording->timed)
-		return "the recording has no times";
+		return "the recording has no times: record with -T";
 	if (dump->counter_stamps)
 		return recording->clock.known ? NULL : "the recording does not convert its counter";
 	for (size_t i = 0; i < recording->evsel_count; i++)
 		if (uses_monotonic_clock(&recording->evsels[i]))
 			return NULL;
-	return "the recording uses another clock";
+	return "perf record cannot use its clock with CoreSight: have the JIT compiler stamp it "
+	       "with the processor's counter (JITDUMP_FLAGS_ARCH_TIMESTAMP)";
 }
 
 /* The name of the file that `perf inject --jit` would write, beside the dump. */
@@ -105,10 +106,8 @@ static void add_records(struct loader *loader, struct jitdump *dump,
 		count++;
 	}
 	if (problem && count)
-		notes_add(notes,
-			  "the code in %s is known in order but not in time, since %s: record with "
-			  "-k mono and -T",
-			  path, problem);
+		notes_add(notes, "the code in %s is known in order but not in time, since %s", path,
+			  problem);
 	if (dump->damaged)
 		notes_add(notes, "%s is cut short or damaged at offset %#zx: later code is unknown",
 			  path, dump->offset);

@@ -118,7 +118,9 @@ static void scan_aux_span(struct plan *plan, const struct aux_span *aux_span, en
 		return;
 	}
 	plan->unsaved += aux_span->missing;
-	if (aux_span->truncated)
+	/* A snapshot flags no wrap, and the barrier that marks one is the first thing overwritten.
+	 */
+	if (aux_span->truncated || (aux_span->missing && plan->recording->snapshot_mode))
 		lose_unmeasured(plan, LOSS_TRUNCATED, 0);
 	else if (aux_span->missing)
 		lose(plan, LOSS_TRUNCATED, 0);

@@ -123,7 +123,7 @@ mmap2 100 /lib/red.so at=0x701000
         [space] = self.spaces(self.fixture("recording per-cpu" + JIT.format(flags="")))
         self.assertEqual(rows(space, "function", "time_unknown"),
                          [(None, False), ("first", True), ("first", True), ("second", True)])
-        self.assertIn("-k mono", self.said)
+        self.assertIn("JITDUMP_FLAGS_ARCH_TIMESTAMP", self.said)
 
     def test_a_missing_or_damaged_jitdump_is_reported(self):
         fixture = self.fixture("recording per-cpu monotonic" + JIT.format(flags=""))
