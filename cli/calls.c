@@ -15,14 +15,17 @@ static const struct option_row window_rows[] = {
      option_set_string, offsetof(struct calls_options, before)},
 };
 
-static const struct option_row trace_rows[] = {
+static const struct option_row choice_rows[] = {
     {"depth", 0, "N", "show only the outermost N levels of calls", option_set_count,
-     offsetof(struct calls_options, trace.choice.depth)},
+     offsetof(struct call_choice, depth)},
     {"min-duration", 0, "N{ns|us|ms|s|cycles|i}",
      "show only calls that took as long, in time, cycles or instructions", call_minimum_parse,
-     offsetof(struct calls_options, trace.choice.minimum)},
+     offsetof(struct call_choice, minimum)},
     {"graph-function", 0, "LIST", "show only these functions and all that they call",
-     option_set_string, offsetof(struct calls_options, trace.choice.graph_functions)},
+     option_set_string, offsetof(struct call_choice, graph_functions)},
+};
+
+static const struct option_row trace_rows[] = {
     {"call-sites", 0, NULL, "show from where each call was made", option_set_true,
      offsetof(struct calls_options, trace.sites)},
     {"call-ret-trace", 0, NULL, "show each call's return on a line of its own", option_set_true,
@@ -30,6 +33,7 @@ static const struct option_row trace_rows[] = {
 };
 
 const struct option_group calls_options_window = OPTION_GROUP("Output", window_rows);
+const struct option_group calls_options_choice = OPTION_GROUP("Output", choice_rows);
 const struct option_group calls_options_trace = OPTION_GROUP("Output", trace_rows);
 
 uint32_t calls_window_size(const struct calls_options *options)
@@ -120,6 +124,7 @@ const struct command calls_command = {
 	    {&session_options_input, AT(session)},
 	    {&session_options_clock, AT(session)},
 	    {&session_options_decoding, AT(session)},
+	    {&calls_options_choice, AT(calls.trace.choice)},
 	    {&calls_options_trace, AT(calls)},
 	    {&calls_options_window, AT(calls)},
 	    {&output_options, 0},

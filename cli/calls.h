@@ -12,7 +12,9 @@ struct calls_options {
 };
 
 extern const struct option_group calls_options_window; /* --last and --before */
-extern const struct option_group calls_options_trace;  /* which calls to show, and how */
+
+/* Which calls to show, for a struct call_choice, and how. */
+extern const struct option_group calls_options_choice, calls_options_trace;
 
 /* How many samples or lines of each thread to show; 0 for all. */
 uint32_t calls_window_size(const struct calls_options *);

@@ -1,7 +1,10 @@
 /* etmdecode export and merge: one profile, from recordings or from profiles that were saved. */
 #include "output/export/export.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
+#include "cli/calls.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/overwrite_guard.h"
@@ -32,13 +35,28 @@ static const struct option_row output_rows[] = {
 
 static const struct option_group output_options = OPTION_GROUP("Output", output_rows);
 
+static bool check_options(const struct export_settings *settings, struct error *err)
+{
+	const struct export_format *format = settings->format;
+	if (settings->job.binary && !format->takes_binary)
+		return fail(err, "--binary does not apply to %s: use --dsos when exporting",
+			    format->name);
+	if (settings->session.nest_tail_calls && !format->has_stacks)
+		return fail(err, "--nest-tail-calls does not apply to %s, which has no stacks",
+			    format->name);
+	if (call_choice_is_made(&settings->job.calls) && !format->is_timeline)
+		return fail(err,
+			    "--depth, --min-duration and --graph-function apply only to timelines");
+	return !format->is_binary || settings->output_path || !isatty(STDOUT_FILENO) ||
+	       fail(err, "%s is not text: pass -o FILE", format->name);
+}
+
 static bool start(struct export_settings *settings, const char *const *inputs, size_t count,
 		  struct error *err)
 {
 	const char *path = settings->output_path;
-	if (settings->job.binary && !settings->format->takes_binary)
-		return fail(err, "--binary does not apply to %s: use --dsos when exporting",
-			    settings->format->name);
+	if (!check_options(settings, err))
+		return false;
 	for (size_t i = 0; path && i < count; i++)
 		if (!output_spares_input(path, inputs[i], err))
 			return false;
@@ -169,6 +187,7 @@ const struct command export_command = {
     .options =
 	(const struct option_use[]){
 	    {&output_options, 0},
+	    {&calls_options_choice, AT(job.calls)},
 	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_input, AT(session)},
 	    {&session_options_clock, AT(session)},

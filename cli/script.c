@@ -106,9 +106,8 @@ static bool settle(struct script *script, struct error *err)
 		return fail(err, "--call-trace has its own lines: it takes no -F, --json, "
 				 "--show-*-events or choice of samples");
 	const struct call_trace_options *trace = &script->calls.trace;
-	if (!script->call_trace &&
-	    (trace->choice.depth || trace->choice.minimum.amount || trace->choice.graph_functions ||
-	     trace->sites || script->session.nest_tail_calls))
+	if (!script->call_trace && (call_choice_is_made(&trace->choice) || trace->sites ||
+				    script->session.nest_tail_calls))
 		return fail(err, "--depth, --min-duration, --graph-function, --call-sites and "
 				 "--nest-tail-calls need --call-trace");
 	if (script->no_itrace && itrace_chooses_samples(itrace))
@@ -241,6 +240,7 @@ const struct command script_command = {
 	    {&session_options_decoding, AT(session)},
 	    {&output_options, 0},
 	    {&calls_options_window, AT(calls)},
+	    {&calls_options_choice, AT(calls.trace.choice)},
 	    {&calls_options_trace, AT(calls)},
 	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_filters, AT(session)},

@@ -30,6 +30,11 @@ struct call_choice {
 	const char *graph_functions; /* only these, as for --symbols, and what they call */
 };
 
+static inline bool call_choice_is_made(const struct call_choice *choice)
+{
+	return choice->depth || choice->minimum.amount || choice->graph_functions;
+}
+
 struct call_events {
 	const struct session *session;
 	struct stop_at *stop_at; /* may be NULL */

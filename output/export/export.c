@@ -3,11 +3,11 @@
 extern const struct export_format autofdo_format, llvm_format, bolt_format, lcov_format;
 extern const struct export_format old_autofdo_format;
 extern const struct export_format folded_format, flamegraph_format, perfetto_format;
+extern const struct export_format perfetto_protobuf_format;
 
 const struct export_format *const export_formats[] = {
-    &autofdo_format,     &llvm_format,     &bolt_format,
-    &old_autofdo_format, &lcov_format,     &folded_format,
-    &flamegraph_format,  &perfetto_format, NULL,
+    &autofdo_format, &llvm_format,       &bolt_format,     &old_autofdo_format,       &lcov_format,
+    &folded_format,  &flamegraph_format, &perfetto_format, &perfetto_protobuf_format, NULL,
 };
 
 const struct export_format *export_find(const char *name, struct error *err)

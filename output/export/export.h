@@ -6,14 +6,16 @@
 #define OUTPUT_EXPORT_EXPORT_H
 
 #include "analysis/binary.h"
+#include "analysis/stacks/call_events.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "output/export/saved.h"
 
 /* What the user asked for, and where the result goes. It outlives the profile. */
 struct export_job {
-	const char *binary;  /* --binary, or NULL: see binary_choice_matches */
-	struct notes *notes; /* warnings about the profile as a whole */
+	const char *binary;       /* --binary, or NULL: see binary_choice_matches */
+	struct notes *notes;      /* warnings about the profile as a whole */
+	struct call_choice calls; /* of a timeline */
 	size_t input_count;
 	const char *remedy; /* if nothing was counted; NULL if no recording was read */
 
@@ -25,6 +27,9 @@ struct export_format {
 	const char *name;
 	const char *summary; /* for help */
 	bool takes_binary;   /* else --binary is refused */
+	bool has_stacks;     /* likewise --nest-tail-calls */
+	bool is_timeline;    /* likewise --depth and the other choices of calls */
+	bool is_binary;      /* it is not written to a terminal */
 
 	void *(*start)(struct export_job *);
 

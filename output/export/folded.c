@@ -147,6 +147,7 @@ static void free_stacks(void *profile)
 const struct export_format folded_format = {
     .name = "folded",
     .summary = "instructions by call stack, for any flame graph tool",
+    .has_stacks = true,
     .start = start,
     .add_trace = add_trace,
     .recognises = recognises,
@@ -158,6 +159,7 @@ const struct export_format folded_format = {
 const struct export_format flamegraph_format = {
     .name = "flamegraph",
     .summary = "a flame graph: one HTML file with zoom and search, which works offline",
+    .has_stacks = true,
     .start = start,
     .add_trace = add_trace,
     .add_saved = add_saved,
