@@ -1,4 +1,6 @@
 """Reads what `etmdecode calls` prints."""
+import json
+
 import support
 
 
@@ -9,6 +11,11 @@ def call_lines(fixture, *arguments, tid=None, **options):
     column = heading.index("function")
     return [line if line.startswith("#") else line[column:] for line in lines
             if tid is None or line.split()[1] == str(tid)]
+
+
+def json_lines(fixture, *arguments):
+    printed = support.etmdecode("calls", "--json", *support.inputs(fixture), *arguments).stdout
+    return [json.loads(line) for line in printed.splitlines()]
 
 
 def outline(fixture, names, *arguments, **options):

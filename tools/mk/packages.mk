@@ -47,6 +47,7 @@ PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(P
 	chromium \
 	git \
 	libopencsd-bin \
+	protobuf-compiler \
 	zstd
 
 PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
