@@ -60,6 +60,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 $(if $(WERROR),$(basename $(call built,*.lenient))): FORCE
 
 $(BUILD)/output/export/flame_page.o: $(addprefix output/export/flame_page.,html js)
+$(BUILD)/output/python/feed.o: output/python/runner.py
 
 # These change only when their text does, so that new flags or a deleted source cause a rebuild.
 remember = @mkdir -p $(@D) && echo '$1' | cmp -s - $@ || echo '$1' >$@

@@ -142,9 +142,7 @@ static bool add_sample(struct sample_sink *sink, const struct sample *sample)
 	struct etm_recording *recording =
 	    (void *)((char *)sink - offsetof(struct etm_recording, pass.sink));
 	const struct session *session = &recording->session;
-	if (!filter_keeps_context(session->filter, sample->thread_state, sample->cpu,
-				  sample->time) ||
-	    !sample_passes_code_filter(sample, session->filter))
+	if (!sample_passes_filter(sample, session->filter))
 		return true;
 	const struct event *event = sample->event;
 	struct etm_location at = handle_location(sample->ip),

@@ -65,6 +65,11 @@ static bool explain_refusal(const struct parser *parser, int code, const char *a
 		return fail(err, "the option -%c is not supported: see --help", optopt);
 
 	int length = (int)strcspn(argument, "=");
+	if (!strncmp(argument, "--dl", strlen("--dl")))
+		return fail(err,
+			    "the option %.*s is not supported: read the samples in C with "
+			    "libetmdecode (man libetmdecode), or in Python with -s",
+			    length, argument);
 	vec_each (binding, &parser->bindings)
 		if (!strncmp(binding->row->name, argument + 2, (size_t)length - 2))
 			return fail(err, "%.*s may mean several options: spell it out", length,
@@ -100,14 +105,25 @@ static bool check_next_word(const struct option_row *row, const char *word, stru
 		    word);
 }
 
+static bool takes_rest(const struct option_row *row)
+{
+	return row->value && strstr(row->value, OPTION_REST);
+}
+
 static bool read_arguments(struct parser *parser, int argc, char **argv, struct operands *operands,
 			   const bool *help, struct error *err)
 {
 	const char *letters = text_terminated(&parser->letters);
 	*operands = (struct operands){.items = argv + 1};
+	bool passes_rest = false;
 	for (int code; !*help && (code = getopt_long(argc, argv, letters, parser->names.items,
 						     NULL)) != -1;) {
 		const struct binding *binding = find(parser, code);
+		passes_rest |= binding && takes_rest(binding->row);
+		if (code == OPERAND && passes_rest) {
+			optind--;
+			break;
+		}
 		if (code == OPERAND)
 			operands->items[operands->count++] = optarg;
 		else if (!binding && !optopt && add_abbreviation(parser, argv[optind - 1]))
@@ -118,7 +134,8 @@ static bool read_arguments(struct parser *parser, int argc, char **argv, struct 
 			 !option_apply(binding->row, binding->target, optarg, err))
 			return false;
 	}
-	while (optind < argc)
+	operands->rest = argv + (passes_rest ? optind : argc);
+	while (!passes_rest && optind < argc)
 		operands->items[operands->count++] = argv[optind++];
 	return true;
 }

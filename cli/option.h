@@ -10,10 +10,14 @@ struct option_use {
 	size_t offset;
 };
 
+/* Ends a value's name. After that option, the first operand or a "--" starts its arguments. */
+#define OPTION_REST " [ARG...]"
+
 /* The arguments that are not options. */
 struct operands {
 	char **items;
 	size_t count;
+	char **rest; /* see OPTION_REST; ends with NULL */
 };
 
 /* Every command has it. It is not in their tables. */

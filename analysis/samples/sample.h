@@ -63,4 +63,10 @@ static inline bool sample_passes_code_filter(const struct sample *sample,
 	       filter_keeps_code(filter, &sample->ip);
 }
 
+static inline bool sample_passes_filter(const struct sample *sample, const struct filter *filter)
+{
+	return filter_keeps_context(filter, sample->thread_state, sample->cpu, sample->time) &&
+	       sample_passes_code_filter(sample, filter);
+}
+
 #endif

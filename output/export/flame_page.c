@@ -1,12 +1,11 @@
 #include "output/export/flame_page.h"
 
-#define EMBED(name, path)                                                                          \
-	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection");
+#include "base/embed.h"
 
 EMBED(flame_page_markup, "output/export/flame_page.html")
 EMBED(flame_page_script, "output/export/flame_page.js")
-extern const char flame_page_markup[] __attribute__((visibility("hidden")));
-extern const char flame_page_script[] __attribute__((visibility("hidden")));
+extern const char flame_page_markup[];
+extern const char flame_page_script[];
 
 /* With no '<' in it, no name can end the element that holds the JSON. */
 static void add_name(struct text *out, const char *name)

@@ -42,6 +42,11 @@ void flag_names_add(struct text *out, uint32_t sample_flags)
 			return;
 		}
 	}
+	flag_names_add_letters(out, sample_flags);
+}
+
+void flag_names_add_letters(struct text *out, uint32_t sample_flags)
+{
 	static const char letters[] = "bcrosyiABE";
 	for (unsigned bit = 0; letters[bit]; bit++)
 		if (sample_flags >> bit & 1)

@@ -17,4 +17,7 @@ struct branch_flags flag_names_of_branch(uint64_t flags);
 /* Adds "call", "tr end  syscall" or, for a combination with no name, its letters. */
 void flag_names_add(struct text *, uint32_t sample_flags);
 
+/* Adds "bcs". */
+void flag_names_add_letters(struct text *, uint32_t sample_flags);
+
 #endif
