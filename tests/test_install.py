@@ -5,6 +5,7 @@ import re
 import select
 import shlex
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -48,6 +49,29 @@ class Installed(support.TestCase):
                                "--engine=verify"], cwd=folder).stdout.splitlines()
         self.assertFalse(truth.first_difference(support.checked_in("demo").rows(), printed))
 
+    def assert_counts(self, *command, **variables):
+        """One of the count examples, run away from the checkout."""
+        demo, juno = support.checked_in("demo"), support.SHARED / "recordings/juno-cc1"
+        cases = [(demo.data, demo.sysroot, sum(row.count for row in demo.rows()))]
+        if juno.is_dir():
+            cases.append((juno / "perf.data", juno / "sysroot", 7581461))
+        environment = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1", **variables}
+        for data, sysroot, count in cases:
+            done = support.run([*command, data, sysroot], cwd=self.work, env=environment)
+            self.assertEqual((done.stdout, done.stderr), (f"{count}\n", ""))
+
+    def assert_examples_count(self, prefix, **variables):
+        examples, program = prefix / "share/doc/etmdecode/examples", self.folder() / "count"
+        [found] = prefix.rglob("etmdecode.pc")
+        [package] = prefix.rglob("py.typed")
+        flags = support.run(["pkg-config", "--cflags", "--libs", found],
+                            env={**os.environ, **variables}).stdout.split()
+        support.run(["cc", "-o", program, examples / "count.c", *flags])
+        libraries = {"LD_LIBRARY_PATH": str(found.parent.parent)}
+        self.assert_counts(program, **libraries)
+        self.assert_counts(sys.executable, examples / "count.py", PYTHONPATH=package.parent.parent,
+                           **(libraries if variables else {}))
+
 
 class Checkout(Installed):
     """One class, so that only one make at a time works in the checkout."""
@@ -67,13 +91,34 @@ class Checkout(Installed):
     def test_it_decodes(self):
         self.assert_decodes(self.prefix / "bin/etmdecode")
 
+    @support.needs("pkg-config")
+    def test_the_examples_count(self):
+        self.assert_examples_count(self.prefix)
+
+    def test_pip_installs_the_package_without_an_index(self):
+        venv = self.folder()
+        support.run([sys.executable, "-m", "venv", venv])
+        support.run([venv / "bin/pip", "install", "--no-index", support.ROOT], timeout=1500)
+        self.assert_counts(venv / "bin/python", support.ROOT / "examples/count.py")
+
+    @support.needs("groff")
+    def test_the_man_page_of_the_library_is_clean_and_shows_the_header(self):
+        done = support.run(["groff", "-man", "-ww", "-Tutf8", "-P-cbou",
+                            self.prefix / "share/man/man3/libetmdecode.3"])
+        self.assertEqual(done.stderr, "")
+        self.assertIn(" ".join((self.prefix / "include/etmdecode.h").read_text().split()),
+                      " ".join(done.stdout.split()))
+
     def test_destdir_holds_everything_and_uninstall_leaves_nothing(self):
         stage = self.folder() / "a stage"
         self.install("install", f"DESTDIR={stage}", "PREFIX=/opt/e")
         self.assertEqual(files_in(stage), [f"opt/e/{name}" for name in files_in(self.prefix)])
-        self.assertEqual([name for name in files_in(self.prefix) if "share/doc/" not in name],
-                         ["bin/etmdecode", "share/bash-completion/completions/etmdecode",
-                          "share/man/man1/etmdecode.1", "share/zsh/site-functions/_etmdecode"])
+        self.assertEqual(
+            [name for name in files_in(self.prefix) if not re.match("share/doc|lib/python", name)],
+            ["bin/etmdecode", "include/etmdecode.h", "lib/libetmdecode.a", "lib/libetmdecode.so",
+             "lib/libetmdecode.so.1", "lib/pkgconfig/etmdecode.pc",
+             "share/bash-completion/completions/etmdecode", "share/man/man1/etmdecode.1",
+             "share/man/man3/libetmdecode.3", "share/zsh/site-functions/_etmdecode"])
         (stage / "opt/e/bin/other").touch()
         self.install("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/e")
         self.assertEqual(files_in(stage), ["opt/e/bin/other"])
@@ -209,6 +254,13 @@ class Package(Installed):
         self.assertLessEqual({"usr/share/man/man1/etmdecode.1.gz",
                               "usr/share/bash-completion/completions/etmdecode",
                               "usr/share/zsh/vendor-completions/_etmdecode"}, set(files_in(root)))
+
+    @support.needs("pkg-config")
+    def test_with_the_libraries_unpacked_the_examples_count(self):
+        root = self.folder()
+        for package in self.work.glob("deb/*.deb"):
+            support.run(["dpkg-deb", "--extract", package, root])
+        self.assert_examples_count(root / "usr", PKG_CONFIG_SYSROOT_DIR=str(root))
 
     def test_it_has_the_version_of_the_program(self):
         version = support.run(["dpkg-deb", "--field", self.package, "Version"]).stdout

@@ -15,7 +15,7 @@ LIBRARY_PACKAGES = $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair)))
 
 PACKAGES_build = gcc binutils $(LIBRARY_PACKAGES)
 
-PACKAGES_deb = $(PACKAGES_build) build-essential debhelper
+PACKAGES_deb = $(PACKAGES_build) build-essential debhelper dh-python python3
 
 # For arm64, to build and run the tests.
 PACKAGES_sysroot = $(LIBRARY_PACKAGES) libcmocka-dev libdebuginfod1
@@ -35,7 +35,7 @@ PACKAGES_record = \
 PACKAGES_profile = autofdo bolt-19 clang-19 lcov lld-14 llvm-19 parallel
 
 # To check what is installed.
-PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian zsh
+PACKAGES_install = $(PACKAGES_deb) clang groff-base lintian pkgconf python3-pandas python3-venv zsh
 
 # Keep this short: a test that needs more is marked @support.extended.
 PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
@@ -50,7 +50,7 @@ PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(P
 	protobuf-compiler \
 	zstd
 
-PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record)
+PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record) python3-numpy
 
 PACKAGES_board = $(PACKAGES_build) $(PACKAGES_record) \
 	cpio \
@@ -68,6 +68,7 @@ PACKAGES_lint = $(PACKAGES_build) \
 	libcmocka-dev \
 	mypy \
 	node-typescript \
+	python3-numpy \
 	shellcheck
 
 .PHONY: setup
