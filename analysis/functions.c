@@ -32,7 +32,7 @@ static enum function_role role_of(const char *name)
 
 const struct function *functions_at(struct functions *functions, struct location at)
 {
-	const struct symbol *symbol = at.image ? image_symbol(at.image, at.offset) : NULL;
+	const struct symbol *symbol = at.image ? image_function(at.image, at.offset) : NULL;
 	if (symbol)
 		symbol = cold_parts_owner(&functions->cold_parts, at.image, symbol);
 	struct table_entry *entry =
@@ -62,6 +62,22 @@ const struct function *functions_unmapped(struct functions *functions, uint64_t 
 		struct function function = {.id = (uint32_t)functions->by_symbol.count - 1,
 					    .address = address,
 					    .unmapped = true};
+		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
+	}
+	return entry->pointer;
+}
+
+const struct function *functions_inlined(struct functions *functions, struct location at,
+					 const struct inlined_call *call)
+{
+	struct table_entry *entry =
+	    table_find(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)call);
+	if (!entry) {
+		struct function function = *functions_at(functions, at);
+		function.inlined = call;
+		function.role = FUNCTION_ORDINARY;
+		function.id = (uint32_t)functions->by_symbol.count;
+		entry = table_insert(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)call);
 		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
 	}
 	return entry->pointer;
@@ -105,6 +121,10 @@ void functions_free(struct functions *functions)
 
 void function_name(const struct function *function, struct text *out)
 {
+	if (function->inlined) {
+		text_printf(out, "%s" INLINED_MARK, function->inlined->function->names.shown);
+		return;
+	}
 	if (function->symbol) {
 		text_string(out, image_symbol_name(function->image, function->symbol));
 		return;
@@ -117,6 +137,19 @@ void function_name(const struct function *function, struct text *out)
 	const char *slash = strrchr(path, '/');
 	text_printf(out, path[0] == '[' ? "%s" : "[%s]",
 		    slash && path[0] != '[' ? slash + 1 : path);
+}
+
+bool function_is_kept(const struct function *function, const struct filter *filter)
+{
+	struct location start = function_location(function);
+	return filter_keeps_frame(filter, &start, function->inlined);
+}
+
+bool function_is_named(const struct function *function, const struct name_set *names)
+{
+	return function->inlined
+		   ? name_set_matches_inlined(names, &function->inlined->function->names)
+		   : name_set_matches_function(names, function->image, function->symbol);
 }
 
 struct location function_location(const struct function *function)

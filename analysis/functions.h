@@ -8,6 +8,7 @@
 #include "base/vec.h"
 #include "binaries/cold_parts.h"
 #include "decoder/run.h"
+#include "session/filter.h"
 
 /* Functions that do not call and return as others do. */
 enum function_role {
@@ -20,7 +21,8 @@ enum function_role {
 struct function {
 	struct image *image;         /* NULL for code that ran but was not traced or not found */
 	const struct symbol *symbol; /* NULL for all of the image's code that has none */
-	uint32_t id;                 /* counts from 0, in order of first execution */
+	const struct inlined_call *inlined; /* if it stands for such a call, within that symbol */
+	uint32_t id;                        /* counts from 0, in order of first execution */
 	enum function_role role;
 	uint64_t address; /* of its start, in the first process that ran it */
 	bool is_stub;     /* of the PLT */
@@ -43,6 +45,9 @@ struct functions {
 /* A cold part counts as its function. */
 const struct function *functions_at(struct functions *, struct location);
 const struct function *functions_unmapped(struct functions *, uint64_t address);
+/* For a call that is inlined at that location. */
+const struct function *functions_inlined(struct functions *, struct location,
+					 const struct inlined_call *);
 struct block_place functions_add_block(struct functions *, const struct range *);
 
 /* Whether an exception lands there if it passes through the call that returns to `after_call`. */
@@ -59,10 +64,15 @@ static inline struct block_place functions_place(struct functions *functions,
 		   : functions_add_block(functions, range);
 }
 
-/* Adds its symbol's name, else "[BINARY]", "[unmapped 0x0]" or "[untraced]", not escaped. */
+/* Adds its name, else "[BINARY]", "[unmapped 0x0]" or "[untraced]", not escaped. */
 void function_name(const struct function *, struct text *);
 
-/* Where it starts. */
+/* By the filter's choice of code. */
+bool function_is_kept(const struct function *, const struct filter *);
+
+bool function_is_named(const struct function *, const struct name_set *);
+
+/* Where its symbol starts. */
 struct location function_location(const struct function *);
 
 #endif

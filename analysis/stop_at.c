@@ -13,6 +13,7 @@ enum name_match {
 
 struct stop_at {
 	const char *words;
+	struct name_set names;
 	const struct filter *filter;
 	const struct history *history;
 	bool has_address;
@@ -33,6 +34,7 @@ struct stop_at *stop_at_new(const char *words, const struct filter *filter,
 {
 	struct stop_at *stop_at = memory_zeroed(1, sizeof *stop_at);
 	stop_at->words = words;
+	name_set_add(&stop_at->names, words);
 	stop_at->filter = filter;
 	stop_at->history = history;
 	stop_at->has_address = number_parse(words, 16, &stop_at->address);
@@ -43,6 +45,7 @@ void stop_at_free(struct stop_at *stop_at)
 {
 	if (!stop_at)
 		return;
+	name_set_free(&stop_at->names);
 	functions_free(&stop_at->functions);
 	vec_free(&stop_at->name_match);
 	free(stop_at);
@@ -54,9 +57,7 @@ static bool is_wanted(struct stop_at *stop_at, const struct function *function)
 		vec_push(&stop_at->name_match, NAME_MATCH_UNKNOWN);
 	uint8_t *name_match = &stop_at->name_match.items[function->id];
 	if (*name_match == NAME_MATCH_UNKNOWN) {
-		bool same =
-		    function->symbol &&
-		    !strcmp(stop_at->words, image_symbol_name(function->image, function->symbol));
+		bool same = function_is_named(function, &stop_at->names);
 		*name_match = same ? NAME_MATCH_WANTED : NAME_MATCH_OTHER;
 	}
 	return *name_match == NAME_MATCH_WANTED;

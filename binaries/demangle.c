@@ -28,15 +28,15 @@ static void add_piece(const char *piece, size_t size, void *context)
 	text_add(&output->text, piece, size);
 }
 
-static bool run(demangler *demangler, const char *mangled, struct output *output)
+static bool run(demangler *demangler, const char *mangled, int options, struct output *output)
 {
 	output->text.size = 0;
 	if (setjmp(output->too_long))
 		return false;
-	return demangler(mangled, DMGL_NO_OPTS, add_piece, output) && output->text.size;
+	return demangler(mangled, options, add_piece, output) && output->text.size;
 }
 
-const char *demangle(const char *name, struct arena *arena)
+static const char *demangle_with(const char *name, int options, struct arena *arena)
 {
 	if (name[0] != '_')
 		return name;
@@ -44,7 +44,7 @@ const char *demangle(const char *name, struct arena *arena)
 	const char *mangled = *version ? arena_string(arena, name, (size_t)(version - name)) : name;
 	struct output output = {0};
 	for (size_t i = 0; i < COUNT_OF(demanglers); i++) {
-		if (run(demanglers[i], mangled, &output)) {
+		if (run(demanglers[i], mangled, options, &output)) {
 			text_string(&output.text, version);
 			name = arena_string(arena, output.text.data, output.text.size);
 			break;
@@ -52,4 +52,14 @@ const char *demangle(const char *name, struct arena *arena)
 	}
 	text_free(&output.text);
 	return name;
+}
+
+const char *demangle(const char *name, struct arena *arena)
+{
+	return demangle_with(name, DMGL_NO_OPTS, arena);
+}
+
+const char *demangle_signature(const char *name, struct arena *arena)
+{
+	return demangle_with(name, DMGL_PARAMS | DMGL_RET_DROP, arena);
 }

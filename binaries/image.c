@@ -1,4 +1,6 @@
 #include "base/text.h"
+#include "binaries/demangle.h"
+#include "binaries/elf/eh_frame.h"
 #include "binaries/elf/objfile_symbols.h"
 #include "binaries/image_internal.h"
 
@@ -175,29 +177,116 @@ const char *image_symbol_name(struct image *image, const struct symbol *symbol)
 	return name;
 }
 
+static void add_unnamed(void *context, const struct eh_function *function)
+{
+	struct image *image = context;
+	struct symbol_entry entry = {.symbol.size = function->size, .rank = SYMBOL_LATEST};
+	if (function->size &&
+	    extents_offset_of(&image->layout, 0, function->start, &entry.symbol.offset))
+		symbols_add(&image->unnamed, entry);
+}
+
+static void load_unwind_table(struct image *image)
+{
+	if (image->file && image->file->header.e_type != ET_REL)
+		eh_frame_each(image->file, add_unnamed, image);
+	symbols_finish(&image->unnamed);
+}
+
+const struct symbol *image_function(struct image *image, uint64_t offset)
+{
+	const struct symbol *symbol = image_symbol(image, offset);
+	if (symbol)
+		return symbol;
+	image = original(image);
+	once(image, &image->unwind_table_loaded, load_unwind_table);
+	symbol = symbols_find(&image->unnamed, offset);
+	if (!symbol || symbols_known_name(symbol))
+		return symbol;
+	struct text name = {0};
+	text_printf(&name, "[%s+%#llx]", basename(image->name),
+		    (unsigned long long)image_elf_address(image, symbol->offset));
+	struct symbol_entry *entry = (struct symbol_entry *)symbol;
+	pthread_mutex_lock(&image->lock);
+	if (!entry->shown)
+		entry->shown = entry->name = arena_string(&image->arena, name.data, name.size);
+	pthread_mutex_unlock(&image->lock);
+	text_free(&name);
+	return symbol;
+}
+
+struct function_names image_function_names(struct image *image, const struct symbol *symbol)
+{
+	const char *shown = image_symbol_name(image, symbol);
+	const char *linkage = image_symbol_linkage_name(image, symbol);
+	if (!linkage || linkage[0] != '_')
+		return (struct function_names){shown, linkage ? linkage : shown, shown};
+	image = original(image);
+	pthread_mutex_lock(&image->lock);
+	struct table_entry *known = table_insert(&image->signatures, (uintptr_t)symbol, 0);
+	if (!known->pointer)
+		known->pointer = (void *)demangle_signature(linkage, &image->arena);
+	struct function_names names = {shown, linkage, known->pointer};
+	pthread_mutex_unlock(&image->lock);
+	return names;
+}
+
 static void load_lines(struct image *image)
 {
-	image->lines = debug_info_open(image->file);
+	image->lines = debug_info_open(image->file, image->context->options.keep_mangled);
 	if (!image->lines)
 		image->line_file = find_debug_file(image, ".debug_line");
 	if (image->line_file)
-		image->lines = debug_info_open(image->line_file);
+		image->lines =
+		    debug_info_open(image->line_file, image->context->options.keep_mangled);
 }
 
-bool image_source_line(struct image *image, uint64_t offset, struct source_line *line)
+/* Where the debug information has an offset. If this is true, the caller must unlock the image. */
+static bool lock_lines(struct image *image, uint64_t offset, struct debug_place *place)
 {
-	image = opened(original(image));
-	const struct extent *extent = extents_at(&image->layout, offset);
+	const struct extent *extent = extents_at(&opened(image)->layout, offset);
 	if (!extent)
 		return false;
 	once(image, &image->lines_loaded, load_lines);
 	if (!image->lines)
 		return false;
+	*place = (struct debug_place){extent->section, extent->address + (offset - extent->offset),
+				      offset};
 	pthread_mutex_lock(&image->lock);
-	bool found = debug_info_line(image->lines, extent->section,
-				     extent->address + (offset - extent->offset), line);
+	return true;
+}
+
+bool image_source_line(struct image *image, uint64_t offset, struct source_line *line)
+{
+	struct debug_place place;
+	image = original(image);
+	if (!lock_lines(image, offset, &place))
+		return false;
+	bool found = debug_info_line(image->lines, place, line);
 	pthread_mutex_unlock(&image->lock);
 	return found;
+}
+
+const struct inlined_call *image_inlined_call(struct image *image, uint64_t offset)
+{
+	struct debug_place place;
+	image = original(image);
+	if (!lock_lines(image, offset, &place))
+		return NULL;
+	const struct inlined_call *call = debug_info_inlined_call(image->lines, place);
+	pthread_mutex_unlock(&image->lock);
+	return call;
+}
+
+struct source_line image_declaration(struct image *image, uint64_t offset)
+{
+	struct debug_place place;
+	image = original(image);
+	if (!lock_lines(image, offset, &place))
+		return (struct source_line){0};
+	struct source_line line = debug_info_declaration(image->lines, place);
+	pthread_mutex_unlock(&image->lock);
+	return line;
 }
 
 bool image_has_lines(struct image *image)
@@ -239,6 +328,8 @@ void image_release(struct image *image)
 	objfile_free(image->memory);
 	objfile_free(image->file);
 	symbols_free(&image->symbols);
+	symbols_free(&image->unnamed);
+	table_free(&image->signatures);
 	extents_free(&image->code);
 	extents_free(&image->layout);
 	arena_free(&image->arena);

@@ -53,6 +53,21 @@ const struct symbol *image_symbol(struct image *, uint64_t offset);
 /* Demangled, unless the set's options say not to. */
 const char *image_symbol_name(struct image *, const struct symbol *);
 
+/*
+ * As image_symbol but, where there is none, the function that the unwind table has there. Its name
+ * is "[BINARY+0xADDRESS]", with the ELF file's address.
+ */
+const struct symbol *image_function(struct image *, uint64_t offset);
+
+/* None is NULL. */
+struct function_names image_function_names(struct image *, const struct symbol *);
+
+/* The innermost inlined call that the offset lies in, or NULL. */
+const struct inlined_call *image_inlined_call(struct image *, uint64_t offset);
+
+/* Where the function at the offset is declared. No path if that is unknown. */
+struct source_line image_declaration(struct image *, uint64_t offset);
+
 bool image_source_line(struct image *, uint64_t offset, struct source_line *);
 
 /* Whether it, or its separate debug file, has line information. */

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/cause.h"
+#include "base/table.h"
 #include "binaries/elf/debug_info.h"
 #include "binaries/image.h"
 #include "binaries/search/search.h"
@@ -40,7 +41,7 @@ struct image {
 	struct image *patched; /* gives a patch all but its code; else NULL */
 
 	pthread_mutex_t lock;
-	_Atomic bool opened, symbols_loaded, lines_loaded;
+	_Atomic bool opened, symbols_loaded, unwind_table_loaded, lines_loaded;
 
 	/* Once opened: */
 	enum image_state state;
@@ -54,6 +55,10 @@ struct image {
 
 	struct symbols symbols;
 	struct objfile *symbol_file; /* a separate one, or NULL */
+
+	struct symbols
+	    unnamed; /* functions of the unwind table, each named when it is first found */
+	struct table signatures; /* by symbol */
 
 	struct debug_info *lines;
 	struct objfile *line_file; /* likewise */

@@ -55,3 +55,10 @@ enum status command_run(const struct command *command, int argc, char **argv)
 	free(settings);
 	return status;
 }
+
+bool command_refuse_raw_trace(void *unused, const char *value, struct error *err)
+{
+	(void)unused, (void)value;
+	return fail(err,
+		    "use " PROGRAM_NAME " dump, which lists the records and the trace's packets");
+}

@@ -39,4 +39,12 @@ const struct command *command_find(const char *name);
 /* Parses argv[1] on, then runs the command or shows its help. */
 enum status command_run(const struct command *, int argc, char **argv);
 
+/* perf's -D, which fails and names the command to use. */
+bool command_refuse_raw_trace(void *unused, const char *value, struct error *);
+#define COMMAND_RAW_TRACE_ROW                                                                      \
+	{                                                                                          \
+		"dump-raw-trace", 'D', NULL, "is refused: the dump command does that",             \
+		    command_refuse_raw_trace, 0                                                    \
+	}
+
 #endif

@@ -6,7 +6,7 @@
 
 static bool consume(const struct inputs *inputs, struct session *session, struct error *err)
 {
-	session->one_of_several = inputs->count > 1;
+	session->one_of_several = inputs->count > 1 || inputs->among_others;
 	if (!session_need_trace(session, err) || !progress_decode(session, OUTPUT_AT_END, err))
 		return false;
 	return inputs->consume(inputs->context, session, err) &&
@@ -23,7 +23,7 @@ bool inputs_read(const struct inputs *inputs, enum status *status)
 			  consume(inputs, &session, &err);
 		bool whole = ok && decoder_outcome(session.decoder, &err) == DECODER_OK;
 		enum status own;
-		if (whole && i + 1 < inputs->count) {
+		if (whole && (i + 1 < inputs->count || inputs->among_others)) {
 			own = outcome_report(&session, NULL);
 			session_free(&session);
 		} else {

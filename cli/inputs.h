@@ -22,6 +22,7 @@ struct inputs {
 
 	bool (*consume)(void *context, const struct session *, struct error *);
 	void *context;
+	bool among_others; /* the command reads others too, so messages name the input */
 };
 
 /*

@@ -1,65 +1,27 @@
 #include "session/filter.h"
 
-#include "base/arena.h"
-#include "base/lines.h"
 #include "base/number.h"
 #include "session/intervals.h"
-
-/* Sorted. */
-typedef VEC(const char *) name_list;
 
 /* An empty list keeps all. */
 struct filter {
 	interval_list cpus, pids, tids, times;
-	name_list comms, dsos, symbols;
+	struct name_set comms, dsos, symbols;
 	interval_list addresses; /* those of the symbols that read as numbers */
-	name_list files;         /* from which names were read; not sorted */
-	struct arena strings;
+	name_list files;         /* from which names were read */
+	bool follows_inlining;
 };
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static bool names_hold(const name_list *names, const char *name)
-{
-	return bsearch((const void *)&name, (const void *)names->items, names->count, sizeof name,
-		       compare_names);
-}
-
-/* One name a line. */
-static bool read_names(struct filter *filter, name_list *names, const char *path, struct error *err)
-{
-	struct lines lines;
-	if (!lines_open_file(&lines, path, err))
-		return false;
-	vec_push(&filter->files, path);
-	for (const char *name; (name = lines_next_trimmed(&lines));)
-		vec_push(names, arena_string(&filter->strings, name, strlen(name)));
-	lines_close(&lines);
-	return true;
-}
-
-static bool parse_names(struct filter *filter, name_list *names, const char *option,
+static bool parse_names(struct filter *filter, struct name_set *names, const char *option,
 			const char *list, struct error *err)
 {
-	static const char file_prefix[] = "file://";
 	if (!list)
 		return true;
-	char *rest = arena_string(&filter->strings, list, strlen(list));
-	for (char *name; (name = strsep(&rest, ","));) {
-		if (!strncmp(name, file_prefix, strlen(file_prefix))) {
-			if (!read_names(filter, names, name + strlen(file_prefix), err))
-				return false;
-		} else if (*name) {
-			vec_push(names, name);
-		}
-	}
-	if (!names->count)
-		return fail(err, "%s needs at least one name", option);
-	qsort((void *)names->items, names->count, sizeof(char *), compare_names);
-	return true;
+	if (!name_set_add_list(names, list, err))
+		return false;
+	vec_each (path, &names->files)
+		vec_push(&filter->files, *path);
+	return names->words.count || fail(err, "%s needs at least one name", option);
 }
 
 static bool parse_numbers(interval_list *intervals, const char *option, const char *list,
@@ -74,7 +36,7 @@ static bool parse_addresses(struct filter *filter, const char *range, struct err
 	uint64_t size = 1, address;
 	if (range && (!number_parse(range, 0, &size) || !size))
 		return fail(err, "--addr-range %s: write a number of bytes", range);
-	vec_each (name, &filter->symbols)
+	vec_each (name, &filter->symbols.words)
 		if (number_parse(*name, 16, &address))
 			vec_push(&filter->addresses,
 				 (struct interval){address, address + MIN(size - 1, ~address)});
@@ -86,6 +48,7 @@ struct filter *filter_new(const struct filter_options *options, const struct rec
 			  struct error *err)
 {
 	struct filter *filter = memory_zeroed(1, sizeof *filter);
+	filter->follows_inlining = options->inlined;
 	if (parse_numbers(&filter->cpus, "--cpu", options->cpus, err) &&
 	    parse_numbers(&filter->pids, "--pid", options->pids, err) &&
 	    parse_numbers(&filter->tids, "--tid", options->tids, err) &&
@@ -109,11 +72,10 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->tids);
 	vec_free(&filter->times);
 	vec_free(&filter->files);
-	vec_free(&filter->comms);
-	vec_free(&filter->dsos);
-	vec_free(&filter->symbols);
+	name_set_free(&filter->comms);
+	name_set_free(&filter->dsos);
+	name_set_free(&filter->symbols);
 	vec_free(&filter->addresses);
-	arena_free(&filter->strings);
 	free(filter);
 }
 
@@ -129,21 +91,23 @@ bool filter_keeps_context(const struct filter *filter, const struct thread_state
 	       (!time || keeps_number(&filter->times, time)) &&
 	       keeps_number(&filter->pids, (uint64_t)thread_state->pid) &&
 	       keeps_number(&filter->tids, (uint64_t)thread_state->tid) &&
-	       (!filter->comms.count || names_hold(&filter->comms, thread_state->comm));
+	       (!filter->comms.words.count || name_set_holds(&filter->comms, thread_state->comm));
 }
 
-static bool keeps_binary(const struct filter *filter, const struct image *image)
+static bool keeps_binary(const struct filter *filter, const char *path)
 {
-	return image && (names_hold(&filter->dsos, image_name(image)) ||
-			 names_hold(&filter->dsos, basename(image_name(image))));
+	return !filter->dsos.words.count ||
+	       (path && (name_set_holds(&filter->dsos, path) ||
+			 name_set_holds(&filter->dsos, basename(path))));
 }
 
-static bool keeps_symbol(const struct filter *filter, const struct location *at)
+static bool keeps_symbol(const struct filter *filter, const struct location *at,
+			 const struct inlined_call *inlined)
 {
-	if (intervals_hold(&filter->addresses, at->address))
-		return true;
-	const struct symbol *symbol = at->image ? image_symbol(at->image, at->offset) : NULL;
-	return symbol && names_hold(&filter->symbols, image_symbol_name(at->image, symbol));
+	return intervals_hold(&filter->addresses, at->address) ||
+	       name_set_find_inlined(&filter->symbols, inlined) ||
+	       name_set_matches_function(&filter->symbols, at->image,
+					 at->image ? image_function(at->image, at->offset) : NULL);
 }
 
 const char *const *filter_files(const struct filter *filter, size_t *count)
@@ -152,21 +116,48 @@ const char *const *filter_files(const struct filter *filter, size_t *count)
 	return filter->files.items;
 }
 
+bool filter_keeps_frame(const struct filter *filter, const struct location *at,
+			const struct inlined_call *inlined)
+{
+	return keeps_binary(filter, at->image ? image_name(at->image) : NULL) &&
+	       (!filter->symbols.words.count || keeps_symbol(filter, at, inlined));
+}
+
 bool filter_keeps_code(const struct filter *filter, const struct location *at)
 {
-	return (!filter->dsos.count || keeps_binary(filter, at->image)) &&
-	       (!filter->symbols.count || keeps_symbol(filter, at));
+	bool asks = filter->follows_inlining && filter->symbols.words.count && at->image;
+	return filter_keeps_frame(filter, at,
+				  asks ? image_inlined_call(at->image, at->offset) : NULL);
+}
+
+bool filter_keeps_names(const struct filter *filter, const char *binary,
+			const struct function_names *names, bool inlined)
+{
+	return keeps_binary(filter, binary) &&
+	       (!filter->symbols.words.count ||
+		(names &&
+		 (inlined ? name_set_matches_inlined : name_set_matches)(&filter->symbols, names)));
+}
+
+const struct name_set *filter_symbols(const struct filter *filter)
+{
+	return &filter->symbols;
+}
+
+bool filter_follows_inlining(const struct filter *filter)
+{
+	return filter->follows_inlining;
 }
 
 bool filter_selects_code(const struct filter *filter)
 {
-	return filter->dsos.count || filter->symbols.count;
+	return filter->dsos.words.count || filter->symbols.words.count;
 }
 
 bool filter_selects_context(const struct filter *filter)
 {
 	return filter->cpus.count || filter->pids.count || filter->tids.count ||
-	       filter->times.count || filter->comms.count;
+	       filter->times.count || filter->comms.words.count;
 }
 
 bool filter_selects_addresses(const struct filter *filter)

@@ -169,8 +169,8 @@ static const struct option_row filter_rows[] = {
     {"comms", 'c', "LIST", "only threads with these names", option_set_string, AT(filter.comms)},
     {"dsos", 'd', "LIST", "only these binaries, by path or base name", option_set_string,
      AT(filter.dsos)},
-    {"symbols", 'S', "LIST", "only these symbols or hexadecimal addresses", option_set_string,
-     AT(filter.symbols)},
+    {"symbols", 'S', "LIST", "only these functions, as names or globs, or hexadecimal addresses",
+     option_set_string, AT(filter.symbols)},
     {"addr-range", 0, "BYTES", "widen each address in --symbols to that many bytes",
      option_set_string, AT(filter.address_range)},
     {"time", 0, "RANGES", "only START,STOP in seconds, or a share such as 10%/2 or 0%-10%",
@@ -186,3 +186,10 @@ static const struct option_row tail_call_rows[] = {
 };
 
 const struct option_group session_options_tail_calls = OPTION_GROUP("Output", tail_call_rows);
+
+static const struct option_row inline_rows[] = {
+    {"inline", 0, NULL, "show inlined functions, and let --symbols name them", option_set_true,
+     AT(filter.inlined)},
+};
+
+const struct option_group session_options_inline = OPTION_GROUP("Output", inline_rows);

@@ -9,7 +9,7 @@
 extern const struct option_group session_options_input;    /* -i, and where binaries are */
 extern const struct option_group session_options_decoding; /* --engine, -j, --strict */
 extern const struct option_group session_options_filters;
-extern const struct option_group session_options_tail_calls;
+extern const struct option_group session_options_tail_calls, session_options_inline;
 
 /* --itrace: all of it for a command that makes samples, else only T and Z. */
 extern const struct option_group session_options_itrace, session_options_clock;

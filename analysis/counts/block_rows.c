@@ -2,41 +2,85 @@
 
 #include "analysis/counts/inclusive.h"
 
-static uint32_t symbol_row(struct block_rows *rows, struct image *image,
-			   const struct symbol *symbol)
+static uint32_t function_row(struct block_rows *rows, struct image *image,
+			     const struct symbol *symbol, const struct inlined_call *inlined)
 {
-	struct table_entry *known = table_insert(&rows->known, (uintptr_t)image, (uintptr_t)symbol);
+	struct table_entry *known = table_insert(&rows->known, (uintptr_t)image,
+						 inlined ? (uintptr_t)inlined : (uintptr_t)symbol);
 	if (!known->number)
-		known->number = breakdown_function_row(rows->breakdown, image, symbol) + 1U;
+		known->number =
+		    breakdown_function_row(rows->breakdown, image, symbol, inlined) + 1U;
 	return (uint32_t)known->number - 1;
 }
 
-static uint32_t line_row(struct block_rows *rows, struct image *image, uint64_t offset)
+/* The row that the key gives if it is not the line. */
+static uint32_t code_row(struct block_rows *rows, struct image *image, uint64_t offset,
+			 const struct inlined_call *inlined)
 {
-	struct source_line line;
-	if (!image_source_line(image, offset, &line) || !line.number) {
-		if (image_file(image) && !image_has_lines(image))
-			names_number(&rows->without_lines, image_name(image));
-		return symbol_row(rows, image, NULL);
-	}
-	struct table_entry *known = table_insert(&rows->known, (uintptr_t)line.path, line.number);
+	if (rows->breakdown->key == BY_FUNCTION || (rows->breakdown->splits & SPLIT_FUNCTION))
+		return function_row(rows, image, image_function(image, offset), inlined);
+	return function_row(rows, image, NULL, NULL);
+}
+
+static uint32_t line_row(struct block_rows *rows, uint32_t whole, struct source_line line)
+{
+	if (!line.path || !line.number)
+		return whole;
+	struct table_entry *known =
+	    table_insert(&rows->known, (uintptr_t)line.path, (uint64_t)whole << 32 | line.number);
 	if (!known->number)
-		known->number = breakdown_line_row(rows->breakdown, image, line) + 1U;
+		known->number = breakdown_line_row(rows->breakdown, whole, line) + 1U;
 	return (uint32_t)known->number - 1;
+}
+
+static const struct inlined_call *inlined_at(const struct block_rows *rows, struct image *image,
+					     uint64_t offset)
+{
+	return rows->breakdown->with_inlined ? image_inlined_call(image, offset) : NULL;
 }
 
 uint32_t block_rows_at(struct block_rows *rows, struct image *image, uint64_t offset)
 {
-	switch (rows->breakdown->key) {
-	case BY_FUNCTION:
-		return symbol_row(rows, image, image_symbol(image, offset));
-	case BY_BINARY:
-		return symbol_row(rows, image, NULL);
-	case BY_LINE:
-		return line_row(rows, image, offset);
-	default:
+	if (rows->breakdown->key == BY_THREAD)
 		return 0;
+	uint32_t row = code_row(rows, image, offset, inlined_at(rows, image, offset));
+	if (rows->breakdown->key != BY_LINE)
+		return row;
+	struct source_line line = {0};
+	if (!image_source_line(image, offset, &line) && image_file(image) &&
+	    !image_has_lines(image))
+		names_number(&rows->without_lines, image_name(image));
+	return line_row(rows, row, line);
+}
+
+uint32_t block_rows_of_function(struct block_rows *rows, const struct function *function)
+{
+	bool by_function = rows->breakdown->key == BY_FUNCTION;
+	return function_row(rows, function->image, by_function ? function->symbol : NULL,
+			    by_function ? function->inlined : NULL);
+}
+
+static bool holds(const struct block_rows *rows, size_t first, uint32_t row)
+{
+	for (size_t i = first; i < rows->line_lists.count; i++)
+		if (rows->line_lists.items[i] == row)
+			return true;
+	return false;
+}
+
+uint32_t block_rows_lines_at(struct block_rows *rows, struct image *image, uint64_t offset)
+{
+	size_t first = rows->line_lists.count;
+	uint32_t row = block_rows_at(rows, image, offset);
+	vec_push(&rows->line_lists, row);
+	for (const struct inlined_call *call = inlined_at(rows, image, offset); call;
+	     call = call->outer) {
+		row = line_row(rows, code_row(rows, image, offset, call->outer), call->call_site);
+		if (!holds(rows, first, row))
+			vec_push(&rows->line_lists, row);
 	}
+	vec_push(&rows->line_lists, INCLUSIVE_NO_ROW);
+	return (uint32_t)first;
 }
 
 static uint32_t kept_row(struct block_rows *rows, const struct block *block, uint32_t distance)
@@ -50,12 +94,30 @@ static uint32_t kept_row(struct block_rows *rows, const struct block *block, uin
 /* Most blocks lie within one symbol, and need no look at each instruction. */
 static bool is_of_one_row(const struct block_rows *rows, const struct block *block)
 {
-	if (rows->breakdown->key == BY_LINE || rows->feed->selects_code)
+	if (rows->breakdown->key == BY_LINE || rows->breakdown->with_inlined ||
+	    rows->feed->selects_code)
 		return false;
 	if (rows->breakdown->key != BY_FUNCTION)
 		return true;
-	const struct symbol *symbol = image_symbol(block->image, block->offset);
-	return symbol && symbol == image_symbol(block->image, block->offset + block->size - 1);
+	const struct symbol *symbol = image_function(block->image, block->offset);
+	return symbol && symbol == image_function(block->image, block->offset + block->size - 1);
+}
+
+static void add_parts(struct block_rows *rows, const struct block *block)
+{
+	const struct inlined_call *last_call = NULL;
+	for (uint32_t at = 0; at < block->size; at += block_instruction_size(block, at)) {
+		uint64_t offset = block->offset + at;
+		const struct inlined_call *call = inlined_at(rows, block->image, offset);
+		struct block_part part = {.row = kept_row(rows, block, at)};
+		if (!at || vec_last(&rows->parts)->row != part.row || call != last_call) {
+			if (rows->breakdown->key == BY_LINE)
+				part.lines = block_rows_lines_at(rows, block->image, offset);
+			vec_push(&rows->parts, part);
+		}
+		vec_last(&rows->parts)->instructions++;
+		last_call = call;
+	}
 }
 
 void block_rows_add(struct block_rows *rows, const struct block *block)
@@ -63,14 +125,9 @@ void block_rows_add(struct block_rows *rows, const struct block *block)
 	size_t first = rows->parts.count;
 	if (is_of_one_row(rows, block)) {
 		vec_push(&rows->parts,
-			 (struct block_part){kept_row(rows, block, 0), block->instructions});
+			 (struct block_part){kept_row(rows, block, 0), block->instructions, 0});
 	} else {
-		for (uint32_t at = 0; at < block->size; at += block_instruction_size(block, at)) {
-			uint32_t row = kept_row(rows, block, at);
-			if (!at || vec_last(&rows->parts)->row != row)
-				vec_push(&rows->parts, (struct block_part){row, 0});
-			vec_last(&rows->parts)->instructions++;
-		}
+		add_parts(rows, block);
 	}
 	while (rows->spans.count <= block->id)
 		vec_push(&rows->spans, (struct part_span){0});
@@ -82,6 +139,7 @@ void block_rows_free(struct block_rows *rows)
 {
 	vec_free(&rows->spans);
 	vec_free(&rows->parts);
+	vec_free(&rows->line_lists);
 	table_free(&rows->known);
 	names_free(&rows->without_lines);
 }

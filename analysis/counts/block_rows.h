@@ -9,6 +9,7 @@
 struct block_part {
 	uint32_t row; /* INCLUSIVE_NO_ROW if the filter drops them */
 	uint32_t instructions;
+	uint32_t lines; /* by line: as block_rows_lines_at gives */
 };
 
 struct block_parts {
@@ -27,6 +28,7 @@ struct block_rows {
 	const struct feed *feed;
 	VEC(struct part_span) spans; /* by the block's id */
 	VEC(struct block_part) parts;
+	VEC(uint32_t) line_lists;
 	struct table known; /* rows plus 1, by image and symbol, or by path and line */
 	struct names without_lines;
 };
@@ -45,6 +47,15 @@ static inline struct block_parts block_rows_parts(struct block_rows *rows,
 
 /* The row of an instruction, whatever the filter says. */
 uint32_t block_rows_at(struct block_rows *, struct image *, uint64_t offset);
+
+/* The row of a frame's function, which has an image. Not by line. */
+uint32_t block_rows_of_function(struct block_rows *, const struct function *);
+
+/*
+ * Lists an instruction's line, and those of the inlined calls that it lies in, each once. Gives
+ * where the list starts in line_lists. It ends with INCLUSIVE_NO_ROW.
+ */
+uint32_t block_rows_lines_at(struct block_rows *, struct image *, uint64_t offset);
 
 void block_rows_free(struct block_rows *);
 

@@ -8,25 +8,47 @@
 enum breakdown_key {
 	BY_FUNCTION,
 	BY_BINARY,
-	BY_THREAD,
+	BY_THREAD, /* by no property of the code: the splits alone make the rows */
 	BY_LINE,
 	BREAKDOWN_KEY_COUNT,
 };
 
 extern const char *const breakdown_key_names[BREAKDOWN_KEY_COUNT];
 
+/* What else parts the rows of one key. */
+enum breakdown_split {
+	SPLIT_COMM = 1 << 0,
+	SPLIT_TID = 1 << 1, /* comes with SPLIT_COMM */
+	SPLIT_CPU = 1 << 2,
+	SPLIT_FUNCTION = 1 << 3, /* of a line */
+
+	SPLIT_CONTEXT = SPLIT_COMM | SPLIT_TID | SPLIT_CPU,
+};
+
+/* What is unknown, or is no part of the key and the splits, is NULL or 0. */
 struct breakdown_row {
 	struct call_totals self, inclusive;
-	const char *name; /* of the function, thread or source file; NULL if unknown, or a binary */
-	const char *binary; /* NULL for a thread */
-	uint64_t place;     /* a function's ELF address, or a line's number */
-	int pid, tid;
+	uint64_t calls; /* only of callers and callees */
+
+	struct function_names function;
+	bool inlined;
+	bool unnamed;     /* only an unwind table knows the function */
+	uint64_t address; /* of a function that is not inlined, as the ELF file has it */
+	struct source_line line;
+	const char *binary;
+	const char *comm;
+	int pid, tid, cpu;
+
 	const char *identity; /* the same in every recording */
 };
 
-/* Zeroed, with its key set, is empty. */
+/* Zeroed, with the first four set, is empty. Equal strings in its rows are one pointer. */
 struct breakdown {
 	enum breakdown_key key;
+	unsigned splits;   /* enum breakdown_split */
+	bool self_only;    /* no inclusive counts, and so no stacks */
+	bool with_inlined; /* inlined functions have rows of their own */
+
 	VEC(struct breakdown_row) rows;
 	struct call_totals total; /* what the filters on code drop is in it too */
 	bool has_cycles;
@@ -36,10 +58,40 @@ struct breakdown {
 
 void breakdown_free(struct breakdown *);
 
-/* The number of a row, which is added if it is new. */
-uint32_t breakdown_function_row(struct breakdown *, struct image *, const struct symbol *);
-uint32_t breakdown_binary_row(struct breakdown *, struct image *);
-uint32_t breakdown_line_row(struct breakdown *, struct image *, struct source_line);
-uint32_t breakdown_thread_row(struct breakdown *, const struct thread_state *);
+/* Each gives the number of a row, which is added if it is new. */
+
+/* The inlined call's function, else the symbol's, else the rest of the binary. */
+uint32_t breakdown_function_row(struct breakdown *, struct image *, const struct symbol *,
+				const struct inlined_call *);
+uint32_t breakdown_frame_row(struct breakdown *, const struct function *);
+
+/* The part of a function's or a binary's row that is of one line. */
+uint32_t breakdown_line_row(struct breakdown *, uint32_t row, struct source_line);
+
+/* The part of a row that ran in one context. By thread, the row is not used. */
+uint32_t breakdown_context_row(struct breakdown *, uint32_t row, const struct thread_state *,
+			       int cpu);
+
+/* One with these contents. Its strings are copied. */
+uint32_t breakdown_find_row(struct breakdown *, const char *identity, struct breakdown_row);
+
+/* Whether a row is worth showing. */
+static inline bool breakdown_row_ran(const struct breakdown *breakdown,
+				     const struct breakdown_row *row)
+{
+	return row->self.instructions || (row->inclusive.instructions && !breakdown->selects_code);
+}
+
+/* Which of a row's counts decides its order, and is compared with a baseline. */
+struct breakdown_measure {
+	bool inclusive, cycles;
+};
+
+static inline uint64_t breakdown_row_count(const struct breakdown_row *row,
+					   struct breakdown_measure measure)
+{
+	struct call_totals totals = measure.inclusive ? row->inclusive : row->self;
+	return measure.cycles ? totals.cycles : totals.instructions;
+}
 
 #endif

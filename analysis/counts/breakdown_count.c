@@ -10,7 +10,9 @@
 struct latest {
 	bool kept;
 	uint32_t row;
-	struct inclusive *thread; /* by line only */
+	struct inclusive *thread; /* by line, with stacks */
+	uint32_t lines;           /* then its block_part's */
+	const struct thread_state *thread_state;
 };
 
 struct counter {
@@ -19,10 +21,11 @@ struct counter {
 	struct feed feed;
 	block_counts blocks;
 	struct block_rows rows;
-	struct callstacks *stacks; /* NULL by thread */
+	struct callstacks *stacks; /* NULL if there are no inclusive counts */
 	struct latest *latest;     /* by stream */
 	struct table threads;      /* struct inclusive, by thread and CPU */
-	struct table known;        /* rows plus 1: of a call site, or by thread of a thread state */
+	struct table known;        /* a call site's list of lines, plus 1 */
+	struct table by_context;   /* rows plus 1, by thread state, and CPU and row */
 	VEC(uint32_t) by_function; /* rows plus 1, by the function's id */
 };
 
@@ -44,26 +47,45 @@ static struct inclusive *user_of(struct counter *counter, struct call_thread *th
 	return thread->user;
 }
 
+static uint32_t split_row(struct counter *counter, uint32_t row,
+			  const struct thread_state *thread_state, int cpu)
+{
+	struct table_entry *known =
+	    table_insert(&counter->by_context, (uintptr_t)thread_state, (uint64_t)cpu << 32 | row);
+	if (!known->number)
+		known->number =
+		    breakdown_context_row(counter->breakdown, row, thread_state, cpu) + 1U;
+	return (uint32_t)known->number - 1;
+}
+
+/* The part of a row of code that the thread has, if rows are split so. */
+static inline uint32_t in_context(struct counter *counter, uint32_t row,
+				  const struct thread_state *thread_state, int cpu)
+{
+	return (counter->breakdown->splits & SPLIT_CONTEXT) && row != INCLUSIVE_NO_ROW
+		   ? split_row(counter, row, thread_state, cpu)
+		   : row;
+}
+
 static uint32_t function_row(struct counter *counter, const struct function *function,
-			     uint64_t offset)
+			     const struct call_thread *thread)
 {
 	while (counter->by_function.count <= function->id)
 		vec_push(&counter->by_function, 0);
 	uint32_t *known = &counter->by_function.items[function->id];
 	if (!*known && function->image)
-		*known = block_rows_at(&counter->rows, function->image,
-				       function->symbol ? function->symbol->offset : offset) +
-			 1;
-	return *known ? *known - 1 : INCLUSIVE_NO_ROW;
+		*known = block_rows_of_function(&counter->rows, function) + 1;
+	return in_context(counter, *known ? *known - 1 : INCLUSIVE_NO_ROW, thread->thread_state,
+			  thread->cpu);
 }
 
 /* Adds to a function's own counts, if the filter keeps it. */
-static void add_self(struct counter *counter, const struct function *function, uint64_t offset,
-		     struct call_totals more)
+static void add_self(struct counter *counter, const struct function *function,
+		     const struct call_thread *thread, struct call_totals more)
 {
-	uint32_t row = function_row(counter, function, offset);
-	struct location start = function_location(function);
-	if (!counter->feed.selects_code || filter_keeps_code(counter->feed.session->filter, &start))
+	uint32_t row = function_row(counter, function, thread);
+	if (!counter->feed.selects_code ||
+	    function_is_kept(function, counter->feed.session->filter))
 		inclusive_sum(&counter->breakdown->rows.items[row].self, more);
 }
 
@@ -73,114 +95,142 @@ static void enter_function(struct call_sink *sink, struct call_thread *thread,
 	struct counter *counter = (struct counter *)sink;
 	const struct folded_stub *stub = &thread->stub;
 	if (stub->function) {
-		add_self(counter, call->function, call->offset, stub->spent);
-		add_self(counter, stub->function, 0,
+		add_self(counter, call->function, thread, stub->spent);
+		add_self(counter, stub->function, thread,
 			 call_totals_between(stub->spent, (struct call_totals){0}));
 	}
-	inclusive_enter(user_of(counter, thread),
-			function_row(counter, call->function, call->offset), thread, call);
+	inclusive_enter(user_of(counter, thread), function_row(counter, call->function, thread),
+			thread, call);
 }
 
-/* The line of the call that returns to that place. */
-static uint32_t call_site_row(struct counter *counter, struct image *image, uint64_t returns_to)
-{
-	if (!image)
-		return INCLUSIVE_NO_ROW;
-	struct table_entry *known = table_insert(&counter->known, (uintptr_t)image, returns_to);
-	if (!known->number)
-		known->number = block_rows_at(&counter->rows, image, returns_to - 1) + 1U;
-	return (uint32_t)known->number - 1;
-}
-
-static void enter_from_line(struct call_sink *sink, struct call_thread *thread,
-			    const struct call *call)
-{
-	struct counter *counter = (struct counter *)sink;
-	struct inclusive *inclusive = user_of(counter, thread);
-	if (call->kind == CALL_REVEALED) {
-		/* All that ran so far was within the call that has just returned. */
-		inclusive_enter(inclusive,
-				call_site_row(counter, call->function->image, call->offset), thread,
-				call);
-		inclusive_leave(inclusive, thread);
-	}
-	struct location caller = {0};
-	callstacks_chain(counter->stacks, thread->thread_state, thread->cpu, &caller, 1);
-	inclusive_enter(inclusive, call_site_row(counter, caller.image, caller.offset), thread,
-			call);
-}
-
-static void leave(struct call_sink *sink, struct call_thread *thread, const struct call *call,
-		  enum call_end end)
+static void leave_function(struct call_sink *sink, struct call_thread *thread,
+			   const struct call *call, enum call_end end)
 {
 	(void)sink, (void)call, (void)end;
 	inclusive_leave(thread->user, thread);
 }
 
+/* Opens the lines of the call that returns to that place, above a frame with no row. */
+static void open_call_site(struct counter *counter, struct call_thread *thread,
+			   const struct call *call, struct image *image, uint64_t returns_to)
+{
+	inclusive_enter(user_of(counter, thread), INCLUSIVE_NO_ROW, thread, call);
+	if (!image)
+		return;
+	struct table_entry *known = table_insert(&counter->known, (uintptr_t)image, returns_to);
+	if (!known->number)
+		known->number = block_rows_lines_at(&counter->rows, image, returns_to - 1) + 1U;
+	for (const uint32_t *row = &counter->rows.line_lists.items[known->number - 1];
+	     *row != INCLUSIVE_NO_ROW; row++)
+		inclusive_enter(thread->user,
+				in_context(counter, *row, thread->thread_state, thread->cpu),
+				thread, call);
+}
+
+static void close_call_site(struct call_thread *thread)
+{
+	struct inclusive *inclusive = thread->user;
+	for (bool last = false; !last; inclusive_leave(inclusive, thread))
+		last = *vec_last(&inclusive->frames) == INCLUSIVE_NO_ROW;
+}
+
+/* The lines of inlined calls are known for each instruction, and need no frames. */
+static void enter_from_line(struct call_sink *sink, struct call_thread *thread,
+			    const struct call *call)
+{
+	struct counter *counter = (struct counter *)sink;
+	if (call->function->inlined)
+		return;
+	if (call->kind == CALL_REVEALED) {
+		/* All that ran so far was within the call that has just returned. */
+		open_call_site(counter, thread, call, call->function->image, call->offset);
+		close_call_site(thread);
+	}
+	struct location caller = {0};
+	callstacks_chain(counter->stacks, thread->thread_state, thread->cpu, &caller, 1);
+	open_call_site(counter, thread, call, caller.image, caller.offset);
+}
+
+static void leave_to_line(struct call_sink *sink, struct call_thread *thread,
+			  const struct call *call, enum call_end end)
+{
+	(void)sink, (void)end;
+	if (!call->function->inlined)
+		close_call_site(thread);
+}
+
+static void add_to_lines(struct counter *counter, const struct latest *latest, uint32_t lines,
+			 struct call_totals own)
+{
+	for (const uint32_t *row = &counter->rows.line_lists.items[lines]; *row != INCLUSIVE_NO_ROW;
+	     row++)
+		inclusive_add(latest->thread, in_context(counter, *row, latest->thread_state, 0),
+			      own);
+}
+
 /* A line is on the stack only while it calls, so its own instructions are added as they run. */
-static void count_lines(struct counter *counter, const struct run *run, struct inclusive *thread)
+static void count_lines(struct counter *counter, const struct run *run, const struct latest *latest)
 {
 	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
 		callstacks_enter_range(counter->stacks, run, range);
 		struct block_parts parts = block_rows_parts(&counter->rows, range->block);
 		vec_each (part, &parts)
-			if (part->row != INCLUSIVE_NO_ROW)
-				inclusive_add(
-				    thread, part->row,
-				    (struct call_totals){.instructions = part->instructions});
+			add_to_lines(counter, latest, part->lines,
+				     (struct call_totals){.instructions = part->instructions});
 	}
 }
 
-static uint64_t kept_instructions(struct counter *counter, const struct run *run)
+static void add_in_context(struct counter *counter, const struct run *run, uint32_t row,
+			   uint32_t instructions)
 {
-	if (!counter->feed.selects_code)
-		return run->instructions;
-	uint64_t kept = 0;
+	row = in_context(counter, row, run->thread_state, run->cpu);
+	if (row != INCLUSIVE_NO_ROW)
+		counter->breakdown->rows.items[row].self.instructions += instructions;
+}
+
+static void count_in_context(struct counter *counter, const struct run *run)
+{
+	if (counter->breakdown->key == BY_THREAD && !counter->feed.selects_code) {
+		add_in_context(counter, run, 0, run->instructions);
+		return;
+	}
 	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++) {
 		struct block_parts parts = block_rows_parts(&counter->rows, range->block);
 		vec_each (part, &parts)
-			kept += part->row != INCLUSIVE_NO_ROW ? part->instructions : 0;
+			add_in_context(counter, run, part->row, part->instructions);
 	}
-	return kept;
-}
-
-static uint32_t count_thread(struct counter *counter, const struct run *run)
-{
-	struct table_entry *known = table_insert(&counter->known, (uintptr_t)run->thread_state, 0);
-	if (!known->number)
-		known->number = breakdown_thread_row(counter->breakdown, run->thread_state) + 1U;
-	uint32_t row = (uint32_t)known->number - 1;
-	counter->breakdown->rows.items[row].self.instructions += kept_instructions(counter, run);
-	return row;
 }
 
 /* The run has ranges, and the filter keeps it. */
 static struct latest count_run(struct counter *counter, const struct run *run)
 {
-	struct block_parts last =
+	struct block_parts parts =
 	    block_rows_parts(&counter->rows, run->ranges[run->count - 1].block);
-	struct latest latest = {true, vec_last(&last)->row, NULL};
+	struct latest latest = {
+	    .kept = true,
+	    .row = in_context(counter, vec_last(&parts)->row, run->thread_state, run->cpu),
+	    .lines = vec_last(&parts)->lines,
+	    .thread_state = run->thread_state};
 	counter->breakdown->total.instructions += run->instructions;
-	if (counter->breakdown->key == BY_THREAD) {
-		uint32_t row = count_thread(counter, run);
-		latest.row = latest.row == INCLUSIVE_NO_ROW ? INCLUSIVE_NO_ROW : row;
-	} else if (counter->breakdown->key == BY_LINE) {
-		latest.thread = thread_of(counter, run->thread_state, run->cpu);
-		count_lines(counter, run, latest.thread);
-	}
-	if (counter->breakdown->key != BY_THREAD)
+	if (counter->breakdown->splits & SPLIT_CONTEXT)
+		count_in_context(counter, run);
+	else
 		block_counts_add(&counter->blocks, run->ranges, run->count);
+	if (counter->breakdown->key == BY_LINE && counter->stacks) {
+		latest.thread = thread_of(counter, run->thread_state, run->cpu);
+		count_lines(counter, run, &latest);
+	}
 	return latest;
 }
 
 static void count_cycles(struct counter *counter, const struct latest *latest, uint32_t cycles)
 {
 	counter->breakdown->total.cycles += cycles;
-	if (latest->row == INCLUSIVE_NO_ROW)
-		return;
-	counter->breakdown->rows.items[latest->row].self.cycles += cycles;
+	if (latest->row != INCLUSIVE_NO_ROW)
+		counter->breakdown->rows.items[latest->row].self.cycles += cycles;
 	if (latest->thread)
-		inclusive_add(latest->thread, latest->row, (struct call_totals){.cycles = cycles});
+		add_to_lines(counter, latest, latest->lines,
+			     (struct call_totals){.cycles = cycles});
 }
 
 static void take_run(struct counter *counter, const struct run *run)
@@ -191,7 +241,7 @@ static void take_run(struct counter *counter, const struct run *run)
 		*latest = counted ? count_run(counter, run) : (struct latest){0};
 	if (run->cycles && latest->kept)
 		count_cycles(counter, latest, run->cycles);
-	if (counted && counter->breakdown->key == BY_LINE)
+	if (counted && latest->thread)
 		callstacks_end_run(counter->stacks, run);
 	else if (counter->stacks)
 		callstacks_take_run(counter->stacks, run);
@@ -228,13 +278,14 @@ static void add_up(struct counter *counter)
 void breakdown_count(struct breakdown *breakdown, const struct session *session)
 {
 	struct counter counter = {
-	    .sink = {breakdown->key == BY_LINE ? enter_from_line : enter_function, leave},
+	    .sink = breakdown->key == BY_LINE ? (struct call_sink){enter_from_line, leave_to_line}
+					      : (struct call_sink){enter_function, leave_function},
 	    .breakdown = breakdown,
 	    .feed = feed_open(session),
 	    .rows = {.breakdown = breakdown, .feed = &counter.feed},
 	    .latest = memory_zeroed(decoder_stream_count(session->decoder), sizeof(struct latest)),
 	};
-	if (breakdown->key != BY_THREAD)
+	if (!breakdown->self_only)
 		counter.stacks = callstacks_open(&counter.sink, session, session->decoder);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		take_run(&counter, run);
@@ -252,5 +303,6 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	free(counter.latest);
 	table_free(&counter.threads);
 	table_free(&counter.known);
+	table_free(&counter.by_context);
 	vec_free(&counter.by_function);
 }

@@ -7,6 +7,7 @@
 struct open_fallthrough {
 	const struct block *first; /* NULL if nothing */
 	struct range last;
+	bool last_is_latest; /* no run that the filter drops has come since */
 };
 
 struct block_branch {
@@ -17,6 +18,7 @@ struct block_branch {
 
 struct counter {
 	struct feed feed;
+	const struct fallthrough_sink *sink;
 	struct fallthrough_table table;
 	struct fallthrough_table *inner; /* by worker: those inside runs. NULL if table has them. */
 	struct open_fallthrough *streams;
@@ -119,7 +121,8 @@ static void add_run(struct counter *counter, const struct run *run)
 	if (run->count) {
 		if (range_taken(&open->last))
 			close_fallthrough(counter, open, run->ranges[0].block);
-		if (feed_keeps_run(&counter->feed, run)) {
+		open->last_is_latest = feed_keeps_run(&counter->feed, run);
+		if (open->last_is_latest) {
 			open->first = add_ranges(
 			    counter, open->first ? open->first : run->ranges[0].block, run);
 			open->last = run->ranges[run->count - 1];
@@ -127,6 +130,9 @@ static void add_run(struct counter *counter, const struct run *run)
 			close_fallthrough(counter, open, NULL);
 		}
 	}
+	if (run->cycles && counter->sink->cycles && open->last_is_latest &&
+	    feed_keeps_code(&counter->feed, open->last.block, last_offset(open->last.block)))
+		counter->sink->cycles(counter->sink->context, range_last(&open->last), run->cycles);
 	if (run->end == RUN_CONTINUES || !open->first)
 		return;
 	if (range_taken(&open->last) && ends_in_branch(open->last.block) &&
@@ -227,6 +233,7 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 	uint32_t streams = decoder_stream_count(session->decoder);
 	struct counter counter = {
 	    .feed = feed_open(session),
+	    .sink = sink,
 	    .streams = memory_zeroed(streams, sizeof(struct open_fallthrough)),
 	};
 	unsigned workers = share_out(&counter);

@@ -29,6 +29,10 @@ struct fallthrough_sink {
 	void (*fallthrough)(void *context, const struct fallthrough *);
 	void (*branch)(void *context, const struct taken_branch *);
 	void *context;
+
+	/* May be NULL. Hears of each cycle count as it comes, with the last instruction before it.
+	 */
+	void (*cycles)(void *context, struct location, uint32_t cycles);
 };
 
 /* Reads the session to its end, then calls the sink in no order, perhaps often for one item. */

@@ -1,7 +1,6 @@
 #include "analysis/counts/instruction_counts.h"
 
 #include "analysis/binary.h"
-#include "analysis/counts/fallthrough_ranges.h"
 
 enum {
 	UNSEEN = 0,
@@ -54,11 +53,20 @@ static void add_branch(void *reading, const struct taken_branch *branch)
 	if (!binary)
 		return;
 	table_insert(&binary->taken, branch->from, 0)->number += branch->count;
+	if (branch->kind == WAYPOINT_INDIRECT_CALL || branch->kind == WAYPOINT_INDIRECT_JUMP)
+		vec_push(&binary->indirect, *branch);
 	if (branch->kind != WAYPOINT_JUMP || branch->target_image != branch->image)
 		return;
 	const struct symbol *function = image_symbol(branch->image, branch->from);
 	if (function && function->offset == branch->to)
 		table_insert(&binary->looped, branch->to, 0)->number += branch->count;
+}
+
+static void add_cycles(void *reading, struct location at, uint32_t cycles)
+{
+	struct binary_counts *binary = counts_of(reading, at.image);
+	if (binary)
+		table_insert(&binary->cycles, at.offset, 0)->number += cycles;
 }
 
 struct instruction_counts instruction_counts_read(const struct session *session,
@@ -70,8 +78,8 @@ struct instruction_counts instruction_counts_read(const struct session *session,
 	    .context = context,
 	    .binary_of = memory_zeroed(image_set_count(session->images), sizeof(uint32_t)),
 	};
-	fallthrough_ranges_count(session,
-				 &(struct fallthrough_sink){add_fallthrough, add_branch, &reading});
+	fallthrough_ranges_count(
+	    session, &(struct fallthrough_sink){add_fallthrough, add_branch, &reading, add_cycles});
 	free(reading.binary_of);
 	names_free(&reading.identities);
 	return reading.counts;
@@ -84,6 +92,8 @@ void instruction_counts_free(struct instruction_counts *counts)
 		table_free(&binary->isa);
 		table_free(&binary->taken);
 		table_free(&binary->looped);
+		table_free(&binary->cycles);
+		vec_free(&binary->indirect);
 	}
 	vec_free(&counts->binaries);
 }

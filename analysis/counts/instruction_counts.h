@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_COUNTS_INSTRUCTION_COUNTS_H
 #define ANALYSIS_COUNTS_INSTRUCTION_COUNTS_H
 
+#include "analysis/counts/fallthrough_ranges.h"
 #include "base/names.h"
-#include "session/session.h"
 
 /* The tables go by offset, with a subkey of 0. */
 struct binary_counts {
@@ -12,6 +12,9 @@ struct binary_counts {
 	struct table isa; /* only of AArch32 instructions */
 	struct table taken;
 	struct table looped; /* to a function's first instruction, by a jump within it */
+	struct table cycles; /* each count goes to the last instruction before it */
+	VEC(struct taken_branch)
+	indirect; /* calls and jumps, but not returns; one may come often */
 };
 
 struct instruction_counts {

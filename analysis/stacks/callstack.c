@@ -2,6 +2,7 @@
 #include "analysis/stacks/callstack.h"
 
 #include "analysis/stacks/forks.h"
+#include "analysis/stacks/inline_frames.h"
 #include "analysis/stacks/off_cpu.h"
 #include "analysis/stacks/tail_calls.h"
 #include "analysis/stacks/transitions.h"
@@ -32,7 +33,8 @@ struct callstacks {
 	VEC(struct tracked_thread *) all, by_stream;
 	uint32_t losses;
 
-	struct call_sink *tail_calls; /* or NULL */
+	struct call_sink *tail_calls;  /* or NULL */
+	struct inline_frames *inlines; /* or NULL */
 	bool timed;
 	struct off_cpu off_cpu;
 	void (*on_switch)(void *context, const struct call_thread *, const struct call_switch *);
@@ -57,9 +59,19 @@ struct callstacks *callstacks_open(struct call_sink *sink, const struct session 
 	stacks->timed = decoder_has_trace_time(decoder);
 	if (stacks->timed)
 		off_cpu_load(&stacks->off_cpu, session->recording);
+	if (filter_follows_inlining(session->filter))
+		callstacks_follow_inlining(stacks);
 	if (session->options->nest_tail_calls)
 		callstacks_nest_tail_calls(stacks);
 	return stacks;
+}
+
+void callstacks_follow_inlining(struct callstacks *stacks)
+{
+	if (!stacks->sink)
+		return;
+	stacks->inlines = inline_frames_new(stacks->sink, &stacks->functions);
+	stacks->sink = inline_frames_sink(stacks->inlines);
 }
 
 void callstacks_nest_tail_calls(struct callstacks *stacks)
@@ -90,6 +102,7 @@ void callstacks_free(struct callstacks *stacks)
 	table_free(&stacks->by_thread);
 	forks_free(&stacks->forks);
 	tail_calls_free(stacks->tail_calls);
+	inline_frames_free(stacks->inlines);
 	off_cpu_free(&stacks->off_cpu);
 	functions_free(&stacks->functions);
 	free(stacks);
@@ -211,7 +224,8 @@ static struct tracked_thread *begin_run(struct callstacks *stacks, const struct 
 }
 
 /* The range runs on from one function into the next. */
-static void fall_through(struct thread_stack *stack, const struct range *range)
+static void fall_through(struct callstacks *stacks, struct thread_stack *stack,
+			 const struct range *range)
 {
 	const struct block *block = range->block;
 	stack->departure.last.block = NULL;
@@ -220,6 +234,8 @@ static void fall_through(struct thread_stack *stack, const struct range *range)
 		to.function = functions_at(stack->functions, to.at);
 		if (to.function != thread_stack_top(stack)->call.function)
 			thread_stack_replace(stack, &to);
+		if (stacks->inlines && !to.function->is_stub)
+			inline_frames_move(stacks->inlines, &stack->thread, to.at);
 		stack->thread.totals.instructions += stack->thread.kept;
 	}
 }
@@ -245,7 +261,9 @@ static inline void step(struct callstacks *stacks, struct tracked_thread *tracke
 	if (place.function != tracked->running)
 		arrive(stacks, stack, range, place.function);
 	if (place.spills)
-		fall_through(stack, range);
+		fall_through(stacks, stack, range);
+	else if (stacks->inlines)
+		inline_frames_run(stacks->inlines, &stack->thread, place.function, range);
 	else if (stack->thread.kept)
 		stack->thread.totals.instructions += block->instructions;
 	stack->departure.last = *range;

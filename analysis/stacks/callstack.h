@@ -103,6 +103,9 @@ struct callstacks *callstacks_open(struct call_sink *, const struct session *,
 /* Makes tail calls nest whatever the options say. Call it before the first run. */
 void callstacks_nest_tail_calls(struct callstacks *);
 
+/* Adds frames for inlined calls: see inline_frames.h. Call it before the one above. */
+void callstacks_follow_inlining(struct callstacks *);
+
 /* A time for which a thread was switched out. Without trace time, only the CPUs are known. */
 struct call_switch {
 	uint64_t since, until;

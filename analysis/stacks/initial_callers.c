@@ -37,6 +37,8 @@ struct initial_callers *initial_callers_find(const struct session *session, stru
 	initial_callers->sink = (struct call_sink){enter, leave};
 	initial_callers->stacks = callstacks_new(
 	    &initial_callers->sink, NULL, (struct fault_finder){session->history, decoder}, NULL);
+	if (filter_follows_inlining(session->filter))
+		callstacks_follow_inlining(initial_callers->stacks);
 	for (const struct run *run; (run = decoder_next(decoder));)
 		callstacks_take_run(initial_callers->stacks, run);
 	decoder_free(decoder);

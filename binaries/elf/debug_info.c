@@ -5,11 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/arena.h"
 #include "base/file.h"
 #include "base/memory_file.h"
-#include "base/table.h"
-#include "base/text.h"
+#include "binaries/elf/scopes.h"
 
 /* Addresses that one compilation unit describes. */
 struct unit_range {
@@ -22,8 +20,8 @@ struct debug_info {
 	Dwfl *linker; /* for a relocatable file: owns dwarf and linked */
 	Elf *linked;
 	VEC(struct unit_range) ranges;
-	struct table full_paths; /* by libdw's relative path */
-	struct arena arena;
+	struct source_paths paths;
+	struct scopes scopes;
 };
 
 static int find_no_other_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -88,9 +86,10 @@ __attribute__((noreturn)) static void no_memory(void)
 	memory_exhausted();
 }
 
-struct debug_info *debug_info_open(const struct objfile *file)
+struct debug_info *debug_info_open(const struct objfile *file, bool keep_mangled)
 {
 	struct debug_info *info = memory_zeroed(1, sizeof *info);
+	info->scopes = (struct scopes){.paths = &info->paths, .keep_mangled = keep_mangled};
 	errno = 0;
 	if (file->header.e_type == ET_REL)
 		link_relocatable(info, file);
@@ -116,54 +115,47 @@ void debug_info_free(struct debug_info *info)
 	else if (info->dwarf)
 		dwarf_end(info->dwarf);
 	vec_free(&info->ranges);
-	table_free(&info->full_paths);
-	arena_free(&info->arena);
+	scopes_free(&info->scopes);
+	source_paths_free(&info->paths);
 	free(info);
 }
 
-static Dwarf_Die *unit_at(struct debug_info *info, uint64_t address)
-{
-	struct unit_range *range = info->ranges.items;
-	for (size_t left = info->ranges.count; left > 1; left -= left / 2)
-		if (range[left / 2].start <= address)
-			range += left / 2;
-	return range->start <= address && address < range->end ? &range->unit : NULL;
-}
-
-static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const char *path)
-{
-	if (path[0] == '/')
-		return path;
-	struct table_entry *known =
-	    table_insert(&info->full_paths, (uintptr_t)path, (uintptr_t)unit->addr);
-	if (!known->pointer) {
-		Dwarf_Attribute attribute;
-		const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-		size_t length = folder ? strlen(folder) : 0;
-		struct text text = {0};
-		/* libdw has already put a relative folder in front of the files directly in it. */
-		if (length && (strncmp(path, folder, length) != 0 || path[length] != '/'))
-			text_printf(&text, "%s/", folder);
-		text_string(&text, path);
-		known->pointer = arena_string(&info->arena, text.data, text.size);
-		text_free(&text);
-	}
-	return known->pointer;
-}
-
-bool debug_info_line(struct debug_info *info, size_t section, uint64_t address,
-		     struct source_line *line)
+/* Makes the place's address one of the DWARF's. NULL if no unit describes it. */
+static Dwarf_Die *unit_at(struct debug_info *info, struct debug_place *place)
 {
 	GElf_Shdr header;
-	if (section && gelf_getshdr(elf_getscn(info->linked, section), &header))
-		address += header.sh_addr;
-	Dwarf_Die *unit = unit_at(info, address);
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	if (place->section && gelf_getshdr(elf_getscn(info->linked, place->section), &header))
+		place->address += header.sh_addr;
+	struct unit_range *range = info->ranges.items;
+	for (size_t left = info->ranges.count; left > 1; left -= left / 2)
+		if (range[left / 2].start <= place->address)
+			range += left / 2;
+	return range->start <= place->address && place->address < range->end ? &range->unit : NULL;
+}
+
+const struct inlined_call *debug_info_inlined_call(struct debug_info *info,
+						   struct debug_place place)
+{
+	Dwarf_Die *unit = unit_at(info, &place);
+	return unit ? scopes_inlined_call(&info->scopes, unit, place.address, place.offset) : NULL;
+}
+
+struct source_line debug_info_declaration(struct debug_info *info, struct debug_place place)
+{
+	Dwarf_Die *unit = unit_at(info, &place);
+	return unit ? scopes_declaration(&info->scopes, unit, place.address)
+		    : (struct source_line){0};
+}
+
+bool debug_info_line(struct debug_info *info, struct debug_place place, struct source_line *line)
+{
+	Dwarf_Die *unit = unit_at(info, &place);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, place.address) : NULL;
 	const char *path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	int number;
 	if (!path || dwarf_lineno(row, &number))
 		return false;
-	*line = (struct source_line){full_path(info, unit, path), (unsigned)number};
+	*line = (struct source_line){source_paths_full(&info->paths, unit, path), (unsigned)number};
 	return true;
 }
 
@@ -225,12 +217,12 @@ bool debug_info_part(struct debug_info *info, size_t part, const struct extents 
 		int number;
 		if (path && !dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
 		    !dwarf_lineno(row, &number) && number > 0)
-			vec_push(extents,
-				 (struct line_extent){
-				     offset + (start - range->start),
-				     end - start,
-				     {full_path(info, &range->unit, path), (unsigned)number},
-				 });
+			vec_push(extents, (struct line_extent){
+					      offset + (start - range->start),
+					      end - start,
+					      {source_paths_full(&info->paths, &range->unit, path),
+					       (unsigned)number},
+					  });
 	}
 	return true;
 }

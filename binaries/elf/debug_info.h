@@ -1,4 +1,4 @@
-/* Source lines, read with libdw. One thread at a time may use each. */
+/* Source lines and inlined calls, read with libdw. One thread at a time may use each. */
 #ifndef BINARIES_ELF_DEBUG_INFO_H
 #define BINARIES_ELF_DEBUG_INFO_H
 
@@ -8,11 +8,19 @@
 struct debug_info;
 
 /* NULL if the file has no DWARF. The file outlives it. */
-struct debug_info *debug_info_open(const struct objfile *);
+struct debug_info *debug_info_open(const struct objfile *, bool keep_mangled);
 void debug_info_free(struct debug_info *);
 
-/* The section is that of an extent. The path lasts as long as the debug_info. */
-bool debug_info_line(struct debug_info *, size_t section, uint64_t address, struct source_line *);
+struct debug_place {
+	size_t section; /* as an extent has it */
+	uint64_t address;
+	uint64_t offset; /* in the image */
+};
+
+/* As image.h describes them. What they give lasts as long as the debug_info. */
+bool debug_info_line(struct debug_info *, struct debug_place, struct source_line *);
+const struct inlined_call *debug_info_inlined_call(struct debug_info *, struct debug_place);
+struct source_line debug_info_declaration(struct debug_info *, struct debug_place);
 
 typedef VEC(struct line_extent) line_extent_list;
 

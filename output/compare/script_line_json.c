@@ -1,18 +1,9 @@
 #include "output/compare/script_line_json.h"
 
-#include <json-c/json.h> /* unlike most JSON libraries, it keeps all 64 bits of a time */
-
-#include "base/library.h"
-
-#define FUNCTIONS(each)                                                                            \
-	each(json_tokener_parse) each(json_object_put) each(json_object_object_get_ex)             \
-	    each(json_object_get_string) each(json_object_get_uint64)
+#include "output/json_reader.h"
 
 struct script_json_reader {
-	struct {
-		FUNCTIONS(LIBRARY_POINTER)
-	} json;
-	struct json_object *object; /* of the last line */
+	struct json_reader json;
 	struct text step;
 };
 
@@ -25,9 +16,8 @@ static const struct place_keys target_keys = {"addr", "addr_sym", "addr_symoff",
 
 struct script_json_reader *script_json_reader_new(struct error *err)
 {
-	static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL};
 	struct script_json_reader *reader = memory_zeroed(1, sizeof *reader);
-	if (library_load(LIBRARY_SONAME("json-c", 5), names, &reader->json, err))
+	if (json_reader_open(&reader->json, err))
 		return reader;
 	free(reader);
 	return NULL;
@@ -37,7 +27,7 @@ void script_json_reader_free(struct script_json_reader *reader)
 {
 	if (!reader)
 		return;
-	reader->json.json_object_put(reader->object);
+	json_reader_close(&reader->json);
 	text_free(&reader->step);
 	free(reader);
 }
@@ -45,19 +35,17 @@ void script_json_reader_free(struct script_json_reader *reader)
 /* NULL if the member is absent. A null is a name that script did not know. */
 static const char *string_of(const struct script_json_reader *reader, const char *key)
 {
-	struct json_object *value;
-	if (!reader->json.json_object_object_get_ex(reader->object, key, &value))
-		return NULL;
-	return value ? reader->json.json_object_get_string(value) : EXECUTION_UNKNOWN;
+	const struct json_reader *json = &reader->json;
+	const char *string = json_reader_string(json, json->root, key);
+	return string || !json_reader_has(json, json->root, key) ? string : EXECUTION_UNKNOWN;
 }
 
 static uint64_t number_of(const struct script_json_reader *reader, const char *key,
 			  uint64_t if_unknown)
 {
-	struct json_object *value;
-	return reader->json.json_object_object_get_ex(reader->object, key, &value) && value
-		   ? reader->json.json_object_get_uint64(value)
-		   : if_unknown;
+	uint64_t number = if_unknown;
+	json_reader_number(&reader->json, reader->json.root, key, &number);
+	return number;
 }
 
 static int id_of(const struct script_json_reader *reader, const char *key)
@@ -91,8 +79,7 @@ static void add_place(struct script_json_reader *reader, const struct place_keys
 enum line_verdict script_line_from_json(struct script_json_reader *reader, const char *line,
 					struct script_line *parsed)
 {
-	reader->json.json_object_put(reader->object);
-	reader->object = reader->json.json_tokener_parse(line);
+	json_reader_parse(&reader->json, line);
 	const char *type = string_of(reader, "type");
 	if (!type)
 		return LINE_UNREADABLE;

@@ -140,8 +140,8 @@ bool branch_profile_add_trace(struct branch_profile *profile, const struct sessi
 	    .needs = needs,
 	    .err = err,
 	};
-	fallthrough_ranges_count(session,
-				 &(struct fallthrough_sink){add_fallthrough, add_branch, &filling});
+	fallthrough_ranges_count(
+	    session, &(struct fallthrough_sink){add_fallthrough, add_branch, &filling, NULL});
 	binary_note_no_lines(session, &filling.without_lines, needs.line_reader);
 	if (filling.without_file.list.count) {
 		struct text list = {0};

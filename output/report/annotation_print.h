@@ -5,6 +5,7 @@
 #include "analysis/counts/annotation.h"
 
 /* The busiest function first. Fails if none ran. Nothing may be added afterwards. */
-bool annotation_print(struct annotation *, bool json, struct text *, struct error *);
+bool annotation_print(struct annotation *, bool json, size_t terminal_width, struct text *,
+		      struct error *);
 
 #endif

@@ -1,15 +1,22 @@
 #include "output/report/breakdown_print.h"
 
-#include "output/json_member.h"
+#include <inttypes.h>
 
-enum {
-	JSON_VERSION = 1,
-	WIDEST_NAME = 48, /* a longer one pushes its binary to the right */
+#include "output/json_member.h"
+#include "output/report/row_names.h"
+
+struct listing {
+	const struct breakdown *breakdown;
+	const struct callers *callers; /* or NULL */
+	size_t shown;                  /* how many rows */
 };
 
-static int compare_rows(const struct breakdown_row *a, const struct breakdown_row *b,
-			uint64_t first, uint64_t second)
+static int compare_rows(const void *left, const void *right, void *context)
 {
+	const struct breakdown_row *a = left, *b = right;
+	const struct breakdown_measure *measure = context;
+	uint64_t first = breakdown_row_count(a, *measure),
+		 second = breakdown_row_count(b, *measure);
 	if (first != second)
 		return COMPARE(second, first);
 	if (a->inclusive.instructions != b->inclusive.instructions)
@@ -17,187 +24,171 @@ static int compare_rows(const struct breakdown_row *a, const struct breakdown_ro
 	return strcmp(a->identity, b->identity);
 }
 
-static int compare_self(const void *left, const void *right)
+bool breakdown_view_shows(const struct breakdown_view *view, size_t index, uint64_t count,
+			  uint64_t total)
 {
-	const struct breakdown_row *a = left, *b = right;
-	return compare_rows(a, b, a->self.instructions, b->self.instructions);
+	return (!view->top || index < view->top) &&
+	       100 * (double)count >= view->percent_limit * (double)total;
 }
 
-static int compare_inclusive(const void *left, const void *right)
+/* Gives how many are shown. */
+static size_t order_rows(struct breakdown *breakdown, const struct breakdown_view *view,
+			 struct call_totals total)
 {
-	return compare_rows(left, right, 0, 0);
-}
-
-static void order_rows(struct breakdown *breakdown, const struct breakdown_view *view)
-{
-	size_t kept = 0;
+	struct breakdown_row *rows = breakdown->rows.items;
+	struct breakdown_measure measure = view->measure;
+	size_t kept = 0, shown = 0;
 	vec_each (row, &breakdown->rows)
-		if (row->self.instructions ||
-		    (row->inclusive.instructions && !breakdown->selects_code))
-			breakdown->rows.items[kept++] = *row;
+		if (breakdown_row_ran(breakdown, row) || row->calls)
+			rows[kept++] = *row;
 	breakdown->rows.count = kept;
-	vec_sort(&breakdown->rows, view->by_inclusive ? compare_inclusive : compare_self);
-	if (view->top)
-		breakdown->rows.count = MIN(kept, view->top);
+	if (kept)
+		qsort_r(rows, kept, sizeof *rows, compare_rows, &measure);
+	while (shown < kept &&
+	       breakdown_view_shows(view, shown, breakdown_row_count(&rows[shown], measure),
+				    measure.cycles ? total.cycles : total.instructions))
+		shown++;
+	return shown;
 }
 
-static void add_json_names(enum breakdown_key key, const struct breakdown_row *row,
-			   struct text *out)
+static void add_json_row(const struct listing *listing, const struct breakdown_row *row,
+			 struct text *out)
 {
-	if (key == BY_THREAD) {
-		json_member_string(out, "comm", row->name);
-		json_member_id(out, "pid", row->pid);
-		json_member_id(out, "tid", row->tid);
-		return;
-	}
-	if (key != BY_BINARY) {
-		json_member_string(out, key == BY_LINE ? "file" : "function", row->name);
-		if (!row->name)
-			json_member_null(out, key == BY_LINE ? "line" : "address");
-		else if (key == BY_LINE)
-			json_member_number(out, "line", row->place);
-		else
-			json_member_address(out, "address", row->place);
-	}
-	json_member_string(out, "binary", row->binary);
-}
-
-static void add_json_cycles(const struct breakdown *breakdown, const char *key, uint64_t cycles,
-			    struct text *out)
-{
-	if (breakdown->has_cycles)
-		json_member_number(out, key, cycles);
+	const struct breakdown *breakdown = listing->breakdown;
+	/* A thread has always been its own inclusive count. */
+	bool inclusive = !breakdown->self_only || breakdown->key == BY_THREAD;
+	size_t start = out->size;
+	if (listing->callers)
+		json_member_count(out, "calls", row->calls, row->calls);
 	else
-		json_member_null(out, key);
+		json_member_number(out, "self", row->self.instructions);
+	json_member_count(out, "inclusive", inclusive, row->inclusive.instructions);
+	if (!listing->callers)
+		json_member_count(out, "self_cycles", breakdown->has_cycles, row->self.cycles);
+	json_member_count(out, "inclusive_cycles", breakdown->has_cycles && inclusive,
+			  row->inclusive.cycles);
+	row_names_add_json(breakdown, row, out);
+	out->data[start] = '{'; /* over the first member's comma */
+	text_char(out, '}');
 }
 
-static void print_json(const struct breakdown *breakdown, struct text *out)
+static void print_json(const struct listing *listing, struct text *out)
 {
-	text_printf(out, "{\"version\":%d", JSON_VERSION);
-	json_member_string(out, "by", breakdown_key_names[breakdown->key]);
+	const struct breakdown *breakdown = listing->breakdown;
+	const struct callers *callers = listing->callers;
+	text_printf(out, "{\"version\":%d", REPORT_JSON_VERSION);
+	row_names_add_json_keys(breakdown, out);
 	json_member_number(out, "instructions", breakdown->total.instructions);
-	add_json_cycles(breakdown, "cycles", breakdown->total.cycles, out);
+	json_member_count(out, "cycles", breakdown->has_cycles, breakdown->total.cycles);
+	if (callers) {
+		json_member_string(out, callers->callees ? "callees_of" : "callers_of",
+				   callers->subjects.words.items[0]);
+		json_member_number(out, "inclusive", callers->inclusive.instructions);
+		json_member_count(out, "inclusive_cycles", breakdown->has_cycles,
+				  callers->inclusive.cycles);
+	}
 	text_string(out, ",\"rows\":[");
-	vec_each (row, &breakdown->rows) {
-		text_string(out, row == breakdown->rows.items ? "\n{\"self\":" : ",\n{\"self\":");
-		text_decimal(out, row->self.instructions, 0);
-		json_member_number(out, "inclusive", row->inclusive.instructions);
-		add_json_cycles(breakdown, "self_cycles", row->self.cycles, out);
-		add_json_cycles(breakdown, "inclusive_cycles", row->inclusive.cycles, out);
-		add_json_names(breakdown->key, row, out);
-		text_char(out, '}');
+	for (size_t i = 0; i < listing->shown; i++) {
+		text_string(out, i ? ",\n" : "\n");
+		add_json_row(listing, &breakdown->rows.items[i], out);
 	}
 	text_string(out, "\n]}\n");
 }
 
-/* A count and its share of the total. */
-struct column {
+/* The columns of a count and its share of the total. */
+static const struct {
+	struct breakdown_measure measure;
 	const char *title;
-	size_t offset; /* in a row */
-	uint64_t total;
-	int width;
+} count_columns[] = {
+    {{false, false}, "self       %"},
+    {{true, false}, "inclusive       %"},
+    {{false, true}, "cycles       %"},
+    {{true, true}, "inclusive       %"},
 };
 
-typedef VEC(struct column) column_list;
-
-static void add_column(column_list *columns, const char *title, size_t offset, uint64_t total)
+static bool has_column(const struct listing *listing, struct breakdown_measure measure)
 {
-	size_t width = 1;
-	for (uint64_t rest = total; rest >= 10; rest /= 10)
-		width++;
-	vec_push(columns, (struct column){title, offset, total, (int)MAX(width, strlen(title))});
+	const struct breakdown *breakdown = listing->breakdown;
+	return (!measure.cycles || breakdown->has_cycles) &&
+	       (measure.inclusive ? !breakdown->self_only : !listing->callers);
 }
 
-#define AT(member) offsetof(struct breakdown_row, member)
-
-static column_list choose_columns(const struct breakdown *breakdown)
+static void add_count(uint64_t count, uint64_t total, struct text *out)
 {
-	column_list columns = {0};
-	struct call_totals total = breakdown->total;
-	bool calls = breakdown->key != BY_THREAD;
-	add_column(&columns, calls ? "self" : "instructions", AT(self.instructions),
-		   total.instructions);
-	if (calls)
-		add_column(&columns, "inclusive", AT(inclusive.instructions), total.instructions);
-	if (breakdown->has_cycles)
-		add_column(&columns, "cycles", AT(self.cycles), total.cycles);
-	if (breakdown->has_cycles && calls)
-		add_column(&columns, "inclusive", AT(inclusive.cycles), total.cycles);
-	return columns;
+	text_printf(out, "%" PRIu64 " %6.2f%%", count,
+		    count ? 100 * (double)count / (double)total : 0);
 }
 
-static void add_cell(const struct column *column, const struct breakdown_row *row, struct text *out)
+static void add_count_columns(const struct listing *listing, struct call_totals total,
+			      struct columns *columns)
 {
-	uint64_t count;
-	memcpy(&count, (const char *)row + column->offset, sizeof count);
-	text_decimal(out, count, (size_t)column->width);
-	text_printf(out, " %6.2f%%  ", count ? 100 * (double)count / (double)column->total : 0);
-}
-
-static void add_name(enum breakdown_key key, const struct breakdown_row *row, struct text *out)
-{
-	text_name(out, key == BY_BINARY ? row->binary : row->name ? row->name : "[unknown]");
-	if (key == BY_LINE && row->name)
-		text_printf(out, ":%u", (unsigned)row->place);
-}
-
-static size_t name_width(const struct breakdown *breakdown)
-{
-	struct text name = {0};
-	size_t width = strlen(breakdown_key_names[breakdown->key]);
-	vec_each (row, &breakdown->rows) {
-		name.size = 0;
-		add_name(breakdown->key, row, &name);
-		width = MAX(width, MIN(name.size, WIDEST_NAME));
+	if (listing->callers)
+		columns_add(columns, COLUMN_NUMBER, "calls", 0);
+	for (size_t i = 0; i < COUNT_OF(count_columns); i++) {
+		struct breakdown_measure measure = count_columns[i].measure;
+		const char *title = count_columns[i].title;
+		if (!measure.cycles && (listing->breakdown->self_only || listing->callers))
+			title = "instructions       %";
+		else if (listing->callers)
+			title = "cycles       %";
+		struct text widest = {0};
+		uint64_t all = measure.cycles ? total.cycles : total.instructions;
+		add_count(all, all, &widest);
+		if (has_column(listing, measure))
+			columns_add(columns, COLUMN_NUMBER, title, widest.size);
+		text_free(&widest);
 	}
-	text_free(&name);
-	return width;
 }
 
-static void add_row(enum breakdown_key key, const struct breakdown_row *row, size_t width,
-		    struct text *out)
+static void add_count_cells(const struct listing *listing, const struct breakdown_row *row,
+			    struct call_totals total, struct columns *columns)
 {
-	size_t end = out->size + width;
-	add_name(key, row, out);
-	if (key != BY_BINARY)
-		text_repeat(out, ' ', 2 + (end > out->size ? end - out->size : 0));
-	if (key == BY_THREAD)
-		text_printf(out, "%d/%d", row->pid, row->tid);
-	else if (key != BY_BINARY)
-		text_name(out, row->binary);
-	text_char(out, '\n');
+	if (listing->callers && row->calls)
+		text_decimal(columns_cell(columns), row->calls, 0);
+	else if (listing->callers)
+		text_char(columns_cell(columns), '-');
+	for (size_t i = 0; i < COUNT_OF(count_columns); i++) {
+		struct breakdown_measure measure = count_columns[i].measure;
+		if (has_column(listing, measure))
+			add_count(breakdown_row_count(row, measure),
+				  measure.cycles ? total.cycles : total.instructions,
+				  columns_cell(columns));
+	}
 }
 
-static void print_table(const struct breakdown *breakdown, struct text *out)
+static void print_table(const struct listing *listing, struct call_totals total,
+			size_t terminal_width, struct text *out)
 {
-	enum breakdown_key key = breakdown->key;
-	text_decimal(out, breakdown->total.instructions, 0);
-	text_string(out, " instructions");
+	const struct breakdown *breakdown = listing->breakdown;
+	if (listing->callers) {
+		text_string(out, listing->callers->callees ? "callees of " : "callers of ");
+		text_name(out, listing->callers->subjects.words.items[0]);
+		text_string(out, ": ");
+	}
+	text_printf(out, "%" PRIu64 " instructions", total.instructions);
 	if (breakdown->has_cycles)
-		text_printf(out, ", %llu cycles", (unsigned long long)breakdown->total.cycles);
+		text_printf(out, ", %" PRIu64 " cycles", total.cycles);
 	text_string(out, "\n\n");
 
-	column_list columns = choose_columns(breakdown);
-	size_t width = name_width(breakdown);
-	vec_each (column, &columns)
-		text_printf(out, "%*s %7s  ", column->width, column->title, "%");
-	if (key != BY_BINARY)
-		text_printf(out, "%-*s  ", (int)width, breakdown_key_names[key]);
-	text_string(out, key == BY_THREAD ? "pid/tid\n" : "binary\n");
-	vec_each (row, &breakdown->rows) {
-		vec_each (column, &columns)
-			add_cell(column, row, out);
-		add_row(key, row, width, out);
+	struct columns columns = {0};
+	struct row_names names = row_names_of(breakdown);
+	add_count_columns(listing, total, &columns);
+	row_names_add_columns(&names, &columns);
+	for (size_t i = 0; i < listing->shown; i++) {
+		add_count_cells(listing, &breakdown->rows.items[i], total, &columns);
+		row_names_add_cells(&names, &breakdown->rows.items[i], &columns);
 	}
-	vec_free(&columns);
+	columns_print(&columns, terminal_width, out);
+	row_names_free(&names);
 }
 
-void breakdown_print(struct breakdown *breakdown, const struct breakdown_view *view,
-		     struct text *out)
+void breakdown_print(struct breakdown *breakdown, const struct callers *callers,
+		     const struct breakdown_view *view, struct text *out)
 {
-	order_rows(breakdown, view);
+	struct call_totals total = callers ? callers->inclusive : breakdown->total;
+	struct listing listing = {breakdown, callers, order_rows(breakdown, view, total)};
 	if (view->json)
-		print_json(breakdown, out);
+		print_json(&listing, out);
 	else
-		print_table(breakdown, out);
+		print_table(&listing, total, view->terminal_width, out);
 }
