@@ -44,14 +44,6 @@ static inline void json_member_number_if(struct text *out, const char *key, bool
 		json_member_null(out, key);
 }
 
-static inline void json_member_count(struct text *out, const char *key, bool known, uint64_t value)
-{
-	if (known)
-		json_member_number(out, key, value);
-	else
-		json_member_null(out, key);
-}
-
 /* A pid, tid or CPU. A negative one is unknown, and gives null. */
 static inline void json_member_id(struct text *out, const char *key, int id)
 {

@@ -65,8 +65,8 @@ static void add_json_instruction(struct lister *lister, const struct annotated_f
 	text_string(out, instruction == function->instructions.items ? "\n" : ",\n");
 	text_string(out, "{\"count\":");
 	text_decimal(out, instruction->count, 0);
-	json_member_count(out, "taken", instruction->conditional, instruction->taken);
-	json_member_count(out, "cycles", lister->annotation->has_cycles, instruction->cycles);
+	json_member_number_if(out, "taken", instruction->conditional, instruction->taken);
+	json_member_number_if(out, "cycles", lister->annotation->has_cycles, instruction->cycles);
 	json_member_address(out, "address", function->address + instruction->distance);
 	disassemble(lister, function, instruction);
 	/* Version 1 names no target within the function here: "targets" has them all. */
@@ -95,7 +95,7 @@ static void print_json(struct lister *lister, struct text *out)
 		json_member_string(out, "only_inlined", function->only_inlined);
 		json_member_string(out, "binary", function->binary);
 		json_member_number(out, "self", function->total);
-		json_member_count(out, "self_cycles", annotation->has_cycles, function->cycles);
+		json_member_number_if(out, "self_cycles", annotation->has_cycles, function->cycles);
 		text_string(out, ",\"instructions\":[");
 		vec_each (instruction, &function->instructions)
 			add_json_instruction(lister, function, instruction, out);

@@ -59,14 +59,14 @@ static void add_json_row(const struct listing *listing, const struct breakdown_r
 	bool inclusive = !breakdown->self_only || breakdown->key == BY_THREAD;
 	size_t start = out->size;
 	if (listing->callers)
-		json_member_count(out, "calls", row->calls, row->calls);
+		json_member_number_if(out, "calls", row->calls, row->calls);
 	else
 		json_member_number(out, "self", row->self.instructions);
-	json_member_count(out, "inclusive", inclusive, row->inclusive.instructions);
+	json_member_number_if(out, "inclusive", inclusive, row->inclusive.instructions);
 	if (!listing->callers)
-		json_member_count(out, "self_cycles", breakdown->has_cycles, row->self.cycles);
-	json_member_count(out, "inclusive_cycles", breakdown->has_cycles && inclusive,
-			  row->inclusive.cycles);
+		json_member_number_if(out, "self_cycles", breakdown->has_cycles, row->self.cycles);
+	json_member_number_if(out, "inclusive_cycles", breakdown->has_cycles && inclusive,
+			      row->inclusive.cycles);
 	row_names_add_json(breakdown, row, out);
 	out->data[start] = '{'; /* over the first member's comma */
 	text_char(out, '}');
@@ -79,13 +79,13 @@ static void print_json(const struct listing *listing, struct text *out)
 	text_printf(out, "{\"version\":%d", REPORT_JSON_VERSION);
 	row_names_add_json_keys(breakdown, out);
 	json_member_number(out, "instructions", breakdown->total.instructions);
-	json_member_count(out, "cycles", breakdown->has_cycles, breakdown->total.cycles);
+	json_member_number_if(out, "cycles", breakdown->has_cycles, breakdown->total.cycles);
 	if (callers) {
 		json_member_string(out, callers->callees ? "callees_of" : "callers_of",
 				   callers->subjects.words.items[0]);
 		json_member_number(out, "inclusive", callers->inclusive.instructions);
-		json_member_count(out, "inclusive_cycles", breakdown->has_cycles,
-				  callers->inclusive.cycles);
+		json_member_number_if(out, "inclusive_cycles", breakdown->has_cycles,
+				      callers->inclusive.cycles);
 	}
 	text_string(out, ",\"rows\":[");
 	for (size_t i = 0; i < listing->shown; i++) {
