@@ -128,6 +128,7 @@ const struct command calls_command = {
 	    {&calls_options_trace, AT(calls)},
 	    {&calls_options_window, AT(calls)},
 	    {&output_options, 0},
+	    {&session_options_inline, AT(session)},
 	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_filters, AT(session)},
 	    {0},

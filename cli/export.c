@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/overwrite_guard.h"
+#include "cli/weight.h"
 #include "session/remedy.h"
 
 struct export_settings {
@@ -51,12 +52,24 @@ static bool check_options(const struct export_settings *settings, struct error *
 	       fail(err, "%s is not text: pass -o FILE", format->name);
 }
 
+static const struct option_row stack_rows[] = {
+    {"weight", 0, "WHAT", "folded and flamegraph: count instructions (the default) or cycles",
+     weight_set, AT(job.by_cycles)},
+    {"by-thread", 0, NULL, "folded and flamegraph: put each thread's stacks under its name and ids",
+     option_set_true, AT(job.by_thread)},
+};
+
+static const struct option_group stack_options = OPTION_GROUP("Output", stack_rows);
+
 static bool start(struct export_settings *settings, const char *const *inputs, size_t count,
 		  struct error *err)
 {
 	const char *path = settings->output_path;
 	if (!check_options(settings, err))
 		return false;
+	if ((settings->job.by_cycles || settings->job.by_thread) && !settings->format->draws_stacks)
+		return fail(err, "--weight and --by-thread do not apply to %s",
+			    settings->format->name);
 	for (size_t i = 0; path && i < count; i++)
 		if (!output_spares_input(path, inputs[i], err))
 			return false;
@@ -93,7 +106,8 @@ static bool add_trace(void *context, const struct session *session, struct error
 {
 	struct export_settings *settings = context;
 	settings->job.remedy = remedy_for(session->recording, CAUSE_NOTHING_COUNTED);
-	return settings->format->add_trace(settings->profile, session, err);
+	return weight_check(settings->job.by_cycles, session, err) &&
+	       settings->format->add_trace(settings->profile, session, err);
 }
 
 static enum status run_export(void *context, struct operands operands)
@@ -187,6 +201,8 @@ const struct command export_command = {
     .options =
 	(const struct option_use[]){
 	    {&output_options, 0},
+	    {&stack_options, 0},
+	    {&session_options_inline, AT(session)},
 	    {&calls_options_choice, AT(job.calls)},
 	    {&session_options_tail_calls, AT(session)},
 	    {&session_options_input, AT(session)},

@@ -155,7 +155,7 @@ def shared_board(name):
     return folder / name
 
 
-def _record_once(test, command, folder, settings):
+def record_once(test, command, folder, settings):
     """Recording takes longer than all else in a test, so the builds of one run share the result."""
     if not os.environ.get("ETMDECODE_SCRATCH"):
         return recorder.record(command, folder, settings)
@@ -186,7 +186,7 @@ class TestCase(unittest.TestCase):
 
     def record(self, *command, status=0, **settings):
         """Runs an AArch64 program under the recorder, and checks how it ended."""
-        recording = _record_once(self.id(), command, self.folder(), recorder.Settings(**settings))
+        recording = record_once(self.id(), command, self.folder(), recorder.Settings(**settings))
         self.assertEqual(recording.status, status, recording.output)
         return recording
 

@@ -38,7 +38,7 @@ static inline struct range call_site(const struct call_thread *thread, const str
 				     const struct function *caller)
 {
 	bool traced = call->kind == CALL_TAIL || (call->kind == CALL_PLAIN && caller->image);
-	return traced ? *thread->from : (struct range){0};
+	return traced && !call->function->inlined ? *thread->from : (struct range){0};
 }
 
 bool call_unit_is_recorded(enum call_unit, const struct decoder *);

@@ -46,10 +46,9 @@ static struct verdict verdict_of(struct emitter *emitter, const struct function 
 		vec_push(&emitter->verdicts, (struct verdict){0});
 	struct verdict *verdict = &emitter->verdicts.items[function->id];
 	if (!verdict->known) {
-		struct location start = function_location(function);
 		*verdict = (struct verdict){
-		    true, filter_keeps_code(emitter->events->session->filter, &start),
-		    !emitter->graph || filter_keeps_code(emitter->graph, &start)};
+		    true, function_is_kept(function, emitter->events->session->filter),
+		    !emitter->graph || function_is_kept(function, emitter->graph)};
 	}
 	return *verdict;
 }

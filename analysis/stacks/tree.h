@@ -1,4 +1,4 @@
-/* Instructions by stack of function names, added up over threads and recordings. */
+/* Instructions or cycles by stack of function names, added up over threads and recordings. */
 #ifndef ANALYSIS_STACKS_TREE_H
 #define ANALYSIS_STACKS_TREE_H
 
@@ -23,16 +23,21 @@ struct call_tree {
 	struct names names;
 	uint64_t total;
 	bool too_deep;
+	bool counts_cycles;
 };
 
 /* Finds or adds a node. */
 uint32_t call_tree_child(struct call_tree *, uint32_t parent, uint32_t name);
 
-/* Gives the number of a function's name among the tree's names. */
-typedef uint32_t call_tree_namer(struct call_tree *, const struct function *);
+/* Each gives the number of a name among the tree's names. */
+struct call_tree_namer {
+	uint32_t (*function)(struct call_tree *, const struct function *);
+	uint32_t (*thread)(struct call_tree *,
+			   const struct thread_state *); /* NULL adds threads up */
+};
 
 /* Reads the decoder to its end. Code filters choose by the innermost function. */
-void call_tree_add_trace(struct call_tree *, const struct session *, call_tree_namer *);
+void call_tree_add_trace(struct call_tree *, const struct session *, struct call_tree_namer);
 
 /* The nodes that hold any count, each before its children, and those by name. The caller frees. */
 uint32_t *call_tree_order(const struct call_tree *, size_t *count);

@@ -16,7 +16,8 @@ struct thread_tree {
 	VEC(struct thread_node) nodes;
 	struct table children;
 	uint32_t root, current;
-	uint64_t counted; /* the thread's instructions at its last event */
+	uint64_t counted;                        /* the thread's total at its last event */
+	const struct thread_state *thread_state; /* when a frame last left */
 };
 
 struct function_entry {
@@ -27,7 +28,7 @@ struct function_entry {
 struct tree_sink {
 	struct call_sink sink;
 	struct call_tree *tree;
-	call_tree_namer *namer;
+	struct call_tree_namer namer;
 	const struct filter *filter;
 	VEC(struct thread_tree) threads;      /* by thread */
 	VEC(struct function_entry) functions; /* by function */
@@ -39,9 +40,9 @@ static void merge_node(struct tree_sink *trees, struct thread_tree *own, struct 
 		vec_push(&trees->functions, (struct function_entry){0});
 	struct function_entry *entry = &trees->functions.items[node->function->id];
 	if (!entry->known) {
-		struct location start = function_location(node->function);
-		*entry = (struct function_entry){trees->namer(trees->tree, node->function), true,
-						 filter_keeps_code(trees->filter, &start)};
+		*entry =
+		    (struct function_entry){trees->namer.function(trees->tree, node->function),
+					    true, function_is_kept(node->function, trees->filter)};
 	}
 	struct call_tree *tree = trees->tree;
 	node->merged = call_tree_child(tree, own->nodes.items[node->parent].merged, entry->name);
@@ -55,6 +56,9 @@ static void merge_node(struct tree_sink *trees, struct thread_tree *own, struct 
 static void merge(struct tree_sink *trees, struct thread_tree *own)
 {
 	struct thread_node *nodes = own->nodes.items;
+	if (own->nodes.count && trees->namer.thread)
+		nodes[own->root].merged = call_tree_child(
+		    trees->tree, 0, trees->namer.thread(trees->tree, own->thread_state));
 	for (size_t i = own->nodes.count; i-- > 0;)
 		if (nodes[i].function && nodes[i].parent > i)
 			merge_node(trees, own, &nodes[i]);
@@ -92,22 +96,23 @@ static void reveal(struct thread_tree *own, const struct function *function)
 	own->current = former;
 }
 
-static struct thread_tree *add_instructions(struct tree_sink *trees,
-					    const struct call_thread *thread)
+static struct thread_tree *add_weight(struct tree_sink *trees, const struct call_thread *thread)
 {
 	while (trees->threads.count <= thread->index)
 		vec_push(&trees->threads, (struct thread_tree){0});
 	struct thread_tree *own = &trees->threads.items[thread->index];
+	uint64_t total =
+	    trees->tree->counts_cycles ? thread->totals.cycles : thread->totals.instructions;
 	if (own->nodes.count)
-		own->nodes.items[own->current].self += thread->totals.instructions - own->counted;
-	own->counted = thread->totals.instructions;
+		own->nodes.items[own->current].self += total - own->counted;
+	own->counted = total;
 	return own;
 }
 
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct tree_sink *trees = (struct tree_sink *)sink;
-	struct thread_tree *own = add_instructions(trees, thread);
+	struct thread_tree *own = add_weight(trees, thread);
 	if (call->kind == CALL_OPEN && !thread->depth) {
 		merge(trees, own);
 		add_root(own);
@@ -122,12 +127,13 @@ static void leave(struct call_sink *sink, struct call_thread *thread, const stru
 		  enum call_end end)
 {
 	(void)call, (void)end;
-	struct thread_tree *own = add_instructions((struct tree_sink *)sink, thread);
+	struct thread_tree *own = add_weight((struct tree_sink *)sink, thread);
 	own->current = own->nodes.items[own->current].parent;
+	own->thread_state = thread->thread_state;
 }
 
 void call_tree_add_trace(struct call_tree *tree, const struct session *session,
-			 call_tree_namer *namer)
+			 struct call_tree_namer namer)
 {
 	struct tree_sink trees = {
 	    .sink = {enter, leave}, .tree = tree, .namer = namer, .filter = session->filter};

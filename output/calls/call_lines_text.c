@@ -90,6 +90,12 @@ static void add_call(struct call_lines *lines, const struct call_event *event)
 		text_string(out, " <- ");
 		code_place_text((struct code_place){.at = range_last(&event->from)}, out);
 	}
+	const struct inlined_call *inlined = event->function->inlined;
+	if (lines->sites && event->enters && inlined && inlined->call_site.path) {
+		text_string(out, " <- ");
+		text_name(out, basename(inlined->call_site.path));
+		text_printf(out, ":%u", inlined->call_site.number);
+	}
 	text_char(out, '\n');
 }
 

@@ -47,6 +47,11 @@ struct walk {
 	struct table blocks;           /* by file and line: how many branches it had so far */
 	const struct symbol *function; /* that of the last extent */
 	struct table busiest;          /* in it, by file and line: the highest count */
+	struct source_line
+	    first_line; /* of the function, as far as is known; no path if it has none */
+	struct source_line declaration;
+	struct table inlined_ran;   /* by inlined call: whether any of its code ran */
+	struct table inlined_loops; /* likewise: jumps from within back to the entry */
 };
 
 /* Takes "a/./b" and "a/x/../b" for "a/b", so that units agree on the name of a header. */
@@ -85,28 +90,82 @@ static uint32_t file_of(struct walk *walk, const char *path)
 	return (uint32_t)known->number - 1;
 }
 
+/* If the trace began inside a loop, or elsewhere than at the entry, it ran though no call was seen.
+ */
+static void add_function(struct walk *walk, const char *name, struct source_line line,
+			 uint64_t entry, uint64_t loops, bool ran)
+{
+	uint64_t executed = instruction_counts_at(&walk->counts->executed, entry);
+	uint32_t file = file_of(walk, line.path);
+	*coverage_function(walk->coverage, file, saved_name(&walk->name, name), line.number) +=
+	    executed > loops ? executed - loops : executed || ran;
+}
+
+static void add_own_function(struct walk *walk)
+{
+	const struct binary_counts *counts = walk->counts;
+	const char *name =
+	    walk->first_line.path ? image_symbol_linkage_name(counts->image, walk->function) : NULL;
+	/* The part of a function that the compiler moved aside is no function of its own. */
+	if (name && !strstr(name, ".cold"))
+		add_function(walk, name, walk->first_line, walk->function->offset,
+			     instruction_counts_at(&counts->looped, walk->function->offset), false);
+	walk->first_line.path = NULL;
+}
+
 /* A line's count is that of its busiest instruction, in each function that has a copy of it. */
 static void end_function(struct walk *walk)
 {
+	add_own_function(walk);
 	for (struct table_entry *line = NULL; (line = table_next(&walk->busiest, line));)
 		table_insert(&walk->coverage->files.items[line->key].lines, line->subkey, 0)
 		    ->number += line->number;
 	table_free(&walk->busiest);
 }
 
-static void start_function(struct walk *walk, uint32_t file, const struct line_extent *extent)
+static void add_inlined_functions(struct walk *walk)
 {
-	const struct binary_counts *counts = walk->counts;
-	const char *name = image_symbol_linkage_name(counts->image, walk->function);
-	/* The part of a function that the compiler moved aside is no function of its own. */
-	if (!name || strstr(name, ".cold"))
-		return;
-	uint64_t executed = instruction_counts_at(&counts->executed, extent->offset);
-	uint64_t looped = instruction_counts_at(&counts->looped, extent->offset);
-	/* If the trace began inside that loop, the function ran though no call was seen. */
-	uint64_t calls = executed > looped ? executed - looped : executed > 0;
-	*coverage_function(walk->coverage, file, saved_name(&walk->name, name),
-			   extent->line.number) += calls;
+	for (struct table_entry *ran = NULL; (ran = table_next(&walk->inlined_ran, ran));) {
+		const struct inlined_call *call =
+		    (const void *)(uintptr_t)ran->key; /* NOLINT(performance-no-int-to-ptr) */
+		const struct inlined_function *function = call->function;
+		if (function->declaration.path && function->declaration.number)
+			add_function(
+			    walk, function->names.linkage, function->declaration, call->entry,
+			    instruction_counts_at(&walk->inlined_loops, ran->key), ran->number);
+	}
+}
+
+static bool follows_declaration(const struct walk *walk, struct source_line line)
+{
+	struct source_line declaration = walk->declaration;
+	return declaration.path && line.number >= declaration.number &&
+	       !strcmp(line.path, declaration.path);
+}
+
+/*
+ * A function's first address may have several lines, all but the last with no code: the end of the
+ * function before it, its own opening, and its first statements. The opening is the one nearest
+ * after its declaration. If none is, the line with the code will do.
+ */
+static void offer_first_line(struct walk *walk, struct source_line line)
+{
+	if (!walk->first_line.path || !follows_declaration(walk, walk->first_line) ||
+	    (follows_declaration(walk, line) && line.number < walk->first_line.number))
+		walk->first_line = line;
+}
+
+static void add_inlined_calls(struct walk *walk, uint64_t offset, struct waypoint waypoint,
+			      bool ran)
+{
+	uint64_t target = offset + (uint64_t)(int64_t)waypoint.displacement;
+	for (const struct inlined_call *call = image_inlined_call(walk->counts->image, offset);
+	     call; call = call->outer) {
+		table_insert(&walk->inlined_ran, (uintptr_t)call, 0)->number |= ran;
+		if (waypoint.kind == WAYPOINT_JUMP && target == call->entry)
+			table_insert(&walk->inlined_loops, (uintptr_t)call, 0)->number +=
+			    instruction_counts_at(&walk->counts->taken, offset);
+	}
 }
 
 static void add_branch(struct walk *walk, uint32_t file, unsigned line, uint64_t offset)
@@ -128,9 +187,10 @@ static void add_extent(void *context, const struct line_extent *extent)
 	if (function != walk->function) {
 		end_function(walk);
 		walk->function = function;
-		if (function && function->offset == extent->offset)
-			start_function(walk, file, extent);
+		walk->declaration = image_declaration(counts->image, extent->offset);
 	}
+	if (function && function->offset == extent->offset)
+		offer_first_line(walk, extent->line);
 	struct bytes code = image_code(counts->image, extent->offset);
 	code.size = MIN(code.size, extent->size);
 	if (!code.size)
@@ -142,10 +202,14 @@ static void add_extent(void *context, const struct line_extent *extent)
 		uint64_t offset = extent->offset + (code.size - in.left);
 		uint64_t executed = instruction_counts_at(&counts->executed, offset);
 		*busiest = MAX(*busiest, executed);
-		if (!is_a64)
+		struct waypoint waypoint = {0};
+		if (is_a64)
+			waypoint = waypoint_classify(cursor_u32(&in), false);
+		else
 			cursor_skip(&in, 2);
-		else if (waypoint_classify(cursor_u32(&in), false).conditional)
+		if (waypoint.conditional)
 			add_branch(walk, file, extent->line.number, offset);
+		add_inlined_calls(walk, offset, waypoint, executed);
 	}
 }
 
@@ -154,6 +218,9 @@ void coverage_add_binary(struct coverage *coverage, const struct binary_counts *
 	struct walk walk = {.coverage = coverage, .counts = counts};
 	image_each_line(counts->image, add_extent, &walk);
 	end_function(&walk);
+	add_inlined_functions(&walk);
+	table_free(&walk.inlined_ran);
+	table_free(&walk.inlined_loops);
 	text_free(&walk.name);
 	table_free(&walk.files);
 	table_free(&walk.blocks);

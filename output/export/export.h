@@ -17,7 +17,8 @@ struct export_job {
 	struct notes *notes;      /* warnings about the profile as a whole */
 	struct call_choice calls; /* of a timeline */
 	size_t input_count;
-	const char *remedy; /* if nothing was counted; NULL if no recording was read */
+	bool by_cycles, by_thread; /* only if the format draws stacks */
+	const char *remedy;        /* if nothing was counted; NULL if no recording was read */
 
 	struct text out; /* what is not yet written: see export_flush */
 	struct output *output;
@@ -26,6 +27,7 @@ struct export_job {
 struct export_format {
 	const char *name;
 	const char *summary; /* for help */
+	bool draws_stacks;   /* else --weight and --by-thread are refused */
 	bool takes_binary;   /* else --binary is refused */
 	bool has_stacks;     /* likewise --nest-tail-calls */
 	bool is_timeline;    /* likewise --depth and the other choices of calls */

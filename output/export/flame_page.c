@@ -39,7 +39,8 @@ static void add_data(const struct call_tree *tree, struct text *out)
 		text_printf(out, "%s[%u,%u,%llu]", i ? "," : "", node->depth,
 			    numbers[node->name] - 1, (unsigned long long)node->self);
 	}
-	text_printf(out, "],\n\"names\":[%s]}", text_terminated(&names));
+	text_printf(out, "],\n\"names\":[%s]%s}", text_terminated(&names),
+		    tree->counts_cycles ? ",\"unit\":\"cycles\"" : "");
 	text_free(&names);
 	free(numbers);
 	free(order);

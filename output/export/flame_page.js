@@ -18,10 +18,12 @@ const NARROWEST_LABEL = 24;
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const searchBox = /** @type {HTMLInputElement} */ (element("search"));
 
+/** @type {{names: string[], frames: [depth: number, name: number, self: number][], unit?: string}} */
+const profile = JSON.parse(element("profile").textContent ?? "");
+const unit = profile.unit ?? "instructions";
+
 /** @returns {Frame[]} each before its callees */
 function readFrames() {
-  /** @type {{names: string[], frames: [depth: number, name: number, self: number][]}} */
-  const profile = JSON.parse(element("profile").textContent ?? "");
   /** @type {Frame[]} */
   const all = [{ name: "all", depth: 0, start: 0, self: 0, total: 0, parent: null }];
   const path = [all[0]];
@@ -49,7 +51,7 @@ const grouped = (count) => count.toLocaleString("en-US");
 
 /** @param {Frame} frame */
 function describe(frame) {
-  return `${frame.name}: ${grouped(frame.total)} instructions (${share(frame.total)}), ` +
+  return `${frame.name}: ${grouped(frame.total)} ${unit} (${share(frame.total)}), ` +
     `${grouped(frame.self)} of its own`;
 }
 
@@ -57,6 +59,7 @@ function describe(frame) {
 function colour(name) {
   let hash = 0;
   for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) % 9973;
+  if (name.endsWith(" (inlined)")) return `hsl(${150 + (hash % 30)} 55% ${64 + (hash % 11)}%)`;
   return `hsl(${8 + (hash % 44)} 90% ${64 + (hash % 11)}%)`;
 }
 
@@ -135,7 +138,7 @@ function zoom(frame) {
   view.scrollTop = view.scrollHeight - view.clientHeight - (frame.depth - 1) * ROW_HEIGHT;
 }
 
-element("total").textContent = `${grouped(root.total)} instructions`;
+element("total").textContent = `${grouped(root.total)} ${unit}`;
 element("reset").onclick = () => zoom(root);
 searchBox.oninput = window.onresize = draw;
 document.onkeydown = (event) => {

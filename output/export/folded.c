@@ -3,6 +3,9 @@
 #include "output/export/export.h"
 #include "output/export/flame_page.h"
 
+/* The format has no header, so stacks of cycles say so in an outermost frame. */
+#define CYCLES_FRAME "[weight: cycles];"
+
 struct stacks {
 	struct export_job *job;
 	struct call_tree tree;
@@ -12,14 +15,14 @@ static void *start(struct export_job *job)
 {
 	struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
 	stacks->job = job;
+	stacks->tree.counts_cycles = job->by_cycles;
 	return stacks;
 }
 
-/* A name has no semicolon or control character, and no space at either end. */
-static uint32_t number_name(struct call_tree *tree, const struct function *function)
+/* A name has no semicolon or control character, and no space at either end. Frees the text. */
+static uint32_t number_name(struct call_tree *tree, struct text plain)
 {
-	struct text plain = {0}, visible = {0};
-	function_name(function, &plain);
+	struct text visible = {0};
 	text_name(&visible, text_terminated(&plain));
 	plain.size = 0;
 	for (const char *at = text_terminated(&visible); *at; at++) {
@@ -34,10 +37,27 @@ static uint32_t number_name(struct call_tree *tree, const struct function *funct
 	return name;
 }
 
+static uint32_t number_function(struct call_tree *tree, const struct function *function)
+{
+	struct text name = {0};
+	function_name(function, &name);
+	return number_name(tree, name);
+}
+
+static uint32_t number_thread(struct call_tree *tree, const struct thread_state *thread_state)
+{
+	struct text name = {0};
+	text_printf(&name, "%s %d/%d", thread_state->comm, thread_state->pid, thread_state->tid);
+	return number_name(tree, name);
+}
+
 static bool add_trace(void *profile, const struct session *session, struct error *err)
 {
 	(void)err;
-	call_tree_add_trace(&((struct stacks *)profile)->tree, session, number_name);
+	struct stacks *stacks = profile;
+	call_tree_add_trace(&stacks->tree, session,
+			    (struct call_tree_namer){
+				number_function, stacks->job->by_thread ? number_thread : NULL});
 	return true;
 }
 
@@ -70,6 +90,20 @@ static uint32_t add_stack(struct call_tree *tree, const char *stack)
 	}
 }
 
+/* Moves past the frame that says which the stack counts. */
+static bool check_weight(struct call_tree *tree, struct saved *saved, char **line,
+			 struct error *err)
+{
+	bool cycles = !strncmp(*line, CYCLES_FRAME, strlen(CYCLES_FRAME));
+	*line += cycles ? strlen(CYCLES_FRAME) : 0;
+	if (tree->nodes.count && cycles != tree->counts_cycles)
+		return saved_fault(saved, err,
+				   "stacks of cycles and stacks of instructions do not add up: "
+				   "export all with one --weight");
+	tree->counts_cycles = cycles;
+	return true;
+}
+
 static bool add_saved(void *profile, struct saved *saved, struct error *err)
 {
 	struct call_tree *tree = &((struct stacks *)profile)->tree;
@@ -79,6 +113,7 @@ static bool add_saved(void *profile, struct saved *saved, struct error *err)
 		uint64_t count = 0;
 		ok = (split_line(line, &count) ||
 		      saved_fault(saved, err, "a folded stack reads OUTER;INNER COUNT")) &&
+		     check_weight(tree, saved, &line, err) &&
 		     saved_add(saved, &tree->total, count, err);
 		visible.size = 0;
 		text_name(&visible, line);
@@ -113,7 +148,7 @@ static bool finish_folded(void *profile, struct error *err)
 	for (size_t i = 0; ok && i < count; i++) {
 		const struct call_node *node = &tree->nodes.items[order[i]];
 		path.size = ends[node->depth - 1];
-		text_string(&path, node->depth > 1 ? ";" : "");
+		text_string(&path, node->depth > 1 ? ";" : tree->counts_cycles ? CYCLES_FRAME : "");
 		text_string(&path, tree->names.list.items[node->name]);
 		ends[node->depth] = path.size;
 		if (!node->self)
@@ -148,6 +183,7 @@ const struct export_format folded_format = {
     .name = "folded",
     .summary = "instructions by call stack, for any flame graph tool",
     .has_stacks = true,
+    .draws_stacks = true,
     .start = start,
     .add_trace = add_trace,
     .recognises = recognises,
@@ -160,6 +196,7 @@ const struct export_format flamegraph_format = {
     .name = "flamegraph",
     .summary = "a flame graph: one HTML file with zoom and search, which works offline",
     .has_stacks = true,
+    .draws_stacks = true,
     .start = start,
     .add_trace = add_trace,
     .add_saved = add_saved,
