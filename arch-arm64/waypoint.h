@@ -45,6 +45,13 @@ static inline bool waypoint_is_indirect(enum waypoint_kind kind)
 	return kind >= WAYPOINT_INDIRECT_JUMP;
 }
 
+/* Some trace units call a branch to the next instruction not taken, though it has no condition. */
+static inline bool waypoint_takes_atom(struct waypoint waypoint, bool taken)
+{
+	return taken || waypoint.conditional || waypoint.kind == WAYPOINT_BARRIER ||
+	       (!waypoint_is_indirect(waypoint.kind) && waypoint.displacement == 4);
+}
+
 /* The length of the instruction whose first halfword this is. */
 static inline unsigned isa_instruction_size(enum isa isa, uint16_t halfword)
 {

@@ -2,6 +2,7 @@
 
 #include "cli/loss_summary.h"
 #include "output/calls/fault_text.h"
+#include "output/info/patch_text.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
 #include "session/remedy.h"
@@ -272,6 +273,7 @@ void info_screen(const struct info *info, struct text *out)
 		add_threads(&info->tally, out);
 	if (info->tally.instructions)
 		add_binaries(&info->tally, out);
+	patch_text(decoder_patch_summary(info->session->decoder), LABEL_WIDTH, out);
 	add_ledger(info, out);
 	vec_each (fault, &info->faults.list) {
 		text_char(out, '\n');

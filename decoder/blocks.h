@@ -33,6 +33,11 @@ struct block_shape {
 	uint8_t last_size;
 };
 
+static inline struct waypoint block_waypoint(const struct block *block)
+{
+	return (struct waypoint){block->kind, block->conditional, block->displacement, false};
+}
+
 struct blocks;
 
 /* Stores that take their ids from one counter give no id twice. */

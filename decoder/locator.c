@@ -144,20 +144,32 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 	return placement;
 }
 
+static const struct open_site *open_site_in(const struct placement *placement, uint64_t address)
+{
+	if (!placement || !placement->window->open_sites)
+		return NULL;
+	uint64_t offset = placement_offset(placement, address);
+	const struct open_site *site = open_sites_next(placement->window->open_sites, offset);
+	return site && site->offset == offset ? site : NULL;
+}
+
+const struct open_site *locator_open_site(struct locator *locator, uint64_t address)
+{
+	struct absence absence;
+	return open_site_in(place_region(locator, address, &absence), address);
+}
+
 const struct placement *locator_place(struct locator *locator, uint64_t address,
 				      struct absence *absence)
 {
 	const struct placement *placement = place_region(locator, address, absence);
-	if (!placement || !placement->window->open_sites)
-		return placement;
-	uint64_t offset = placement_offset(placement, address);
-	const struct open_site *site = open_sites_next(placement->window->open_sites, offset);
-	if (!site || site->offset != offset)
+	const struct open_site *site = open_site_in(placement, address);
+	if (!site)
 		return placement;
 
 	struct window window = {.image = placement->window->image,
-				.start = offset,
-				.end = offset + 4,
+				.start = site->offset,
+				.end = site->offset + 4,
 				.waits_traced = locator->waits_traced};
 	bool value;
 	if (!key_changes_value(&locator->open_sites->key_changes, site->key, locator->place,

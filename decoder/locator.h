@@ -76,6 +76,9 @@ void locator_try(struct locator *, struct version, bool waits_traced);
 /* NULL if there is no code at the address. Valid until the next lookup. */
 const struct placement *locator_place(struct locator *, uint64_t address, struct absence *);
 
+/* The site at the address, if its instruction depends on the time or is not known; else NULL. */
+const struct open_site *locator_open_site(struct locator *, uint64_t address);
+
 /* The A64 block that starts at the address, or NULL. */
 struct block *locator_block(struct locator *, uint64_t address, struct absence *);
 struct block *locator_shaped_block(struct locator *, uint64_t address, struct block_shape,

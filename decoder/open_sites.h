@@ -9,7 +9,7 @@
 struct open_site {
 	uint64_t offset;
 	uint32_t key;             /* that flipped; 0 if the trace never decides the site */
-	uint32_t instructions[2]; /* by the key's value */
+	uint32_t instructions[2]; /* by its cause's value; 0 if it may hold yet others */
 };
 
 typedef VEC(struct open_site) open_site_list; /* by offset */

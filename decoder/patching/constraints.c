@@ -2,28 +2,36 @@
 
 #include <string.h>
 
+#define RULED_OUT UINT32_MAX
+
 enum {
 	MOST_ROUNDS = 64,
 	/* Damaged trace, or a patch that no table lists, can speak against a fixed variable. */
 	OVERWHELMING = 16,
 };
 
-static bool is_end(uint32_t literal)
-{
-	return literal < literal_of(FIRST_VARIABLE, false);
-}
-
 static bool has_value(const struct variable *variable)
 {
 	return variable->value <= VALUE_TRUE;
 }
 
-static bool is_allowed(const uint32_t *term, const uint32_t *end, const struct variable *variables)
+static bool denies(uint32_t literal, const struct variable *variables)
 {
-	for (; term < end; term++)
-		if (variables[*term / 2].value == !(*term & 1))
-			return false;
-	return true;
+	return variables[literal / 2].value == !(literal & 1);
+}
+
+/* How many soft variables the term denies, or RULED_OUT if it denies another. */
+static uint32_t cost_of(const uint32_t *term, const uint32_t *end, const struct variable *variables)
+{
+	uint32_t cost = 0;
+	for (; term < end; term++) {
+		if (!denies(*term, variables))
+			continue;
+		if (!variables[*term / 2].soft)
+			return RULED_OUT;
+		cost++;
+	}
+	return cost;
 }
 
 static void keep_common(literal_list *implied, const uint32_t *term, const uint32_t *end)
@@ -42,17 +50,18 @@ static void keep_common(literal_list *implied, const uint32_t *term, const uint3
 bool constraint_implies(const struct constraint *constraint, const struct variable *variables,
 			bool likely, literal_list *implied)
 {
-	uint32_t best = UINT32_MAX;
+	uint32_t best = RULED_OUT;
 	const uint32_t *term = constraint->literals, *last = term + constraint->size;
 	implied->count = 0;
 	for (const uint32_t *end = term; end < last; end++) {
-		if (!is_end(*end))
+		if (*end != TERM_END)
 			continue;
-		uint32_t rank = likely ? *end : TERM_END;
-		if (rank == best && is_allowed(term, end, variables)) {
+		uint32_t cost = cost_of(term, end, variables);
+		cost = likely || cost == RULED_OUT ? cost : 0;
+		if (cost == best) {
 			keep_common(implied, term, end);
-		} else if (rank < best && is_allowed(term, end, variables)) {
-			best = rank;
+		} else if (cost < best) {
+			best = cost;
 			implied->count = 0;
 			for (; term < end; term++)
 				if (!has_value(&variables[*term / 2]))
@@ -60,7 +69,7 @@ bool constraint_implies(const struct constraint *constraint, const struct variab
 		}
 		term = end + 1;
 	}
-	return best != UINT32_MAX;
+	return best != RULED_OUT;
 }
 
 struct solver {
@@ -78,8 +87,7 @@ static bool unsettle(struct solver *solver, const struct constraint *constraint)
 	bool changed = false;
 	for (uint32_t i = 0; i < constraint->size; i++) {
 		struct variable *variable = &solver->variables[constraint->literals[i] / 2];
-		if (is_end(constraint->literals[i]) || !variable->may_flip ||
-		    variable->value != !(constraint->literals[i] & 1))
+		if (!variable->may_flip || !denies(constraint->literals[i], solver->variables))
 			continue;
 		variable->value = VALUE_FLIPS;
 		changed = true;
@@ -93,10 +101,11 @@ static bool fixed_variables_allow(struct solver *solver, const struct constraint
 	for (uint32_t i = 0; i < constraint->size; i++) {
 		uint32_t literal = constraint->literals[i];
 		const struct variable *variable = &solver->variables[literal / 2];
-		if (is_end(literal) && allowed)
+		if (literal == TERM_END && allowed)
 			return true;
-		allowed = is_end(literal) ||
-			  (allowed && (variable->may_flip || variable->value != !(literal & 1)));
+		bool fixed = !variable->may_flip && !variable->soft;
+		allowed = literal == TERM_END ||
+			  (allowed && !(fixed && denies(literal, solver->variables)));
 	}
 	return false;
 }
@@ -164,9 +173,10 @@ static void mark_met(const struct constraint *constraint, struct variable *varia
 {
 	const uint32_t *term = constraint->literals, *last = term + constraint->size;
 	for (const uint32_t *end = term; end < last; end++) {
-		if (!is_end(*end))
+		if (*end != TERM_END)
 			continue;
-		for (bool allowed = is_allowed(term, end, variables); allowed && term < end; term++)
+		for (bool allowed = cost_of(term, end, variables) != RULED_OUT;
+		     allowed && term < end; term++)
 			variables[*term / 2].met = true;
 		term = end + 1;
 	}
@@ -178,7 +188,7 @@ void constraints_solve(const struct constraint *const *constraints, size_t count
 	struct solver solver = {constraints, count, variables, variable_count,
 				.votes = memory_zeroed(2 * variable_count, sizeof *solver.votes)};
 	for (size_t i = 0; i < variable_count; i++)
-		variables[i].value = VALUE_UNKNOWN;
+		variables[i].value = variables[i].soft ? variables[i].value : VALUE_UNKNOWN;
 	for (int round = 0; round < MOST_ROUNDS && take_step(&solver);)
 		round++;
 	for (size_t i = 0; i < count; i++)

@@ -16,11 +16,12 @@ enum value {
 	VALUE_FLIPS, /* it was both, at different times */
 };
 
-/* A literal is a variable's number, doubled, plus its value. Numbers start at FIRST_VARIABLE. */
+/* A literal is a variable's number, doubled, plus its value. */
 enum {
-	TERM_END,          /* ends a term */
-	UNLIKELY_TERM_END, /* ends one whose path breaks the calling convention */
-	FIRST_VARIABLE = 1,
+	TERM_END,        /* in place of a literal */
+	CONVENTION_KEPT, /* a soft variable that is false: a path that needs it breaks the
+			    convention */
+	FIRST_VARIABLE,
 };
 
 static inline uint32_t literal_of(uint32_t variable, bool value)
@@ -39,13 +40,14 @@ struct variable {
 	uint8_t value;   /* enum value */
 	uint8_t earlier; /* its value in a copy of memory from before the trace, or VALUE_UNKNOWN */
 	bool may_flip;
-	bool met; /* a path that the values allow depends on it */
+	bool soft; /* its value is given, and a term that denies it is only less likely */
+	bool met;  /* a path that the values allow depends on it */
 };
 
 /*
  * Lists the literals that are in every term which the variables' values allow, less those of
- * variables that have a value. False if they allow no term. With `likely`, unlikely terms count
- * only where there is no other.
+ * variables that have a value. False if they allow no term. With `likely`, only the terms that deny
+ * the fewest soft variables count.
  */
 bool constraint_implies(const struct constraint *, const struct variable *, bool likely,
 			literal_list *);

@@ -30,6 +30,7 @@ struct scanner {
 	VEC(struct occurrence) occurrences;
 	size_t first_unstamped;
 
+	struct table targets; /* the addresses at which sequences end */
 	struct path_search search;
 	struct memo memos[1 << MEMO_BITS];
 };
@@ -107,6 +108,7 @@ static void take_sequence(struct sequence_sink *sink, const struct atom_sequence
 	uint64_t hash = hash_of(sequence, space);
 	struct memo *memo = &scanner->memos[hash >> (64 - MEMO_BITS)];
 	if (memo->hash != hash) {
+		table_insert(&scanner->targets, sequence->target, 0);
 		path_search_run(&scanner->search, chunk->unit, space, sequence);
 		const literal_list *terms = &scanner->search.terms;
 		*memo = (struct memo){hash, terms->count ? intern(evidence, terms) : NULL};
@@ -183,6 +185,7 @@ static void forget(struct evidence *evidence)
 {
 	vec_each (scanner, &evidence->scanners) {
 		path_search_free(&(*scanner)->search);
+		table_free(&(*scanner)->targets);
 		free(*scanner);
 	}
 	vec_free(&evidence->scanners);
@@ -196,6 +199,8 @@ void evidence_gather(struct evidence *evidence, struct pool *pool)
 {
 	forget(evidence);
 	scan_all(evidence, pool, false);
+	vec_each (scanner, &evidence->scanners)
+		patched_images_take_targets(evidence->images, &(*scanner)->targets);
 }
 
 void evidence_find_flips(struct evidence *evidence, struct pool *pool)

@@ -69,9 +69,14 @@ static void find_vdsos(struct evidence *evidence)
 
 static void count_value(struct patch_summary *summary, enum patch_kind kind, enum value value)
 {
-	struct patch_counts *counts = kind == PATCH_FTRACE       ? &summary->ftrace_sites
-				      : kind == PATCH_STATIC_KEY ? &summary->static_keys
-								 : &summary->capabilities;
+	static const uint8_t rows[PATCH_KIND_COUNT] = {
+	    [PATCH_CAPABILITY] = PATCH_SUMMARY_CAPABILITIES,
+	    [PATCH_CALLBACK] = PATCH_SUMMARY_CAPABILITIES,
+	    [PATCH_STATIC_KEY] = PATCH_SUMMARY_STATIC_KEYS,
+	    [PATCH_FTRACE] = PATCH_SUMMARY_FTRACE_SITES,
+	};
+	summary->any = true;
+	struct patch_counts *counts = &summary->counts[rows[kind]];
 	counts->on += value == VALUE_TRUE;
 	counts->off += value == VALUE_FALSE;
 	counts->flipped += value == VALUE_FLIPS;

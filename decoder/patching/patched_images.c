@@ -7,7 +7,7 @@ void patched_images_open(struct patched_images *images, struct image *kernel, bo
 	*images = (struct patched_images){.kernel = kernel, .waits_traced = waits_traced};
 	pthread_mutex_init(&images->lock, NULL);
 	while (images->variables.count < FIRST_VARIABLE)
-		vec_push(&images->variables, (struct variable){0});
+		vec_push(&images->variables, (struct variable){.value = VALUE_FALSE, .soft = true});
 }
 
 void patched_images_close(struct patched_images *images)
@@ -20,6 +20,7 @@ void patched_images_close(struct patched_images *images)
 	vec_free(&images->variables);
 	table_free(&images->by_image);
 	table_free(&images->numbers);
+	table_free(&images->returns);
 	pthread_mutex_destroy(&images->lock);
 }
 
@@ -89,15 +90,36 @@ bool patched_images_site_branches(const struct patched_images *images,
 	return false;
 }
 
-void patched_images_note_return(struct patched_images *images, const struct patches *patches,
+uint32_t patched_images_return_variable(struct patched_images *images, uint64_t address)
+{
+	pthread_mutex_lock(&images->lock);
+	struct table_entry *entry = table_insert(&images->returns, address, 0);
+	if (!entry->number) {
+		entry->number = images->variables.count;
+		vec_push(&images->variables, (struct variable){.value = VALUE_FALSE, .soft = true});
+	}
+	uint32_t variable = (uint32_t)entry->number;
+	pthread_mutex_unlock(&images->lock);
+	return variable;
+}
+
+void patched_images_take_targets(struct patched_images *images, const struct table *targets)
+{
+	for (const struct table_entry *entry = NULL; (entry = table_next(&images->returns, entry));)
+		if (table_find(targets, entry->key, 0))
+			images->variables.items[entry->number].value = VALUE_TRUE;
+}
+
+bool patched_images_note_return(struct patched_images *images, const struct patches *patches,
 				uint64_t offset)
 {
 	struct ftrace_site *site = patches_ftrace_site(patches, offset);
 	if (!site)
-		return;
+		return false;
 	pthread_mutex_lock(&images->lock);
 	site->added = true;
 	pthread_mutex_unlock(&images->lock);
+	return true;
 }
 
 bool patched_images_add_ftrace(struct patched_images *images)
@@ -129,15 +151,20 @@ static bool instruction_at(const struct patched_images *images, const struct pat
 	return known;
 }
 
-/* A key's two patches come last, false before true. */
+/* A key's two patches come last, false before true. A site of one alternative has one patch. */
 static struct open_site open_site_at(const struct patched_images *images,
 				     const struct patches *patches, const struct patch *first)
 {
-	const struct patch *end = patched_images_site_end(patches, first);
-	if (images->variables.items[end[-1].variable].value != VALUE_FLIPS || end - first < 2)
-		return (struct open_site){.offset = first->offset};
-	return (struct open_site){
-	    first->offset, end[-1].variable, {end[-2].instruction, end[-1].instruction}};
+	const struct patch *last = patched_images_site_end(patches, first) - 1;
+	const struct variable *variable = &images->variables.items[last->variable];
+	struct open_site site = {.offset = first->offset};
+	if (last - first != variable->may_flip)
+		return site;
+	site.key = variable->value == VALUE_FLIPS ? last->variable : 0;
+	site.instructions[false] =
+	    variable->may_flip ? first->instruction : patches_instruction(patches, site.offset);
+	site.instructions[true] = last->instruction;
+	return site;
 }
 
 static open_site_list apply(struct patched_images *images, struct patches *patches)

@@ -17,6 +17,7 @@ struct patched_images {
 	struct table by_image;
 	VEC(struct patches *) all;
 	struct table numbers; /* of variables, by kind and cause */
+	struct table returns; /* of soft variables, by address */
 	VEC(struct variable) variables;
 };
 
@@ -33,11 +34,17 @@ const struct patch *patched_images_site_end(const struct patches *, const struct
 bool patched_images_site_branches(const struct patched_images *, const struct patches *,
 				  const struct patch *first);
 
+/* A soft variable: that the trace somewhere returns to the address. Thread-safe. */
+uint32_t patched_images_return_variable(struct patched_images *, uint64_t address);
+
+/* Makes those true whose address is a key of the table. */
+void patched_images_take_targets(struct patched_images *, const struct table *targets);
+
 /*
- * The trace has a branch to just behind that offset. If it is an ftrace site, that is the tracer's
- * return, which every traced call makes; so no other site needs a variable. Thread-safe.
+ * The trace has a branch to just behind that offset. True if it is an ftrace site: the tracer
+ * returns there from every call, so no other site needs a variable. Thread-safe.
  */
-void patched_images_note_return(struct patched_images *, const struct patches *, uint64_t offset);
+bool patched_images_note_return(struct patched_images *, const struct patches *, uint64_t offset);
 
 /* Gives variables to the sites that were noted. False if there are no new ones. */
 bool patched_images_add_ftrace(struct patched_images *);

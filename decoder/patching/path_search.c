@@ -9,28 +9,59 @@ enum {
 	STEPS_BESIDES = 1 << 15,
 	MOST_PATHS = 256,
 	MOST_ASSUMED = 256,
-	KEPT_CALLS = 8,
 };
 
 /* How far one path has come. */
 struct path {
 	struct flow_node *node;
 	uint32_t atom;
-	unsigned top, depth;
-	uint64_t returns[KEPT_CALLS]; /* of the innermost calls that it has made */
+	struct open_calls calls;
 };
 
-static void accept(struct path_search *search, bool likely)
+static void add_term(struct path_search *search, const struct finished_path *path)
 {
+	for (size_t i = path->first_literal; i < path->end_literal; i++)
+		vec_push(&search->terms, search->literals.items[i]);
+	/* Soft variables only rank paths against each other. */
+	if (search->finished.count > 1 && !path->likely)
+		vec_push(&search->terms, literal_of(CONVENTION_KEPT, true));
+	for (unsigned i = 0; search->finished.count > 1 && i < path->calls.depth; i++) {
+		uint64_t address = path->calls.returns[(path->calls.top - i) % KEPT_CALLS];
+		vec_push(&search->terms,
+			 literal_of(patched_images_return_variable(search->graph.images, address),
+				    true));
+	}
+	vec_push(&search->terms, TERM_END);
+}
+
+static void accept(struct path_search *search, const struct path *path, bool likely)
+{
+	struct finished_path finished = {
+	    .first_literal = search->literals.count, .likely = likely, .calls = path->calls};
 	vec_each (literal, &search->assumed)
-		vec_push(&search->terms, *literal);
-	vec_push(&search->terms, likely ? TERM_END : UNLIKELY_TERM_END);
-	if (++search->paths > MOST_PATHS)
+		vec_push(&search->literals, *literal);
+	finished.end_literal = search->literals.count;
+	if (search->has_return_stack) /* the trace then leaves out where calls return to */
+		finished.calls.depth = 0;
+	vec_push(&search->finished, finished);
+	if (search->finished.count > MOST_PATHS)
 		search->steps_left = -1;
 }
 
+static void push_call(struct open_calls *calls, uint64_t return_address)
+{
+	calls->returns[++calls->top % KEPT_CALLS] = return_address;
+	calls->depth += calls->depth < KEPT_CALLS;
+}
+
+static uint64_t pop_call(struct open_calls *calls)
+{
+	calls->depth--;
+	return calls->returns[calls->top-- % KEPT_CALLS];
+}
+
 /* Whether the calling convention lets that indirect branch go to the sequence's target. */
-static bool is_likely_target(struct path_search *search, const struct path *path)
+static bool is_likely_target(struct path_search *search, struct path *path)
 {
 	const struct atom_sequence *sequence = search->sequence;
 	enum waypoint_kind kind = path->node->waypoint.kind;
@@ -38,8 +69,8 @@ static bool is_likely_target(struct path_search *search, const struct path *path
 		return true;
 	if ((sequence->start ^ sequence->target) >> 63)
 		return false;
-	if (kind == WAYPOINT_RETURN && path->depth)
-		return path->returns[path->top % KEPT_CALLS] == sequence->target;
+	if (kind == WAYPOINT_RETURN && path->calls.depth)
+		return pop_call(&path->calls) == sequence->target;
 	if (path->node->space != search->graph.kernel && !(sequence->target >> 63))
 		return true;
 
@@ -47,9 +78,10 @@ static bool is_likely_target(struct path_search *search, const struct path *path
 	    flow_graph_place(&search->graph, path->node->space, sequence->target - 4);
 	struct cursor in = cursor_over(before.code, 0);
 	uint32_t instruction = cursor_u32(&in);
-	if (instruction == A64_NOP && before.patches)
-		patched_images_note_return(search->graph.images, before.patches, before.offset);
-	return kind != WAYPOINT_RETURN || !instruction || instruction == A64_NOP ||
+	if (instruction == A64_NOP && before.patches &&
+	    patched_images_note_return(search->graph.images, before.patches, before.offset))
+		return true;
+	return kind != WAYPOINT_RETURN || !instruction ||
 	       waypoint_is_call(waypoint_classify(instruction, false).kind);
 }
 
@@ -59,18 +91,17 @@ static bool take_indirect(struct path_search *search, struct path *path)
 	const struct atom_sequence *sequence = search->sequence;
 	bool last = path->atom == sequence->count;
 	if (last && sequence->end != SEQUENCE_AT_EXCEPTION) {
-		accept(search, sequence->end == SEQUENCE_CUT || is_likely_target(search, path));
+		bool likely = sequence->end == SEQUENCE_CUT || is_likely_target(search, path);
+		accept(search, path, likely);
 		return false;
 	}
 	if (!search->has_return_stack)
 		return false;
-	if (!path->depth || path->node->waypoint.kind != WAYPOINT_RETURN) {
-		accept(search, path->node->waypoint.kind == WAYPOINT_RETURN);
+	if (!path->calls.depth || path->node->waypoint.kind != WAYPOINT_RETURN) {
+		accept(search, path, path->node->waypoint.kind == WAYPOINT_RETURN);
 		return false;
 	}
-	path->depth--;
-	path->node = flow_graph_node(&search->graph, path->node->space,
-				     path->returns[path->top-- % KEPT_CALLS]);
+	path->node = flow_graph_node(&search->graph, path->node->space, pop_call(&path->calls));
 	return true;
 }
 
@@ -78,14 +109,12 @@ static bool take_atom(struct path_search *search, struct path *path)
 {
 	struct flow_node *node = path->node;
 	bool taken = atom_sequence_at(search->sequence, path->atom++);
-	if (!taken && !node->waypoint.conditional && node->waypoint.kind != WAYPOINT_BARRIER)
+	if (!waypoint_takes_atom(node->waypoint, taken))
 		return false;
+	if (taken && waypoint_is_call(node->waypoint.kind))
+		push_call(&path->calls, node->end);
 	if (taken && waypoint_is_indirect(node->waypoint.kind))
 		return take_indirect(search, path);
-	if (node->waypoint.kind == WAYPOINT_CALL) {
-		path->returns[++path->top % KEPT_CALLS] = node->end;
-		path->depth += path->depth < KEPT_CALLS;
-	}
 	path->node = flow_graph_next(&search->graph, node, taken);
 	return true;
 }
@@ -139,7 +168,7 @@ static void follow(struct path_search *search, struct path path)
 		    sequence->target != node->start)
 			return;
 		if (node->kind == NODE_UNREADABLE || (used_up && has_arrived(sequence, node))) {
-			accept(search, true);
+			accept(search, &path, true);
 			return;
 		}
 		if (node->kind == NODE_CHOICE)
@@ -158,15 +187,13 @@ void path_search_run(struct path_search *search, const struct trace_unit *unit,
 {
 	search->sequence = sequence;
 	search->has_return_stack = unit_has_return_stack(unit);
-	search->terms.count = 0;
-	search->paths = 0;
+	search->terms.count = search->literals.count = search->finished.count = 0;
 	search->steps_left = STEPS_BESIDES + (int64_t)sequence->count * STEPS_FOR_EACH_ATOM;
 	follow(search,
 	       (struct path){.node = flow_graph_node(&search->graph, space, sequence->start)});
-	if (search->steps_left <= 0 || search->terms.count == search->paths)
-		search->terms.count = 0;
-	else if (search->paths == 1)
-		*vec_last(&search->terms) = TERM_END;
+	if (search->steps_left > 0 && search->literals.count)
+		vec_each (path, &search->finished)
+			add_term(search, path);
 }
 
 void path_search_free(struct path_search *search)
@@ -174,5 +201,7 @@ void path_search_free(struct path_search *search)
 	flow_graph_clear(&search->graph);
 	vec_free(&search->terms);
 	vec_free(&search->assumed);
+	vec_free(&search->literals);
+	vec_free(&search->finished);
 	vec_free(&search->values);
 }

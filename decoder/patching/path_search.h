@@ -5,6 +5,22 @@
 #include "decoder/patching/atom_sequence.h"
 #include "decoder/patching/flow_graph.h"
 
+enum {
+	KEPT_CALLS = 8
+};
+
+/* The innermost calls that a path has made and not returned from. */
+struct open_calls {
+	unsigned top, depth;
+	uint64_t returns[KEPT_CALLS];
+};
+
+struct finished_path {
+	size_t first_literal, end_literal;
+	bool likely; /* it ends as the calling convention has it */
+	struct open_calls calls;
+};
+
 struct path_search {
 	struct flow_graph graph;
 	literal_list terms; /* the result, as a constraint's literals */
@@ -13,7 +29,8 @@ struct path_search {
 	bool has_return_stack;
 	literal_list assumed;
 	VEC(uint8_t) values; /* by variable: 1 + the value that is assumed, or 0 */
-	unsigned paths;
+	VEC(struct finished_path) finished;
+	literal_list literals; /* theirs */
 	int64_t steps_left;
 };
 

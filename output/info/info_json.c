@@ -1,5 +1,6 @@
 #include "output/calls/fault_text.h"
 #include "output/info/info.h"
+#include "output/info/patch_text.h"
 #include "output/json_member.h"
 #include "perfio/features.h"
 #include "perfio/snapshot/snapshot.h"
@@ -196,5 +197,6 @@ void info_json(const struct info *info, struct text *out)
 	add_tally(info, out);
 	add_ledger(info, out);
 	add_faults(info, out);
+	patch_text_json(decoder_patch_summary(info->session->decoder), out);
 	text_string(out, "}\n");
 }
