@@ -35,4 +35,11 @@ void table_free(struct table *);
  */
 uint64_t table_hash(const void *, size_t size);
 
+/* A key for several numbers, one at a time. */
+static inline uint64_t table_mix(uint64_t key, uint64_t number)
+{
+	key = (key * UINT64_C(0xd6e8feb86659fd93) + number) * UINT64_C(0x9e3779b97f4a7c15);
+	return key ^ key >> 29;
+}
+
 #endif

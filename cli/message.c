@@ -52,13 +52,22 @@ enum status message_output(struct text *text)
 	return written ? STATUS_DONE : message_failure(&err);
 }
 
+static _Atomic bool threaded;
+
+void message_set_threaded(bool now)
+{
+	threaded = now;
+}
+
 /* May run on any thread, and must not allocate. */
 _Noreturn void memory_exhausted(void)
 {
 	static atomic_flag said = ATOMIC_FLAG_INIT;
 	while (atomic_flag_test_and_set(&said))
 		pause();
-	fputs(PROGRAM_NAME ": out of memory: allow it more, or use fewer threads with -j\n",
+	fputs(threaded ? PROGRAM_NAME
+		  ": out of memory: allow it more, or use fewer threads with -j\n"
+		       : PROGRAM_NAME ": out of memory: allow it more\n",
 	      stderr);
 	_exit(STATUS_FAILED);
 }

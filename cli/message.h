@@ -21,6 +21,9 @@ void message_detail(const char *format, ...) PRINTF_LIKE(1);
 /* Says it, and is STATUS_FAILED. */
 enum status message_failure(const struct error *);
 
+/* Whether fewer threads would be a remedy if memory ran out now. */
+void message_set_threaded(bool);
+
 /* Writes a command's whole result to standard output, and frees the text. */
 enum status message_output(struct text *);
 

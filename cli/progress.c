@@ -62,7 +62,9 @@ bool progress_decode(struct session *session, enum progress_output output, struc
 	    .watches_output = streams,
 	    .due = milliseconds() + QUIET_MILLISECONDS,
 	};
-	return session_decode(session, update, &line, err);
+	bool ok = session_decode(session, update, &line, err);
+	message_set_threaded(ok && pool_size(session->pool) > 1);
+	return ok;
 }
 
 void progress_end(void)
@@ -70,4 +72,5 @@ void progress_end(void)
 	if (line.drawn)
 		fprintf(stderr, "%*s\r", LINE_WIDTH, "");
 	line.drawn = false;
+	message_set_threaded(false);
 }

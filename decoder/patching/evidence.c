@@ -65,18 +65,13 @@ static const struct space *space_of(const struct scanner *scanner,
 	return NULL;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 29;
-}
-
 static uint64_t hash_of(const struct atom_sequence *sequence, const struct space *space)
 {
-	uint64_t hash = mix(mix(0, sequence->start), sequence->target);
-	hash = mix(mix(hash, (uintptr_t)space), (uint64_t)sequence->count << 2 | sequence->end);
+	uint64_t hash = table_mix(table_mix(0, sequence->start), sequence->target);
+	hash = table_mix(table_mix(hash, (uintptr_t)space),
+			 (uint64_t)sequence->count << 2 | sequence->end);
 	for (uint32_t i = 0; i * 64 < sequence->count; i++)
-		hash = mix(hash, sequence->atoms[i]);
+		hash = table_mix(hash, sequence->atoms[i]);
 	return hash | 1;
 }
 

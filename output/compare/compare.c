@@ -2,16 +2,19 @@
 
 #include <inttypes.h>
 
+#include "output/compare/fingerprint.h"
 #include "output/compare/step_text.h"
 
 enum {
 	LINES_BEFORE = 5,
 	LINES_AFTER = 3,
+	MOST_TRIES = 8, /* for a thread, before it is left to the search of every pair */
 };
 
 struct candidate {
 	const struct execution_thread *thread;
 	size_t order; /* of first appearance */
+	struct fingerprint fingerprint;
 	struct candidate *partner;
 
 	/* Of an old thread, in the search for a free partner: */
@@ -55,21 +58,65 @@ static bool try_pair(const struct matcher *matcher, struct candidate *old, struc
 	return true;
 }
 
-/* Nearly all partners are of one length, so this leaves few for the search of every pair. */
-static void pair_equally_long(const struct matcher *matcher, candidate_list *olds,
-			      candidate_list *news)
+static int by_length(const struct candidate *a, const struct candidate *b)
 {
+	return COMPARE(a->thread->count, b->thread->count);
+}
+
+static int by_fingerprint(const struct candidate *a, const struct candidate *b)
+{
+	return by_length(a, b) ? by_length(a, b)
+			       : COMPARE(a->fingerprint.shared, b->fingerprint.shared);
+}
+
+typedef int likeness(const struct candidate *, const struct candidate *);
+
+static int compare_singles(const void *left, const void *right, void *context)
+{
+	const struct candidate *const *a = left, *const *b = right;
+	int order = (*(likeness **)context)(*a, *b);
+	return order ? order : COMPARE(*a, *b);
+}
+
+typedef VEC(struct candidate *) single_list;
+
+static single_list singles_of(candidate_list *list, likeness *alike)
+{
+	single_list singles = {0};
+	vec_each (candidate, list)
+		if (!candidate->partner)
+			vec_push(&singles, candidate);
+	qsort_r(vec_reserve(&singles, 0), singles.count, vec_item_size(&singles), compare_singles,
+		&alike);
+	return singles;
+}
+
+/* Nearly all partners are alike, so this leaves few for the search of every pair. */
+static void pair_alike(const struct matcher *matcher, candidate_list *old_list,
+		       candidate_list *new_list, likeness *alike)
+{
+	single_list olds = singles_of(old_list, alike), news = singles_of(new_list, alike);
 	size_t first = 0;
-	vec_each (old, olds) {
-		uint64_t count = old->thread->count;
-		while (first < news->count &&
-		       (news->items[first].partner || news->items[first].thread->count < count))
+	vec_each (old, &olds) {
+		while (first < news.count &&
+		       (news.items[first]->partner || alike(news.items[first], *old) < 0))
 			first++;
-		for (size_t i = first; i < news->count && news->items[i].thread->count == count;
-		     i++)
-			if (try_pair(matcher, old, &news->items[i]))
+		size_t end = MIN(news.count, first + MOST_TRIES);
+		for (size_t i = first; i < end && !alike(news.items[i], *old); i++)
+			if (try_pair(matcher, *old, news.items[i]))
 				break;
 	}
+	vec_free(&olds);
+	vec_free(&news);
+}
+
+static void take_fingerprints(const struct matcher *matcher, const struct execution *execution,
+			      candidate_list *list)
+{
+	struct fingerprinter fingerprinter = fingerprinter_new(matcher, execution);
+	vec_each (candidate, list)
+		candidate->fingerprint = fingerprint_of(&fingerprinter, candidate->thread);
+	fingerprinter_free(&fingerprinter);
 }
 
 /* The old thread takes the new one, and leaves its own to its claimant, who does the same. */
@@ -88,9 +135,12 @@ static void find_partner(const struct matcher *matcher, struct candidate *single
 			 candidate_list *news)
 {
 	VEC(struct candidate *) seekers = {0};
+	struct table tried = {0};
 	vec_push(&seekers, single);
 	for (size_t i = 0; !single->partner && i < seekers.count; i++) {
 		struct candidate *old = seekers.items[i];
+		if (table_insert(&tried, old->fingerprint.own, old->thread->count)->number++)
+			continue; /* one that ran the very same has found no room */
 		vec_each (new, news)
 			if (!single->partner && !new->partner && fits(matcher, old, new))
 				pass_on(old, new);
@@ -105,6 +155,7 @@ static void find_partner(const struct matcher *matcher, struct candidate *single
 		}
 	}
 	vec_free(&seekers);
+	table_free(&tried);
 }
 
 /* The longest chooses first, and takes the shortest that will do. Gives one left with none. */
@@ -200,7 +251,12 @@ bool compare_executions(const struct execution *old, const struct execution *new
 	struct matcher matcher = {old, new, options,
 				  memory_zeroed(old->steps.count, sizeof(uint32_t))};
 	candidate_list olds = candidates_of(old), news = candidates_of(new);
-	pair_equally_long(&matcher, &olds, &news);
+	if (MAX(olds.count, news.count) > 1) {
+		take_fingerprints(&matcher, old, &olds);
+		take_fingerprints(&matcher, new, &news);
+	}
+	pair_alike(&matcher, &olds, &news, by_fingerprint);
+	pair_alike(&matcher, &olds, &news, by_length);
 	const struct execution_thread *missing = pair_rest(&matcher, &olds, &news);
 	const struct execution_thread *extra = options.superset ? NULL : first_free(&news);
 	if (missing)

@@ -1,7 +1,16 @@
 #include "output/compare/execution.h"
 
+#include <zstd.h>
+
 enum {
-	CHUNK_SIZE = 16 << 10, /* holds whole visits of either size */
+	PAGE_OF_VISITS = 64 << 10, /* bytes; holds whole visits of either size */
+	FIRST_INDEX_SIZE = 1 << 10,
+};
+
+struct pager {
+	ZSTD_CCtx *compressor;
+	ZSTD_DCtx *decompressor;
+	uint8_t page[ZSTD_COMPRESSBOUND(PAGE_OF_VISITS)];
 };
 
 const char *execution_name(struct execution *execution, const char *name, size_t length)
@@ -16,21 +25,40 @@ const char *execution_base_name(struct execution *execution, const char *path, s
 	return execution_name(execution, base, length - (size_t)(base - path));
 }
 
-uint32_t execution_step(struct execution *execution, const struct step *step)
+static uint32_t *slot_of(const struct execution *execution, const struct step *step)
 {
 	uint64_t words[sizeof *step / sizeof(uint64_t)], key = 0;
 	memcpy(words, step, sizeof words);
 	for (size_t i = 0; i < COUNT_OF(words); i++) /* table_hash goes a byte at a time */
-		key = (key ^ key >> 29 ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-	for (uint64_t subkey = 0;; subkey++) {
-		struct table_entry *entry = table_insert(&execution->step_ids, key, subkey);
-		if (!entry->number) {
-			vec_push(&execution->steps, *step);
-			entry->number = execution->steps.count;
-		}
-		if (!memcmp(&execution->steps.items[entry->number - 1], step, sizeof *step))
-			return (uint32_t)entry->number - 1;
+		key = table_mix(key, words[i]);
+	for (;; key++) {
+		uint32_t *slot =
+		    &execution->step_index.items[key & (execution->step_index.count - 1)];
+		if (!*slot || !memcmp(&execution->steps.items[*slot - 1], step, sizeof *step))
+			return slot;
 	}
+}
+
+static void grow_index(struct execution *execution)
+{
+	size_t size = MAX(2 * execution->step_index.count, FIRST_INDEX_SIZE);
+	vec_free(&execution->step_index);
+	execution->step_index.items = memory_zeroed(size, sizeof(uint32_t));
+	execution->step_index.count = size;
+	for (uint32_t i = 0; i < execution->steps.count; i++)
+		*slot_of(execution, &execution->steps.items[i]) = i + 1;
+}
+
+uint32_t execution_step(struct execution *execution, const struct step *step)
+{
+	if (2 * execution->steps.count >= execution->step_index.count)
+		grow_index(execution);
+	uint32_t *slot = slot_of(execution, step);
+	if (!*slot) {
+		vec_push(&execution->steps, *step);
+		*slot = (uint32_t)execution->steps.count;
+	}
+	return *slot - 1;
 }
 
 struct execution_thread *execution_new_thread(struct execution *execution, int pid, int tid)
@@ -52,6 +80,26 @@ struct execution_thread *execution_thread(struct execution *execution, int pid, 
 	return entry->pointer;
 }
 
+static void spill_page(struct execution *execution, struct execution_thread *thread)
+{
+	struct pager *pager = execution->pager;
+	if (!pager) {
+		pager = execution->pager = memory_zeroed(1, sizeof *pager);
+		pager->compressor = ZSTD_createCCtx();
+		pager->decompressor = ZSTD_createDCtx();
+	}
+	if (!pager->compressor || !pager->decompressor)
+		memory_exhausted();
+	size_t size = ZSTD_compressCCtx(pager->compressor, pager->page, sizeof pager->page,
+					thread->newest.data, thread->newest.size, 1);
+	if (ZSTD_isError(size))
+		memory_exhausted();
+	vec_push(&thread->pages, execution->spill.size);
+	execution->failed = execution->failed ||
+			    !spill_write(&execution->spill, pager->page, size, &execution->failure);
+	thread->newest.size = 0;
+}
+
 static void append(struct execution *execution, struct execution_thread *thread, struct visit visit)
 {
 	struct text *newest = &thread->newest;
@@ -60,12 +108,8 @@ static void append(struct execution *execution, struct execution_thread *thread,
 	else
 		text_add(newest, &visit.step, sizeof visit.step);
 	thread->count += execution->steps.items[visit.step].kind != STEP_START;
-	if (newest->size < CHUNK_SIZE)
-		return;
-	vec_push(&thread->chunks, execution->spill.size);
-	execution->failed = execution->failed || !spill_write(&execution->spill, newest->data,
-							      newest->size, &execution->failure);
-	newest->size = 0;
+	if (newest->size >= PAGE_OF_VISITS)
+		spill_page(execution, thread);
 }
 
 /* Text does not say whether an interrupt hid such a branch, so none of them counts. */
@@ -107,12 +151,17 @@ bool execution_finish(struct execution *execution, struct error *err)
 void execution_free(struct execution *execution)
 {
 	vec_each (thread, &execution->threads) {
-		vec_free(&(*thread)->chunks);
+		vec_free(&(*thread)->pages);
 		text_free(&(*thread)->newest);
 	}
 	vec_free(&execution->threads);
 	vec_free(&execution->steps);
-	table_free(&execution->step_ids);
+	vec_free(&execution->step_index);
+	if (execution->pager) {
+		ZSTD_freeCCtx(execution->pager->compressor);
+		ZSTD_freeDCtx(execution->pager->decompressor);
+	}
+	free(execution->pager);
 	names_free(&execution->names);
 	table_free(&execution->threads_by_tid);
 	arena_free(&execution->arena);
@@ -120,17 +169,27 @@ void execution_free(struct execution *execution)
 	spill_close(&execution->spill);
 }
 
+static struct bytes read_page(const struct execution *execution, uint64_t offset)
+{
+	struct pager *pager = execution->pager;
+	const uint8_t *frame = execution->spilled.data + offset;
+	size_t size = ZSTD_decompressDCtx(
+	    pager->decompressor, pager->page, sizeof pager->page, frame,
+	    ZSTD_findFrameCompressedSize(frame, execution->spilled.size - offset));
+	if (ZSTD_isError(size)) /* the frame is our own */
+		memory_exhausted();
+	return (struct bytes){pager->page, size};
+}
+
 bool execution_read(struct execution_reader *reader, struct visit *visit)
 {
 	const struct execution_thread *thread = reader->thread;
-	if (!reader->in.left && reader->chunk <= thread->chunks.count) {
-		struct bytes chunk = {(const uint8_t *)thread->newest.data, thread->newest.size};
-		if (reader->chunk < thread->chunks.count)
-			chunk = (struct bytes){reader->execution->spilled.data +
-						   thread->chunks.items[reader->chunk],
-					       CHUNK_SIZE};
-		reader->in = cursor_over(chunk, 0);
-		reader->chunk++;
+	if (!reader->in.left && reader->page <= thread->pages.count) {
+		struct bytes page = {(const uint8_t *)thread->newest.data, thread->newest.size};
+		if (reader->page < thread->pages.count)
+			page = read_page(reader->execution, thread->pages.items[reader->page]);
+		reader->in = cursor_over(page, 0);
+		reader->page++;
 	}
 	if (!reader->in.left)
 		return false;

@@ -1,6 +1,7 @@
 /*
  * What each thread ran, in a form that does not depend on where it was read from, nor on where
- * interrupts fell. Each distinct step is kept once; the threads' lists of them go to a spill.
+ * interrupts fell. Each distinct step is kept once; the threads' lists of them are compressed
+ * into a spill.
  */
 #ifndef OUTPUT_COMPARE_EXECUTION_H
 #define OUTPUT_COMPARE_EXECUTION_H
@@ -52,7 +53,7 @@ struct execution_thread {
 
 	bool stopped;
 	struct visit stop;
-	VEC(uint64_t) chunks; /* where in the spill its older visits are */
+	VEC(uint64_t) pages; /* where in the spill its older visits are: each is a zstd frame */
 	struct text newest;
 };
 
@@ -69,7 +70,9 @@ struct execution {
 	VEC(struct execution_thread *) threads;
 
 	struct names names;
-	struct table step_ids, threads_by_tid;
+	VEC(uint32_t) step_index; /* open addressing: 1 + a step's index, or 0 */
+	struct table threads_by_tid;
+	struct pager *pager;
 	struct arena arena;
 	struct spill spill;
 	struct bytes spilled;
@@ -97,11 +100,11 @@ void execution_add(struct execution *, struct execution_thread *, struct visit);
 bool execution_finish(struct execution *, struct error *);
 void execution_free(struct execution *);
 
-/* Start it with only the execution and the thread. A copy goes on from the same place. */
+/* Start it with only the execution and the thread. An execution has one reader at a time. */
 struct execution_reader {
 	const struct execution *execution;
 	const struct execution_thread *thread;
-	size_t chunk;
+	size_t page;
 	struct cursor in;
 };
 

@@ -1,9 +1,14 @@
 #include "output/compare/from_trace.h"
 
+enum {
+	KNOWN_BITS = 15
+};
+
 /* A pair of addresses that was seen before. Other code may be there by now. */
 struct known_step {
 	struct location from, to;
 	uint32_t step;
+	uint8_t kind; /* 1 + its enum step_kind, or 0 for an empty slot */
 	bool kept;
 };
 
@@ -11,8 +16,7 @@ struct collector {
 	struct sample_sink sink;
 	struct execution *execution;
 	const struct filter *filter;
-	struct table known[STEP_INTERRUPT + 1]; /* by kind, then addresses */
-	struct arena arena;
+	struct known_step *known; /* a direct-mapped cache */
 	const struct thread_state *thread_state;
 	struct execution_thread *thread; /* that thread state's */
 	struct text scratch;
@@ -52,27 +56,25 @@ static enum step_kind kind_of(const struct sample *sample)
 
 static bool same_code(const struct location *a, const struct location *b)
 {
-	return a->image == b->image && a->offset == b->offset;
+	return a->address == b->address && a->image == b->image && a->offset == b->offset;
 }
 
 static const struct known_step *step_of(struct collector *collector, const struct sample *sample,
 					enum step_kind kind)
 {
-	struct table_entry *entry =
-	    table_insert(&collector->known[kind], sample->ip.address, sample->target.address);
-	struct known_step *known = entry->pointer;
-	if (known && same_code(&known->from, &sample->ip) && same_code(&known->to, &sample->target))
+	uint64_t hash = table_mix(table_mix(kind, sample->ip.address), sample->target.address);
+	struct known_step *known = &collector->known[hash >> (64 - KNOWN_BITS)];
+	if (known->kind == kind + 1 && same_code(&known->from, &sample->ip) &&
+	    same_code(&known->to, &sample->target))
 		return known;
-	if (!known)
-		known = entry->pointer = arena_alloc(&collector->arena, sizeof *known);
 	struct step step = {PLACE_NONE, PLACE_NONE, kind};
 	if (kind != STEP_START)
 		step.from = place_of(collector, &sample->ip);
 	if (kind == STEP_START || kind == STEP_BRANCH)
 		step.to = place_of(collector, &sample->target);
-	*known = (struct known_step){sample->ip, sample->target,
-				     execution_step(collector->execution, &step),
-				     sample_passes_code_filter(sample, collector->filter)};
+	*known = (struct known_step){
+	    sample->ip, sample->target, execution_step(collector->execution, &step),
+	    (uint8_t)(kind + 1), sample_passes_code_filter(sample, collector->filter)};
 	return known;
 }
 
@@ -102,12 +104,11 @@ bool from_trace_read(struct execution *execution, const struct sampling *samplin
 	struct collector collector = {.sink.sample = take_sample,
 				      .execution = execution,
 				      .filter = sampling->session->filter};
+	collector.known = memory_zeroed(1 << KNOWN_BITS, sizeof *collector.known);
 	execution->has_branches = sampling->itrace.branches;
 	execution->period = sampling->itrace.period;
 	sampler_run(sampling, &collector.sink);
-	for (size_t i = 0; i < COUNT_OF(collector.known); i++)
-		table_free(&collector.known[i]);
-	arena_free(&collector.arena);
+	free(collector.known);
 	text_free(&collector.scratch);
 	return execution_finish(execution, err);
 }

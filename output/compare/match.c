@@ -1,7 +1,7 @@
 #include "output/compare/match.h"
 
 enum {
-	PAGE_MASK = 0xfff /* the bits of an address that loading never changes */
+	PAGE_MASK = 0xfff
 };
 
 static bool is_unknown(const char *name)
@@ -19,9 +19,11 @@ static bool both_given(uint64_t old, uint64_t new)
 	return old != EXECUTION_ABSENT && new != EXECUTION_ABSENT;
 }
 
-static uint64_t position_of(const struct place *place)
+uint64_t match_place_in_page(const struct place *place)
 {
-	return place->address != EXECUTION_ABSENT ? place->address : place->binary_offset;
+	uint64_t position =
+	    place->address != EXECUTION_ABSENT ? place->address : place->binary_offset;
+	return position == EXECUTION_ABSENT ? position : position & PAGE_MASK;
 }
 
 /* By the best measure that both have. */
@@ -36,8 +38,8 @@ static bool places_match(const struct matcher *matcher, const struct place *old,
 		return old->symbol_offset == new->symbol_offset;
 	if (both_given(old->binary_offset, new->binary_offset))
 		return old->binary_offset == new->binary_offset;
-	return !both_given(position_of(old), position_of(new)) ||
-	       !((position_of(old) ^ position_of(new)) & PAGE_MASK);
+	uint64_t old_place = match_place_in_page(old), new_place = match_place_in_page(new);
+	return !both_given(old_place, new_place) || old_place == new_place;
 }
 
 static bool moments_match(const struct matcher *matcher, struct visit old, struct visit new)
