@@ -2,7 +2,9 @@
 #include "decoder/decoder.h"
 
 #include "base/heap.h"
+#include "decoder/opencsd/client.h"
 #include "decoder/opencsd/known_bugs.h"
+#include "decoder/opencsd/library.h"
 #include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
 #include "decoder/patching/inference.h"
@@ -61,6 +63,8 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	lane->run = lane->job->batch.runs.items;
 	lane->stamp = lane->job->batch.stamps.items;
 	accounts_add(&decoder->accounts, lane->job);
+	if (lane->job->ends_stream)
+		opencsd_pool_report(decoder->plan.opencsd, decoder->notes);
 	const struct trace_chunk *chunk = lane->job->chunk;
 	if (lane->job->slice.end == SLICE_ENDS_CHUNK && chunk->left_untried && !chunk->past_limit)
 		notes_add(decoder->notes,
@@ -258,6 +262,8 @@ const struct run *decoder_next(struct decoder *decoder)
 	const struct run *run = next_run(decoder);
 	if (!run && decoder->outcome == DECODER_OK)
 		workers_finish_preview(&decoder->workers);
+	if (!run)
+		opencsd_pool_drain(decoder->plan.opencsd);
 	return run;
 }
 
@@ -330,6 +336,7 @@ static struct decoder *open_decoder(const struct recording *recording,
 	decoder->notes = notes;
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
+	plan->opencsd = opencsd_pool_new();
 	plan_make(plan, pool);
 	known_bugs_report(plan, notes);
 	if (options->trust_stamps && plan->timeless && plan->chunks.count)
@@ -392,6 +399,7 @@ void decoder_free(struct decoder *decoder)
 	free(decoder->lanes);
 	heap_free(&decoder->heap);
 	accounts_close(&decoder->accounts);
+	opencsd_pool_free(decoder->plan.opencsd);
 	workers_close(&decoder->workers);
 	views_free(&decoder->plan);
 	inference_free(decoder->inference);

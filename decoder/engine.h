@@ -56,9 +56,6 @@ struct engine_kind {
 
 extern const struct engine_kind native_engine, opencsd_engine;
 
-/* The engine does this itself when it is first opened. */
-bool opencsd_load(struct error *);
-
 /* NULL if that kind cannot decode the chunk. */
 struct engine *engine_open(const struct engine_kind *, const struct plan *, struct trace_chunk *,
 			   view_finder *);

@@ -45,8 +45,9 @@ struct plan {
 	const struct recording *recording;
 	const struct history *history;
 	struct decoder_options options;
-	bool timeless;   /* there are no timestamps to use */
-	bool trace_time; /* timestamps convert to kernel time */
+	struct opencsd_pool *opencsd; /* the processes in which OpenCSD runs */
+	bool timeless;                /* there are no timestamps to use */
+	bool trace_time;              /* timestamps convert to kernel time */
 
 	/* Each AUX record covers one thread on one CPU, from switch-in to switch-out. */
 	bool aux_spans_are_turns;

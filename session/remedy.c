@@ -1,8 +1,11 @@
 #include "session/remedy.h"
 
+#include "perfio/snapshot/snapshot.h"
+
 /* Words for each kind of recording. Those left out are as for perf. */
 struct wording {
 	const char *perf, *simpleperf, *snapshot;
+	const char *bare; /* a bare buffer; if left out, as for a snapshot */
 };
 
 static const struct loss_row {
@@ -24,14 +27,17 @@ static const struct loss_row {
 			{.perf = "record with a larger -m,SIZE",
 			 .simpleperf = "record with a larger --aux-buffer-size",
 			 .snapshot = "flush the trace sink before it is stopped and read"}},
-    [LOSS_NO_MAPPING] = {"no_mapping",
-			 {.perf = "no mapping is recorded for the code",
-			  .snapshot = "no dump holds the code"},
-			 {.perf = "record as root, so that perf can read the maps of the kernel "
-				  "and of running processes",
-			  .simpleperf =
-			      "record as root; simpleperf leaves out JIT code in any case",
-			  .snapshot = "add a [dump] to the core's ini file, or pass --image ELF"}},
+    [LOSS_NO_MAPPING] =
+	{"no_mapping",
+	 {.perf = "no mapping is recorded for the code",
+	  .snapshot = "no dump holds the code",
+	  .bare = "no ELF file holds the code"},
+	 {.perf = "record as root, so that perf can read the maps of the kernel "
+		  "and of running processes",
+	  .simpleperf = "record as root; simpleperf leaves out JIT code in any case",
+	  .snapshot = "add a [dump] to the core's ini file, or pass --image ELF",
+	  .bare =
+	      "add an --image that does, as ELF@ADDRESS if it did not run where it was linked"}},
     [LOSS_BINARY_NOT_FOUND] = {"binary_not_found",
 			       {.perf = "a binary was not found"},
 			       {.perf = "pass --symfs DIR"}},
@@ -44,7 +50,9 @@ static const struct loss_row {
 	 {.perf = "supply the very code that ran; for a kernel, record with --kcore",
 	  .simpleperf =
 	      "supply the very code that ran; simpleperf does not save what a kernel has patched",
-	  .snapshot = "dump the very code that ran, and check its address"}},
+	  .snapshot = "supply the very build that ran, and check its address",
+	  .bare = "supply the very build that ran, and check its address and the trace unit's "
+		  "registers"}},
     [LOSS_AMBIGUOUS] =
 	{"ambiguous",
 	 {.perf = "several versions of the code fit the trace"},
@@ -53,7 +61,8 @@ static const struct loss_row {
     [LOSS_MALFORMED] = {"malformed",
 			{.perf = "a packet is malformed"},
 			{.perf = "check the trace sink and its driver",
-			 .snapshot = "check the buffer's format and the trace unit's registers"}},
+			 .snapshot = "check the buffer's format and the trace unit's registers",
+			 .bare = "check the protocol, the framing and the trace unit's registers"}},
     [LOSS_UNKNOWN_TRACE_ID] =
 	{"unknown_trace_id",
 	 {.perf = "the trace ID belongs to no recorded CPU",
@@ -63,7 +72,11 @@ static const struct loss_row {
 	  .snapshot = "check [source_buffers] and each source's trace ID"}},
     [LOSS_UNSUPPORTED] = {"unsupported",
 			  {.perf = "this engine cannot decode that kind of trace"},
-			  {.perf = "use --engine=auto, or build with a newer OpenCSD"}},
+			  {.perf = "install a newer OpenCSD"}},
+    [LOSS_OPENCSD_FAILED] = {"opencsd_failed",
+			     {.perf = "OpenCSD crashed or hung, as it can on damaged trace"},
+			     {.perf =
+				  "check the packets with etmdecode dump, or try a newer OpenCSD"}},
     [LOSS_PATH_NOT_TRACED] = {"path_not_traced",
 			      {.perf = "a Q packet counts instructions but gives no path"},
 			      {.perf = "turn Q elements off in the trace unit"}},
@@ -83,6 +96,12 @@ static const struct loss_row followed = {
     {.perf = "the code disagrees with the trace and was followed all the same, so some "
 	     "instructions shown may not have run"},
     {.perf = "pass --mismatch=stop to leave them out"},
+};
+
+/* For LOSS_UNSUPPORTED, where the choice of engine can be at fault. */
+static const char *const engine_remedies[ENGINE_VERIFY + 1] = {
+    [ENGINE_NATIVE] = "use --engine=auto",
+    [ENGINE_OPENCSD] = "use --engine=auto, or install a newer OpenCSD",
 };
 
 /* Whoever reports one of these words the cause itself, with the names and numbers at hand. */
@@ -127,6 +146,8 @@ static const struct wording remedies[CAUSE_COUNT] = {
 
 static const char *words_for(const struct recording *recording, const struct wording *wording)
 {
+	if (wording->bare && recording->arm_snapshot && recording->arm_snapshot->bare)
+		return wording->bare;
 	const char *own = recording->arm_snapshot ? wording->snapshot
 			  : recording->simpleperf ? wording->simpleperf
 						  : NULL;
@@ -138,8 +159,11 @@ struct loss_words remedy_loss_words(const struct session *session, enum loss_cau
 	const struct loss_row *row =
 	    cause == LOSS_CODE_DISAGREES && session_follows_mismatch(session) ? &followed
 									      : &losses[cause];
+	const char *by_engine =
+	    cause == LOSS_UNSUPPORTED ? engine_remedies[session->options->engine] : NULL;
 	return (struct loss_words){row->name, words_for(session->recording, &row->cause),
-				   words_for(session->recording, &row->remedy)};
+				   by_engine ? by_engine
+					     : words_for(session->recording, &row->remedy)};
 }
 
 const char *remedy_for(const struct recording *recording, enum cause cause)

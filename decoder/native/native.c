@@ -218,6 +218,9 @@ static size_t native_decode(struct engine *engine, const struct slice *slice)
 		take_overlap(native, slice);
 	size_t used = decode_from(native, slice, slice->overlap);
 	note_next_address(native);
+	const struct range *last = batch_builder_last_range(&engine->builder);
+	if (last)
+		native->last_kind = last->block->kind;
 	return used;
 }
 

@@ -25,6 +25,7 @@ struct native {
 	uint64_t bias;
 	uint64_t pc; /* with native_no_block, if has_pc */
 	bool has_pc;
+	uint8_t last_kind; /* enum waypoint_kind of the last range in earlier batches */
 
 	uint64_t atoms; /* parsed but not yet walked, oldest in bit 0 */
 	unsigned atom_count;

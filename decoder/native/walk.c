@@ -41,10 +41,10 @@ static void lose(struct native *native, struct absence absence, uint64_t address
 /* True if the walk goes on regardless. */
 static bool disagree(struct native *native, uint64_t address)
 {
-	struct batch *batch = native->engine.builder.batch;
-	struct image *image = is_at_block(native)   ? native->block->image
-			      : batch->ranges.count ? vec_last(&batch->ranges)->block->image
-						    : NULL;
+	const struct range *last = batch_builder_last_range(&native->engine.builder);
+	struct image *image = is_at_block(native) ? native->block->image
+			      : last              ? last->block->image
+						  : NULL;
 	if (engine_disagree(&native->engine, image, address))
 		return true;
 	walk_forget(native);
@@ -228,11 +228,21 @@ static void run_up_to(struct native *native, uint64_t stop, uint64_t position)
 		batch_builder_add_range(&native->engine.builder, block, native->pc, false);
 }
 
+/* Real units leave the address out between an exception return and the next exception. */
+static bool awaits_exception_return(struct native *native)
+{
+	if (native->block != &native_target_due)
+		return false;
+	const struct range *last = batch_builder_last_range(&native->engine.builder);
+	return (last ? last->block->kind : native->last_kind) == WAYPOINT_EXCEPTION_RETURN;
+}
+
 void walk_exception(struct native *native, struct packet exception, uint64_t return_address,
 		    uint64_t position)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	if (exception.exception_address == EXCEPTION_AT_BRANCH_TARGET)
+	if (exception.exception_address == EXCEPTION_AT_BRANCH_TARGET ||
+	    (exception.exception_address && awaits_exception_return(native)))
 		go_to(native, return_address);
 	bool has_address = exception.exception_address != EXCEPTION_HAS_NO_ADDRESS;
 	if (has_address && find_pc(native, position) && native->pc != return_address)

@@ -1,23 +1,8 @@
-/* Turns OpenCSD's generic trace elements into runs, and tests them against the code. */
+/* Turns OpenCSD's elements into runs, and tests them against the code. */
+#include "arch-arm64/aarch32.h"
+#include "decoder/opencsd/known_bugs.h"
+#include "decoder/opencsd/library.h"
 #include "decoder/opencsd/opencsd.h"
-
-static enum waypoint_kind kind_of(const ocsd_generic_trace_elem *element)
-{
-	bool links = element->last_i_subtype == OCSD_S_INSTR_BR_LINK;
-	switch (element->last_i_type) {
-	case OCSD_INSTR_OTHER:
-		return WAYPOINT_NONE;
-	case OCSD_INSTR_BR:
-		return links ? WAYPOINT_CALL : WAYPOINT_JUMP;
-	case OCSD_INSTR_BR_INDIRECT:
-		if (links || element->last_i_subtype == OCSD_S_INSTR_NONE)
-			return links ? WAYPOINT_INDIRECT_CALL : WAYPOINT_INDIRECT_JUMP;
-		return element->last_i_subtype == OCSD_S_INSTR_V8_ERET ? WAYPOINT_EXCEPTION_RETURN
-								       : WAYPOINT_RETURN;
-	default:
-		return WAYPOINT_BARRIER;
-	}
-}
 
 /* The whole instructions at the start of code, as a block that ends in no waypoint. */
 static struct block_shape straight_shape(struct bytes code, enum isa isa)
@@ -36,8 +21,8 @@ static struct block_shape straight_shape(struct bytes code, enum isa isa)
 }
 
 /* A range that runs on into another region becomes several, as in the native engine. */
-static const struct block *add_range(struct opencsd *opencsd, uint64_t start,
-				     struct block_shape rest, bool taken, uint64_t position)
+static void add_split_range(struct opencsd *opencsd, uint64_t start, struct block_shape rest,
+			    bool taken, uint64_t position)
 {
 	struct engine *engine = &opencsd->engine;
 	struct absence absence;
@@ -56,13 +41,12 @@ static const struct block *add_range(struct opencsd *opencsd, uint64_t start,
 			batch_builder_resume(&engine->builder, position);
 		batch_builder_add_range(&engine->builder, block, start, whole && taken);
 		if (whole)
-			return block;
+			return;
 		start += shape.size;
 		rest.size -= shape.size;
 		rest.instructions -= MIN(rest.instructions, shape.instructions);
 	}
 	batch_builder_lose(&engine->builder, absence, start, position);
-	return NULL;
 }
 
 static void disagree(struct opencsd *opencsd, struct image *image, uint64_t address)
@@ -70,21 +54,43 @@ static void disagree(struct opencsd *opencsd, struct image *image, uint64_t addr
 	opencsd->off_path = !engine_disagree(&opencsd->engine, image, address);
 }
 
+/* A range that starts elsewhere than the last one led starts at an address that the trace gave. */
+static void test_start(struct opencsd *opencsd, uint64_t start, struct image *image,
+		       uint64_t position)
+{
+	if (start == opencsd->expected)
+		return;
+	if (opencsd->expected && !opencsd->off_path)
+		disagree(opencsd, image, opencsd->expected);
+	opencsd->off_path = false;
+	batch_builder_confirm(&opencsd->engine.builder, position);
+}
+
+/* Some trace units give N for a branch to the next instruction. */
+static bool must_be_taken(struct block_shape shape, uint64_t target, uint64_t end)
+{
+	return shape.kind >= WAYPOINT_JUMP && !shape.conditional && target != end;
+}
+
+/* Where an A64 range's last instruction leads if it is taken, or 0 if only the trace can say. */
+static uint64_t a64_target(const struct block *block, uint64_t end)
+{
+	return block && !waypoint_is_indirect(block->kind)
+		   ? end - 4 + (uint64_t)(int64_t)block->displacement
+		   : 0;
+}
+
 /* Tests an A64 range against the trace's addresses and the code's own waypoints. */
-static void test_range(struct opencsd *opencsd, uint64_t start, struct block_shape shape,
-		       bool taken, uint64_t position)
+static void test_a64(struct opencsd *opencsd, const struct element *range, struct block_shape shape,
+		     uint64_t target, uint64_t position)
 {
 	struct engine *engine = &opencsd->engine;
+	uint64_t start = range->address;
 	struct absence absence;
 	const struct block *block = locator_block(engine->locator, start, &absence);
 	if (!block)
 		return;
-	if (start != opencsd->expected) {
-		if (opencsd->expected && !opencsd->off_path)
-			disagree(opencsd, block->image, opencsd->expected);
-		opencsd->off_path = false;
-		batch_builder_confirm(&engine->builder, position);
-	}
+	test_start(opencsd, start, block->image, position);
 	if (opencsd->off_path)
 		return;
 
@@ -94,28 +100,45 @@ static void test_range(struct opencsd *opencsd, uint64_t start, struct block_sha
 		      (block->size < shape.size || (block->size == shape.size && !shape.kind));
 	bool may_pass = opencsd->unit->protocol == PROTOCOL_ETE && shape.kind != WAYPOINT_NONE &&
 			(block->conditional || block->kind == WAYPOINT_BARRIER);
-	if (passed && OPENCSD_IS_OLD && waypoint_classify(last, true).recent) {
+	if (passed && opencsd_is_old() && waypoint_classify(last, true).recent) {
 		batch_builder_lose(&engine->builder,
 				   (struct absence){LOSS_UNSUPPORTED, block->image},
 				   start + block->size - 4, position);
 		opencsd->off_path = true;
 	} else if ((passed && !may_pass) ||
-		   (shape.kind >= WAYPOINT_JUMP && !taken && !shape.conditional)) {
+		   (!range->taken && must_be_taken(shape, target, range->end))) {
 		disagree(opencsd, block->image, start + block->size - 4);
 	}
 }
 
-/* Where an A64 range leads, or 0 if only the trace can say. */
-static uint64_t successor(struct opencsd *opencsd, uint64_t end, struct block_shape shape,
-			  bool taken)
+static struct bytes last_instruction(const struct block *block)
 {
-	if (!taken)
-		return end;
-	struct absence absence;
-	const struct block *last = locator_block(opencsd->engine.locator, end - 4, &absence);
-	if (!last || waypoint_is_indirect(shape.kind))
-		return 0;
-	return end - 4 + (uint64_t)(int64_t)last->displacement;
+	return (struct bytes){block->code + block->size - block->last_size, block->last_size};
+}
+
+/* OpenCSD calls a T32 branch unconditional even in an IT block. */
+static bool may_be_in_it_block(const struct block *block)
+{
+	uint64_t last = block->offset + block->size - block->last_size;
+	for (uint64_t back = MIN(last, T32_IT_REACH) & ~1U; block->isa == ISA_T32 && back;
+	     back -= 2) {
+		struct bytes before = image_code(block->image, last - back);
+		if (before.size >= back)
+			return t32_may_follow_it((struct bytes){before.data, back});
+	}
+	return false;
+}
+
+static void test_aarch32(struct opencsd *opencsd, const struct element *range,
+			 struct block_shape shape, const struct block *block, uint64_t target,
+			 uint64_t position)
+{
+	if (known_bugs_miss_branches(opencsd->unit))
+		opencsd->expected = 0;
+	test_start(opencsd, range->address, block->image, position);
+	if (!opencsd->off_path && !range->taken && must_be_taken(shape, target, range->end) &&
+	    !may_be_in_it_block(block) && !known_bugs_miss_branches(opencsd->unit))
+		disagree(opencsd, block->image, range->end - shape.last_size);
 }
 
 static void miss_return_address(struct opencsd *opencsd, uint64_t from)
@@ -136,189 +159,214 @@ static void test_return_address(struct opencsd *opencsd)
 		miss_return_address(opencsd, from);
 }
 
-static void take_range(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
-		       uint64_t position)
+/* NULL if the range does not lie within one block. It may correct the shape's kind. */
+static const struct block *block_of(struct opencsd *opencsd, uint64_t start,
+				    struct block_shape *shape)
 {
-	enum waypoint_kind kind = kind_of(element);
-	struct block_shape shape = {.size = (uint32_t)(element->en_addr - element->st_addr),
-				    .instructions = element->num_instr_range,
-				    .kind = kind,
-				    .conditional =
-					kind >= WAYPOINT_JUMP && element->last_instr_cond,
-				    .isa = element->isa == ocsd_isa_aarch64 ? ISA_A64
-					   : element->isa == ocsd_isa_arm   ? ISA_A32
-									    : ISA_T32,
-				    .last_size = element->last_instr_sz};
-	bool taken = kind >= WAYPOINT_JUMP && element->last_instr_exec;
-	if (!shape.size)
-		return;
-	/* The library walks on for as long as there is code, if it does not meet the address. */
-	if (opencsd->return_address && element->en_addr > opencsd->return_address) {
-		miss_return_address(opencsd, element->st_addr);
-		return;
-	}
-	if (shape.isa == ISA_A64) {
-		shape.instructions = shape.size / 4;
-		shape.last_size = 4;
-		test_range(opencsd, element->st_addr, shape, taken, position);
-		opencsd->expected = successor(opencsd, element->en_addr, shape, taken);
-	} else {
-		opencsd->expected = 0;
-		opencsd->off_path = false;
-	}
-	if (!opencsd->off_path)
-		add_range(opencsd, element->st_addr, shape, taken, position);
+	struct locator *locator = opencsd->engine.locator;
+	struct absence absence;
+	const struct block *block = shape->size <= BLOCK_LONGEST
+					? locator_shaped_block(locator, start, *shape, &absence)
+					: NULL;
+	if (!block || shape->isa == ISA_A64 || shape->kind != WAYPOINT_INDIRECT_JUMP ||
+	    !aarch32_is_exception_return(shape->isa, last_instruction(block)))
+		return block;
+	shape->kind = WAYPOINT_EXCEPTION_RETURN;
+	return locator_shaped_block(locator, start, *shape, &absence);
 }
 
-static void take_unreadable_address(struct opencsd *opencsd, uint64_t address, uint64_t position)
+/* Tests the range, and gives where it leads if it is taken. */
+static uint64_t test_range(struct opencsd *opencsd, const struct element *range,
+			   struct block_shape shape, const struct block *block, uint64_t position)
+{
+	uint64_t target = 0, last = range->end - shape.last_size;
+	bool direct = shape.kind == WAYPOINT_JUMP || shape.kind == WAYPOINT_CALL;
+	if (shape.isa == ISA_A64) {
+		struct absence absence;
+		if (direct)
+			target = a64_target(
+			    block ? block : locator_block(opencsd->engine.locator, last, &absence),
+			    range->end);
+		test_a64(opencsd, range, shape, target, position);
+	} else if (block) {
+		if (direct)
+			target = aarch32_direct_target(shape.isa, last_instruction(block),
+						       (uint32_t)last);
+		test_aarch32(opencsd, range, shape, block, target, position);
+	}
+	return target;
+}
+
+static void take_range(struct opencsd *opencsd, const struct element *range, uint64_t position)
+{
+	struct batch_builder *builder = &opencsd->engine.builder;
+	bool is_a64 = range->isa == ISA_A64;
+	uint32_t size = (uint32_t)(range->end - range->address);
+	struct block_shape shape = {.size = size,
+				    .instructions = is_a64 ? size / 4 : range->count,
+				    .kind = range->detail,
+				    .conditional = range->conditional,
+				    .isa = range->isa,
+				    .last_size = is_a64 ? 4 : range->last_size};
+	if (!size)
+		return;
+	/* The library walks on for as long as there is code, if it does not meet the address. */
+	if (opencsd->return_address && range->end > opencsd->return_address) {
+		miss_return_address(opencsd, range->address);
+		return;
+	}
+	const struct block *block = block_of(opencsd, range->address, &shape);
+	uint64_t target = test_range(opencsd, range, shape, block, position);
+	opencsd->expected = range->taken ? target : range->end;
+	opencsd->last = block;
+	opencsd->last_address = range->end - shape.last_size;
+	if (opencsd->off_path)
+		return;
+	if (!block) {
+		add_split_range(opencsd, range->address, shape, range->taken, position);
+		return;
+	}
+	if (builder->losing)
+		batch_builder_resume(builder, position);
+	batch_builder_add_range(builder, block, range->address, range->taken);
+}
+
+static void take_no_code(struct opencsd *opencsd, uint64_t address, uint64_t position)
 {
 	struct absence absence = {.cause = LOSS_CODE_DISAGREES};
 	locator_block(opencsd->engine.locator, address, &absence);
+	opencsd->skipped = absence;
+	opencsd->has_skipped = true;
 	if (!opencsd->off_path)
 		batch_builder_lose(&opencsd->engine.builder, absence, address, position);
 }
 
-static bool take_context(struct opencsd *opencsd, const ocsd_pe_context *context)
+/* The last range ended in an indirect branch, and the trace goes on as if it had not. */
+static void miss_target(struct opencsd *opencsd, uint64_t position)
 {
 	struct engine *engine = &opencsd->engine;
-	struct packet_context known = {.has_context_id = context->ctxt_id_valid,
-				       .has_vmid = context->vmid_valid,
-				       .context_id = context->context_id,
-				       .vmid = context->vmid};
-	int tid = packet_tid(&known, engine->plan->recording->tid_source);
-	tid = tid < 0 ? engine->tid : tid;
-	uint8_t level = context->el_valid ? (uint8_t)context->exception_level : 0;
-	opencsd->view_is_stale |= tid != engine->tid || level != engine->exception_level;
-	engine->tid = tid;
-	engine->exception_level = level;
-	return !opencsd->view_is_stale;
+	struct image *image = opencsd->last ? opencsd->last->image : NULL;
+	if (engine->follows_mismatch)
+		batch_builder_lose(&engine->builder, (struct absence){LOSS_CODE_DISAGREES, image},
+				   opencsd->last_address, position);
+	else if (!opencsd->off_path)
+		engine_disagree(engine, image, opencsd->last_address);
 }
 
-static uint8_t exception_of(const struct trace_unit *unit, uint32_t number)
+static void forget_path(struct opencsd *opencsd, uint64_t position)
 {
-	enum {
-		M_PROFILE_SVC = 11
-	};
-	static const uint8_t from_etmv3[16] = {
-	    [0] = EXCEPTION_TRAP,         [1] = EXCEPTION_DEBUG_HALT,
-	    [2] = EXCEPTION_CALL,         [3] = EXCEPTION_TRAP,
-	    [4] = EXCEPTION_SYSTEM_ERROR, [5] = EXCEPTION_TRAP,
-	    [6] = EXCEPTION_TRAP,         [7] = EXCEPTION_TRAP,
-	    [8] = EXCEPTION_RESET,        [9] = EXCEPTION_TRAP,
-	    [10] = EXCEPTION_CALL,        [11] = EXCEPTION_INSTRUCTION_FAULT,
-	    [12] = EXCEPTION_DATA_FAULT,  [13] = EXCEPTION_TRAP,
-	    [14] = EXCEPTION_IRQ,         [15] = EXCEPTION_FIQ};
-	if (unit->profile == PROFILE_M)
-		return number == M_PROFILE_SVC ? EXCEPTION_CALL : EXCEPTION_IRQ;
-	return unit->protocol < PROTOCOL_ETMV4 ? from_etmv3[number % 16] : (uint8_t)number;
+	opencsd->last = NULL;
+	opencsd->expected = 0;
+	opencsd->off_path = false;
+	batch_builder_confirm(&opencsd->engine.builder, position);
 }
 
-static void take_no_sync(struct opencsd *opencsd, unsync_info_t why, uint64_t position)
+void opencsd_miss_return(struct opencsd *opencsd, uint64_t position)
+{
+	struct engine *engine = &opencsd->engine;
+	if (opencsd->has_skipped) /* the call may have been in there */
+		batch_builder_lose(&engine->builder, opencsd->skipped, 0, position);
+	else
+		miss_target(opencsd, position);
+	engine->synced = false;
+	engine->unsynced_cause =
+	    engine->builder.losing ? engine->builder.loss.cause : LOSS_MALFORMED;
+	forget_path(opencsd, position);
+}
+
+static void take_exception(struct opencsd *opencsd, const struct element *exception)
+{
+	uint64_t returns_to = exception->end;
+	if (opencsd->unit->protocol == PROTOCOL_ETMV3 && !opencsd->engine.builder.losing)
+		returns_to = opencsd->expected ? opencsd->expected : exception->address;
+	test_return_address(opencsd);
+	batch_builder_end_run(&opencsd->engine.builder, RUN_EXCEPTION, exception->detail,
+			      returns_to);
+}
+
+void opencsd_note_next_address(struct opencsd *opencsd)
 {
 	struct batch_builder *builder = &opencsd->engine.builder;
-	if (why == UNSYNC_OVERFLOW || why == UNSYNC_BAD_PACKET)
-		batch_builder_lose(builder,
-				   (struct absence){.cause = why == UNSYNC_OVERFLOW
-								 ? LOSS_OVERFLOW
-								 : LOSS_MALFORMED},
-				   0, position);
-	else if (why == UNSYNC_DISCARD)
-		batch_builder_gap(builder);
+	if (!builder->next_address && !opencsd->off_path)
+		builder->next_address = opencsd->expected;
 }
 
-/* Takes an element after which the trace restates the address. False for any other element. */
-static bool take_discontinuity(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
+static void take_discontinuity(struct opencsd *opencsd, const struct element *element,
 			       uint64_t position)
 {
 	struct batch_builder *builder = &opencsd->engine.builder;
-	switch (element->elem_type) {
-	case OCSD_GEN_TRC_ELEM_NO_SYNC:
-		take_no_sync(opencsd, element->unsync_eot_info, position);
-		return true;
-	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		if (element->trace_on_reason == TRACE_ON_OVERFLOW && !builder->losing)
-			take_no_sync(opencsd, UNSYNC_OVERFLOW, position);
+	switch (element->type) {
+	case ELEMENT_GAP:
+		if (element->detail && !builder->losing)
+			batch_builder_lose(builder, (struct absence){.cause = LOSS_OVERFLOW}, 0,
+					   position);
+		opencsd_note_next_address(opencsd);
 		batch_builder_gap(builder);
-		return true;
-	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-		take_unreadable_address(opencsd, element->st_addr, position);
-		return true;
-	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
-		if (!builder->losing)
+		opencsd->has_skipped = false;
+		break;
+	case ELEMENT_LOSS:
+		batch_builder_lose(builder, (struct absence){.cause = element->detail},
+				   element->address, position);
+		break;
+	case ELEMENT_NO_CODE:
+		take_no_code(opencsd, element->address, position);
+		break;
+	case ELEMENT_ADDRESS_DUE:
+		if (opencsd->last && !builder->losing)
+			miss_target(opencsd, position);
+		else if (!builder->losing)
 			batch_builder_lose(builder, (struct absence){.cause = LOSS_BEFORE_SYNC}, 0,
 					   position);
-		return true;
-	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
-		batch_builder_lose(builder, (struct absence){.cause = LOSS_PATH_NOT_TRACED},
-				   element->st_addr, position);
-		return true;
-	case OCSD_GEN_TRC_ELEM_EXCEPTION:
-		test_return_address(opencsd);
-		batch_builder_end_run(builder, RUN_EXCEPTION,
-				      exception_of(opencsd->unit, element->exception_number),
-				      element->excep_ret_addr ? element->en_addr : 0);
-		return true;
-	case OCSD_GEN_TRC_ELEM_MEMTRANS:
-		if (element->mem_trans == OCSD_MEM_TRANS_FAIL)
-			batch_builder_gap(builder);
-		return element->mem_trans == OCSD_MEM_TRANS_FAIL;
+		break;
+	case ELEMENT_EXCEPTION:
+		take_exception(opencsd, element);
+		break;
 	default:
-		return false;
+		break;
 	}
+	forget_path(opencsd, position);
 }
 
-static void take_other(struct opencsd *opencsd, const ocsd_generic_trace_elem *element,
-		       uint64_t position)
+static void take_own_element(struct opencsd *opencsd, const struct element *element,
+			     uint64_t position)
 {
 	struct batch_builder *builder = &opencsd->engine.builder;
-	const struct batch *batch = builder->batch;
-	switch (element->elem_type) {
-	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+	switch (element->type) {
+	case ELEMENT_RANGE:
 		take_range(opencsd, element, position);
 		break;
-	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-		batch_builder_timestamp(builder, element->timestamp);
+	case ELEMENT_TIMESTAMP:
+		batch_builder_timestamp(builder, element->address);
 		break;
-	case OCSD_GEN_TRC_ELEM_SYNC_MARKER:
+	case ELEMENT_MARKER:
 		batch_builder_timestamp_marker(builder);
 		break;
-	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
-		if (batch->ranges.count && vec_last(&batch->ranges)->block->isa != ISA_A64)
-			batch_builder_end_run(builder, RUN_EXCEPTION_RETURN, 0, 0);
-		break;
-	case OCSD_GEN_TRC_ELEM_EO_TRACE:
-	case OCSD_GEN_TRC_ELEM_EVENT:
-	case OCSD_GEN_TRC_ELEM_MEMTRANS:
-	case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
-#if OCSD_VER_NUM >= 0x010400
-	case OCSD_GEN_TRC_ELEM_INSTRUMENTATION:
-#endif
-		break;
-	default: /* a newer library's */
+	case ELEMENT_UNKNOWN:
 		batch_builder_count(builder, (struct absence){.cause = LOSS_UNSUPPORTED}, 0);
+		break;
+	case ELEMENT_LAST_ADDRESS:
+		if (!builder->next_address)
+			builder->next_address = element->address;
+		break;
+	case ELEMENT_CYCLES:
+		break;
+	default:
+		take_discontinuity(opencsd, element, position);
 	}
+	if (element->cycles)
+		batch_builder_cycles(builder, element->cycles);
 }
 
-bool opencsd_take_element(struct opencsd *opencsd, uint64_t position,
-			  const ocsd_generic_trace_elem *element)
+void opencsd_take_element(struct opencsd *opencsd, uint64_t position, const struct element *element)
 {
-	struct batch_builder *builder = &opencsd->engine.builder;
-	if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
-		return take_context(opencsd, &element->context);
-	if (position < opencsd->first || position >= opencsd->end)
-		return true;
-
-	if (take_discontinuity(opencsd, element, position)) {
-		opencsd->expected = 0;
-		opencsd->off_path = false;
-		batch_builder_confirm(builder, position);
-	} else {
-		take_other(opencsd, element, position);
+	if (element->type == ELEMENT_CONTEXT) {
+		opencsd->engine.tid = (int)element->count;
+		opencsd->engine.exception_level = element->detail;
+		opencsd->view_is_stale = true;
+	} else if (element->type == ELEMENT_EXCEPTION_AHEAD) {
+		opencsd->return_address = element->end;
+		opencsd->given_address = element->address;
+	} else if (position >= opencsd->first && position < opencsd->end) {
+		take_own_element(opencsd, element, position);
 	}
-	/* An ETMv4 timestamp's cycles are part of the next count. */
-	bool repeats = element->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP &&
-		       opencsd->unit->protocol >= PROTOCOL_ETMV4;
-	if (element->has_cc && element->cycle_count && !repeats)
-		batch_builder_cycles(builder, element->cycle_count);
-	return true;
 }

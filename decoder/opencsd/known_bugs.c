@@ -1,7 +1,7 @@
 #include "decoder/opencsd/known_bugs.h"
 
 #include "decoder/native/native.h"
-#include "decoder/opencsd/opencsd.h"
+#include "decoder/opencsd/library.h"
 
 static bool commits_in_cycle_counts(const struct trace_unit *unit)
 {
@@ -14,6 +14,11 @@ static bool is_armv8_1_m(const struct trace_unit *unit)
 {
 	return unit->profile == PROFILE_M &&
 	       register_field(unit->idr1, TRCIDR1_TRCARCHMAJ | TRCIDR1_TRCARCHMIN) >= 0x45;
+}
+
+bool known_bugs_miss_branches(const struct trace_unit *unit)
+{
+	return is_armv8_1_m(unit) && opencsd_is_old();
 }
 
 static bool has_q_elements(const struct trace_unit *unit)
@@ -40,7 +45,7 @@ static const struct known_bug {
 void known_bugs_report(struct plan *plan, struct notes *notes)
 {
 	enum engine_choice engine = plan->options.engine;
-	if (engine == ENGINE_NATIVE || !OPENCSD_IS_OLD)
+	if (engine == ENGINE_NATIVE)
 		return;
 	vec_each (stream, &plan->streams) {
 		const struct trace_unit *unit = stream->items->unit;
@@ -48,12 +53,14 @@ void known_bugs_report(struct plan *plan, struct notes *notes)
 		if (native && engine == ENGINE_AUTO)
 			continue;
 		for (size_t i = 0; i < COUNT_OF(known_bugs); i++) {
-			if (!known_bugs[i].applies(unit))
+			struct error ignored; /* the engine reports it */
+			if (!known_bugs[i].applies(unit) || !opencsd_load(&ignored) ||
+			    !opencsd_is_old())
 				continue;
 			notes_add(notes,
 				  "OpenCSD %s cannot be relied on for %s, so instructions may be "
 				  "missing or wrong: this needs a newer OpenCSD (1.8 will do)%s",
-				  OCSD_VER_STRING, known_bugs[i].feature,
+				  opencsd_library.ocsd_get_version_str(), known_bugs[i].feature,
 				  native ? ", or --engine=auto" : "");
 			if (known_bugs[i].is_loss && !(native && engine == ENGINE_VERIFY))
 				plan->losses[LOSS_UNSUPPORTED].count++;

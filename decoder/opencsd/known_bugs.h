@@ -7,4 +7,8 @@
 /* Adds a note, and counts a loss in the plan, for each such unit that OpenCSD is to decode. */
 void known_bugs_report(struct plan *, struct notes *);
 
+/* Whether the loaded library walks past some of the unit's branches, so the code is not to blame.
+ */
+bool known_bugs_miss_branches(const struct trace_unit *);
+
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "decoder/opencsd/opencsd_lister.h"
+#include "decoder/opencsd/lister.h"
 #include "decoder/protocol/alignment.h"
 #include "decoder/protocol/deformatter.h"
 #include "output/dump/packet_text.h"
@@ -132,7 +132,7 @@ static size_t list_packet(struct source *source, struct bytes left, uint64_t off
 static void drain(struct source *source, bool last)
 {
 	size_t at = 0;
-	if (source->opencsd.tree) {
+	if (source->opencsd.pool) {
 		at = source->size;
 		opencsd_lister_feed(&source->opencsd, (uint32_t)source->position,
 				    (struct bytes){source->bytes, at});
@@ -204,12 +204,13 @@ static void list_packets(struct dump *dump, struct span_part part, uint8_t id, u
 	source->dump = dump;
 	source->id = id;
 	source->parser = packet_parser_for(unit);
-	source->opencsd = (struct opencsd_lister){unit, take_opencsd_packet, source, NULL};
+	source->opencsd =
+	    (struct opencsd_lister){.unit = unit, .packet = take_opencsd_packet, .context = source};
 	if (unit->protocol == PROTOCOL_ETMV3 || unit->protocol == PROTOCOL_PTM)
 		dump->failed = !opencsd_lister_open(&source->opencsd, &dump->failure);
 	put_part(source, part);
-	if (source->opencsd.tree)
-		opencsd_lister_close(&source->opencsd);
+	if (source->opencsd.pool)
+		opencsd_lister_close(&source->opencsd, (uint32_t)source->position);
 	free(source);
 }
 

@@ -48,6 +48,7 @@ struct snapshot_file {
 };
 
 struct snapshot {
+	bool bare; /* it was made up for a trace buffer that came with no ini files */
 	VEC(struct snapshot_file) files; /* one may repeat */
 	VEC(struct snapshot_core) cores;
 	VEC(struct snapshot_dump) dumps;

@@ -1,16 +1,17 @@
-/* OpenCSD's packet printer, for the protocols that packet.h does not parse. It is in opencsd.c. */
-#ifndef DECODER_OPENCSD_OPENCSD_LISTER_H
-#define DECODER_OPENCSD_OPENCSD_LISTER_H
+/* OpenCSD's packet printer, for the protocols that packet.h does not parse. */
+#ifndef DECODER_OPENCSD_LISTER_H
+#define DECODER_OPENCSD_LISTER_H
 
 #include "base/error.h"
 #include "perfio/trace.h"
 
-/* Fill in the first three, then open it. It must not move from then on. */
+/* Fill in the first three, and zero the rest. Then open it. */
 struct opencsd_lister {
 	const struct trace_unit *unit;
 	void (*packet)(void *context, uint32_t position, struct bytes, const char *words);
 	void *context;
-	void *tree;
+	struct opencsd_pool *pool; /* NULL unless it is open */
+	struct opencsd_client *client;
 };
 
 bool opencsd_lister_open(struct opencsd_lister *, struct error *);
@@ -19,6 +20,6 @@ bool opencsd_lister_open(struct opencsd_lister *, struct error *);
 void opencsd_lister_feed(struct opencsd_lister *, uint32_t position, struct bytes);
 
 /* Lists what is left over. */
-void opencsd_lister_close(struct opencsd_lister *);
+void opencsd_lister_close(struct opencsd_lister *, uint32_t position);
 
 #endif
