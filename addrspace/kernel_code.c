@@ -85,7 +85,8 @@ void kernel_code_ksymbol(struct kernel_code *kernel, const struct event *event)
 	const char *name = event->ksymbol.name;
 	struct bytes code =
 	    bpf_code_find(&recording_features(kernel->recording)->bpf_code, name, start, size);
-	bool late = event->time && !event->ksymbol.removed;
+	/* The records that perf makes up for what is already there have no time and no thread. */
+	bool late = (event->time || event->running_tid > 0) && !event->ksymbol.removed;
 	struct mapping mapping = kernel_mapping(
 	    start, size, image_set_add_ksymbol(kernel->images, name, start, size, code, late));
 	if (!event->ksymbol.removed) {

@@ -385,13 +385,14 @@ mmap-kernel /boot/vmlinux at=0xffff8000aa000000
                 _text:  blr x1
                 .Lback: eret
                 spare:  nop
-                .Lbpf:  ret
+                bpf_prog_filter: ret
             kcore kernel
             mmap-kernel kernel
-            ksymbol bpf_prog_filter .Lbpf 4
+            ksymbol bpf_prog_filter bpf_prog_filter 4
             comm 100 app
             trace 100
-                start _text el=1; atoms E; address .Lbpf; atoms E; address .Lback; atoms E
+                start _text el=1; atoms E; address bpf_prog_filter; atoms E
+                address .Lback; atoms E
             """)
         self.assertEqual(support.executed(fixture, "--strict"),
                          ["_text+0x0", "bpf_prog_filter+0x0", "_text+0x4"])

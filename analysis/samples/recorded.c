@@ -63,6 +63,7 @@ void recorded_close(struct recorded *recorded)
 	vec_free(&recorded->places.list);
 	vec_free(&recorded->branches);
 	vec_free(&recorded->callchain);
+	table_free(&recorded->deferred.events);
 }
 
 struct branch_stack *recorded_branch_stack(struct recorded *recorded,
@@ -135,8 +136,17 @@ static void add_callchain(struct recorded *recorded, struct sample *sample,
 			  const struct added_stacks *added)
 {
 	recorded->callchain.count = 0;
+	bool deferred = false;
 	for (struct cursor in = cursor_over(sample->event->sample.callchain, 0); in.left;) {
 		uint64_t address = cursor_u64(&in);
+		if (address == DEFERRED_CALLCHAIN_MARKER && !deferred) {
+			deferred = true;
+			in = cursor_over(
+			    deferred_callchains_find(&recorded->deferred,
+						     recorded->sampling->session->recording,
+						     cursor_u64(&in)),
+			    0);
+		}
 		if (address < FIRST_CONTEXT_MARKER)
 			vec_push(&recorded->callchain, locate(recorded, sample, address));
 	}

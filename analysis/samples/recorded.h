@@ -8,6 +8,7 @@
 #include "analysis/stacks/callstack.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "perfio/deferred_callchains.h"
 
 struct recorded {
 	const struct sampling *sampling;
@@ -18,6 +19,7 @@ struct recorded {
 	struct table branch_stacks;    /* for --itrace=L, by thread */
 	VEC(struct branch) branches;
 	VEC(struct location) callchain;
+	struct deferred_callchains deferred;
 
 	/* Only where stacks are to be added, and the trace is not in kernel time. */
 	bool by_place;

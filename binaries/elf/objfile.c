@@ -58,7 +58,7 @@ struct bytes objfile_note(const struct objfile *file, const char *owner, uint32_
 	return value;
 }
 
-static struct build_id build_id_of(struct bytes value)
+struct build_id objfile_build_id_of(struct bytes value)
 {
 	struct build_id id = {.size = (uint8_t)MIN(value.size, BUILD_ID_MAX)};
 	if (id.size)
@@ -68,7 +68,7 @@ static struct build_id build_id_of(struct bytes value)
 
 struct build_id objfile_build_id_in(struct bytes notes)
 {
-	return build_id_of(note_in(notes, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
+	return objfile_build_id_of(note_in(notes, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
 }
 
 /* Takes over the handle, and the memory that it reads. */
@@ -86,7 +86,7 @@ static struct objfile *wrap(const char *path, Elf *elf, struct text owned, struc
 		objfile_free(file);
 		return NULL;
 	}
-	file->build_id = build_id_of(objfile_note(file, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
+	file->build_id = objfile_build_id_of(objfile_note(file, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
 	return file;
 }
 

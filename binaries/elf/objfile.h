@@ -83,6 +83,9 @@ const char *objfile_symbol(const struct elf_symbol_table *, size_t index, GElf_S
 /* False past the section's last relocation. */
 bool objfile_relocation(const struct elf_section *, size_t index, struct elf_relocation *);
 
+/* From its bytes, of which any past the limit are dropped. */
+struct build_id objfile_build_id_of(struct bytes);
+
 /* The GNU build-id among ELF notes; of size 0 if there is none. */
 struct build_id objfile_build_id_in(struct bytes notes);
 

@@ -20,7 +20,8 @@ static const char *finder_for(enum search_goal goal)
 {
 	if (goal == SEARCH_BINARY || goal == SEARCH_VMLINUX)
 		return "debuginfod_find_executable";
-	return goal == SEARCH_DEBUG_FILE ? "debuginfod_find_debuginfo" : NULL;
+	return goal == SEARCH_DEBUG_FILE || goal == SEARCH_ALT_FILE ? "debuginfod_find_debuginfo"
+								    : NULL;
 }
 
 static bool load(struct library *library, const char *finder)

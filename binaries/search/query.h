@@ -11,6 +11,7 @@ enum search_goal {
 	SEARCH_KCORE,
 	SEARCH_KALLSYMS,
 	SEARCH_DEBUG_FILE,
+	SEARCH_ALT_FILE,  /* what dwz moved out of several debug files */
 	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
 	SEARCH_MEMORY,    /* in a pack, one image's part of a kcore */
 	SEARCH_CACHED_KCORE,
@@ -23,7 +24,8 @@ struct search {
 	enum search_goal goal;
 	const char *path;         /* as recorded; NULL for the kernel */
 	struct build_id build_id; /* of size 0 if any will do */
-	const char *debug_link;   /* the name in .gnu_debuglink, or NULL */
+	const char
+	    *debug_link; /* the name in .gnu_debuglink, an alternate file's path here, or NULL */
 	bool not_packed; /* only a part of the file is needed, which is packed on its own */
 };
 

@@ -78,6 +78,9 @@ static const char *const debug_file_places[] = {
     NULL,
 };
 
+static const char *const alt_file_places[] = {"%r%p", "%l", "%S",
+					      "%r/usr/lib/debug/.build-id/%i.debug", NULL};
+
 static const char *const side_file_places[] = {"%r%p", "%f/%n", "%p", NULL};
 
 static const char *const *const places[] = {
@@ -87,6 +90,7 @@ static const char *const *const places[] = {
     [SEARCH_KALLSYMS] = kallsyms_places,
     [SEARCH_DEBUG_FILE] = debug_file_places,
     [SEARCH_SIDE_FILE] = side_file_places,
+    [SEARCH_ALT_FILE] = alt_file_places,
     [SEARCH_MEMORY] = no_places,
     [SEARCH_CACHED_KCORE] = cached_kcore_places,
     [SEARCH_CACHED_VDSO] = cached_vdso_places,

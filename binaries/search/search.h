@@ -25,6 +25,9 @@ struct objfile *search_code(const struct search *, struct search_failure *);
 struct objfile *search_debug_file(const struct image_options *, const char *recorded_path,
 				  const struct objfile *binary, const char *section);
 
+/* The alternate file that dwz gave to a file with DWARF, or NULL. */
+struct objfile *search_alt_file(const struct image_options *, const struct objfile *);
+
 /* Whether the path is that of a file which had been deleted when it was recorded. */
 bool search_is_deleted(const char *recorded_path);
 

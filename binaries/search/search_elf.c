@@ -1,4 +1,6 @@
 /* Checks each ELF file that the search offers. */
+#include <libgen.h>
+
 #include "binaries/search/search.h"
 
 struct code_search {
@@ -135,5 +137,43 @@ struct objfile *search_debug_file(const struct image_options *options, const cha
 	    .debug_link = state.link,
 	};
 	search_paths(&search, accept_debug_file, &state);
+	return state.found;
+}
+
+static bool accept_alt_file(const char *path, void *context)
+{
+	struct code_search *state = context;
+	struct error ignored;
+	bool absent;
+	struct objfile *file = objfile_open(path, &absent, &ignored);
+	if (file && build_id_equal(&file->build_id, &state->search->build_id))
+		state->found = file;
+	else
+		objfile_free(file);
+	return state->found;
+}
+
+struct objfile *search_alt_file(const struct image_options *options, const struct objfile *file)
+{
+	struct elf_section section;
+	if (!objfile_section_named(file, ".gnu_debugaltlink", &section))
+		return NULL;
+	struct cursor in = cursor_over(objfile_section_bytes(file, &section), 0);
+	struct search search = {options, SEARCH_ALT_FILE, .path = cursor_string(&in)};
+	search.build_id = objfile_build_id_of(cursor_bytes(&in, in.left));
+	if (!search.build_id.size)
+		return NULL;
+
+	/* A relative path starts at the file itself, not at a link to it. */
+	struct text here = {0};
+	char *real = search.path[0] == '/' ? NULL : realpath(file->path, NULL);
+	if (real)
+		text_printf(&here, "%s/", dirname(real));
+	free(real);
+	text_string(&here, search.path);
+	search.debug_link = text_terminated(&here);
+	struct code_search state = {.search = &search};
+	search_paths(&search, accept_alt_file, &state);
+	text_free(&here);
 	return state.found;
 }

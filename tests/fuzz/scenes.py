@@ -1,6 +1,7 @@
 """Makes the fixtures that are fuzzed, and says which commands read which of their files."""
 import functools
 import itertools
+import lzma
 import os
 import random
 import shlex
@@ -11,8 +12,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fixtures import notation, simpleperf, snapshot
-from fixtures.elf import Elf
+from fixtures import kernel_code, notation, simpleperf, snapshot
+from fixtures.elf import Elf, core_file
 from fixtures.frames import format_frames
 from fixtures.options import Options
 from fixtures.ring import sink_bytes
@@ -189,12 +190,48 @@ def side_files(folder: Path) -> Iterator[Scene]:
     yield Scene("side/sysroot/kallsyms", f"script {inputs} --kallsyms side/sysroot/kallsyms")
 
 
+def _kernel_code(folder: Path) -> Iterator[Scene]:
+    """The trampoline, the vDSO, compressed modules with veneers, BPF code and a cached kcore."""
+    alias, vdso, module = 0xffffffffff5f4000, kernel_code.VDSO_ADDRESS, 0xffff7fff90000000
+    bpf = kernel_code.bpf_feature(module - 0x1000, "12" * 8, struct.pack("<I", 0xd65f03c0))
+    page = f"""recording kernel per-cpu
+code /boot/vmlinux at={kernel_code.KERNEL_ADDRESS}{kernel_code.trampoline(alias)}
+    vdso_start: .incbin "{kernel_code.vdso("time: ret").path}"
+    vdso_end:   nop
+code /base.ko at={module + 0x4000} module\n    help: ret{kernel_code.module()}
+code /m.ko at={module} module
+    work: bl serve; bl help; adrp x0, work{kernel_code.module("base")}
+{kernel_code.NEOVERSE_N1}\nmmap-kernel /boot/vmlinux\nmmap -1/0 /base.ko\nmmap -1/0 /m.ko
+{bpf}\nksymbol bpf_prog_{"12" * 8} {module - 0x1000} 4
+comm 100 app\nmmap2 100 [vdso] at={vdso} size=0x10000
+trace 100
+    start {vdso + 0x1000}; atoms E; address-context {alias} el=1; atoms EE
+    address {module - 0x1000}; atoms E; address {module + 36}; atoms EE; address serve; atoms E
+"""
+    for name in ("linked", "cached"):
+        command = f"script --itrace=i1i {_page(folder, name, page)}"
+        root = folder / name / "sysroot"
+        (root / "base.ko").write_bytes(lzma.compress((root / "base.ko").read_bytes()))
+        files = ["perf.data", "sysroot/boot/vmlinux", "sysroot/m.ko", "sysroot/base.ko"]
+        if name == "cached":
+            vmlinux = Elf(root / "boot/vmlinux")
+            kcore = f"sysroot/.debug/[kernel.kcore]/{vmlinux.build_id.hex()}/1"
+            files = [f"{kcore}/kcore", f"{kcore}/kallsyms"]
+            (folder / name / kcore).mkdir(parents=True)
+            (folder / name / files[0]).write_bytes(
+                core_file(kernel_code.KERNEL_ADDRESS, vmlinux.contents(".text")))
+            (folder / name / files[1]).write_text("".join(
+                f"{symbol.address:x} T {symbol.name}\n" for symbol in vmlinux.symbols()))
+        yield from (Scene(f"{name}/{file}", command) for file in files)
+
+
 def binaries(folder: Path) -> Iterator[Scene]:
     inputs, demo = _page(folder, "elf", pages.everything("per-cpu")), _checked_in(folder, "demo")
     for command in ("script --insn-trace=disasm -F +srcline", "export --format=lcov", "info"):
         yield Scene("demo/sysroot/app/calc", f"{command} {demo}")
         for file in ("bin/app", "lib/red.so", "boot/vmlinux", "lib/probe.ko"):
             yield Scene(f"elf/sysroot/{file}", f"{command} {inputs}")
+    yield from _kernel_code(folder)
 
 
 def texts(folder: Path) -> Iterator[Scene]:
