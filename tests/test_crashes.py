@@ -4,6 +4,7 @@ import signal
 import unittest
 
 import support
+import test_calls
 from call_text import json_lines
 from fixtures.toolchain import compile_program
 from test_calls import CODE, KERNEL
@@ -12,10 +13,8 @@ PROGRAM = """#include <signal.h>
 #include <unistd.h>
 #define APART __attribute__((noinline))
 int *volatile nowhere, sink;
-void (*volatile no_function)(void);
 APART int load(int n) { sink = n; return *nowhere + n; }
 APART int trap(int n) { sink = n; __builtin_trap(); }
-APART int jump(int n) { no_function(); return sink; }
 APART int dive(int n) { sink = n ? dive(n - 1) : FAIL(n); return sink; }
 APART void handler(int number) { _exit(3); }
 int main(int count, char **words) { if (count > 1) signal(SIGSEGV, handler); sink = dive(3); }
@@ -47,12 +46,12 @@ class Gcc(support.TestCase):
         self.assertEqual((fault["fault"], fault["exited"], int(fault["stack"][0]["address"], 16)),
                          ("data_fault", True, last.address + 4 * last.instructions))
         self.assertRegex(fault["instruction"], "^ldr")
-        self.assertEqual(stack_of(fault)[0], ("load", 6, 1))
-        self.assertEqual(sum(times for *frame, times in stack_of(fault) if frame == ["dive", 9]), 4)
-        self.assertIn(("main", 11, 1), stack_of(fault))
+        self.assertEqual(stack_of(fault)[0], ("load", 5, 1))
+        self.assertEqual(sum(times for *frame, times in stack_of(fault) if frame == ["dive", 7]), 4)
+        self.assertIn(("main", 9, 1), stack_of(fault))
         self.assertEqual(json_lines(recording, "--last=1")[-1], {"type": "fault", **fault})
 
-        words = r"ends in a data fault, and the thread exited\n.*ldr.*\n.* load\+.* at program.c:6 "
+        words = r"ends in a data fault, and the thread exited\n.*ldr.*\n.* load\+.* at program.c:5 "
         inputs = support.inputs(recording)
         self.assertRegex(support.etmdecode("info", *inputs).stdout, words)
         self.assertRegex(support.etmdecode("calls", "--last=1", *inputs).stdout, words)
@@ -61,19 +60,14 @@ class Gcc(support.TestCase):
         self.assertEqual(script.stdout.count("\n"), 1)
         self.assertRegex(self.run_manual("crashes.md", recording), words)
 
-    def test_a_call_through_a_null_pointer(self):
-        fault, = faults(self.crash("jump"))
-        self.assertEqual((fault["fault"], stack_of(fault)[:2]),
-                         ("instruction_fault", [("[unmapped 0x0]", None, 1), ("jump", 8, 1)]))
-
     def test_a_trap(self):
         fault, = faults(self.crash("trap", status=-signal.SIGTRAP))
         self.assertRegex(fault["instruction"], "^brk")
-        self.assertEqual(stack_of(fault)[0], ("trap", 7, 1))
+        self.assertEqual(stack_of(fault)[0], ("trap", 6, 1))
 
     def test_a_handler_that_exits_does_not_hide_the_fault(self):
         fault, = faults(self.crash("load", "handled", status=3))
-        self.assertEqual((fault["in_signal_handler"], stack_of(fault)[0]), (True, ("load", 6, 1)))
+        self.assertEqual((fault["in_signal_handler"], stack_of(fault)[0]), (True, ("load", 5, 1)))
 
 
 @support.extended
@@ -87,7 +81,7 @@ class Stated(support.TestCase):
 
     def test_the_end_of_a_buffer_and_a_page_fault_are_no_crash(self):
         for rest in ("; resume outer+4; atoms E; exception irq inner\nexit 100",
-                     "; resume outer+4; atoms E", "; overflow\nexit 100"):
+                     "; resume outer+4; atoms E", "; overflow; start leaf; atoms E\nexit 100"):
             fixture = self.fixture(CODE + self.FAULT + rest)
             self.assertEqual(faults(fixture), [], rest)
             for command in ("calls", "script"):
@@ -106,6 +100,22 @@ class Stated(support.TestCase):
         self.assertEqual(faults(self.fixture(
             KERNEL + entry + "E; address .Lserved; atoms E; address-context outer+4 el=0; atoms E"
         )), [])
+
+    def test_a_loss_after_the_fault_is_told_with_it(self):
+        fault, = faults(self.fixture(CODE + self.FAULT + "; overflow\nexit 100"))
+        self.assertEqual((fault["lost_after"], [frame["function"] for frame in fault["stack"]]),
+                         (True, ["outer", "main"]))
+
+    def test_a_call_through_a_null_pointer(self):
+        fault, = faults(self.fixture(test_calls.Crashes.CODE + test_calls.Crashes.NULL_CALL))
+        self.assertEqual((fault["fault"], [frame["function"] for frame in fault["stack"]]),
+                         ("instruction_fault", ["[unmapped 0x0]", "indirect"]))
+
+    def test_a_fault_in_a_missing_binary_has_its_callers(self):
+        fault, = faults(self.fixture(test_calls.Crashes.CODE + "indirect; atoms E; address sort; "
+                                     "atoms EN; exception data-fault sort"))
+        self.assertEqual([frame["function"] for frame in fault["stack"]],
+                         ["[libx.so]", "[untraced]", "indirect"])
 
     def test_a_filter_chooses_the_thread(self):
         fixture = self.fixture(CODE + self.FAULT + "\nexit 100")

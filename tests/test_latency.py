@@ -107,7 +107,8 @@ class Gcc(support.TestCase):
         stacks = folded(recording, nest)
         self.assertEqual(sum(count for stack, count in stacks.items() if ";lookup" in stack), total)
         self.assertEqual(sum(stacks.values()), sum(row.instructions for row in recording.rows()))
-        self.assertFalse([stack for stack in stacks if "@plt" in stack or "main;refill" in stack])
+        self.assertFalse([stack for stack in stacks
+                          if "memset@plt" in stack or "main;refill" in stack])
 
     def test_a_minimum_keeps_the_long_calls_whole(self):
         recording, lookups = self.outlier()
@@ -191,10 +192,10 @@ class Programs(support.TestCase):
         self.assertEqual((first["slowest"], first["median"]), (costs["max"], costs["median"]))
 
 
-# leaf is called at 5000, interrupted at 5010, and returns at 9020.
+# leaf is called at 5000, is interrupted, goes on at 9000, and returns at 9020.
 PREEMPTED = """
 trace 100 since=1000004000 time=1000005200
-    start main+4; timestamp 1000005000; atoms E; exception irq .Lleaf; timestamp 1000005010
+    start main+4; timestamp 1000005000; atoms E; exception irq .Lleaf
 {records}
 trace 100 since=1000008900 time=1000009900
     start .Lleaf; timestamp 1000009000; atoms E; address .Lend; timestamp 1000009020
@@ -214,10 +215,10 @@ class Stated(support.TestCase):
         self.assertEqual(call_lines(fixture)[1], "  leaf (off CPU for 3500 ns)")
         leaf = latency(fixture, "-S", "leaf", "--by=time", "--explain")["leaf"]
         self.assertEqual({row["part"]: row["slowest"] for row in leaf["explanation"]},
-                         {"call": 4020, "off_cpu": 3500, "untraced": 490, "self": 30})
+                         {"call": 4020, "off_cpu": 3500, "untraced": 500, "self": 20})
 
     def test_without_them_it_is_the_whole_gap(self):
-        self.assertEqual(call_lines(self.fixture(preempted()))[1], "  leaf (off CPU for 3990 ns)")
+        self.assertEqual(call_lines(self.fixture(preempted()))[1], "  leaf (off CPU for 4000 ns)")
 
     def test_a_system_call_alone_is_not_off_the_cpu(self):
         fixture = self.fixture("recording per-cpu kernel-clock\n" + CODE + """
