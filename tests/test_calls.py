@@ -2,7 +2,7 @@
 import unittest
 
 import support
-from call_text import call_lines, folded, indented
+from call_text import call_lines, folded, indented, json_lines
 
 CODE = """
 code /bin/app
@@ -101,6 +101,31 @@ trace 100
               leaf
             } main (unfinished)
             """, "--depth", "2")
+
+    def test_a_graph_function_brings_what_it_calls(self):
+        self.assert_calls(CODE + RUN, "inner {\n  leaf\n} inner", "--graph-function=inner,handler")
+        self.assert_calls(CODE + RUN, "outer {\n  inner\n} outer", "--graph-function=outer",
+                          "--depth=2")
+
+    def test_call_sites_and_returns_on_their_own_lines(self):
+        fixture = self.fixture(CODE + RUN)
+        options = ("--call-ret-trace", "--call-sites", "-S", "leaf")
+        self.assertEqual(call_lines(fixture, *options), [
+            "      leaf { <- inner+0x4", "      } leaf", "  leaf { <- main+0x4", "  } leaf"])
+        self.assertEqual(support.etmdecode("script", *support.inputs(fixture), *options).stdout,
+                         support.etmdecode("calls", *support.inputs(fixture), *options).stdout)
+
+    def test_a_callback_from_untraced_code_has_no_site(self):
+        self.assertEqual([line["site"] and line["site"]["symbol"] for line in
+                          json_lines(self.fixture(LIBRARY), "--call-sites", "-S", "compare")],
+                         [None, "outer"])
+
+    def test_json_has_a_line_for_each_of_the_text(self):
+        self.assertEqual(
+            [(line["type"], line["depth"], line["function"], line.get("end"),
+              line.get("instructions")) for line in json_lines(self.fixture(CODE + RUN), "--depth=2")],
+            [("enter", 0, "main", None, None), ("call", 1, "outer", "returned", 8),
+             ("call", 1, "leaf", "returned", 2), ("leave", 0, "main", "unfinished", 13)])
 
     def test_a_symbol_filter_keeps_the_depth(self):
         self.assertEqual(call_lines(self.fixture(CODE + RUN), "-S", "leaf"),
