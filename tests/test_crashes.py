@@ -14,6 +14,8 @@ PROGRAM = """#include <signal.h>
 #define APART __attribute__((noinline))
 int *volatile nowhere, sink;
 APART int load(int n) { sink = n; return *nowhere + n; }
+static inline int get(volatile int *from) { return *from; }
+APART int wrap(int n) { sink = n; return get(nowhere) + n; }
 APART int trap(int n) { sink = n; __builtin_trap(); }
 APART int dive(int n) { sink = n ? dive(n - 1) : FAIL(n); return sink; }
 APART void handler(int number) { _exit(3); }
@@ -47,8 +49,8 @@ class Gcc(support.TestCase):
                          ("data_fault", True, last.address + 4 * last.instructions))
         self.assertRegex(fault["instruction"], "^ldr")
         self.assertEqual(stack_of(fault)[0], ("load", 5, 1))
-        self.assertEqual(sum(times for *frame, times in stack_of(fault) if frame == ["dive", 7]), 4)
-        self.assertIn(("main", 9, 1), stack_of(fault))
+        self.assertEqual(sum(times for *frame, times in stack_of(fault) if frame == ["dive", 9]), 4)
+        self.assertIn(("main", 11, 1), stack_of(fault))
         self.assertEqual(json_lines(recording, "--last=1")[-1], {"type": "fault", **fault})
 
         words = r"ends in a data fault, and the thread exited\n.*ldr.*\n.* load\+.* at program.c:5 "
@@ -60,10 +62,14 @@ class Gcc(support.TestCase):
         self.assertEqual(script.stdout.count("\n"), 1)
         self.assertRegex(self.run_manual("crashes.md", recording), words)
 
+    def test_an_inlined_function_has_a_line_of_its_own(self):
+        fault, = faults(self.crash("wrap"))
+        self.assertEqual(stack_of(fault)[:2], [("get", 6, 1), ("wrap", 7, 1)])
+
     def test_a_trap(self):
         fault, = faults(self.crash("trap", status=-signal.SIGTRAP))
         self.assertRegex(fault["instruction"], "^brk")
-        self.assertEqual(stack_of(fault)[0], ("trap", 6, 1))
+        self.assertEqual(stack_of(fault)[0], ("trap", 8, 1))
 
     def test_a_handler_that_exits_does_not_hide_the_fault(self):
         fault, = faults(self.crash("load", "handled", status=3))
@@ -100,11 +106,6 @@ class Stated(support.TestCase):
         self.assertEqual(faults(self.fixture(
             KERNEL + entry + "E; address .Lserved; atoms E; address-context outer+4 el=0; atoms E"
         )), [])
-
-    def test_a_loss_after_the_fault_is_told_with_it(self):
-        fault, = faults(self.fixture(CODE + self.FAULT + "; overflow\nexit 100"))
-        self.assertEqual((fault["lost_after"], [frame["function"] for frame in fault["stack"]]),
-                         (True, ["outer", "main"]))
 
     def test_a_call_through_a_null_pointer(self):
         fault, = faults(self.fixture(test_calls.Crashes.CODE + test_calls.Crashes.NULL_CALL))

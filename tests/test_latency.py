@@ -64,7 +64,7 @@ class Gcc(support.TestCase):
             self.assertEqual((found[name]["calls"], found[name]["instructions"]),
                              (len(costs), summary(costs)))
         self.assertEqual((found["lookup"]["calls"], found["refill"]["calls"]), (400, 3))
-        self.assertNotIn("memset@plt", found)
+        self.assertEqual((found["memset@plt"]["calls"], "printf@plt" in found), (3, False))
 
         detail = latency(recording, "-S", "lookup", "--slowest=4")["lookup"]
         slowest = sorted(lookups, key=lambda call: -call.instructions)[:4]
@@ -107,8 +107,7 @@ class Gcc(support.TestCase):
         stacks = folded(recording, nest)
         self.assertEqual(sum(count for stack, count in stacks.items() if ";lookup" in stack), total)
         self.assertEqual(sum(stacks.values()), sum(row.instructions for row in recording.rows()))
-        self.assertFalse([stack for stack in stacks
-                          if "memset@plt" in stack or "main;refill" in stack])
+        self.assertFalse([stack for stack in stacks if "@plt" in stack or "main;refill" in stack])
 
     def test_a_minimum_keeps_the_long_calls_whole(self):
         recording, lookups = self.outlier()
@@ -176,12 +175,15 @@ class Programs(support.TestCase):
         call = next(call for call in true_calls(recording) if call.name == "through")
         self.assertEqual(latency(recording)["through"]["instructions"]["max"], call.instructions)
 
-    def test_lazy_binding_is_a_call_of_the_stub(self):
+    def test_a_lazily_bound_call_includes_the_dynamic_linker(self):
         source = "#include <unistd.h>\nint main(void) { getppid(); getppid(); }"
         recording = self.record(compile_program(source, "-Wl,-z,lazy"))
-        self.assertEqual(
-            outline(recording, {"main", "getppid@plt", "getppid"}, "--nest-tail-calls"),
-            ["main", "  getppid@plt", "    getppid", "  getppid"])
+        lines = json_lines(recording, "--nest-tail-calls", "--graph-function=main")
+        self.assertEqual([line["instructions"] for line in lines
+                          if line["depth"] == 1 and line["type"] != "enter"],
+                         [call.instructions for call in true_calls(recording)
+                          if call.own["getppid"] and not call.own["main"]])
+        self.assertFalse([line for line in lines if "@plt" in line["function"]])
 
     def test_explain_follows_a_median_call_within_the_slowest(self):
         source = """__attribute__((noipa)) int fib(int n) { return n < 2 ? n : fib(n-1) + fib(n-2); }

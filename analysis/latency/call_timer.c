@@ -1,5 +1,7 @@
 #include "analysis/latency/call_timer.h"
 
+#include "analysis/stacks/tail_calls.h"
+
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct call_timer *timer = (struct call_timer *)sink;
@@ -37,11 +39,13 @@ struct callstacks *call_timer_run(struct call_timer *timer, const struct session
 				  struct decoder *decoder)
 {
 	timer->sink = (struct call_sink){enter, leave};
-	struct callstacks *stacks = callstacks_open(&timer->sink, session, decoder);
-	callstacks_nest_tail_calls(stacks);
+	struct call_sink *nested = tail_calls_new(&timer->sink, session->notes);
+	tail_calls_keep_names(nested);
+	struct callstacks *stacks = callstacks_open(nested, session, decoder);
 	for (const struct run *run; !timer->stopped && (run = decoder_next(decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_finish(stacks);
+	tail_calls_free(nested);
 	vec_each (stack, &timer->threads)
 		vec_free(stack);
 	vec_free(&timer->threads);

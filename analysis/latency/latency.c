@@ -20,8 +20,7 @@ static struct function_latency *find(struct measurer *measurer, const struct fun
 	if (slot->known)
 		return slot->latency;
 	slot->known = true;
-	struct location start = function_location(function);
-	if (function->image && filter_keeps_code(measurer->filter, &start)) {
+	if (function->image && function_is_kept(function, measurer->filter)) {
 		slot->latency = memory_zeroed(1, sizeof *slot->latency);
 		slot->latency->function = function;
 	}

@@ -18,6 +18,7 @@ struct tail_calls {
 	struct call_sink sink;
 	struct call_sink *next;
 	struct notes *notes;
+	bool keeps_names;
 	VEC(struct nested_thread) threads;
 };
 
@@ -66,14 +67,11 @@ static void release_stub(struct tail_calls *tail_calls, struct nested_thread *ne
 	thread->user = then->user;
 }
 
-/* Before a function is bound, its stub leads to the head of the PLT, which saves x16 and x30. */
-static bool is_bound(const struct call *target)
+static bool takes_stub(const struct tail_calls *tail_calls, const struct call *call)
 {
-	static const uint8_t save[] = {0xf0, 0x7b, 0xbf, 0xa9};
-	if (!target->function->image)
-		return false;
-	struct bytes code = image_code(target->function->image, target->offset);
-	return !memmem(code.data, MIN(code.size, 2 * sizeof save), save, sizeof save);
+	struct image *image = call->function->image;
+	return call->kind == CALL_TAIL && image &&
+	       (!tail_calls->keeps_names || image_symbol(image, call->offset));
 }
 
 /* A jump into the middle of a function of the chain comes back from a part that was split off. */
@@ -111,7 +109,7 @@ static void enter(struct call_sink *sink, struct call_thread *thread, const stru
 	struct tail_calls *tail_calls = (struct tail_calls *)sink;
 	struct nested_thread *nested = nested_of(tail_calls, thread);
 	if (nested->stub.function) {
-		bool folds = call->kind == CALL_TAIL && is_bound(call);
+		bool folds = takes_stub(tail_calls, call);
 		release_stub(tail_calls, nested, thread, folds ? call : NULL);
 		if (folds)
 			return;
@@ -155,6 +153,11 @@ struct call_sink *tail_calls_new(struct call_sink *next, struct notes *notes)
 	struct tail_calls *tail_calls = memory_zeroed(1, sizeof *tail_calls);
 	*tail_calls = (struct tail_calls){.sink = {enter, leave}, .next = next, .notes = notes};
 	return &tail_calls->sink;
+}
+
+void tail_calls_keep_names(struct call_sink *sink)
+{
+	((struct tail_calls *)sink)->keeps_names = true;
 }
 
 void tail_calls_free(struct call_sink *sink)

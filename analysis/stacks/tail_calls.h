@@ -14,6 +14,9 @@
 struct call_sink *tail_calls_new(struct call_sink *next, struct notes *);
 void tail_calls_free(struct call_sink *);
 
+/* Keeps a stub whose target has no symbol, since it alone says what was called. */
+void tail_calls_keep_names(struct call_sink *);
+
 /* A stub enters only once its target is known. This lets it enter as itself. */
 void tail_calls_settle(struct call_sink *, struct call_thread *);
 

@@ -10,6 +10,10 @@ static const struct symbol *symbol_of(struct code_place place)
 
 static bool line_of(struct code_place place, struct source_line *line)
 {
+	if (place.line) {
+		*line = *place.line;
+		return line->path && line->number;
+	}
 	return place.at.image &&
 	       image_source_line(place.at.image, place.at.offset - place.is_return, line) &&
 	       line->number;
@@ -29,6 +33,11 @@ void code_place_text(struct code_place place, struct text *out)
 		 : at.image ? image_elf_address(at.image, at.offset)
 			    : at.address,
 		 0);
+	code_place_line_text(place, out);
+}
+
+void code_place_line_text(struct code_place place, struct text *out)
+{
 	struct source_line line;
 	if (!line_of(place, &line))
 		return;

@@ -6,7 +6,7 @@
 #include "output/json_member.h"
 
 enum {
-	FRAMES_SHOWN = 50
+	LINES_SHOWN = 50
 };
 
 static const struct {
@@ -34,10 +34,44 @@ static bool disassemble(const struct final_fault *fault, struct text *out)
 	return true;
 }
 
-static void add_frame(const struct fault_frame *frame, struct text *out)
+/* A line of the stack: a frame, or a call that is inlined at its place. */
+struct stack_line {
+	const struct fault_frame *frame;
+	struct code_place place;
+	const struct inlined_call *inlined; /* or NULL */
+};
+
+typedef VEC(struct stack_line) stack_lines;
+
+static stack_lines list_stack(const struct final_fault *fault)
 {
+	stack_lines lines = {0};
+	vec_each (frame, &fault->frames) {
+		struct stack_line line = {frame,
+					  .place = {frame->at, .is_return = frame->is_return}};
+		if (frame->at.image)
+			line.inlined = image_inlined_call(frame->at.image,
+							  frame->at.offset - frame->is_return);
+		for (; line.inlined; line.inlined = line.inlined->outer) {
+			vec_push(&lines, line);
+			line.place.line = &line.inlined->call_site;
+		}
+		vec_push(&lines, line);
+	}
+	return lines;
+}
+
+static void add_line(const struct stack_line *line, struct text *out)
+{
+	const struct fault_frame *frame = line->frame;
+	if (line->inlined) {
+		text_name(out, line->inlined->function->names.shown);
+		code_place_line_text(line->place, out);
+		text_string(out, " (inlined)");
+		return;
+	}
 	if (frame->at.image) {
-		code_place_text((struct code_place){frame->at, frame->is_return}, out);
+		code_place_text(line->place, out);
 		text_string(out, " (");
 		text_name(out, image_name(frame->at.image));
 		text_char(out, ')');
@@ -46,6 +80,20 @@ static void add_frame(const struct fault_frame *frame, struct text *out)
 	}
 	if (frame->repeats)
 		text_printf(out, ", %u times", frame->repeats + 1);
+}
+
+static void add_stack(const struct final_fault *fault, const char *prefix, struct text *out)
+{
+	stack_lines lines = list_stack(fault);
+	for (size_t i = 0; i < MIN(lines.count, LINES_SHOWN); i++) {
+		text_printf(out, "%s  %s ", prefix, i ? "from" : "in");
+		add_line(&lines.items[i], out);
+		text_char(out, '\n');
+	}
+	if (lines.count > LINES_SHOWN)
+		text_printf(out, "%s  and %zu more: info --json lists them\n", prefix,
+			    lines.count - LINES_SHOWN);
+	vec_free(&lines);
 }
 
 void fault_text(const struct final_fault *fault, const char *prefix, struct text *out)
@@ -65,14 +113,7 @@ void fault_text(const struct final_fault *fault, const char *prefix, struct text
 		text_string(out, fault->frames.items->at.image ? "its code is not known"
 							       : "no code is mapped there");
 	text_char(out, '\n');
-	for (size_t i = 0; i < MIN(fault->frames.count, FRAMES_SHOWN); i++) {
-		text_printf(out, "%s  %s ", prefix, i ? "from" : "in");
-		add_frame(&fault->frames.items[i], out);
-		text_char(out, '\n');
-	}
-	if (fault->frames.count > FRAMES_SHOWN)
-		text_printf(out, "%s  and %zu more: info --json lists them\n", prefix,
-			    fault->frames.count - FRAMES_SHOWN);
+	add_stack(fault, prefix, out);
 }
 
 void fault_json(const struct final_fault *fault, struct text *out)
@@ -85,15 +126,21 @@ void fault_json(const struct final_fault *fault, struct text *out)
 	struct text words = {0};
 	json_member_string(out, "instruction",
 			   disassemble(fault, &words) ? text_terminated(&words) : NULL);
+	text_free(&words);
 	json_member_key(out, "stack");
-	vec_each (frame, &fault->frames) {
-		text_string(out, frame == fault->frames.items ? "[{" : ",{");
-		code_place_json((struct code_place){frame->at, frame->is_return}, out);
+	stack_lines lines = list_stack(fault);
+	vec_each (line, &lines) {
+		text_string(out, line == lines.items ? "[{" : ",{");
+		code_place_json(line->place, out);
 		json_member_key(out, "function");
-		function_label(frame->function, text_json, out);
-		json_member_number(out, "times", frame->repeats + 1);
+		if (line->inlined)
+			text_json(out, line->inlined->function->names.shown);
+		else
+			function_label(line->frame->function, text_json, out);
+		json_member_boolean(out, "inlined", line->inlined);
+		json_member_number(out, "times", line->frame->repeats + 1);
 		text_char(out, '}');
 	}
 	text_char(out, ']');
-	text_free(&words);
+	vec_free(&lines);
 }
