@@ -338,6 +338,7 @@ static struct decoder *open_decoder(const struct recording *recording,
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
 	plan->opencsd = opencsd_pool_new();
 	plan_make(plan, pool);
+	views_open(plan, notes);
 	known_bugs_report(plan, notes);
 	if (options->trust_stamps && plan->timeless && plan->chunks.count)
 		notes_add(notes, "--itrace=T has no effect: no timestamps are decoded");

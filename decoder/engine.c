@@ -28,8 +28,7 @@ void engine_update_view(struct engine *engine, uint64_t position)
 	const struct open_sites *sites = engine->locator->open_sites = engine->plan->open_sites;
 	engine->locator->place =
 	    (struct trace_place){UINT32_MAX, 0}; /* no key is known in a trial */
-	struct view view = engine->find_view(engine->plan, engine->chunk, engine->locator,
-					     engine->tid, position, &engine->view_until);
+	struct view view = engine->find_view(engine, position);
 	if (sites) {
 		struct trace_place place = {(uint32_t)(engine->chunk - engine->plan->chunks.items),
 					    position};

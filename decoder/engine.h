@@ -19,16 +19,20 @@ struct slice {
 	uint64_t position;
 	size_t overlap; /* bytes that the slice before decoded, and that only set the engine up */
 	enum slice_end end;
+	uint64_t stamp_before, stamp_after; /* timestamps from either side of it, or 0 */
 };
 
-/* Gives the view at a position where the trace has that tid, and the position where it ends. */
-typedef struct view view_finder(const struct plan *, struct trace_chunk *, struct locator *,
-				int tid, uint64_t position, uint64_t *until);
+struct engine;
+
+/* Gives the view at a position in the engine's slice, for its tid, and sets its view_until. */
+typedef struct view view_finder(struct engine *, uint64_t position);
 
 struct engine {
 	const struct engine_kind *kind;
 	const struct plan *plan; /* NULL in a trial, whose view is fixed */
 	struct trace_chunk *chunk;
+	const struct slice *slice;
+	struct schedule *slice_schedule; /* the view finder's, or NULL */
 	view_finder *find_view;
 	struct locator *locator; /* of the thread that runs it now */
 	struct batch_builder builder;

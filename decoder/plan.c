@@ -252,9 +252,6 @@ void plan_make(struct plan *plan, struct pool *pool)
 	}
 	plan->timeless = !recording->timestamps || plan->options.timeless;
 	plan->trace_time = !plan->timeless && (kernel_clock || plan->options.trust_stamps);
-	plan->resolves_jointly = !plan->timeless && !plan->trace_time && recording->timed &&
-				 !recording->per_thread && !plan->aux_spans_are_turns &&
-				 recording->tid_source != TID_NOT_TRACED && plan->streams.count > 1;
 }
 
 void plan_free(struct plan *plan)

@@ -30,6 +30,11 @@ struct trace_chunk {
 	uint32_t stream;
 	uint64_t since, until; /* it ran between these moments */
 
+	/* From versions/owners.c. */
+	uint64_t started;   /* when its unit was turned on, if that is known; else `since` */
+	int owner;          /* the only thread that ran in it, or -1 */
+	bool owner_guessed; /* no record says for sure who ran */
+
 	pthread_mutex_t lock;
 	struct schedule *schedule; /* versions/views.c makes it under the lock, and frees it */
 	_Atomic bool past_limit;   /* it has more versions than PLAN_MOST_VERSIONS */
@@ -49,11 +54,14 @@ struct plan {
 	bool timeless;                /* there are no timestamps to use */
 	bool trace_time;              /* timestamps convert to kernel time */
 
-	/* Each AUX record covers one thread on one CPU, from switch-in to switch-out. */
+	/* Each AUX record covers one CPU, from when a traced thread came to it until one left. */
 	bool aux_spans_are_turns;
 
-	/* Only the order of timestamps ties a thread's trace to its records. */
-	bool resolves_jointly;
+	/* versions/views.c sets these three. */
+	bool kernel_stamps;    /* timestamps convert to moments, if only by the evidence */
+	bool resolves_jointly; /* only their order ties a thread's trace to its records */
+	enum tid_source
+	    tid_source; /* what the trace has, which may be less than the recording says */
 
 	const struct open_sites *open_sites; /* of a kernel that patched itself; or NULL */
 

@@ -67,8 +67,7 @@ static enum slice_end read_slice(struct stream *stream, struct job *job,
 
 	bool more = read_more(stream, job, size + READ_SIZE - MIN(stream->carried.count, size));
 	for (size_t from = size; splits && more && from < size + SYNC_POINT_SEARCH;) {
-		if (sync_point_find(unit, plan->recording->tid_source, bytes_of(job), from,
-				    sync_point))
+		if (sync_point_find(unit, plan->tid_source, bytes_of(job), from, sync_point))
 			return SLICE_AT_SYNC_POINT;
 		from = bytes_of(job).size - SYNC_POINT_LOOKAHEAD + 1;
 		more = read_more(stream, job, READ_SIZE);
@@ -97,7 +96,7 @@ static struct job *cut(struct stream *stream)
 	job->continues = stream->last_end == SLICE_CHAINED;
 	if (stream->last_end == SLICE_ENDS_CHUNK) {
 		stream->reader = chunk_open(job->chunk);
-		stream->position = 0;
+		stream->position = stream->stamp_before = stream->first_stamp = 0;
 	}
 	job->buffer.count = 0;
 	vec_reserve(&job->buffer, PACKET_LONGEST + stream->carried.count);
@@ -111,7 +110,11 @@ static struct job *cut(struct stream *stream)
 	job->slice = (struct slice){{bytes_of(job).data, sync_point.end},
 				    stream->position,
 				    stream->overlap,
-				    stream->last_end};
+				    stream->last_end,
+				    stream->stamp_before,
+				    sync_point.next_stamp};
+	stream->stamp_before = MAX(stream->stamp_before, stream->first_stamp);
+	stream->first_stamp = sync_point.next_stamp;
 	job->next_stamp = sync_point.next_stamp;
 	carry(stream, bytes_of(job), sync_point);
 	if (stream->last_end == SLICE_ENDS_CHUNK) {

@@ -12,8 +12,9 @@ struct stream {
 
 	struct chunk_list uncut; /* the first is being cut */
 	struct chunk_reader reader;
-	VEC(uint8_t) carried; /* read, and due to start the next slice */
-	uint64_t position;    /* of carried */
+	VEC(uint8_t) carried;               /* read, and due to start the next slice */
+	uint64_t stamp_before, first_stamp; /* from before the next slice, and in it; or 0 */
+	uint64_t position;                  /* of carried */
 	size_t overlap;
 	enum slice_end last_end;
 	struct chain chain;

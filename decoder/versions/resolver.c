@@ -11,6 +11,7 @@ struct thread {
 	const struct trace_chunk *reached; /* the version search has the steps up to its end */
 	const struct trace_chunk *last;    /* which held its last segment, or NULL */
 	uint64_t system_call_return;       /* of that segment */
+	uint64_t stop;                     /* of its last segment in user space */
 };
 
 struct resolver {
@@ -71,6 +72,7 @@ static struct thread *thread_for(struct lane *lane, int tid)
 		thread = entry->pointer = memory_zeroed(1, sizeof *thread);
 		version_search_open(&thread->search, timeline_start(resolver->plan, chunk, tid),
 				    tid, resolver->locator);
+		thread->search.stamped = resolver->plan->kernel_stamps;
 	}
 	size_t known = thread->search.steps.count;
 	if (thread->reached != chunk)
@@ -112,11 +114,11 @@ static uint64_t try_version(struct lane *lane, const struct segment *segment,
 }
 
 static struct boundary boundary_after(const struct resolver *resolver, const struct thread *thread,
-				      enum boundary_kind kind)
+				      enum boundary_kind kind, uint64_t resume)
 {
 	bool has_cpu = thread->last && !resolver->plan->recording->per_thread;
 	return (struct boundary){kind, has_cpu ? thread->last->unit->cpu : -1,
-				 thread->system_call_return};
+				 thread->system_call_return, thread->stop, resume};
 }
 
 static enum boundary_kind kind_before(const struct lane *lane, const struct thread *thread,
@@ -132,6 +134,45 @@ static enum boundary_kind kind_before(const struct lane *lane, const struct thre
 	return sees_all ? BOUNDARY_KERNEL : BOUNDARY_AWAY;
 }
 
+/* Sets the misfit of each step. One trial serves all steps that have the same code where it ran. */
+static void try_steps(struct lane *lane, const struct segment *segment,
+		      struct version_search *search, struct choice *choice)
+{
+	const struct step *steps = search->steps.items;
+	const struct space *tried = NULL;
+	uint64_t misfit = 0, late = 0;
+	for (uint32_t step = choice->first; step <= choice->last; step++) {
+		struct version version = steps[step].version;
+		if (version.thread_state->space != tried ||
+		    version.moment >= lane->resolver->locator->stable_until) {
+			misfit = try_version(lane, segment, version);
+			choice->same_code = !tried;
+		}
+		tried = version.thread_state->space;
+
+		/* No switch or system call can come between a timestamp and the user code behind
+		 * it. */
+		if (step > choice->first && steps[step].cause != STEP_ANYWHERE &&
+		    segment->stamped && !segment->in_kernel &&
+		    version.moment >= segment->since_tick_end)
+			late = COST_WITHOUT_KERNEL;
+		bool ends_at_once = step < choice->last &&
+				    steps[step + 1].version.moment <= segment->since_tick_end;
+		version_search_cell(search, choice, step)->misfit =
+		    misfit + late + (ends_at_once ? COST_WITHIN_TICK : 0);
+	}
+}
+
+static struct version fittest(const struct version_search *search, const struct choice *choice)
+{
+	uint32_t best = choice->first;
+	for (uint32_t step = best + 1; step <= choice->last; step++)
+		if (version_search_cell(search, choice, step)->misfit <
+		    version_search_cell(search, choice, best)->misfit)
+			best = step;
+	return search->steps.items[best].version;
+}
+
 static void take(struct segment_sink *sink, const struct segment *segment)
 {
 	struct lane *lane = (struct lane *)sink;
@@ -145,33 +186,25 @@ static void take(struct segment_sink *sink, const struct segment *segment)
 	uint64_t until = stay(lane, segment->tid, LAST_DEPARTURE, MOMENT_LAST);
 	since = MAX(since, resolver->joint ? chunk->since : segment->since);
 	until = MIN(until, resolver->joint ? chunk->until : segment->until);
-	const struct choice *choice = version_search_add(
+	enum boundary_kind kind = kind_before(lane, thread, segment);
+	struct choice *choice = version_search_add(
 	    search,
-	    (struct choice){
-		.schedule = chunk->schedule,
-		.position = segment->position,
-		.before = boundary_after(resolver, thread, kind_before(lane, thread, segment))},
+	    (struct choice){.schedule = chunk->schedule,
+			    .position = segment->position,
+			    .before = boundary_after(resolver, thread, kind, segment->resume),
+			    .in_kernel = segment->in_kernel},
 	    since, until);
 	if (choice->cut_short)
 		chunk->left_untried = true;
 	thread->last = chunk;
-	thread->system_call_return = segment->system_call_return;
-
-	const struct space *tried = NULL;
-	uint64_t misfit = 0;
-	for (uint32_t step = choice->first; choice->first < choice->last && step <= choice->last;
-	     step++) {
-		struct version version = search->steps.items[step].version;
-		if (version.thread_state->space != tried ||
-		    version.moment >= resolver->locator->stable_until)
-			misfit = try_version(lane, segment, version);
-		tried = version.thread_state->space;
-		bool ends_at_once =
-		    step < choice->last &&
-		    search->steps.items[step + 1].version.moment <= segment->since_tick_end;
-		version_search_cell(search, choice, step)->misfit =
-		    misfit + (ends_at_once ? COST_WITHIN_TICK : 0);
-	}
+	thread->system_call_return =
+	    segment->exception == EXCEPTION_CALL ? segment->return_address : 0;
+	if (choice->first < choice->last)
+		try_steps(lane, segment, search, choice);
+	if (search->switches && !segment->in_kernel)
+		thread->stop = choice->stop =
+		    transition_stop(resolver->locator, fittest(search, choice), segment->exception,
+				    segment->return_address);
 	version_search_settle(search);
 }
 
@@ -186,7 +219,7 @@ static bool advance(struct lane *lane, uint64_t stamp)
 			if (!native_supports(chunk->unit))
 				continue;
 			lane->segmenter = segmenter_new(plan, chunk, &lane->sink);
-			if (plan->recording->timed && !plan->trace_time)
+			if (plan->recording->timed && !plan->kernel_stamps)
 				find_stays(lane);
 		}
 		lane->stamp = segmenter_run(lane->segmenter, stamp);
@@ -228,7 +261,7 @@ void resolver_run(const struct plan *plan, const struct chunk_list *streams, siz
 	for (struct table_entry *entry = NULL; (entry = table_next(&resolver.threads, entry));) {
 		struct thread *thread = entry->pointer;
 		version_search_close(&thread->search,
-				     boundary_after(&resolver, thread, BOUNDARY_AWAY));
+				     boundary_after(&resolver, thread, BOUNDARY_AWAY, 0));
 		free(thread);
 	}
 	table_free(&resolver.threads);

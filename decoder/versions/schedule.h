@@ -17,6 +17,7 @@ struct schedule {
 	VEC(struct scheduled) entries; /* by tid, then position */
 	struct arena arena;            /* for their views */
 	bool sorted;
+	bool has_doubt; /* some view in user space leaves the code or the thread open */
 };
 
 void schedule_sort(struct schedule *);

@@ -19,6 +19,7 @@ struct segmenter {
 	const struct recording *recording;
 	struct segment_sink *sink;
 	bool kernel_time;
+	enum tid_source tid_source;
 
 	struct chunk_reader reader;
 	VEC(uint8_t) buffer;
@@ -29,6 +30,7 @@ struct segmenter {
 	struct packet exception; /* whose address is due, if its size is not 0 */
 	uint64_t time, tick_end; /* of the last timestamp, in kernel time */
 	bool has_last_tid, after_kernel;
+	bool stamped; /* since the last exception or gap */
 	int last_tid;
 	struct held open;
 	VEC(struct held) waiting;
@@ -87,7 +89,7 @@ static void cut(struct segmenter *segmenter, uint64_t end, const struct packet_p
 
 static int tid_of(const struct segmenter *segmenter, const struct packet_parser *parser)
 {
-	return packet_tid(&parser->context, segmenter->recording->tid_source);
+	return packet_tid(&parser->context, segmenter->tid_source);
 }
 
 static void note_p0(struct segmenter *segmenter)
@@ -101,11 +103,28 @@ static void note_p0(struct segmenter *segmenter)
 	segment->since = segmenter->time;
 	segment->since_tick_end = segmenter->tick_end;
 	segment->follows = segmenter->has_last_tid && segmenter->last_tid == segment->tid;
-	segment->after_kernel = segmenter->after_kernel;
+	segment->in_kernel = segmenter->parser.context.exception_level > 0;
+	segment->after_kernel = segmenter->after_kernel || segment->in_kernel;
+	segment->stamped = segmenter->stamped;
+	if (segmenter->after_kernel && !segment->in_kernel)
+		segment->resume = segmenter->parser.addresses[0];
 	segmenter->open.runs_code = segmenter->has_last_tid = true;
 	segmenter->open.length = segmenter->sink->wants(segmenter->sink, segment->tid);
 	segmenter->last_tid = segment->tid;
-	segmenter->after_kernel = false;
+	segmenter->after_kernel = segment->in_kernel;
+}
+
+static void note_kernel_entry(struct segmenter *segmenter)
+{
+	segmenter->after_kernel = true;
+	segmenter->stamped = false;
+	segmenter->exception.size = 0;
+}
+
+static bool context_changed(const struct segmenter *segmenter, const struct packet_parser *before)
+{
+	return tid_of(segmenter, before) != tid_of(segmenter, &segmenter->parser) ||
+	       before->context.exception_level != segmenter->parser.context.exception_level;
 }
 
 static void note_timestamp(struct segmenter *segmenter)
@@ -115,6 +134,7 @@ static void note_timestamp(struct segmenter *segmenter)
 	const struct time_conversion *clock = &segmenter->recording->clock;
 	segmenter->time = time_convert(clock, segmenter->parser.timestamp);
 	segmenter->tick_end = time_convert(clock, segmenter->parser.timestamp + 1);
+	segmenter->stamped = true;
 	uint64_t latest = MAX(segmenter->time, segmenter->tick_end - 1);
 	hand_over(segmenter, latest);
 	if (segmenter->open.runs_code)
@@ -137,12 +157,11 @@ static void take(struct segmenter *segmenter, struct packet packet,
 {
 	uint64_t end = segmenter->position + packet.size;
 	if (packet.kind == PACKET_ADDRESS && segmenter->exception.size) {
-		if (segmenter->exception.value == EXCEPTION_CALL)
-			segmenter->open.segment.system_call_return = segmenter->parser.addresses[0];
+		segmenter->open.segment.exception = (enum exception)segmenter->exception.value;
+		segmenter->open.segment.return_address = segmenter->parser.addresses[0];
 		segmenter->position = end;
 		cut(segmenter, end, &segmenter->parser);
-		segmenter->after_kernel = true;
-		segmenter->exception.size = 0;
+		note_kernel_entry(segmenter);
 	} else if (packet_is_p0(packet.kind)) {
 		note_p0(segmenter);
 		if (packet.exception_address != EXCEPTION_HAS_NO_ADDRESS)
@@ -151,11 +170,11 @@ static void take(struct segmenter *segmenter, struct packet packet,
 		note_timestamp(segmenter);
 	} else if (packet.kind == PACKET_TRACE_ON || packet_loses_sync(packet.kind)) {
 		cut(segmenter, segmenter->position, before);
-		segmenter->after_kernel = true;
-		segmenter->exception.size = 0;
-	} else if (packet.has_context && segmenter->open.runs_code &&
-		   tid_of(segmenter, before) != tid_of(segmenter, &segmenter->parser)) {
-		cut(segmenter, segmenter->position, before);
+		note_kernel_entry(segmenter);
+	} else if (packet.has_context && context_changed(segmenter, before)) {
+		if (segmenter->open.runs_code)
+			cut(segmenter, segmenter->position, before);
+		segmenter->stamped = false;
 	} else if (packet.kind == PACKET_ADDRESS && wants_cut_at_address(segmenter)) {
 		cut(segmenter, end, before);
 	}
@@ -201,7 +220,8 @@ struct segmenter *segmenter_new(const struct plan *plan, const struct trace_chun
 	struct segmenter *segmenter = memory_zeroed(1, sizeof *segmenter);
 	segmenter->recording = plan->recording;
 	segmenter->sink = sink;
-	segmenter->kernel_time = plan->trace_time && plan->recording->timed;
+	segmenter->tid_source = plan->tid_source;
+	segmenter->kernel_time = plan->kernel_stamps;
 	segmenter->reader = chunk_open(chunk);
 	segmenter->parser = packet_parser_for(chunk->unit);
 	return segmenter;

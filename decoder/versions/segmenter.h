@@ -14,9 +14,14 @@ struct segment {
 	/* From timestamps in kernel time, which stand for a whole tick of their counter. */
 	uint64_t since, since_tick_end, until;
 
-	bool follows;                /* the chunk's segment before it is the same thread's */
-	bool after_kernel;           /* an exception or a gap came since that one */
-	uint64_t system_call_return; /* 0 unless a system call ends it */
+	bool follows;      /* the chunk's segment before it is the same thread's */
+	bool after_kernel; /* an exception or a gap came since that one */
+	bool in_kernel;    /* it runs above EL0 */
+	bool stamped;      /* `since` is from after the last exception or gap */
+	uint64_t resume;   /* where it came to user space, or 0 */
+
+	uint64_t return_address; /* of the exception that ends it, or 0 */
+	enum exception exception;
 };
 
 enum segment_length {

@@ -14,10 +14,22 @@ enum step_cause {
 	STEP_MMAP, /* by the thread itself */
 };
 
+/* Whether the thread takes the step itself, in a system call. */
+static inline bool step_is_own(enum step_cause cause)
+{
+	return cause >= STEP_EXEC;
+}
+
 struct step {
 	struct version version;
 	enum step_cause cause;
 	int cpu; /* STEP_MMAP: on which the call was made; else, or if unknown, -1 */
+
+	uint32_t turn;           /* how often the CPU has passed to another thread */
+	enum turn_origin origin; /* of that turn */
+
+	uint64_t brings, brings_at; /* equal in steps that bring in the same thread or code */
+	uint32_t next_like;         /* the version search's: the number of the next such, or 0 */
 };
 
 struct timeline {

@@ -1,143 +1,163 @@
 #include "decoder/versions/version_search.h"
 
-#include "arch-arm64/system_call.h"
-
 enum {
-	COST_UNSEEN = 16, /* in trace that is not at hand, or at a call of unknown number */
-	COST_OTHER_ENTRY = 32,
-	COST_WITHOUT_KERNEL = 256,
+	BEAM_STEPS = 16,                   /* how far it reaches to each side of the best step */
+	BEAM_COST = 8 * COST_DISAGREEMENT, /* an older step that is this much dearer drops out */
 
-	/* These bound the memory. Past them, it decides on the evidence so far. */
-	MOST_CELLS = 1 << 16,
-	MOST_STRIKES = 8, /* then an old version is tried no more */
-	MOST_BETWEEN = 8, /* versions that a view lists */
-
-	CALL_SETUP_SIZE = 64, /* how far before SVC its number is looked for */
+	MOST_CELLS = 1 << 17, /* past this, the older half is decided on the evidence so far */
+	MOST_BETWEEN = 2 * BEAM_STEPS, /* versions that a view lists */
 };
 
 #define UNREACHABLE (UINT64_MAX / 4)
 
-static int system_call_at(struct version_search *search, struct version version,
-			  uint64_t return_address)
+/* The least costs of the paths that cross one boundary, as far as some step. */
+struct crossing {
+	uint64_t staying; /* in one thread and program, which should go on where it stopped */
+	uint64_t leaving;
+};
+
+static void cross_step(struct version_search *search, struct crossing *paths, uint32_t number,
+		       const struct boundary *boundary)
 {
-	struct absence absence;
-	locator_try(search->locator, version, false);
-	const struct placement *placement =
-	    locator_place(search->locator, return_address - 4, &absence);
-	if (!placement)
-		return SYSTEM_CALL_UNKNOWN;
-	size_t size = MIN(return_address - placement->start, CALL_SETUP_SIZE);
-	struct bytes code =
-	    window_code(placement->window, placement_offset(placement, return_address - size));
-	if (code.size < size)
-		return SYSTEM_CALL_UNKNOWN;
-	code.size = size;
-	return system_call_ends(ISA_A64, code) ? system_call_number(code) : SYSTEM_CALL_UNKNOWN;
+	const struct step *step = &search->steps.items[number];
+	uint64_t cost = transition_step_cost(search->locator, step, boundary);
+	if (step->cause == STEP_SWITCH || step->cause == STEP_EXEC)
+		*paths = (struct crossing){UNREACHABLE, MIN(paths->staying, paths->leaving)};
+	paths->staying += cost;
+	paths->leaving += cost;
 }
 
-static bool call_causes(int number, enum step_cause cause)
+static uint64_t cheapest(struct crossing paths, const struct boundary *boundary)
 {
-	if (cause == STEP_EXEC)
-		return number == SYSTEM_CALL_EXECVE || number == SYSTEM_CALL_EXECVEAT;
-	if (cause == STEP_RENAME)
-		return number == SYSTEM_CALL_PRCTL;
-	return number == SYSTEM_CALL_MMAP || number == SYSTEM_CALL_MPROTECT ||
-	       number == SYSTEM_CALL_MREMAP;
-}
-
-/* The cost of going from the step before to this one, at that boundary. */
-static uint64_t step_cost(struct version_search *search, uint32_t step, struct boundary boundary)
-{
-	enum step_cause cause = search->steps.items[step].cause;
-	int cpu = search->steps.items[step].cpu;
-	if (cause == STEP_ANYWHERE)
-		return 0;
-	if (boundary.kind == BOUNDARY_NONE)
-		return COST_WITHOUT_KERNEL;
-	if (cause == STEP_SWITCH)
-		return 0;
-	if (boundary.system_call_return && (cpu < 0 || boundary.cpu < 0 || cpu == boundary.cpu)) {
-		int number = system_call_at(search, search->steps.items[step - 1].version,
-					    boundary.system_call_return);
-		if (number == SYSTEM_CALL_UNKNOWN)
-			return COST_UNSEEN;
-		if (call_causes(number, cause))
-			return 0;
-	}
-	return boundary.kind == BOUNDARY_AWAY ? COST_UNSEEN : COST_OTHER_ENTRY;
+	return MIN(paths.staying + transition_stay_cost(boundary), paths.leaving);
 }
 
 static void pass_forward(struct version_search *search, const struct choice *choice)
 {
-	const struct choice *before = choice > search->undecided.items ? choice - 1 : NULL;
-	uint32_t from = before ? before->first : search->decided;
-	uint64_t cost = before ? UNREACHABLE : 0;
+	const struct choice *before = choice > search->columns.items ? choice - 1 : NULL;
+	uint32_t from = before ? before->first : 0;
+	struct crossing paths = {before ? UNREACHABLE : 0, UNREACHABLE};
 	for (uint32_t step = from; step <= choice->last; step++) {
 		if (step > from)
-			cost += step_cost(search, step, choice->before);
+			cross_step(search, &paths, step, &choice->before);
 		if (before && step <= before->last) {
 			const struct cell *cell = version_search_cell(search, before, step);
-			cost = MIN(cost, cell->forward + cell->misfit);
+			paths.staying = MIN(paths.staying, cell->forward + cell->misfit);
 		}
 		if (step >= choice->first)
-			version_search_cell(search, choice, step)->forward = cost;
+			version_search_cell(search, choice, step)->forward =
+			    cheapest(paths, &choice->before);
 	}
 }
 
 /* With no segment after it, the path ends at the chunk's last version. */
 static void pass_backward(struct version_search *search, const struct choice *choice,
-			  const struct choice *after, struct boundary boundary)
+			  const struct choice *after, const struct boundary *boundary)
 {
 	uint32_t from = after ? MAX(after->last, choice->last) : (uint32_t)search->steps.count - 1;
-	uint64_t cost = after ? UNREACHABLE : 0;
+	struct crossing paths = {after ? UNREACHABLE : 0, UNREACHABLE};
 	for (uint32_t step = from + 1; step-- > choice->first;) {
 		if (step < from)
-			cost += step_cost(search, step + 1, boundary);
+			cross_step(search, &paths, step + 1, boundary);
 		if (after && step >= after->first && step <= after->last) {
 			const struct cell *cell = version_search_cell(search, after, step);
-			cost = MIN(cost, cell->misfit + cell->backward);
+			paths.staying = MIN(paths.staying, cell->misfit + cell->backward);
 		}
 		if (step <= choice->last)
-			version_search_cell(search, choice, step)->backward = cost;
+			version_search_cell(search, choice, step)->backward =
+			    cheapest(paths, boundary);
 	}
 }
 
-static uint64_t path_cost(const struct cell *cell)
+static uint64_t path_cost(const struct version_search *search, const struct choice *choice,
+			  uint32_t step)
 {
+	const struct cell *cell = version_search_cell(search, choice, step);
 	return cell->forward + cell->misfit + cell->backward;
+}
+
+/* The steps of a column that lie on a cheapest path: the two outermost, and perhaps more. */
+struct tie {
+	uint32_t first, last;
+	uint64_t cost;
+};
+
+static struct tie find_tie(const struct version_search *search, const struct choice *choice)
+{
+	struct tie tie = {.cost = UINT64_MAX};
+	for (uint32_t step = choice->first; step <= choice->last; step++) {
+		uint64_t cost = path_cost(search, choice, step);
+		if (cost < tie.cost)
+			tie = (struct tie){step, step, cost};
+		else if (cost == tie.cost)
+			tie.last = step;
+	}
+	return tie;
+}
+
+static void rule_out_by_stops(struct version_search *search, size_t end)
+{
+	VEC(struct candidate) tied = {0};
+	if (!search->resumption)
+		search->resumption = resumption_new();
+	for (size_t i = search->decided; i < end; i++) {
+		const struct choice *choice = &search->columns.items[i];
+		if (choice->in_kernel)
+			continue;
+		struct tie tie = find_tie(search, choice);
+		tied.count = 0;
+		for (uint32_t step = tie.first; step <= tie.last; step++)
+			if (path_cost(search, choice, step) == tie.cost)
+				vec_push(
+				    &tied,
+				    (struct candidate){
+					step, &version_search_cell(search, choice, step)->misfit});
+		resumption_add(search->resumption, search->steps.items, tied.items, tied.count,
+			       choice->before.resume, choice->stop);
+	}
+	resumption_settle(search->resumption);
+	vec_free(&tied);
+}
+
+/* The kernel is then at work on the thread's own call, and the old name holds until it is done. */
+static bool are_own_steps(const struct version_search *search, struct tie tie)
+{
+	for (uint32_t step = tie.first + 1; step <= tie.last; step++)
+		if (!step_is_own(search->steps.items[step].cause))
+			return false;
+	return true;
 }
 
 static bool same_view(const struct view *a, const struct view *b)
 {
 	return a->first.moment == b->first.moment && a->last.moment == b->last.moment &&
-	       a->any_between == b->any_between && a->between_count == b->between_count &&
+	       a->any_between == b->any_between && a->guessed == b->guessed &&
+	       a->between_count == b->between_count &&
 	       (!a->between_count ||
 		!memcmp(a->between, b->between, a->between_count * sizeof *a->between));
 }
 
 static void enter(struct version_search *search, const struct choice *choice)
 {
-	uint32_t first = choice->first, last = first;
-	for (uint32_t step = first + 1; step <= choice->last; step++) {
-		uint64_t best = path_cost(version_search_cell(search, choice, first));
-		uint64_t cost = path_cost(version_search_cell(search, choice, step));
-		first = cost < best ? step : first;
-		last = cost <= best ? step : last;
-	}
-	search->decided = first;
-
+	struct tie tie = find_tie(search, choice);
+	if (choice->in_kernel && are_own_steps(search, tie))
+		tie.last = tie.first;
 	struct version between[MOST_BETWEEN];
-	struct view view = {.first = search->steps.items[first].version,
-			    .last = search->steps.items[last].version,
-			    .between = between};
-	uint64_t best = path_cost(version_search_cell(search, choice, first));
-	for (uint32_t step = first + 1; step < last; step++) {
-		if (path_cost(version_search_cell(search, choice, step)) > best)
+	struct view view = {.first = search->steps.items[tie.first].version,
+			    .last = search->steps.items[tie.last].version,
+			    .between = between,
+			    /* Only timestamps say where in the kernel's code a switch was. */
+			    .guessed = choice->in_kernel && search->switches && !search->stamped};
+	for (uint32_t step = tie.first + 1; step < tie.last; step++) {
+		if (path_cost(search, choice, step) > tie.cost)
 			continue;
 		view.any_between = view.between_count == MOST_BETWEEN;
 		if (!view.any_between)
 			between[view.between_count++] = search->steps.items[step].version;
 	}
+	if (tie.first < tie.last && !choice->in_kernel)
+		choice->schedule->has_doubt |=
+		    !choice->same_code || view.first.thread_state != view.last.thread_state;
 	if (search->entered == choice->schedule && same_view(&view, &search->entry))
 		return;
 	view.between = view.between_count ? arena_copy(&choice->schedule->arena, between,
@@ -149,18 +169,31 @@ static void enter(struct version_search *search, const struct choice *choice)
 		 (struct scheduled){search->tid, choice->position, view});
 }
 
-static void decide(struct version_search *search)
+static void drop_columns(struct version_search *search, size_t count)
 {
-	struct choice *choices = search->undecided.items;
-	if (search->cells.count > 1) {
-		vec_each (choice, &search->undecided)
-			pass_forward(search, choice);
-		for (size_t i = search->undecided.count - 1; i > 0; i--)
-			pass_backward(search, &choices[i - 1], &choices[i], choices[i].before);
-	}
-	vec_each (choice, &search->undecided)
-		enter(search, choice);
-	search->undecided.count = search->cells.count = search->strikes = 0;
+	size_t cells = search->columns.items[count].cells;
+	search->columns.count -= count;
+	search->cells.count -= cells;
+	memmove(search->columns.items, search->columns.items + count,
+		search->columns.count * sizeof(struct choice));
+	memmove(search->cells.items, search->cells.items + cells,
+		search->cells.count * sizeof(struct cell));
+	vec_each (choice, &search->columns)
+		choice->cells -= cells;
+}
+
+/* Decides the columns before that one, on the evidence of all. */
+static void decide(struct version_search *search, size_t end)
+{
+	struct choice *columns = search->columns.items;
+	for (size_t i = search->columns.count - 1; i > search->decided; i--)
+		pass_backward(search, &columns[i - 1], &columns[i], &columns[i].before);
+	if (search->switches)
+		rule_out_by_stops(search, end);
+	for (size_t i = search->decided; i < end; i++)
+		enter(search, &columns[i]);
+	drop_columns(search, end - 1);
+	search->decided = 1;
 }
 
 void version_search_open(struct version_search *search, struct timeline timeline, int tid,
@@ -170,15 +203,27 @@ void version_search_open(struct version_search *search, struct timeline timeline
 	vec_push(&search->steps, timeline.now);
 }
 
+static void add_step(struct version_search *search, struct step step)
+{
+	uint32_t number = (uint32_t)search->steps.count;
+	struct table_entry *like = table_insert(&search->last_like, step.brings, step.brings_at);
+	if (like->number)
+		search->steps.items[like->number].next_like = number;
+	if (like->number <= search->best)
+		search->novel = number;
+	like->number = number;
+	vec_push(&search->steps, step);
+	search->changes_anywhere |= step.cause == STEP_ANYWHERE;
+	search->switches |= step.turn > 0;
+}
+
 void version_search_reach(struct version_search *search, uint64_t moment)
 {
 	struct timeline *timeline = &search->timeline;
 	timeline->until = MAX(timeline->until, moment);
 	timeline->wide_until = MAX(timeline->wide_until, moment);
-	while (timeline_advance(timeline)) {
-		vec_push(&search->steps, timeline->now);
-		search->changes_anywhere |= timeline->now.cause == STEP_ANYWHERE;
-	}
+	while (timeline_advance(timeline))
+		add_step(search, timeline->now);
 }
 
 /* The last step taken by that moment, but none before `least`. */
@@ -195,47 +240,68 @@ static uint32_t step_at(const struct version_search *search, uint64_t moment, ui
 	return least;
 }
 
+/*
+ * The beam takes in the next step of each kind. A later one only repeats code or a thread that is
+ * in the beam already, so it would explain no trace that the beam does not.
+ */
+static void move_beam(struct version_search *search, uint32_t best)
+{
+	while (search->best < best) {
+		uint32_t next = search->steps.items[++search->best].next_like;
+		search->novel = MAX(search->novel, next);
+	}
+}
+
 struct choice *version_search_add(struct version_search *search, struct choice choice,
 				  uint64_t since, uint64_t until)
 {
-	const struct choice *before = search->undecided.count ? vec_last(&search->undecided) : NULL;
-	uint32_t first = step_at(search, since, before ? before->first : search->decided);
+	uint32_t first = step_at(search, since, search->floor);
 	uint32_t last = step_at(search, until, first);
 	if (last + 1 < search->steps.count &&
 	    search->steps.items[last + 1].version.moment >= MOMENT_UNPLACED)
 		last = (uint32_t)search->steps.count - 1;
+	move_beam(search, first);
+	last = MIN(last, MAX(search->best + BEAM_STEPS, search->novel));
 	choice.cut_short = last - first >= PLAN_MOST_CANDIDATES;
-	last = MIN(last, first + PLAN_MOST_CANDIDATES - 1);
 	choice.first = first;
-	choice.last = last;
+	choice.last = MIN(last, first + PLAN_MOST_CANDIDATES - 1);
 	choice.cells = search->cells.count;
-	vec_push(&search->undecided, choice);
-	for (uint32_t step = first; step <= last; step++)
+	vec_push(&search->columns, choice);
+	for (uint32_t step = first; step <= choice.last; step++)
 		vec_push(&search->cells, (struct cell){0});
-	return vec_last(&search->undecided);
+	return vec_last(&search->columns);
+}
+
+/* The newest column has no backward costs yet. */
+static void raise_floor(struct version_search *search, const struct choice *newest)
+{
+	struct tie best = find_tie(search, newest);
+	search->floor = MAX(newest->first + BEAM_STEPS, best.first) - BEAM_STEPS;
+	while (path_cost(search, newest, search->floor) >= best.cost + BEAM_COST)
+		search->floor++;
+	move_beam(search, best.first);
 }
 
 void version_search_settle(struct version_search *search)
 {
-	const struct choice *newest = vec_last(&search->undecided);
-	bool another_fits = false;
-	for (uint32_t step = newest->first + 1; step <= newest->last; step++)
-		another_fits = another_fits || !version_search_cell(search, newest, step)->misfit;
-	bool struck = another_fits && version_search_cell(search, newest, newest->first)->misfit >=
-					  COST_DISAGREEMENT;
-	search->strikes = struck ? search->strikes + 1 : 0;
-	if (newest->first == newest->last || search->strikes == MOST_STRIKES ||
-	    search->cells.count > MOST_CELLS)
-		decide(search);
+	const struct choice *newest = vec_last(&search->columns);
+	pass_forward(search, newest);
+	raise_floor(search, newest);
+	if (newest->first == newest->last)
+		decide(search, search->columns.count);
+	else if (search->cells.count > MOST_CELLS)
+		decide(search, search->columns.count / 2 + 1);
 }
 
 void version_search_close(struct version_search *search, struct boundary boundary)
 {
-	if (search->undecided.count) {
-		pass_backward(search, vec_last(&search->undecided), NULL, boundary);
-		decide(search);
+	if (search->columns.count > search->decided) {
+		pass_backward(search, vec_last(&search->columns), NULL, &boundary);
+		decide(search, search->columns.count);
 	}
 	vec_free(&search->steps);
-	vec_free(&search->undecided);
+	vec_free(&search->columns);
 	vec_free(&search->cells);
+	table_free(&search->last_like);
+	resumption_free(search->resumption);
 }

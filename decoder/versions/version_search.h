@@ -4,34 +4,26 @@
  * The states are the steps of the thread's timeline, and a path through them only moves forward. A
  * segment costs what the trace contradicts in a version, and a transition costs how unlikely it is
  * at that place. The search runs both forward and backward, so that it finds every version that
- * lies on a cheapest path: where several do, the view lists them all.
+ * lies on a cheapest path: where several do, the view lists them all. A beam keeps the work for
+ * each segment bounded.
  */
 #ifndef DECODER_VERSIONS_VERSION_SEARCH_H
 #define DECODER_VERSIONS_VERSION_SEARCH_H
 
+#include "decoder/versions/resumption.h"
 #include "decoder/versions/schedule.h"
-#include "decoder/versions/timeline.h"
-
-enum boundary_kind {
-	BOUNDARY_NONE,   /* the thread ran on */
-	BOUNDARY_KERNEL, /* an exception or a gap */
-	BOUNDARY_AWAY,   /* the same, in which it may have run where it is not seen */
-};
-
-/* What lies between two segments. */
-struct boundary {
-	enum boundary_kind kind;
-	int cpu;                     /* of the segment before, or -1 */
-	uint64_t system_call_return; /* 0 if no system call ended that segment */
-};
 
 /* A column of the trellis: one segment, and the steps that it may have run under. */
 struct choice {
 	struct schedule *schedule; /* which gets the outcome */
 	uint64_t position;
 	struct boundary before;
-	uint32_t first, last; /* the steps that its bounds allow */
-	bool cut_short;       /* they allow later ones too, which are not tried */
+	bool in_kernel;
+
+	uint32_t first, last; /* the steps that its bounds and the beam allow */
+	bool cut_short;       /* the bounds allow other code too, which is not tried */
+	uint64_t stop;        /* see transition_stop */
+	bool same_code;       /* all of its steps have the same code where it ran */
 	size_t cells;         /* the index of its first cell */
 };
 
@@ -46,18 +38,21 @@ struct version_search {
 	struct timeline timeline; /* at the last step */
 	VEC(struct step) steps;
 	bool changes_anywhere; /* one of them may come at any instruction */
-	VEC(struct choice) undecided;
-	VEC(struct cell) cells;
-	uint32_t decided; /* the step of the last decided segment */
-	unsigned strikes; /* segments in a row that ruled out their first step, and fit another */
-	struct schedule *entered; /* which got the last entry, or NULL */
-	struct view entry;
-};
+	bool switches;         /* they pass from thread to thread */
+	bool stamped;          /* timestamps bound its segments */
 
-enum {
-	COST_NO_CODE = 1,     /* says little, but a version that fits is likelier */
-	COST_WITHIN_TICK = 2, /* the segment would have had to fit into part of one tick */
-	COST_DISAGREEMENT = 1 << 12,
+	/* The beam runs from `floor` to past `best`, and on to `novel`. */
+	uint32_t floor;         /* steps before it are out of the running */
+	uint32_t best;          /* the first of the cheapest so far */
+	uint32_t novel;         /* the last that brings in what no step since `best` has */
+	struct table last_like; /* from what a step brings in to the last such step */
+
+	VEC(struct choice) columns; /* the undecided, after the last that was decided */
+	VEC(struct cell) cells;
+	size_t decided;                /* how many of the columns are: 0 or 1 */
+	struct resumption *resumption; /* NULL unless it switches */
+	struct schedule *entered;      /* which got the last entry, or NULL */
+	struct view entry;
 };
 
 void version_search_open(struct version_search *, struct timeline, int tid, struct locator *);
@@ -66,8 +61,8 @@ void version_search_open(struct version_search *, struct timeline, int tid, stru
 void version_search_reach(struct version_search *, uint64_t moment);
 
 /*
- * Adds a segment that ran between the moments. The caller gives the choice's first three fields,
- * and then sets its cells' misfits.
+ * Adds a segment that ran between the moments. The caller gives the choice's first four fields,
+ * and then sets its cells' misfits, same_code and stop.
  */
 struct choice *version_search_add(struct version_search *, struct choice, uint64_t since,
 				  uint64_t until);
@@ -75,7 +70,7 @@ struct choice *version_search_add(struct version_search *, struct choice, uint64
 /* Call when the misfits are set. Decides what it can. */
 void version_search_settle(struct version_search *);
 
-/* Decides the rest, and frees the version search's memory. */
+/* Decides the rest, and frees the search's memory. */
 void version_search_close(struct version_search *, struct boundary);
 
 static inline struct cell *version_search_cell(const struct version_search *search,

@@ -1,18 +1,19 @@
-/* Which thread ran, and under which code, at each place in a chunk. The way into this folder. */
+/* Which thread ran each place of the trace, and under which version of its code. */
 #ifndef DECODER_VERSIONS_VIEWS_H
 #define DECODER_VERSIONS_VIEWS_H
 
-#include "decoder/locator.h"
-#include "decoder/plan.h"
+#include "base/notes.h"
+#include "decoder/engine.h"
 
-/*
- * The view at a position where the trace gives that tid, and the position up to which it holds.
- * Thread-safe. May use the locator for trials, and leaves it looking through any view.
- */
-struct view views_find(const struct plan *, struct trace_chunk *, struct locator *, int tid,
-		       uint64_t position, uint64_t *until);
+/* Completes a plan with what the records and a first look at the trace say of threads and time. */
+void views_open(struct plan *, struct notes *);
 
-/* Frees the chunks' schedules. */
+/* A view_finder. Where the bounds in time allow several versions, it runs the search. */
+struct view views_find(struct engine *, uint64_t position);
+
+/* Call when the engine is done with its slice. */
+void views_leave_slice(struct engine *);
+
 void views_free(struct plan *);
 
 #endif

@@ -22,17 +22,18 @@ static void search(const struct trellis *trellis, struct versions found[SEGMENTS
 	struct version_search search;
 	version_search_open(&search, (struct timeline){0}, TID, NULL);
 	for (uint64_t step = 1; step < STEPS; step++)
-		vec_push(&search.steps, (struct step){{.moment = step}, trellis->cause, -1});
+		vec_push(&search.steps,
+			 (struct step){.version.moment = step, .cause = trellis->cause});
 	for (size_t i = 0; i < SEGMENTS; i++) {
 		struct choice segment = {
-		    .schedule = schedule, .position = i, .before = {trellis->before[i], -1, 0}};
+		    .schedule = schedule, .position = i, .before = {.kind = trellis->before[i]}};
 		const struct choice *choice = version_search_add(&search, segment, 0, STEPS);
 		for (uint32_t step = 0; step < STEPS; step++)
 			version_search_cell(&search, choice, step)->misfit =
 			    trellis->misfits[i][step];
 		version_search_settle(&search);
 	}
-	version_search_close(&search, (struct boundary){BOUNDARY_NONE, -1, 0});
+	version_search_close(&search, (struct boundary){.kind = BOUNDARY_NONE});
 
 	schedule_sort(schedule);
 	for (size_t i = 0; i < SEGMENTS; i++) {
