@@ -56,9 +56,11 @@ static uint64_t view_of(const struct locator *locator)
 	return (uint64_t)((uintptr_t)locator / sizeof *locator) << 32 | locator->view_id;
 }
 
-static uint64_t position_of(uint32_t index, uint64_t near)
+/* An index has 32 bits. After bad trace it may be garbage, so it is kept to what has been fed. */
+static uint64_t position_of(uint32_t index, uint64_t fed)
 {
-	return near + (uint64_t)(int32_t)(index - (uint32_t)near);
+	uint32_t behind = (uint32_t)fed - index;
+	return behind <= MIN(fed, INT32_MAX) ? fed - behind : fed;
 }
 
 static void lose_sync(struct opencsd *opencsd, enum outcome outcome, uint64_t position)
@@ -96,13 +98,13 @@ static size_t request(struct opencsd *opencsd, enum request_type type, struct by
 			     engine->plan->open_sites ? engine->locator->last_view_id : 0,
 			     (uint32_t)position, (uint16_t)bytes.size, type},
 	    bytes.data);
+	uint64_t fed = position + bytes.size;
 	const struct element *element;
 	while ((element = opencsd_client_next(opencsd->client))->type != ELEMENT_DONE) {
 		if (element->type == ELEMENT_NEEDS_CODE)
 			give_code(opencsd, element->address);
 		else
-			opencsd_take_element(opencsd, position_of(element->index, position),
-					     element);
+			opencsd_take_element(opencsd, position_of(element->index, fed), element);
 	}
 	enum outcome outcome = element->detail;
 	size_t taken = element->count;
@@ -111,7 +113,7 @@ static size_t request(struct opencsd *opencsd, enum request_type type, struct by
 		survive_crash(opencsd, MAX(position, engine->builder.unconfirmed_position));
 		taken = bytes.size;
 	} else if (outcome == OUTCOME_CRASHED) {
-		uint64_t at = position_of(element->index, position);
+		uint64_t at = position_of(element->index, fed);
 		survive_crash(opencsd, at);
 		taken = MIN(MAX(at, position) - position + 1, bytes.size);
 	} else if (outcome > OUTCOME_PAUSED) {
