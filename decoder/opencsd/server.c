@@ -1,6 +1,8 @@
 /* Takes the parent's requests, and drives the library. */
 #include "decoder/opencsd/server.h"
 
+#include <malloc.h>
+
 #include "decoder/blocks.h"
 #include "decoder/opencsd/sandbox.h"
 #include "perfio/registers.h"
@@ -125,11 +127,36 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 						      decoders[protocol].config, id);
 }
 
+/*
+ * The library reads members that it never set, and memory that it has freed. What it finds there
+ * must not depend on what this process or its parent did before, or the output would depend on -j.
+ * M_PERTURB fills all blocks but those in malloc's cache for the thread, which are cleared here.
+ */
+static void settle_heap(void)
+{
+	enum {
+		CACHED_PER_SIZE = 7,
+		LARGEST_CACHED = 1032,
+	};
+#ifdef M_PERTURB
+	mallopt(M_PERTURB, 0xff);
+#endif
+	for (size_t size = 24; size <= LARGEST_CACHED; size += 16) {
+		void *blocks[CACHED_PER_SIZE];
+		for (size_t i = 0; i < COUNT_OF(blocks); i++)
+			if ((blocks[i] = malloc(size)))
+				explicit_bzero(blocks[i], size);
+		for (size_t i = 0; i < COUNT_OF(blocks); i++)
+			free(blocks[i]);
+	}
+}
+
 static enum outcome open_tree(struct server *server, struct bytes setup, bool lists)
 {
 	const struct opencsd_library *library = &opencsd_library;
 	if (server->tree)
 		library->ocsd_destroy_dcd_tree(server->tree);
+	settle_heap();
 	*server = (struct server){.tree = library->ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0),
 				  .elements_left = ELEMENTS_PER_BYTE};
 	memcpy(&server->setup, setup.data, sizeof server->setup);

@@ -1,4 +1,5 @@
 /* The code that the parent has sent. It outlasts decoders, since a round trip is slow. */
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "decoder/opencsd/sandbox.h"
@@ -65,7 +66,10 @@ static struct slot fetch(struct cache *cache, uint64_t view, uint64_t address)
 static struct slot find(uint64_t view, uint64_t address)
 {
 	static struct cache *cache;
-	if (!cache && !(cache = calloc(1, sizeof *cache)))
+	if (!cache)
+		cache = mmap(NULL, sizeof *cache, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (cache == MAP_FAILED)
 		server_fail(OUTCOME_NO_MEMORY);
 	struct slot *page = slot_for(cache, view, ~(address / CODE_PAGE));
 	if (answers(page, view, address))
