@@ -151,7 +151,7 @@ enum etm_end {
 	ETM_END_CONTINUES = 0, /* nothing: the stream's next range ran next */
 	ETM_END_EXCEPTION =
 	    1,            /* the stream's next range is the handler, unless a gap comes first */
-	ETM_END_GAP = 2,  /* tracing stopped, perhaps for good */
+	ETM_END_GAP = 2,  /* tracing was off for a while, or for good */
 	ETM_END_LOSS = 3, /* a gap in which trace was lost */
 };
 

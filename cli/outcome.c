@@ -65,10 +65,8 @@ enum status outcome_report(const struct session *session, const struct error *fa
 enum status outcome_finish(struct session *session, const struct error *failure)
 {
 	/* Workers that are still decoding would add notes, and race with the libraries' exit. */
-	if (failure && session->decoder) {
-		decoder_free(session->decoder);
-		session->decoder = NULL;
-	}
+	if (failure)
+		session_stop(session);
 	enum status status = outcome_report(session, failure);
 	/* Freeing takes a good part of a short run, so it is left to exit unless leaks are sought.
 	 */

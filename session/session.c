@@ -116,6 +116,12 @@ void session_note_empty(const struct session *session)
 			  "nothing passed the filters: etmdecode info and report list what ran");
 }
 
+void session_stop(struct session *session)
+{
+	decoder_free(session->decoder);
+	session->decoder = NULL;
+}
+
 void session_free(struct session *session)
 {
 	if (session->decoder)

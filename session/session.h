@@ -79,6 +79,9 @@ bool session_decode(struct session *, void (*progress)(void *, uint64_t done, ui
 /* For a caller that found nothing to show: adds a note if the filters can be why. */
 void session_note_empty(const struct session *);
 
+/* Ends the decoding early. There is then no account of the trace. */
+void session_stop(struct session *);
+
 void session_free(struct session *);
 
 #endif

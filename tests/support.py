@@ -18,6 +18,7 @@ prefix such as an emulator, and $PERF the perf to compare with.
 import fcntl
 import functools
 import hashlib
+import importlib
 import os
 import pickle
 import re
@@ -37,6 +38,8 @@ from fixtures.recorder import truth  # noqa: E402
 
 SHARED = ROOT.parent / "shared"
 RECORDINGS = ROOT / "fixtures/recordings"
+SHARED_LIBRARY = ROOT / "build/release/libetmdecode.so.1"
+STATIC_LIBRARY = ROOT / "build/release/libetmdecode.a"
 ENGINES = ("native", "opencsd")
 TIMEOUT = 120
 
@@ -133,6 +136,12 @@ def executed(fixture, *arguments, by=script):
     """Each instruction that ran, as `symbol+0xoffset`."""
     printed = by(fixture, "--itrace=i1i", "-F", "ip,sym,symoff", *arguments)
     return [re.sub(r"^\S+ ", "", line) for line in printed]
+
+
+def python_package():
+    """The checkout's, over the release build's library."""
+    sys.path.insert(0, str(ROOT / "python"))
+    return importlib.import_module("etmdecode")
 
 
 def checked_in(name):

@@ -52,7 +52,7 @@ class Installed(support.TestCase):
     def assert_counts(self, *command, **variables):
         """One of the count examples, run away from the checkout."""
         demo, juno = support.checked_in("demo"), support.SHARED / "recordings/juno-cc1"
-        cases = [(demo.data, demo.sysroot, sum(row.count for row in demo.rows()))]
+        cases = [(demo.data, demo.sysroot, sum(row.instructions for row in demo.rows()))]
         if juno.is_dir():
             cases.append((juno / "perf.data", juno / "sysroot", 7581461))
         environment = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1", **variables}

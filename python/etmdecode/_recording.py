@@ -135,6 +135,18 @@ class Batch:
         return list(zip(ends[::2], ends[1::2]))
 
 
+class _Batches(Iterator[Batch]):
+    """Unlike a generator or iter(), it can be shared by threads."""
+
+    def __init__(self, fetch: Callable[[], Batch | None]) -> None:
+        self._fetch = fetch
+
+    def __next__(self) -> Batch:
+        if batch := self._fetch():
+            return batch
+        raise StopIteration
+
+
 def _text(value: Any) -> Any:
     return os.fsdecode(value) if isinstance(value, bytes) else value
 
@@ -233,7 +245,7 @@ class Recording:
             filled = library.etm_next(self._handle, ctypes.byref(memory.pointer))
             return Batch(memory) if filled else None
 
-        return iter(lambda: self._in_turn(fetch), None)
+        return _Batches(lambda: self._in_turn(fetch))
 
     def runs(self, trace: Buffer | None = None) -> Iterator[Run]:
         """Each run, with its counts."""

@@ -20,3 +20,11 @@ $(STATIC_LIBRARY): $(LIBRARY_PARTS)
 	@$(OBJCOPY) --wildcard --keep-global-symbol='etm_*' $(@:.a=.o)
 	@rm -f $@
 	$(call show,AR)$(AR) qcs $@ $(@:.a=.o)
+
+EXAMPLES = $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+# As a user would build them, for the tests and the benchmarks.
+$(BUILD)/examples/%: examples/%.c $(SHARED_LIBRARY)
+	@mkdir -p $(@D)
+	$(call show,CC)$(CC) -Iapi $(WARNINGS) $(if $(WERROR),-Werror) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
+		-Wl,-rpath,'$$ORIGIN/..'

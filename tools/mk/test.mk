@@ -18,7 +18,7 @@ SETTINGS_arm64 = BUILD=build/arm64 PROGRAM=build/arm64/etmdecode AR=aarch64-linu
 
 RUN_TESTS = $(PYTHON) tests/run $(SUITE:%=--suite %)
 
-.PHONY: test test-all asan tsan arm64
+.PHONY: test test-all test-libraries asan tsan arm64
 
 test: BUILDS ?= release
 test: SUITE ?= $(if $(TESTS),,quick)
@@ -28,8 +28,13 @@ test: setup-test ## Install what is missing and run the quick tests (TESTS="name
 test-all: setup-test-all ## The same for all tests, on all builds (SUITE=extended: all but the quick)
 
 test test-all:
+	@$(MAKE) test-libraries
 	@for build in $(BUILDS); do $(MAKE) test-programs-$$build SUITE=$(SUITE) || exit; done
 	@$(RUN_TESTS) $(BUILDS:%=--build %) $(TESTS)
+
+# Tests import the Python package when they are listed, whichever build they are for.
+test-libraries:
+	@$(MAKE) -s $(PARALLEL) WERROR=1 $(SHARED_LIBRARY) $(STATIC_LIBRARY) $(EXAMPLES)
 
 test-programs-%:
 	@programs=$$($(RUN_TESTS) --programs --build $* $(TESTS)) && \
