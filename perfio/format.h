@@ -113,7 +113,10 @@ enum attr_flag {
 	ATTR_SAMPLE_ID_ALL = 1 << 18,
 	ATTR_EXCLUDE_HOST = 1 << 19,
 	ATTR_EXCLUDE_GUEST = 1 << 20,
+	ATTR_CONTEXT_SWITCH = 1 << 26,
 };
+
+#define ATTR_BUILD_ID (UINT64_C(1) << 34)
 
 struct record_header {
 	uint32_t type;

@@ -1,11 +1,16 @@
 #include "session/remedy.h"
 
 #include "perfio/snapshot/snapshot.h"
+#include "session/record_options.h"
 
 /* Words for each kind of recording. Those left out are as for perf. */
 struct wording {
 	const char *perf, *simpleperf, *snapshot;
 	const char *bare; /* a bare buffer; if left out, as for a snapshot */
+
+	/* perf's remedy is of no use to one who has followed it, who is told this instead. */
+	bool (*followed)(const struct recording *);
+	const char *instead;
 };
 
 static const struct loss_row {
@@ -34,6 +39,9 @@ static const struct loss_row {
 	  .bare = "no ELF file holds the code"},
 	 {.perf = "record as root, so that perf can read the maps of the kernel "
 		  "and of running processes",
+	  .followed = recorded_with_enough_rights,
+	  .instead = "if records were lost, record with a larger -m; a PID namespace hides other "
+		     "processes' mappings, and mremap is never recorded",
 	  .simpleperf = "record as root; simpleperf leaves out JIT code in any case",
 	  .snapshot = "add a [dump] to the core's ini file, or pass --image ELF",
 	  .bare =
@@ -48,6 +56,9 @@ static const struct loss_row {
 	{"code_disagrees",
 	 {.perf = "the code disagrees with the trace"},
 	 {.perf = "supply the very code that ran; for a kernel, record with --kcore",
+	  .followed = recorded_with_kcore,
+	  .instead = "supply the very code that ran; for a kernel, pass --vmlinux FILE too, which "
+		     "lists what it patches",
 	  .simpleperf =
 	      "supply the very code that ran; simpleperf does not save what a kernel has patched",
 	  .snapshot = "supply the very build that ran, and check its address",
@@ -57,6 +68,9 @@ static const struct loss_row {
 	{"ambiguous",
 	 {.perf = "several versions of the code fit the trace"},
 	 {.perf = "record per CPU with timestamps, and pass --itrace=T if they are kernel time",
+	  .followed = recorded_per_cpu_with_timestamps,
+	  .instead = "the timestamps do not tell them apart, unless they are kernel time and "
+		     "--itrace=T says so",
 	  .simpleperf = "record with --record-timestamp"}},
     [LOSS_MALFORMED] = {"malformed",
 			{.perf = "a packet is malformed"},
@@ -80,10 +94,13 @@ static const struct loss_row {
     [LOSS_PATH_NOT_TRACED] = {"path_not_traced",
 			      {.perf = "a Q packet counts instructions but gives no path"},
 			      {.perf = "turn Q elements off in the trace unit"}},
-    [LOSS_UNKNOWN_THREAD] = {"unknown_thread",
-			     {.perf = "no record says which process the thread is in"},
-			     {.perf = "record with --switch-events, outside any PID namespace",
-			      .simpleperf = "record as root, with -a"}},
+    [LOSS_UNKNOWN_THREAD] =
+	{"unknown_thread",
+	 {.perf = "no record says which process the thread is in"},
+	 {.perf = "record with --switch-events, outside any PID namespace",
+	  .followed = recorded_with_switch_events,
+	  .instead = "record outside any PID namespace and, if records were lost, with a larger -m",
+	  .simpleperf = "record as root, with -a"}},
     [LOSS_REPEATED] =
 	{"repeated",
 	 {.perf = "the sink's driver gave old trace again in place of new"},
@@ -98,6 +115,15 @@ static const struct loss_row followed = {
     {.perf = "pass --mismatch=stop to leave them out"},
 };
 
+/* For LOSS_AMBIGUOUS in code that the kernel patches, which no timestamp helps with. */
+static const struct wording patched_remedy = {
+    .perf = "record with --kcore",
+    .simpleperf = "simpleperf does not save what a kernel has patched",
+    .snapshot = "add a dump of the code as it ran",
+    .followed = recorded_with_kcore,
+    .instead = "leave static keys and ftrace alone while recording",
+};
+
 /* For LOSS_UNSUPPORTED, where the choice of engine can be at fault. */
 static const char *const engine_remedies[ENGINE_VERIFY + 1] = {
     [ENGINE_NATIVE] = "use --engine=auto",
@@ -110,7 +136,9 @@ static const struct wording remedies[CAUSE_COUNT] = {
 		       .simpleperf = "pass --symdir DIR with the file that ran"},
     [CAUSE_WRONG_FILE] = {.perf = "pass --symfs DIR with the file that ran",
 			  .simpleperf = "pass --symdir DIR with the file that ran"},
-    [CAUSE_FILE_UNCHECKED] = {.perf = "record with --buildid-mmap"},
+    [CAUSE_FILE_UNCHECKED] = {.perf = "record with --buildid-mmap",
+			      .followed = recorded_with_buildid_mmap,
+			      .instead = "link it with --build-id"},
     [CAUSE_NO_VDSO] = {.perf = "pass --vmlinux FILE, or run etmdecode pack on the traced machine",
 		       .simpleperf = "pass --symdir DIR with the file that ran"},
     [CAUSE_ANONYMOUS_CODE] = {.perf = "have the JIT compiler write a jit-PID.dump"},
@@ -136,8 +164,10 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_UNSAVED_TRACE] = {.perf = "record with a larger -m,SIZE",
 			     .simpleperf = "record with a larger --user-buffer-size"},
     [CAUSE_LOST_RECORDS] = {.perf = "record with a larger -m"},
-    [CAUSE_UNCERTAIN_THREAD] = {.perf =
-				    "record with cs_etm/contextid,timestamp/ or --switch-events"},
+    [CAUSE_UNCERTAIN_THREAD] =
+	{.perf = "record with cs_etm/contextid,timestamp/ or --switch-events",
+	 .followed = recorded_per_cpu_with_timestamps,
+	 .instead = "record outside any PID namespace, without contextid=0 or --no-switch-events"},
     [CAUSE_THREADS_SHARE_SINK] = {.perf = "record without --per-thread"},
     [CAUSE_NOTHING_COUNTED] = {.perf = "check --symfs and the filters",
 			       .simpleperf = "check --symdir and the filters",
@@ -151,7 +181,9 @@ static const char *words_for(const struct recording *recording, const struct wor
 	const char *own = recording->arm_snapshot ? wording->snapshot
 			  : recording->simpleperf ? wording->simpleperf
 						  : NULL;
-	return own ? own : wording->perf;
+	if (own)
+		return own;
+	return wording->followed && wording->followed(recording) ? wording->instead : wording->perf;
 }
 
 struct loss_words remedy_loss_words(const struct session *session, enum loss_cause cause)
@@ -183,6 +215,9 @@ void remedy_explain_loss(const struct session *session, const struct loss *loss,
 		return;
 	}
 	struct loss_words words = remedy_loss_words(session, loss->cause);
+	if (loss->cause == LOSS_AMBIGUOUS && loss->image &&
+	    (image_is_kernel(loss->image) || !strcmp(image_name(loss->image), "[vdso]")))
+		words.remedy = words_for(session->recording, &patched_remedy);
 	if (loss->image)
 		text_printf(out, "%s: ", image_name(loss->image));
 	text_printf(out, "%s: %s", words.cause, words.remedy);

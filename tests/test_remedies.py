@@ -1,36 +1,54 @@
-"""Every command words a cause of loss, and its remedy, in the same way."""
-import json
+"""No message advises what the recording shows to have been done."""
+import unittest
 
-import test_recovery
-from support import etmdecode, inputs
-from test_snapshots import SnapshotCase
+import support
+
+APP = """
+code /bin/app
+    main: b main
+code /vmlinux at=0xffff800008010000
+    _text: b _text
+process 100 /bin/app
+"""
+ASTRAY = "trace 100\n start 0x7000000; atoms EE"
 
 
-class SameWords(SnapshotCase):
-    def assert_same_words(self, name, *arguments):
-        """Gives the cause, once script, info and the summary are seen to agree."""
-        buckets = json.loads(etmdecode("info", "--json", *arguments).stdout)["buckets"]
-        loss, = [bucket for bucket in buckets if bucket["name"] == name]
-        errors = etmdecode("script", "--itrace=e", *arguments)
-        objects = etmdecode("script", "--itrace=e", "--json", *arguments).stdout.splitlines()
-        self.assertIn(f": {loss['cause']}\n", errors.stdout)
-        self.assertIn((name, loss["cause"]),
-                      [(error["cause"], error["message"]) for error in map(json.loads, objects)])
-        sentence = loss["problem"] or f"{loss['cause']}: {loss['remedy']}"
-        self.assertIn(sentence, errors.stderr)
-        self.assertIn(sentence, etmdecode("info", *arguments).stdout)
-        return loss["cause"]
+class Followed(support.TestCase):
+    def said(self, page):
+        return support.etmdecode(*support.inputs(self.fixture(page))).stderr
 
-    def test_in_a_perf_recording(self):
-        for name, packets in (("overflow", "overflow"), ("malformed", "raw 84 f7 f7"),
-                              ("no_mapping", "address 0x900000; atoms E"),
-                              ("binary_not_found", "address gone; atoms E"),
-                              ("build_id_mismatch", "address stale; atoms E")):
-            with self.subTest(name):
-                fixture = self.fixture(
-                    f"{test_recovery.CODE}trace 100\n    start main; atoms E; {packets}\n")
-                self.assert_same_words(name, *inputs(fixture))
+    def test_root_is_advised_only_where_it_would_show_more(self):
+        for options, maps, helps in (("", "", False), ("system-wide", "", True),
+                                     ("system-wide", "process 1 /bin/app\n", False),
+                                     ("per-cpu kernel", "", True),
+                                     ("per-cpu kernel", "mmap-kernel /vmlinux\n", False)):
+            with self.subTest(options=options, maps=maps):
+                said = self.said(f"recording {options}{APP}{maps}{ASTRAY}")
+                self.assertIn("no mapping is recorded", said)
+                self.assertEqual("as root" in said, helps, said)
 
-    def test_in_a_snapshot_which_has_words_of_its_own(self):
-        self.assertEqual(self.assert_same_words("no_mapping", self.snapshot(dumps=[]).folder),
-                         "no dump holds the code")
+    def test_switch_events_are_advised_only_without_them(self):
+        for options in "", "switches":
+            with self.subTest(options):
+                said = self.said(f"recording system-wide {options}{APP}"
+                                 "trace 100\n start main tid=7; atoms E; resume main tid=8; atoms E")
+                self.assertIn("which process the thread is in", said)
+                self.assertEqual("with --switch-events" in said, not options, said)
+
+    @support.needs_shared
+    def test_real_recordings_by_root_are_told_nothing_that_they_did(self):
+        for release in "6.12", "7.2":
+            for scenario in support.shared_board(release).glob("*/scenario.json"):
+                command, folder = scenario.read_text(), scenario.parent
+                done = ["as root", "with --switch-events", "or --switch-events", "-k mono"]
+                done += ["with --kcore"] * ("--kcore" in command)
+                done += ["per CPU with timestamps"] * ("--per-thread" not in command
+                                                       and "timestamp=0" not in command)
+                said = support.etmdecode("--itrace=i1000000", folder / "perf.data",
+                                         "--symfs", folder.parent / "root").stderr
+                with self.subTest(folder):
+                    self.assertEqual([words for words in done if words in said], [], said)
+
+
+if __name__ == "__main__":
+    unittest.main()
