@@ -239,6 +239,18 @@ static void load_lines(struct image *image)
 	if (image->line_file)
 		image->lines =
 		    debug_info_open(image->line_file, image->context->options.keep_mangled);
+	struct build_id id;
+	const char *shared = image->lines ? debug_info_shared_file(image->lines, &id) : NULL;
+	if (shared)
+		image->shared_debug_file =
+		    search_shared_debug_file(&image->context->options, shared, id);
+	if (image->shared_debug_file)
+		debug_info_use_shared_file(image->lines, image->shared_debug_file);
+	else if (shared)
+		notes_add(image->context->notes,
+			  "names and paths in the debug information of %s may be missing, since %s "
+			  "was not found: put it under --symfs",
+			  image->name, shared);
 }
 
 /* Where the debug information has an offset. If this is true, the caller must unlock the image. */
@@ -323,6 +335,7 @@ const char *image_symbol_linkage_name(struct image *image, const struct symbol *
 void image_release(struct image *image)
 {
 	debug_info_free(image->lines);
+	objfile_free(image->shared_debug_file);
 	objfile_free(image->line_file);
 	objfile_free(image->symbol_file);
 	objfile_free(image->memory);

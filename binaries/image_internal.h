@@ -61,7 +61,8 @@ struct image {
 	struct table signatures; /* by symbol */
 
 	struct debug_info *lines;
-	struct objfile *line_file; /* likewise */
+	struct objfile *line_file;         /* likewise */
+	struct objfile *shared_debug_file; /* dwz's, or NULL */
 
 	struct arena arena;
 };

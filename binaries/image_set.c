@@ -12,6 +12,7 @@
 #include "binaries/kernel/module_name.h"
 #include "binaries/process_images.h"
 #include "binaries/search/symdir.h"
+#include "perfio/archive.h"
 
 struct image_set {
 	struct image_context context;
@@ -31,6 +32,10 @@ static bool check_folder(const char *option, const char *path, struct error *err
 		return true;
 	if (stat(path, &status))
 		return fail(err, "%s: cannot open %s: %s", option, path, strerror(errno));
+	if (!S_ISDIR(status.st_mode) && strstr(path, ARCHIVE_SUFFIX))
+		return fail(err,
+			    "%s: %s is not a directory. If perf archive wrote it, " ARCHIVE_REMEDY,
+			    option, path);
 	return S_ISDIR(status.st_mode) || fail(err, "%s: %s is not a directory", option, path);
 }
 

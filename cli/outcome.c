@@ -1,8 +1,11 @@
 #include "cli/outcome.h"
 
+#include <unistd.h>
+
 #include "base/sanitizer.h"
 #include "cli/loss_summary.h"
 #include "cli/progress.h"
+#include "perfio/archive.h"
 #include "session/remedy.h"
 
 static void say_about(const struct session *session, const char *words)
@@ -11,6 +14,22 @@ static void say_about(const struct session *session, const char *words)
 		message_say("%s: %s", session->name, words);
 	else
 		message_say("%s", words);
+}
+
+static void say_archive(const struct session *session, const struct ledger *ledger)
+{
+	bool lacks_binary = false;
+	for (size_t i = 0; i < ledger->loss_count; i++)
+		lacks_binary |= ledger->losses[i].cause == LOSS_BINARY_NOT_FOUND ||
+				ledger->losses[i].cause == LOSS_BUILD_ID_MISMATCH;
+	if (!lacks_binary || session->options->images.buildid_dir)
+		return;
+	struct text path = {0};
+	text_printf(&path, "%s" ARCHIVE_SUFFIX, session->name);
+	if (!access(text_terminated(&path), F_OK))
+		message_say("perf archive may have put the binaries in %s: " ARCHIVE_REMEDY,
+			    path.data);
+	text_free(&path);
 }
 
 static void say_loss(const struct session *session, const struct ledger *ledger)
@@ -30,6 +49,7 @@ static void say_loss(const struct session *session, const struct ledger *ledger)
 	if (session->recording->cut_short)
 		shown.unsaved = 0;
 	loss_summary_say(session, &shown, text_terminated(&words));
+	say_archive(session, ledger);
 	text_free(&words);
 }
 

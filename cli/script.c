@@ -18,6 +18,8 @@ struct script {
 	struct calls_options calls;
 	bool no_itrace, call_trace;
 	bool header, header_only;
+	bool reltime, deltatime;
+	const char *relative_times; /* --time, if --reltime makes it relative */
 	bool mmaps, tasks, switches, losses, rounds;
 };
 
@@ -54,12 +56,17 @@ static const struct option_row output_rows[] = {
      set_fields, AT(format.fields)},
     {"json", 0, NULL, "print JSON Lines", option_set_true, AT(format.json)},
     {"ns", 0, NULL, "show times to the nanosecond", option_set_true, AT(format.nanoseconds)},
+    {"reltime", 0, NULL, "show times, and take those of --time, since the first sample",
+     option_set_true, AT(reltime)},
+    {"deltatime", 0, NULL, "show times since the line before", option_set_true, AT(deltatime)},
     {"hide-call-graph", 'G', NULL, "do not show call chains", option_set_true,
      AT(format.hide_callchains)},
     {"max-stack", 0, "N", "show at most N entries of a call chain (default: 127)", option_set_count,
      AT(format.max_stack)},
     {"full-source-path", 0, NULL, "show srcline with its folder", option_set_true,
      AT(format.full_source_paths)},
+    {"source-dir", 0, "DIR", "look for srccode's files under this folder first", option_set_string,
+     AT(format.source_folder)},
     {"header", 0, NULL, "first show how the file was recorded", option_set_true, AT(header)},
     {"header-only", 0, NULL, "show only that", option_set_true, AT(header_only)},
     {"show-mmap-events", 0, NULL, "show MMAP and MMAP2 records", option_set_true, AT(mmaps)},
@@ -67,6 +74,7 @@ static const struct option_row output_rows[] = {
     {"show-switch-events", 0, NULL, "show context switches", option_set_true, AT(switches)},
     {"show-lost-events", 0, NULL, "show LOST records", option_set_true, AT(losses)},
     {"show-round-events", 0, NULL, "show FINISHED_ROUND records", option_set_true, AT(rounds)},
+    COMMAND_RAW_TRACE_ROW,
 };
 
 static const struct option_group sample_options = OPTION_GROUP("Decoding", sample_rows);
@@ -90,6 +98,26 @@ static bool shapes_samples(const struct script *script)
 	}
 	return fields || script->format.json || script->no_itrace ||
 	       itrace_chooses_samples(itrace) || itrace->skip || sideband_kinds(script);
+}
+
+static bool settle_times(struct script *script, struct error *err)
+{
+	const char **times = &script->session.filter.time;
+	if (!script->reltime && !script->deltatime)
+		return true;
+	if (script->reltime && script->deltatime)
+		return fail(err, "--reltime and --deltatime contradict each other");
+	if (script->format.json || script->call_trace)
+		return fail(err, "--json and --call-trace have absolute times: leave out --reltime "
+				 "and --deltatime");
+	script->format.time_origin = script->reltime ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
+	if (!script->reltime || !*times || strchr(*times, '%'))
+		return true;
+	script->relative_times = *times;
+	*times = NULL;
+	return !calls_window_size(&script->calls) ||
+	       fail(err, "--last and --before need --time as absolute times or shares: leave out "
+			 "--reltime");
 }
 
 /* Fills in the defaults, and refuses options that would have no effect. */
@@ -117,7 +145,7 @@ static bool settle(struct script *script, struct error *err)
 	if (!script->format.max_stack)
 		script->format.max_stack = MAX(
 		    DEFAULT_MAX_STACK, MAX(itrace->callchain_size, itrace->added_callchain_size));
-	return true;
+	return settle_times(script, err);
 }
 
 static bool print_header(const struct recording *recording, struct error *err)
@@ -176,16 +204,20 @@ static bool print_samples(const struct script *script, struct session *session, 
 	if (sampling.ipc && !decoder_has_cycles(session->decoder))
 		notes_add(session->notes,
 			  "ipc is not shown, for lack of cycle counts: record with cs_etm/cycacc/");
-	struct printing printing = {format, STDOUT_FILENO, OUTPUT_NAME,
-				    calls_window_size(&script->calls)};
-	uint64_t printed;
-	bool ok = printer_run(&sampling, &printing, &printed, err) &&
+	struct printing printing = {
+	    format, STDOUT_FILENO, OUTPUT_NAME, calls_window_size(&script->calls), {0}};
+	uint64_t printed = 0;
+	bool ok = (!script->relative_times ||
+		   intervals_parse_times(&printing.relative_times, script->relative_times,
+					 session->recording, err)) &&
+		  printer_run(&sampling, &printing, &printed, err) &&
 		  stop_at_check(sampling.stop_at, session, err);
 	if (ok && !printed)
 		session_note_empty(session);
 	if (ok && script->calls.trace.last && !sampling.stop_at)
 		calls_say_faults(session);
 	stop_at_free(sampling.stop_at);
+	vec_free(&printing.relative_times);
 	format_free(format);
 	return ok;
 }
@@ -239,6 +271,7 @@ const struct command script_command = {
 	    {&sample_options, 0},
 	    {&session_options_decoding, AT(session)},
 	    {&output_options, 0},
+	    {&session_options_inline, AT(session)},
 	    {&calls_options_window, AT(calls)},
 	    {&calls_options_choice, AT(calls.trace.choice)},
 	    {&calls_options_trace, AT(calls)},

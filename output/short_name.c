@@ -32,25 +32,35 @@ static void add_levels(struct text *out, const char *name, unsigned levels)
 	}
 }
 
-static bool continues_character(char byte)
+/* Adds the bytes between two offsets, less any broken character, or dot, at a cut. */
+static void add_part(struct text *out, const char *name, size_t start, size_t end)
 {
-	return (byte & 0xc0) == 0x80;
+	while (start && start < end && ((name[start] & 0xc0) == 0x80 || name[start] == '.'))
+		start++;
+	while (name[end] && start < end && ((name[end] & 0xc0) == 0x80 || name[end - 1] == '.'))
+		end--;
+	text_add(out, name + start, end - start);
 }
 
 /* The end of a name says more than its start, so it gets two thirds. */
-static void add_ends(struct text *out, const struct text *name, size_t width)
+static void add_ends(struct text *out, const char *name, size_t width)
 {
-	size_t room = width - strlen(ELLIPSIS), head = room / 3, tail = name->size - (room - head);
-	while (head && continues_character(name->data[head]))
-		head--;
-	while (tail < name->size &&
-	       (continues_character(name->data[tail]) || name->data[tail] == '.'))
-		tail++;
-	while (head && name->data[head - 1] == '.')
-		head--;
-	text_add(out, name->data, head);
+	size_t length = strlen(name), room = width - strlen(ELLIPSIS), head = room / 3;
+	add_part(out, name, 0, head);
 	text_string(out, ELLIPSIS);
-	text_add(out, name->data + tail, name->size - tail);
+	add_part(out, name, length - (room - head), length);
+}
+
+void short_name_add_showing(struct text *out, const char *name, size_t width, size_t offset)
+{
+	size_t length = strlen(name), third = (width - 2 * strlen(ELLIPSIS)) / 3;
+	size_t start = offset - MIN(offset, third / 3);
+	start = MIN(MAX(start, third), length - 2 * third);
+	add_part(out, name, 0, third);
+	text_string(out, ELLIPSIS);
+	add_part(out, name, start, start + third);
+	text_string(out, ELLIPSIS);
+	add_part(out, name, length - third, length);
 }
 
 void short_name_add(struct text *out, const char *name, size_t width)
@@ -65,7 +75,7 @@ void short_name_add(struct text *out, const char *name, size_t width)
 		add_levels(&shorter, name, levels);
 	}
 	if (shorter.size > width && width > strlen(ELLIPSIS))
-		add_ends(out, &shorter, width);
+		add_ends(out, text_terminated(&shorter), width);
 	else
 		text_add(out, shorter.data, shorter.size);
 	text_free(&shorter);

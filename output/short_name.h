@@ -10,4 +10,8 @@
  */
 void short_name_add(struct text *, const char *name, size_t width);
 
+/* The same for a name that does not fit, keeping some of what lies at that offset, where it differs
+ * from a name like it. */
+void short_name_add_showing(struct text *, const char *name, size_t width, size_t offset);
+
 #endif

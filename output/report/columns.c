@@ -1,5 +1,6 @@
 #include "output/report/columns.h"
 
+#include "base/names.h"
 #include "output/short_name.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
 struct fit {
 	bool base_names;
 	size_t function_width;
+	struct table
+	    differences; /* by cell: where it differs from a name that is shortened alike */
 };
 
 void columns_add(struct columns *columns, enum column_kind kind, const char *title, size_t width)
@@ -25,19 +28,56 @@ struct text *columns_cell(struct columns *columns)
 	return &columns->text;
 }
 
+static const char *cell_at(const struct columns *columns, size_t index)
+{
+	return columns->text.data + columns->cells.items[index];
+}
+
 static void add_cell(const struct columns *columns, size_t index, struct fit fit, struct text *out)
 {
-	const char *cell = columns->text.data + columns->cells.items[index];
+	const char *cell = cell_at(columns, index);
 	enum column_kind kind = columns->list.items[index % columns->list.count].kind;
 	struct text shorter = {0};
 	if (kind == COLUMN_PATH && fit.base_names)
 		cell = basename(cell);
 	if (kind == COLUMN_FUNCTION && strlen(cell) > fit.function_width) {
-		short_name_add(&shorter, cell, fit.function_width);
+		const struct table_entry *difference = table_find(&fit.differences, index, 0);
+		if (difference)
+			short_name_add_showing(&shorter, cell, fit.function_width,
+					       difference->number);
+		else
+			short_name_add(&shorter, cell, fit.function_width);
 		cell = text_terminated(&shorter);
 	}
 	text_name(out, cell);
 	text_free(&shorter);
+}
+
+/* Finds the names in a column that shortening would make alike. */
+static void find_differences(const struct columns *columns, size_t column, struct fit *fit)
+{
+	struct names shortened = {0};
+	VEC(size_t) firsts = {0}; /* by shortened name: the first cell that has it */
+	struct text name = {0};
+	for (size_t i = column; i < columns->cells.count; i += columns->list.count) {
+		name.size = 0;
+		short_name_add(&name, cell_at(columns, i), fit->function_width);
+		uint32_t number = names_number(&shortened, text_terminated(&name));
+		if (number == firsts.count)
+			vec_push(&firsts, i);
+		const char *own = cell_at(columns, i),
+			   *first = cell_at(columns, firsts.items[number]);
+		size_t common = 0;
+		while (own[common] && own[common] == first[common])
+			common++;
+		if (own[common] == first[common])
+			continue;
+		table_insert(&fit->differences, i, 0)->number = common;
+		table_insert(&fit->differences, firsts.items[number], 0)->number = common;
+	}
+	text_free(&name);
+	vec_free(&firsts);
+	names_free(&shortened);
 }
 
 /* Gives the width of the table. */
@@ -61,7 +101,7 @@ static size_t measure(const struct columns *columns, struct fit fit, size_t *wid
 static struct fit choose_widths(const struct columns *columns, size_t terminal_width,
 				size_t *widths)
 {
-	struct fit fit = {false, SIZE_MAX};
+	struct fit fit = {.function_width = SIZE_MAX};
 	size_t total = measure(columns, fit, widths);
 	for (size_t i = 0; !terminal_width && i < columns->list.count; i++)
 		widths[i] = MIN(widths[i], WIDEST_NAME);
@@ -71,9 +111,10 @@ static struct fit choose_widths(const struct columns *columns, size_t terminal_w
 	total = measure(columns, fit, widths);
 	for (size_t i = 0; total > terminal_width && i < columns->list.count; i++) {
 		size_t others = total - widths[i];
-		if (columns->list.items[i].kind == COLUMN_FUNCTION)
-			fit.function_width =
-			    MAX(terminal_width, others + NARROWEST_FUNCTION) - others;
+		if (columns->list.items[i].kind != COLUMN_FUNCTION)
+			continue;
+		fit.function_width = MAX(terminal_width, others + NARROWEST_FUNCTION) - others;
+		find_differences(columns, i, &fit);
 	}
 	measure(columns, fit, widths);
 	return fit;
@@ -108,6 +149,7 @@ void columns_print(struct columns *columns, size_t terminal_width, struct text *
 		add_padded(columns, i % count, widths[i % count], &cell, out);
 	}
 	text_free(&cell);
+	table_free(&fit.differences);
 	free(widths);
 	vec_free(&columns->list);
 	vec_free(&columns->cells);

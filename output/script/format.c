@@ -13,6 +13,8 @@ struct format *format_new(const struct format_options *options,
 	format->options = *options;
 	format->session = subject->session;
 	format->recording = subject->session->recording;
+	format->shows_inlined = filter_follows_inlining(subject->session->filter);
+	format->sources = source_files_new(options->source_folder, subject->session->notes);
 	if (layout_choose_all(format, subject, err))
 		return format;
 	format_free(format);
@@ -25,6 +27,7 @@ void format_free(struct format *format)
 		return;
 	free(format->recorded);
 	arena_free(&format->names);
+	source_files_free(format->sources);
 	free(format);
 }
 
@@ -33,19 +36,25 @@ bool format_shows(const struct format *format, enum field field)
 	return layout_shows(&format->branch, field) || layout_shows(&format->instruction, field);
 }
 
-static bool disassembles(const struct format *format)
+const struct format_options *format_options_of(const struct format *format)
+{
+	return &format->options;
+}
+
+bool format_shows_anywhere(const struct format *format, enum field field)
 {
 	for (size_t i = 0; i < format->recording->evsel_count; i++)
-		if (layout_shows(&format->recorded[i], FIELD_DISASM))
+		if (layout_shows(&format->recorded[i], field))
 			return true;
-	return format_shows(format, FIELD_DISASM);
+	return format_shows(format, field);
 }
 
 struct formatter *formatter_new(const struct format *format, struct error *err)
 {
 	struct formatter *formatter = memory_zeroed(1, sizeof *formatter);
 	formatter->format = format;
-	if (disassembles(format)) {
+	if (format_shows_anywhere(format, FIELD_DISASM) ||
+	    format_shows_anywhere(format, FIELD_BRSTACKDISASM)) {
 		formatter->disassembler = disassembler_new(err);
 		if (!formatter->disassembler) {
 			free(formatter);
@@ -62,6 +71,7 @@ void formatter_free(struct formatter *formatter)
 	if (formatter->disassembler)
 		disassembler_free(formatter->disassembler);
 	text_free(&formatter->scratch);
+	vec_free(&formatter->walked);
 	free(formatter);
 }
 
@@ -102,4 +112,12 @@ void formatter_body(struct formatter *formatter, const struct sample *sample, st
 	if (layout)
 		(formatter->format->options.json ? json_line_body : line_body)(formatter, layout,
 									       sample, out);
+}
+
+void formatter_source(struct formatter *formatter, const struct sample *sample,
+		      struct source_line line, struct text *out)
+{
+	const struct layout *layout = layout_of(formatter->format, sample);
+	if (layout && layout_shows(layout, FIELD_SRCCODE))
+		line_source(formatter->format, line, out);
 }

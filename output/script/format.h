@@ -23,6 +23,11 @@ void format_free(struct format *);
 /* Whether samples made from the trace show the field. */
 bool format_shows(const struct format *, enum field);
 
+/* The same for any sample. */
+bool format_shows_anywhere(const struct format *, enum field);
+
+const struct format_options *format_options_of(const struct format *);
+
 /* One thread's means to use a format. */
 struct formatter;
 
@@ -31,5 +36,8 @@ void formatter_free(struct formatter *);
 
 void formatter_head(struct formatter *, const struct sample *, struct text *);
 void formatter_body(struct formatter *, const struct sample *, struct text *);
+
+/* Follows the body where srccode has a new line to show. JSON has it in every body instead. */
+void formatter_source(struct formatter *, const struct sample *, struct source_line, struct text *);
 
 #endif

@@ -4,6 +4,7 @@
 #include "output/json_member.h"
 #include "output/script/flag_names.h"
 #include "output/sideband.h"
+#include "output/source_text.h"
 #include "session/remedy.h"
 
 static const char *const type_names[] = {
@@ -78,22 +79,6 @@ static void add_location(uint32_t fields, const struct location_keys *keys,
 		add_offset(out, keys->dsoff, at->image, at->offset);
 }
 
-static void add_code_location(const struct layout *layout, const struct location *at,
-			      struct text *out)
-{
-	struct source_line line;
-	add_location(layout->fields, &ip_keys, at, out);
-	if (!layout_shows(layout, FIELD_SRCLINE))
-		return;
-	if (at->image && image_source_line(at->image, at->offset, &line)) {
-		json_member_string(out, "file", line.path);
-		json_member_number(out, "line", line.number);
-	} else {
-		json_member_null(out, "file");
-		json_member_null(out, "line");
-	}
-}
-
 /* Starts an array's element. The members that follow, at least one, go to end_object. */
 static size_t begin_object(struct text *out, uint32_t index)
 {
@@ -108,6 +93,43 @@ static void end_object(struct text *out, size_t start)
 	text_char(out, '}');
 }
 
+/* Innermost first, each with where it was called from. */
+static void add_inlined(const struct format *format, const char *key, const struct location *at,
+			struct text *out)
+{
+	if (!format->shows_inlined)
+		return;
+	json_member_key(out, key);
+	text_char(out, '[');
+	uint32_t index = 0;
+	for (const struct inlined_call *call = layout_inlined_at(format, at); call;
+	     call = call->outer) {
+		size_t start = begin_object(out, index++);
+		json_member_string(out, "sym", call->function->names.shown);
+		json_member_string(out, "call_file", call->call_site.path);
+		json_member_number_if(out, "call_line", call->call_site.path,
+				      call->call_site.number);
+		end_object(out, start);
+	}
+	text_char(out, ']');
+}
+
+/* The source is that of `site`. */
+static void add_code_location(const struct format *format, const struct layout *layout,
+			      const struct location *at, struct location site, struct text *out)
+{
+	struct source_line line = {0};
+	add_location(layout->fields, &ip_keys, at, out);
+	add_inlined(format, "inlined", &site, out);
+	if (at->image &&
+	    (layout_shows(layout, FIELD_SRCLINE) || layout_shows(layout, FIELD_SRCCODE)))
+		image_source_line(site.image, site.offset, &line);
+	if (layout_shows(layout, FIELD_SRCLINE))
+		source_text_add_json_line(line, out);
+	if (layout_shows(layout, FIELD_SRCCODE))
+		json_member_string(out, "srccode", source_files_text(format->sources, line));
+}
+
 static void add_callchain(const struct format *format, const struct layout *layout,
 			  const struct sample *sample, struct text *out)
 {
@@ -115,7 +137,8 @@ static void add_callchain(const struct format *format, const struct layout *layo
 	text_char(out, '[');
 	for (uint32_t i = 0; i < layout_callchain_depth(format, sample); i++) {
 		size_t start = begin_object(out, i);
-		add_code_location(layout, &sample->callchain[i], out);
+		add_code_location(format, layout, &sample->callchain[i],
+				  layout_call_site(format, sample, i), out);
 		end_object(out, start);
 	}
 	text_char(out, ']');
@@ -150,28 +173,59 @@ static void add_branch_stack(const struct layout *layout, const struct sample *s
 	text_char(out, ']');
 }
 
+static void add_bytes(struct formatter *formatter, struct bytes code, struct text *out)
+{
+	struct text *scratch = &formatter->scratch;
+	scratch->size = 0;
+	for (size_t i = 0; i < code.size; i++) {
+		text_hex(scratch, code.data[i] >> 4, 0);
+		text_hex(scratch, code.data[i] & 15, 0);
+	}
+	json_member_string(out, "insn", code.size ? text_terminated(scratch) : NULL);
+}
+
+static void add_disassembly(struct formatter *formatter, enum isa isa, struct bytes code,
+			    uint64_t address, struct text *out)
+{
+	struct text *scratch = &formatter->scratch;
+	scratch->size = 0;
+	if (code.size)
+		disassembler_print(formatter->disassembler, isa, code, address, scratch);
+	json_member_string(out, "disasm", code.size ? text_terminated(scratch) : NULL);
+}
+
 static void add_instruction(struct formatter *formatter, const struct layout *layout,
 			    const struct sample *sample, struct text *out)
 {
 	struct bytes code = sample->instruction;
-	struct text *scratch = &formatter->scratch;
 	if (layout_shows(layout, FIELD_INSNLEN))
 		json_member_id(out, "insnlen", code.size ? (int)code.size : -1);
-	if (layout_shows(layout, FIELD_INSN)) {
-		scratch->size = 0;
-		for (size_t i = 0; i < code.size; i++) {
-			text_hex(scratch, code.data[i] >> 4, 0);
-			text_hex(scratch, code.data[i] & 15, 0);
-		}
-		json_member_string(out, "insn", code.size ? text_terminated(scratch) : NULL);
+	if (layout_shows(layout, FIELD_INSN))
+		add_bytes(formatter, code, out);
+	if (layout_shows(layout, FIELD_DISASM))
+		add_disassembly(formatter, sample->isa, code, sample->ip.address, out);
+}
+
+static void add_walked_instructions(struct formatter *formatter, const struct layout *layout,
+				    const struct sample *sample, struct text *out)
+{
+	bool disassembles = layout_shows(layout, FIELD_BRSTACKDISASM);
+	if ((!disassembles && !layout_shows(layout, FIELD_BRSTACKINSN)) ||
+	    sample->kind == SAMPLE_BRANCH)
+		return;
+	branch_walk(sample, &formatter->walked);
+	json_member_key(out, "brstackinsn");
+	text_char(out, '[');
+	vec_each (walked, &formatter->walked) {
+		size_t start = begin_object(out, (uint32_t)(walked - formatter->walked.items));
+		add_offset(out, "ip", walked->code.size, walked->at.address);
+		add_bytes(formatter, walked->code, out);
+		if (disassembles)
+			add_disassembly(formatter, ISA_A64, walked->code, walked->at.address, out);
+		json_member_boolean(out, "taken", walked->branch);
+		end_object(out, start);
 	}
-	if (layout_shows(layout, FIELD_DISASM)) {
-		scratch->size = 0;
-		if (code.size)
-			disassembler_print(formatter->disassembler, sample->isa, code,
-					   sample->ip.address, scratch);
-		json_member_string(out, "disasm", code.size ? text_terminated(scratch) : NULL);
-	}
+	text_char(out, ']');
 }
 
 static void add_sample(struct formatter *formatter, const struct layout *layout,
@@ -183,15 +237,18 @@ static void add_sample(struct formatter *formatter, const struct layout *layout,
 		flag_names_add(out, sample->flags);
 		text_char(out, '"');
 	}
-	add_code_location(layout, &sample->ip, out);
+	add_code_location(formatter->format, layout, &sample->ip, sample->ip, out);
 	if (layout_shows(layout, FIELD_ADDR))
 		add_location(FIELD_BIT(FIELD_IP) | (layout->address_is_code ? layout->fields : 0),
 			     &addr_keys, &sample->target, out);
+	if (layout_shows(layout, FIELD_ADDR) && sample->kind == SAMPLE_BRANCH)
+		add_inlined(formatter->format, "addr_inlined", &sample->target, out);
 	if (layout->callchain)
 		add_callchain(formatter->format, layout, sample, out);
 	if (sample->kind != SAMPLE_BRANCH)
 		add_branch_stack(layout, sample, out);
 	add_instruction(formatter, layout, sample, out);
+	add_walked_instructions(formatter, layout, sample, out);
 	if (layout_shows(layout, FIELD_IPC) && sample->ipc_cycles) {
 		json_member_number(out, "ipc_instructions", sample->ipc_instructions);
 		json_member_number(out, "ipc_cycles", sample->ipc_cycles);

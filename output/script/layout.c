@@ -25,7 +25,8 @@ static const struct recorded_field {
 
 static const struct dependency {
 	enum field field, needs;
-} dependencies[] = {{FIELD_SYMOFF, FIELD_SYM}, {FIELD_SRCLINE, FIELD_IP}};
+} dependencies[] = {
+    {FIELD_SYMOFF, FIELD_SYM}, {FIELD_SRCLINE, FIELD_IP}, {FIELD_SRCCODE, FIELD_IP}};
 
 static enum field_scope scope_of(const struct evsel *evsel)
 {

@@ -6,6 +6,8 @@
 #include "arch-arm64/disassembler.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "binaries/source_files.h"
+#include "output/script/branch_walk.h"
 #include "output/script/format_options.h"
 
 /* How one event's samples look. With no fields they are hidden. */
@@ -24,12 +26,15 @@ struct format {
 	struct layout *recorded; /* one for each of the recording's sources */
 	size_t event_width;      /* of the longest name */
 	struct arena names;
+	bool shows_inlined;
+	struct source_files *sources;
 };
 
 struct formatter {
 	const struct format *format;
 	struct disassembler *disassembler; /* NULL unless a layout needs it */
 	struct text scratch;
+	walked_list walked;
 };
 
 static inline bool layout_shows(const struct layout *layout, enum field field)
@@ -57,6 +62,24 @@ static inline int layout_tid(const struct sample *sample)
 		return sample->thread_state->tid;
 	return sample->kind == SAMPLE_SIDEBAND && event->running_tid != -1 ? event->running_tid
 									   : event->tid;
+}
+
+/* The innermost inlined call at the location, if those are shown; else NULL. */
+static inline const struct inlined_call *layout_inlined_at(const struct format *format,
+							   const struct location *at)
+{
+	return format->shows_inlined && at->image ? image_inlined_call(at->image, at->offset)
+						  : NULL;
+}
+
+/* A call chain holds return addresses. With --inline, its source is that of the call before each.
+ */
+static inline struct location layout_call_site(const struct format *format,
+					       const struct sample *sample, uint32_t index)
+{
+	struct location at = sample->callchain[index];
+	at.offset -= format->shows_inlined && index;
+	return at;
 }
 
 static inline uint32_t layout_callchain_depth(const struct format *format,

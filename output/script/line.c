@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "output/script/flag_names.h"
 #include "output/sideband.h"
+#include "output/source_text.h"
 #include "session/remedy.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
 	PERIOD_WIDTH = 10,
 	FLAGS_WIDTH = 21,
 	ADDRESS_WIDTH = 16,
+	WALKED_BRANCH_WIDTH = 30,
 };
 
 static void pad_before(struct text *out, size_t length, size_t width)
@@ -77,11 +79,18 @@ static void add_cpu(struct text *out, int cpu)
 	text_string(out, "] ");
 }
 
-static void add_time(struct text *out, uint64_t time, bool nanoseconds)
+static void add_time(struct text *out, uint64_t time, const struct format_options *options)
 {
-	text_decimal(out, time / NANOSECONDS, SECONDS_WIDTH);
+	/* --last prints thread after thread, so a relative time can be negative. */
+	bool negative = options->time_origin != TIME_ABSOLUTE && time > INT64_MAX;
+	size_t start = out->size;
+	time = negative ? -time : time;
+	text_repeat(out, ' ', negative);
+	text_decimal(out, time / NANOSECONDS, SECONDS_WIDTH - negative);
+	if (negative)
+		*(char *)memrchr(out->data + start, ' ', out->size - start) = '-';
 	text_char(out, '.');
-	if (nanoseconds)
+	if (options->nanoseconds)
 		add_zero_padded(out, time % NANOSECONDS, 9);
 	else
 		add_zero_padded(out, time % NANOSECONDS / 1000, 6);
@@ -113,7 +122,7 @@ void line_head(struct formatter *formatter, const struct layout *layout,
 	if (layout_shows(layout, FIELD_CPU))
 		add_cpu(out, sample->cpu);
 	if (layout_shows(layout, FIELD_TIME))
-		add_time(out, sample->time, formatter->format->options.nanoseconds);
+		add_time(out, sample->time, &formatter->format->options);
 	if (sample->kind == SAMPLE_SIDEBAND)
 		return;
 	if (layout_shows(layout, FIELD_PERIOD)) {
@@ -153,24 +162,48 @@ static void add_binary(const struct layout *layout, const struct location *at, s
 	text_char(out, ')');
 }
 
-static void add_location(const struct layout *layout, const struct location *at, struct text *out)
+static void add_inlined_name(const struct inlined_call *call, struct text *out)
+{
+	text_char(out, ' ');
+	text_name(out, call->function->names.shown);
+	text_string(out, INLINED_MARK);
+}
+
+/* The inlined calls, which may be NULL, come before the symbol that holds them. */
+static void add_place(const struct layout *layout, const struct location *at,
+		      const struct inlined_call *call, struct text *out)
 {
 	text_hex(out, at->address, ADDRESS_WIDTH);
 	if (layout_shows(layout, FIELD_SYM)) {
+		for (; call; call = call->outer)
+			add_inlined_name(call, out);
 		text_char(out, ' ');
 		add_symbol(at, layout_shows(layout, FIELD_SYMOFF), out);
 	}
 	add_binary(layout, at, out);
 }
 
-static void add_source_line(const struct format *format, const struct layout *layout,
-			    const struct location *at, struct text *out)
+static void add_location(const struct format *format, const struct layout *layout,
+			 const struct location *at, struct text *out)
 {
-	struct source_line line;
+	add_place(layout, at, layout_inlined_at(format, at), out);
+}
+
+static struct source_line line_at(const struct layout *layout, const struct location *at)
+{
+	struct source_line line = {0};
+	if (layout_shows(layout, FIELD_SRCLINE) && at->image)
+		image_source_line(at->image, at->offset, &line);
+	return line;
+}
+
+static void add_line(const struct format *format, const struct layout *layout,
+		     const struct location *at, struct source_line line, struct text *out)
+{
 	if (!layout_shows(layout, FIELD_SRCLINE) || !at->image)
 		return;
 	text_string(out, "\n  ");
-	if (image_source_line(at->image, at->offset, &line)) {
+	if (line.path) {
 		text_name(out, format->options.full_source_paths ? line.path : basename(line.path));
 		text_char(out, ':');
 		text_decimal(out, line.number, 0);
@@ -182,14 +215,42 @@ static void add_source_line(const struct format *format, const struct layout *la
 	}
 }
 
+/* Its own line, and then those of the inlined calls that it lies in. */
+static void add_source_line(const struct format *format, const struct layout *layout,
+			    const struct location *at, struct text *out)
+{
+	if (!layout_shows(layout, FIELD_SRCLINE))
+		return;
+	add_line(format, layout, at, line_at(layout, at), out);
+	for (const struct inlined_call *call = layout_inlined_at(format, at); call;
+	     call = call->outer) {
+		text_string(out, INLINED_MARK);
+		add_line(format, layout, at, call->call_site, out);
+	}
+}
+
+/* As in perf, each inlined call is an entry of its own, with the same address. */
 static void add_callchain(const struct format *format, const struct layout *layout,
 			  const struct sample *sample, struct text *out)
 {
 	text_char(out, '\n');
 	for (uint32_t i = 0; i < layout_callchain_depth(format, sample); i++) {
+		const struct location *at = &sample->callchain[i],
+				      site = layout_call_site(format, sample, i);
+		struct source_line line = line_at(layout, &site);
+		for (const struct inlined_call *call = layout_inlined_at(format, &site); call;
+		     call = call->outer) {
+			text_char(out, '\t');
+			text_hex(out, at->address, ADDRESS_WIDTH);
+			if (layout_shows(layout, FIELD_SYM))
+				add_inlined_name(call, out);
+			add_line(format, layout, at, line, out);
+			text_char(out, '\n');
+			line = call->call_site;
+		}
 		text_char(out, '\t');
-		add_location(layout, &sample->callchain[i], out);
-		add_source_line(format, layout, &sample->callchain[i], out);
+		add_place(layout, at, NULL, out);
+		add_line(format, layout, at, line, out);
 		text_char(out, '\n');
 	}
 }
@@ -258,6 +319,61 @@ static void add_branch_stack(const struct layout *layout, const struct sample *s
 	}
 }
 
+static void add_bytes(struct bytes code, struct text *out)
+{
+	text_string(out, "insn:");
+	for (size_t i = 0; i < code.size; i++) {
+		text_string(out, code.data[i] < 0x10 ? " 0" : " ");
+		text_hex(out, code.data[i], 0);
+	}
+}
+
+static void add_walked_label(const struct location *at, const struct symbol **last,
+			     struct text *out)
+{
+	const struct symbol *symbol = image_symbol(at->image, at->offset);
+	if (!symbol || symbol == *last)
+		return;
+	*last = symbol;
+	text_char(out, '\t');
+	text_name(out, image_symbol_name(at->image, symbol));
+	if (at->offset != symbol->offset)
+		text_printf(out, "+%" PRIu64, at->offset - symbol->offset);
+	text_string(out, ":\n");
+}
+
+static void add_walked_instructions(struct formatter *formatter, const struct layout *layout,
+				    const struct sample *sample, struct text *out)
+{
+	bool disassembles = layout_shows(layout, FIELD_BRSTACKDISASM);
+	if ((!disassembles && !layout_shows(layout, FIELD_BRSTACKINSN)) || !sample->branch_count)
+		return;
+	branch_walk(sample, &formatter->walked);
+	text_char(out, '\n');
+	const struct symbol *symbol = NULL;
+	vec_each (walked, &formatter->walked) {
+		if (!walked->code.size) {
+			text_string(out, "\t... not known ...\n");
+			continue;
+		}
+		add_walked_label(&walked->at, &symbol, out);
+		text_printf(out, "\t%016" PRIx64 "\t", walked->at.address);
+		size_t start = out->size;
+		if (disassembles)
+			disassembler_print(formatter->disassembler, ISA_A64, walked->code,
+					   walked->at.address, out);
+		else
+			add_bytes(walked->code, out);
+		if (walked->branch) {
+			struct branch_flags flags = flag_names_of_branch(walked->branch->flags);
+			pad_after(out, start, WALKED_BRANCH_WIDTH);
+			text_printf(out, "\t#%s%s", flags.predicted ? " PRED" : "",
+				    flags.mispredicted ? " MISPRED" : "");
+		}
+		text_char(out, '\n');
+	}
+}
+
 static void add_instruction(struct formatter *formatter, const struct layout *layout,
 			    const struct sample *sample, struct text *out)
 {
@@ -269,11 +385,8 @@ static void add_instruction(struct formatter *formatter, const struct layout *la
 	if (!code.size)
 		return;
 	if (layout_shows(layout, FIELD_INSN)) {
-		text_string(out, " insn:");
-		for (size_t i = 0; i < code.size; i++) {
-			text_string(out, code.data[i] < 0x10 ? " 0" : " ");
-			text_hex(out, code.data[i], 0);
-		}
+		text_char(out, ' ');
+		add_bytes(code, out);
 	}
 	if (layout_shows(layout, FIELD_DISASM)) {
 		text_string(out, "\t\t");
@@ -318,11 +431,11 @@ static void add_branch_body(struct formatter *formatter, const struct layout *la
 	add_flags(layout, sample, out);
 	if (layout_shows(layout, FIELD_IP)) {
 		text_char(out, ' ');
-		add_location(layout, &sample->ip, out);
+		add_location(formatter->format, layout, &sample->ip, out);
 	}
 	if (layout_shows(layout, FIELD_ADDR)) {
 		text_string(out, " => ");
-		add_location(layout, &sample->target, out);
+		add_location(formatter->format, layout, &sample->target, out);
 	}
 	add_ipc(layout, sample, out);
 	add_source_line(formatter->format, layout, &sample->ip, out);
@@ -334,18 +447,19 @@ static void add_sample_body(struct formatter *formatter, const struct layout *la
 {
 	add_flags(layout, sample, out);
 	if (layout_shows(layout, FIELD_ADDR) && layout->address_is_code)
-		add_location(layout, &sample->target, out);
+		add_location(formatter->format, layout, &sample->target, out);
 	else if (layout_shows(layout, FIELD_ADDR))
 		text_hex(out, sample->target.address, ADDRESS_WIDTH);
 	if (layout->callchain) {
 		add_callchain(formatter->format, layout, sample, out);
 	} else if (layout_shows(layout, FIELD_IP)) {
 		text_char(out, ' ');
-		add_location(layout, &sample->ip, out);
+		add_location(formatter->format, layout, &sample->ip, out);
 		add_source_line(formatter->format, layout, &sample->ip, out);
 	}
 	add_branch_stack(layout, sample, out);
 	add_instruction(formatter, layout, sample, out);
+	add_walked_instructions(formatter, layout, sample, out);
 	add_ipc(layout, sample, out);
 }
 
@@ -369,5 +483,15 @@ void line_body(struct formatter *formatter, const struct layout *layout,
 		sideband_add_text(sample->event, out);
 		break;
 	}
+	text_char(out, '\n');
+}
+
+void line_source(const struct format *format, struct source_line line, struct text *out)
+{
+	const char *source = source_files_text(format->sources, line);
+	if (!source)
+		return;
+	text_printf(out, "|%-8u ", line.number);
+	source_text_add(source, out);
 	text_char(out, '\n');
 }

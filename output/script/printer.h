@@ -4,12 +4,14 @@
 
 #include "analysis/samples/sampler.h"
 #include "output/script/format.h"
+#include "session/intervals.h"
 
 struct printing {
 	const struct format *format;
 	int fd;
-	const char *name; /* of fd, for messages */
-	uint32_t last;    /* only so many samples of each thread; 0 for all */
+	const char *name;             /* of fd, for messages */
+	uint32_t last;                /* only so many samples of each thread; 0 for all */
+	interval_list relative_times; /* --time with --reltime: since the first sample. Or empty. */
 };
 
 /* Prints every sample that the filter keeps, and counts them. Fails if it cannot write. */

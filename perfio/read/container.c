@@ -1,5 +1,7 @@
 #include "perfio/read/container.h"
 
+#include "perfio/archive.h"
+
 #include <inttypes.h>
 
 #include "perfio/read/records.h"
@@ -22,6 +24,8 @@ static const struct {
     {"\177ELF", "is not a perf.data file but an ELF binary"},
     {"\x1f\x8b", "is not a perf.data file: decompress it with gzip -d"},
     {"\x28\xb5\x2f\xfd", "is not a perf.data file: decompress it with zstd -d"},
+    {"BZh", "is not a perf.data file but compressed with bzip2. If perf archive wrote it, it holds "
+	    "the binaries: " ARCHIVE_REMEDY},
     {"\3757zXZ", "is not a perf.data file: decompress it with xz -d"},
 };
 
