@@ -2,6 +2,7 @@
 #include "decoder/decoder.h"
 
 #include "base/heap.h"
+#include "decoder/guest.h"
 #include "decoder/opencsd/client.h"
 #include "decoder/opencsd/known_bugs.h"
 #include "decoder/opencsd/library.h"
@@ -338,6 +339,7 @@ static struct decoder *open_decoder(const struct recording *recording,
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
 	plan->opencsd = opencsd_pool_new();
 	plan_make(plan, pool);
+	plan->guests_at_el1 = guest_runs_at_el1(plan);
 	views_open(plan, notes);
 	known_bugs_report(plan, notes);
 	if (options->trust_stamps && plan->timeless && plan->chunks.count)

@@ -29,6 +29,7 @@ void engine_update_view(struct engine *engine, uint64_t position)
 	engine->locator->place =
 	    (struct trace_place){UINT32_MAX, 0}; /* no key is known in a trial */
 	struct view view = engine->find_view(engine, position);
+	view.in_guest = engine->plan->guests_at_el1 && engine->exception_level == 1;
 	if (sites) {
 		struct trace_place place = {(uint32_t)(engine->chunk - engine->plan->chunks.items),
 					    position};

@@ -18,6 +18,7 @@ struct view {
 	const struct version *between;
 	uint32_t between_count;
 	bool any_between; /* and not only those listed */
+	bool in_guest;    /* none of the host's code applies */
 	bool guessed;     /* no record says for sure that it was this thread */
 };
 

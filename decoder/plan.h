@@ -52,6 +52,7 @@ struct plan {
 	struct decoder_options options;
 	struct opencsd_pool *opencsd; /* the processes in which OpenCSD runs */
 	bool timeless;                /* there are no timestamps to use */
+	bool guests_at_el1;           /* the host's kernel is at EL2 */
 	bool trace_time;              /* timestamps convert to kernel time */
 
 	/* Each AUX record covers one CPU, from when a traced thread came to it until one left. */

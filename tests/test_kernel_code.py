@@ -104,7 +104,8 @@ trace 100
         printed = support.etmdecode(*support.inputs(self.system_call()), "--itrace=i1ig9", "-F",
                                     "ip,sym").stdout
         stacks = [chain.split()[1::2] for chain in printed.split("\n\n") if chain.strip()]
-        self.assertEqual(stacks[self.RAN.index("serve+0x0")], ["serve", "ret_to_user", "ask", "main"])
+        self.assertEqual(stacks[self.RAN.index("serve+0x0")],
+                         ["serve", "ret_to_user", "ask", "main"])
         self.assertEqual(stacks[-2:], [["ask", "main"], ["main"]])
 
 
