@@ -7,6 +7,8 @@
 #include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
+#include "cli/python_script.h"
+#include "output/python/feed.h"
 #include "output/script/header_lines.h"
 #include "output/script/printer.h"
 
@@ -16,6 +18,7 @@ struct script {
 	struct session_options session;
 	struct format_options format;
 	struct calls_options calls;
+	const char *python; /* -s */
 	bool no_itrace, call_trace;
 	bool header, header_only;
 	bool reltime, deltatime;
@@ -54,6 +57,9 @@ static const struct option_row output_rows[] = {
      "show these fields, or add and remove some with + and -; hw:, sw:, trace:, raw: or break: in "
      "front limits the list to events of that type",
      set_fields, AT(format.fields)},
+    {"script", 's', "FILE" OPTION_REST,
+     "hand the samples to one of perf's Python scripts; name the recording before this, or with -i",
+     option_set_string, AT(python)},
     {"json", 0, NULL, "print JSON Lines", option_set_true, AT(format.json)},
     {"ns", 0, NULL, "show times to the nanosecond", option_set_true, AT(format.nanoseconds)},
     {"reltime", 0, NULL, "show times, and take those of --time, since the first sample",
@@ -88,16 +94,21 @@ static uint32_t sideband_kinds(const struct script *script)
 	       (script->losses ? 1U << EVENT_LOST : 0) | (script->rounds ? 1U << EVENT_ROUND : 0);
 }
 
-static bool shapes_samples(const struct script *script)
+static bool shapes_lines(const struct script *script)
 {
-	const struct itrace *itrace = &script->session.itrace;
 	bool fields = false;
 	for (size_t i = 0; i < SCOPE_COUNT; i++) {
 		const struct field_request *request = &script->format.fields.scopes[i];
 		fields |= request->replaces || request->added || request->removed;
 	}
-	return fields || script->format.json || script->no_itrace ||
-	       itrace_chooses_samples(itrace) || itrace->skip || sideband_kinds(script);
+	return fields || script->format.json || sideband_kinds(script);
+}
+
+static bool shapes_samples(const struct script *script)
+{
+	const struct itrace *itrace = &script->session.itrace;
+	return shapes_lines(script) || script->no_itrace || itrace_chooses_samples(itrace) ||
+	       itrace->skip;
 }
 
 static bool settle_times(struct script *script, struct error *err)
@@ -140,7 +151,12 @@ static bool settle(struct script *script, struct error *err)
 				 "--nest-tail-calls need --call-trace");
 	if (script->no_itrace && itrace_chooses_samples(itrace))
 		return fail(err, "--no-itrace and --itrace contradict each other");
-	if (!script->no_itrace && !itrace_settle(itrace, err))
+	if (script->python && (shapes_lines(script) || script->call_trace || script->header_only ||
+			       calls_window_size(&script->calls)))
+		return fail(err,
+			    "-s leaves the lines to the script: it takes no -F, --json, "
+			    "--show-*-events, --header-only, --call-trace, --last or --before");
+	if (!script->no_itrace && !script->python && !itrace_settle(itrace, err))
 		return false;
 	if (!script->format.max_stack)
 		script->format.max_stack = MAX(
@@ -222,13 +238,45 @@ static bool print_samples(const struct script *script, struct session *session, 
 	return ok;
 }
 
-static bool print(const struct script *script, struct session *session, struct error *err)
+static bool feed_python(struct script *script, struct session *session,
+			const struct python_script *python, struct error *err)
+{
+	if (!(script->no_itrace || itrace_settle(&script->session.itrace, err)) ||
+	    !check_contents(script, session, err) || !progress_decode(session, OUTPUT_STREAMS, err))
+		return false;
+	struct sampling sampling = {
+	    .session = session,
+	    .itrace = script->no_itrace ? (struct itrace){0} : script->session.itrace,
+	    .event_kinds = 1U << EVENT_SAMPLE | (python->takes_switches ? 1U << EVENT_SWITCH : 0),
+	    .ipc = decoder_has_cycles(session->decoder),
+	};
+	uint64_t sent;
+	if (!python_feed(&sampling, python->socket, &sent))
+		session_stop(session);
+	else if (!sent)
+		session_note_empty(session);
+	return true;
+}
+
+static bool run_python(struct script *script, char **arguments, struct session *session,
+		       struct error *err)
+{
+	struct python_script python;
+	return python_script_start(&python, script->python, arguments, &script->session, err) &&
+	       python_script_finish(
+		   &python, python.ended || feed_python(script, session, &python, err), err);
+}
+
+static bool print(struct script *script, char **arguments, struct session *session,
+		  struct error *err)
 {
 	if (script->header_only)
 		return print_header(session->recording, err);
 	session->hides_loss = script->no_itrace;
 	if (script->header && !print_header(session->recording, err))
 		return false;
+	if (script->python)
+		return run_python(script, arguments, session, err);
 	if (script->call_trace)
 		return calls_print(&script->calls, session, err);
 	return check_contents(script, session, err) &&
@@ -243,8 +291,8 @@ static enum status run(void *settings, struct operands operands)
 	if (!settle(script, &err) || !inputs_one(&script->session, operands, &path, &err))
 		return message_failure(&err);
 	struct session session;
-	bool ok =
-	    session_open(&session, &script->session, path, &err) && print(script, &session, &err);
+	bool ok = session_open(&session, &script->session, path, &err) &&
+		  print(script, operands.rest, &session, &err);
 	return outcome_finish(&session, ok ? NULL : &err);
 }
 
@@ -292,6 +340,8 @@ const struct command script_command = {
 	     "script --itrace=i1i -S main -F ip,sym,symoff,disasm"},
 	    {"Calls and returns of one thread", "script --itrace=cr --tid 4242 -F +flags"},
 	    {"A sampled profile with branch stacks", "script --itrace=i100000il64 -F ip,brstack"},
+	    {"One of perf's scripts",
+	     "script -i perf.data -s arm-cs-trace-disasm.py -- -d objdump"},
 	    {"JSON Lines, from a pipe", "script -i - --json < perf.data"},
 	    {0},
 	},
