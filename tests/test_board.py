@@ -1,0 +1,107 @@
+"""Files that the real kernel and `perf record` wrote, on the virtual board, against what ran."""
+import sys
+import unittest
+
+import profiles
+import support
+from fixtures.board import check
+from fixtures.elf import Elf
+from support import ETMDECODE, SHARED
+
+OWN = support.ROOT / "fixtures/board/recordings"
+
+
+def own(name):
+    return check.Recording.load(OWN / f"own-{name}")
+
+
+def compare(recording, *arguments, command=ETMDECODE):
+    return check.compare(recording, [*command, "script", *recording.inputs(), *arguments])
+
+
+class CheckedIn(support.TestCase):
+    def test_each_decodes_to_what_ran(self):
+        folders = sorted(OWN.glob("own-*"))
+        self.assertTrue(folders)
+        for folder in folders:
+            for engine in support.ENGINES:
+                with self.subTest(folder.name, engine=engine):
+                    recording = check.Recording.load(folder)
+                    result = compare(recording, f"--engine={engine}")
+                    self.assertTrue(result.right, result)
+                    self.assertEqual(bool(result.said),
+                                     bool(result.missing) or folder.name == "own-repeat", result)
+
+    def test_a_ring_that_wrapped_is_first_said_to_have_lost_an_unknown_amount(self):
+        self.assertIn("an unknown amount is gone", compare(own("crash")).said.splitlines()[0])
+
+    def test_returns_from_the_filtered_function_are_counted(self):
+        printed = support.etmdecode("export", "--format=llvm", *own("filter").inputs()).stdout
+        _, branches = profiles.parse_autofdo(f"{printed}// app\n\n")
+        [code] = (each for each in Elf(OWN / "root/app/primes").symbols() if each.name == "work")
+        self.assertEqual(sum(count for (_, _, to), count in branches.items()
+                             if code.address <= to < code.address + code.size), 1200)
+
+
+class Check(support.TestCase):
+    """The check itself finds each kind of fault."""
+    release_only = True
+
+    def faults(self, edit, recording=None):
+        result = compare(recording or own("thread"),
+                         command=["sh", "-c", f'"$@" | sed "{edit}"', "sh", *ETMDECODE])
+        return result.right, result.missing, result.false
+
+    def test_a_missing_repeated_changed_or_moved_instruction_is_wrong(self):
+        self.assertEqual(self.faults(""), (True, 0, 0))
+        self.assertEqual(self.faults("9d"), (False, 1, 0))
+        self.assertEqual(self.faults("9p"), (False, 0, 1))
+        self.assertEqual(self.faults("9s/insn: ../insn: 77/"), (False, 1, 1))
+        self.assertEqual(self.faults("9{h;d};10G"), (False, 0, 0))
+
+    def test_a_lossy_recording_must_give_something_and_nothing_false(self):
+        self.assertTrue(self.faults("9d", own("crash"))[0])
+        self.assertFalse(self.faults("d", own("crash"))[0])
+        self.assertFalse(self.faults("9s/insn: ../insn: 77/", own("crash"))[0])
+
+
+class Shared:
+    """The kernel or the user recordings of a set, by the check that comes with them."""
+    release_only = True
+
+    def __init_subclass__(cls, release, kernel):
+        super().__init_subclass__()
+        cls.release, cls.kernel = release, kernel
+
+    def test_nothing_is_false_and_nothing_is_missing_that_the_file_holds(self):
+        folders = [scenario.parent
+                   for scenario in support.shared_board(self.release).glob("*/scenario.json")
+                   if scenario.parent.name.startswith("kernel") == self.kernel]
+        done = support.run([sys.executable, SHARED / "board/check", *sorted(folders), "--",
+                            *ETMDECODE, "script"], status=None, timeout=1500)
+        self.assertEqual(done.stdout.splitlines()[-1:], [f"{len(folders)} passed, 0 failed"],
+                         done.stdout + done.stderr)
+
+
+@support.needs_shared
+class User612(Shared, unittest.TestCase, release="6.12", kernel=False):
+    pass
+
+
+@support.needs_shared
+class Kernel612(Shared, unittest.TestCase, release="6.12", kernel=True):
+    pass
+
+
+@support.needs_shared
+class User72(Shared, unittest.TestCase, release="7.2", kernel=False):
+    pass
+
+
+@support.needs_shared
+class Kernel72(Shared, unittest.TestCase, release="7.2", kernel=True):
+    pass
+
+
+if __name__ == "__main__":
+    unittest.main()
