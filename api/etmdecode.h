@@ -164,7 +164,7 @@ enum etm_run_flag {
  * say how its stream went on. Do not rely on where a run ends with ETM_END_CONTINUES.
  */
 struct etm_run {
-	uint64_t time;    /* in nanoseconds, as `etmdecode script` gives it; 0 if unknown */
+	uint64_t time;    /* in nanoseconds; without timestamps, that of its AUX record, or 0 */
 	uint64_t moment;  /* see etm_locate */
 	uint64_t address; /* where an exception returns to, or where trace was lost; else 0 */
 	uint64_t instructions;

@@ -232,7 +232,8 @@ static void add_sample(struct feed *feed, const struct sample *sample, struct te
 		text_string(out, "-1,");
 	else
 		add_number(out, (uint64_t)sample->cpu);
-	add_number(out, sample->time);
+	add_number(out,
+		   sample->event || decoder_has_time(feed->session->decoder) ? sample->time : 0);
 	add_number(out, sample->period);
 	add_number(out, place_number(feed, sample, &sample->ip));
 	add_number(out, place_number(feed, sample, &sample->target));

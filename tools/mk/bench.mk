@@ -5,8 +5,9 @@ BARE_OPENCSD = $(BUILD)/tests/bench/bare_opencsd
 .PHONY: bench
 
 bench: setup-bench ## Measure against perf and bare OpenCSD (CASES="name...", or CASES=--list)
-	@$(MAKE) -s $(PARALLEL) all $(BARE_OPENCSD)
+	@$(MAKE) -s $(PARALLEL) all $(BARE_OPENCSD) $(EXAMPLES)
 	@ETMDECODE=$(abspath $(PROGRAM)) BARE_OPENCSD=$(abspath $(BARE_OPENCSD)) \
+		COUNT_EXAMPLE=$(abspath $(BUILD)/examples/count) \
 		$(PYTHON) -m tests.bench $(CASES:%='%')
 
 $(BARE_OPENCSD): $(BARE_OPENCSD).o
