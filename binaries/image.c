@@ -231,14 +231,21 @@ struct function_names image_function_names(struct image *image, const struct sym
 	return names;
 }
 
+static void open_lines(struct image *image, const struct objfile *file)
+{
+	const struct image_options *options = &image->context->options;
+	objfile_free(image->alt_file);
+	image->alt_file = search_alt_file(options, file);
+	image->lines = debug_info_open(file, image->alt_file, options->keep_mangled);
+}
+
 static void load_lines(struct image *image)
 {
-	image->lines = debug_info_open(image->file, image->context->options.keep_mangled);
+	open_lines(image, image->file);
 	if (!image->lines)
 		image->line_file = find_debug_file(image, ".debug_line");
 	if (image->line_file)
-		image->lines =
-		    debug_info_open(image->line_file, image->context->options.keep_mangled);
+		open_lines(image, image->line_file);
 	struct build_id id;
 	const char *shared = image->lines ? debug_info_shared_file(image->lines, &id) : NULL;
 	if (shared)
@@ -336,6 +343,7 @@ void image_release(struct image *image)
 {
 	debug_info_free(image->lines);
 	objfile_free(image->shared_debug_file);
+	objfile_free(image->alt_file);
 	objfile_free(image->line_file);
 	objfile_free(image->symbol_file);
 	objfile_free(image->memory);

@@ -1,10 +1,12 @@
 """What newer kernels, perf and distributions write."""
 import lzma
+import shutil
 import struct
 import unittest
 
 import support
-from fixtures.toolchain import CROSS
+from fixtures.elf import Elf
+from fixtures.toolchain import CROSS, compile_program
 
 APP = """
 code /bin/app
@@ -50,6 +52,29 @@ class DebugFiles(support.TestCase):
         mini.write_bytes(lzma.compress(mini.read_bytes()))
         support.run([CROSS + "objcopy", "--strip-all", f"--add-section=.gnu_debugdata={mini}", app])
         self.assertEqual(support.executed(fixture), ["main+0x0", "leaf+0x0"])
+
+    @support.extended
+    @support.needs("dwz")
+    def test_the_alternate_file_of_dwz_is_found_under_symfs(self):
+        source = "struct point { long x, y, z; } at; int _start(void) { return at.x; }"
+        built = compile_program(source, "-gdwarf-4", "-nostdlib", "-static", "-Wl,-Ttext=0x401000",
+                                "-fdebug-prefix-map=/=/built/in/")
+        fixture = self.fixture("comm 100 app\nmmap2 100 /app at=0x401000 offset="
+                               f"{Elf(built).sections['.text'].offset}\n"
+                               "trace 100\n start 0x401000; atoms E")
+        app, twin, common = (fixture.sysroot / name for name in ("app", "twin", "common.debug"))
+        fixture.sysroot.mkdir(exist_ok=True)
+        for copy in (app, twin):
+            shutil.copy(built, copy)
+        shown = ("export", "--format=lcov", *support.inputs(fixture))
+        expected = support.etmdecode(*shown).stdout
+        self.assertIn("SF:/built/in/", expected)
+        support.run(["dwz", "-m", common, "-M", "/common.debug", app, twin])
+        self.assertEqual(support.etmdecode(*shown).stdout, expected)
+        support.etmdecode("pack", *support.inputs(fixture), "-o", pack := self.folder() / "pack")
+        common.unlink()
+        self.assertNotEqual(support.etmdecode(*shown, status=None).stdout, expected)
+        self.assertEqual(support.etmdecode(*shown[:2], pack).stdout, expected)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ struct unit_range {
 };
 
 struct debug_info {
-	Dwarf *dwarf;
+	Dwarf *dwarf, *alt;
 	Dwarf *shared; /* or NULL */
 	Dwfl *linker;  /* for a relocatable file: owns dwarf and linked */
 	Elf *linked;
@@ -88,7 +88,8 @@ __attribute__((noreturn)) static void no_memory(void)
 	memory_exhausted();
 }
 
-struct debug_info *debug_info_open(const struct objfile *file, bool keep_mangled)
+struct debug_info *debug_info_open(const struct objfile *file, const struct objfile *alt,
+				   bool keep_mangled)
 {
 	struct debug_info *info = memory_zeroed(1, sizeof *info);
 	info->scopes = (struct scopes){.paths = &info->paths, .keep_mangled = keep_mangled};
@@ -99,6 +100,9 @@ struct debug_info *debug_info_open(const struct objfile *file, bool keep_mangled
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (info->dwarf) {
 		dwarf_new_oom_handler(info->dwarf, no_memory);
+		info->alt = alt ? dwarf_begin_elf(alt->elf, DWARF_C_READ, NULL) : NULL;
+		if (info->alt)
+			dwarf_setalt(info->dwarf, info->alt);
 		index_units(info);
 	}
 	if (info->ranges.count)
@@ -116,6 +120,7 @@ void debug_info_free(struct debug_info *info)
 		dwfl_end(info->linker);
 	else if (info->dwarf)
 		dwarf_end(info->dwarf);
+	dwarf_end(info->alt);
 	dwarf_end(info->shared);
 	vec_free(&info->ranges);
 	scopes_free(&info->scopes);

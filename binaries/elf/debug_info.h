@@ -7,8 +7,9 @@
 
 struct debug_info;
 
-/* NULL if the file has no DWARF. The file outlives it. */
-struct debug_info *debug_info_open(const struct objfile *, bool keep_mangled);
+/* NULL if the file has no DWARF. It, and dwz's alternate file or NULL, outlive the result. */
+struct debug_info *debug_info_open(const struct objfile *, const struct objfile *alt,
+				   bool keep_mangled);
 void debug_info_free(struct debug_info *);
 
 /* dwz moves what several files have in common to another. The path of that, or NULL if there is

@@ -147,7 +147,9 @@ static bool from_cache(struct vdso_search *search)
 {
 	const struct image_context *context = search->image->context;
 	struct search cached = {&context->options, SEARCH_CACHED_VDSO, .not_packed = true};
+	struct search_failure before = *search->failure;
 	search_paths(&cached, consider_cached, search);
+	*search->failure = before; /* those of other kernels are no near misses */
 	if (search->has_rival) {
 		*search->failure = (struct search_failure){
 		    IMAGE_WRONG_BUILD_ID, {"several builds in the build-id cache could be it"}};

@@ -42,7 +42,9 @@ static void take_address(struct reader *reader, uint64_t position)
 									 : SEQUENCE_AT_ADDRESS,
 		       address);
 	reader->exception = EXCEPTION_HAS_NO_ADDRESS;
-	reader->open = reader->parser.context.aarch64 && address >= reader->sink->lowest;
+	const struct packet_context *context = &reader->parser.context;
+	bool in_guest = reader->sink->skips_el1 && context->exception_level == 1;
+	reader->open = context->aarch64 && !in_guest && address >= reader->sink->lowest;
 	reader->sequence.start = address;
 	reader->sequence.position = position;
 	reader->sequence.count = 0;

@@ -32,6 +32,7 @@ struct sequence_sink {
 	void (*sequence)(struct sequence_sink *, const struct atom_sequence *);
 	void (*timestamp)(struct sequence_sink *, uint64_t stamp); /* may be NULL */
 	uint64_t lowest; /* sequences that start below this are passed over */
+	bool skips_el1;  /* and so are those of guests */
 };
 
 /* The chunk must be of a unit that the native engine supports. */

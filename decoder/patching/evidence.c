@@ -147,6 +147,7 @@ static void add_scanner(struct evidence *evidence)
 	struct scanner *scanner = memory_zeroed(1, sizeof *scanner);
 	scanner->sink.sequence = take_sequence;
 	scanner->sink.lowest = evidence->vdsos.count ? evidence->vdsos.items->start : UPPER_HALF;
+	scanner->sink.skips_el1 = evidence->plan->guests_at_el1;
 	scanner->evidence = evidence;
 	scanner->search.graph.images = evidence->images;
 	scanner->search.graph.kernel = history_kernel(evidence->plan->history);

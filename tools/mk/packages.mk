@@ -45,6 +45,7 @@ PACKAGES_test = $(PACKAGES_build) $(PACKAGES_record) \
 
 PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(PACKAGES_fuzz) \
 	chromium \
+	dwz \
 	git \
 	libopencsd-bin \
 	protobuf-compiler \
