@@ -174,7 +174,7 @@ const struct placement *locator_place(struct locator *locator, uint64_t address,
 	bool value;
 	if (!key_changes_value(&locator->open_sites->key_changes, site->key, locator->place,
 			       &value)) {
-		*absence = (struct absence){LOSS_AMBIGUOUS, window.image};
+		*absence = (struct absence){LOSS_UNDECIDED_PATCH, window.image};
 		return NULL;
 	}
 	window.instruction = &site->instructions[value];

@@ -135,7 +135,8 @@ static inline bool run_lacks_only_code(const struct run *run)
 {
 	return run->end == RUN_LOSS &&
 	       (run->detail == LOSS_NO_MAPPING || run->detail == LOSS_BINARY_NOT_FOUND ||
-		run->detail == LOSS_BUILD_ID_MISMATCH || run->detail == LOSS_UNKNOWN_THREAD);
+		run->detail == LOSS_BUILD_ID_MISMATCH || run->detail == LOSS_UNKNOWN_THREAD ||
+		run->detail == LOSS_UNDECIDED_PATCH);
 }
 
 /* Where the address was while the run ran. False if its versions differ there. */

@@ -101,6 +101,14 @@ static const struct loss_row {
 	  .followed = recorded_with_switch_events,
 	  .instead = "record outside any PID namespace and, if records were lost, with a larger -m",
 	  .simpleperf = "record as root, with -a"}},
+    [LOSS_UNDECIDED_PATCH] =
+	{"ambiguous",
+	 {.perf = "the kernel patches itself there, and the trace fits either instruction"},
+	 {.perf = "record with --kcore",
+	  .followed = recorded_with_kcore,
+	  .instead = "keep tracepoints and other static keys as they are while recording",
+	  .simpleperf = "simpleperf does not save what a kernel has patched",
+	  .snapshot = "dump the kernel's text from memory"}},
     [LOSS_REPEATED] =
 	{"repeated",
 	 {.perf = "the sink's driver gave old trace again in place of new"},

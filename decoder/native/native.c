@@ -166,7 +166,7 @@ static size_t take_plain_packets(struct native *native, const struct slice *slic
 		bool taken = native->atoms & 1;
 		native->atoms >>= 1;
 		walk_atom(native, taken, slice->position + at - (at > 0));
-		if (native->block == &native_no_block && !native->has_pc)
+		if (native->block == &native_no_block && !native->has_pc && !native->rejoin.count)
 			native->atoms = native->atom_count = 0;
 	}
 }

@@ -3,6 +3,7 @@
 #define DECODER_NATIVE_NATIVE_H
 
 #include "decoder/engine.h"
+#include "decoder/native/rejoin.h"
 
 /* Trace units keep 15 entries at most. */
 enum {
@@ -25,7 +26,8 @@ struct native {
 	uint64_t bias;
 	uint64_t pc; /* with native_no_block, if has_pc */
 	bool has_pc;
-	uint8_t last_kind; /* enum waypoint_kind of the last range in earlier batches */
+	struct rejoin rejoin; /* without either, the paths of which one runs */
+	uint8_t last_kind;    /* enum waypoint_kind of the last range in earlier batches */
 
 	uint64_t atoms; /* parsed but not yet walked, oldest in bit 0 */
 	unsigned atom_count;

@@ -8,12 +8,14 @@ static void go_to(struct native *native, uint64_t address)
 	native->block = (struct block *)&native_no_block;
 	native->pc = address;
 	native->has_pc = true;
+	native->rejoin.count = 0;
 }
 
 void walk_forget(struct native *native)
 {
 	native->block = (struct block *)&native_no_block;
 	native->has_pc = false;
+	native->rejoin.count = 0;
 	native->returns.depth = native->returns.stale = 0;
 }
 
@@ -108,6 +110,11 @@ static struct block *enter_block(struct native *native, uint64_t position)
 	struct block *block = locator_block(native->engine.locator, native->pc, &absence);
 	if (!block) {
 		lose(native, absence, native->pc, position);
+		/* OpenCSD waits for an address, and `verify` must do as it does. */
+		const struct plan *plan = native->engine.plan;
+		if (absence.cause == LOSS_UNDECIDED_PATCH && plan &&
+		    plan->options.engine != ENGINE_VERIFY)
+			native->rejoin = (struct rejoin){1, {native->pc}};
 		return NULL;
 	}
 	if (native->engine.builder.losing)
@@ -162,20 +169,19 @@ static void link_to_next(struct native *native, struct block *block, bool taken)
 	atomic_store_explicit(&block->next[taken], next, memory_order_release);
 }
 
-/* Some trace units call such a branch not taken, though it has no condition. */
-static bool leads_to_next(const struct block *block)
-{
-	return !waypoint_is_indirect(block->kind) && block->displacement == 4;
-}
-
 void walk_atom(struct native *native, bool taken, uint64_t position)
 {
-	struct block *block =
-	    find_pc(native, position) ? enter_last_block(native, 0, position) : NULL;
+	struct block *block = !native->rejoin.count && find_pc(native, position)
+				  ? enter_last_block(native, 0, position)
+				  : NULL;
+	uint64_t next;
+	if (native->rejoin.count &&
+	    rejoin_take_atom(&native->rejoin, native->engine.locator, taken, &next))
+		go_to(native, next);
 	if (!block)
 		return;
 	bool barrier = block->kind == WAYPOINT_BARRIER;
-	if (!barrier && (taken || block->conditional || leads_to_next(block))) {
+	if (!barrier && waypoint_takes_atom(block_waypoint(block), taken)) {
 		pass(native, block, taken);
 		link_to_next(native, block, taken);
 	} else if (barrier || disagree(native, native->pc + block->size - 4)) {

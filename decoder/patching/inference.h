@@ -1,6 +1,6 @@
 /*
  * Works out from the trace how the kernel had patched itself, ahead of the decode, and writes that
- * into the images' code. docs/kernel.md gives the method.
+ * into the images' code. docs/kernel-patching.md gives the method.
  */
 #ifndef DECODER_PATCHING_INFERENCE_H
 #define DECODER_PATCHING_INFERENCE_H
