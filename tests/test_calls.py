@@ -121,9 +121,10 @@ trace 100
                          [None, "outer"])
 
     def test_json_has_a_line_for_each_of_the_text(self):
+        lines = json_lines(self.fixture(CODE + RUN), "--depth=2")
         self.assertEqual(
             [(line["type"], line["depth"], line["function"], line.get("end"),
-              line.get("instructions")) for line in json_lines(self.fixture(CODE + RUN), "--depth=2")],
+              line.get("instructions")) for line in lines],
             [("enter", 0, "main", None, None), ("call", 1, "outer", "returned", 8),
              ("call", 1, "leaf", "returned", 2), ("leave", 0, "main", "unfinished", 13)])
 

@@ -186,7 +186,7 @@ class Programs(support.TestCase):
         self.assertFalse([line for line in lines if "@plt" in line["function"]])
 
     def test_explain_follows_a_median_call_within_the_slowest(self):
-        source = """__attribute__((noipa)) int fib(int n) { return n < 2 ? n : fib(n-1) + fib(n-2); }
+        source = """int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
                     int main(void) { return fib(9) != 34; }"""
         recording = self.record(compile_program(source, "-O1", "-static"))
         costs = summary(call.instructions for call in true_calls(recording) if call.name == "fib")

@@ -101,7 +101,7 @@ static int by_excess(const void *left, const void *right)
 
 void latency_measure(struct latency *latency, const struct session *session)
 {
-	for (size_t unit = 0; unit < COST_UNIT_COUNT; unit++)
+	for (enum call_unit unit = 0; unit < COST_UNIT_COUNT; unit++)
 		latency->recorded[unit] = call_unit_is_recorded(unit, session->decoder);
 	struct measurer measurer = {{.left = take_call}, latency, .filter = session->filter};
 	latency->stacks = call_timer_run(&measurer.timer, session, session->decoder);

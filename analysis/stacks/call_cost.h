@@ -37,7 +37,8 @@ static inline struct call_cost call_cost_between(const struct call_cost *start,
 static inline struct range call_site(const struct call_thread *thread, const struct call *call,
 				     const struct function *caller)
 {
-	bool traced = call->kind == CALL_TAIL || (call->kind == CALL_PLAIN && caller->image);
+	bool traced =
+	    call->kind == CALL_TAIL || (call->kind == CALL_PLAIN && caller && caller->image);
 	return traced && !call->function->inlined ? *thread->from : (struct range){0};
 }
 
