@@ -13,6 +13,8 @@ const struct field_description field_descriptions[FIELD_COUNT] = {
     [FIELD_PERIOD] = {"period", "how many events the sample stands for"},
     [FIELD_EVENT] = {"event", "the event's name"},
     [FIELD_FLAGS] = {"flags", "the kind of branch"},
+    [FIELD_CALLINDENT] = {"callindent",
+			  "the function that a branch calls or leaves, indented by its depth"},
     [FIELD_IP] = {"ip", "the instruction's address"},
     [FIELD_ADDR] = {"addr", "a branch's target, or a sample's data address"},
     [FIELD_SYM] = {"sym", "the symbol at each address"},

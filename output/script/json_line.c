@@ -237,6 +237,8 @@ static void add_sample(struct formatter *formatter, const struct layout *layout,
 		flag_names_add(out, sample->flags);
 		text_char(out, '"');
 	}
+	if (layout_shows(layout, FIELD_CALLINDENT) && sample->kind == SAMPLE_BRANCH)
+		json_member_number(out, "call_depth", sample->call_depth);
 	add_code_location(formatter->format, layout, &sample->ip, sample->ip, out);
 	if (layout_shows(layout, FIELD_ADDR))
 		add_location(FIELD_BIT(FIELD_IP) | (layout->address_is_code ? layout->fields : 0),

@@ -425,10 +425,45 @@ static void add_flags(const struct layout *layout, const struct sample *sample, 
 	text_char(out, ' ');
 }
 
+/* Where the function that callindent names lies; NULL for a branch within one. */
+static const struct location *called_or_left(const struct sample *sample)
+{
+	if (sample->flags & (FLAG_CALL | FLAG_TRACE_BEGIN))
+		return &sample->target;
+	return sample->flags & (FLAG_RETURN | FLAG_TRACE_END) ? &sample->ip : NULL;
+}
+
+static void add_call_indent(const struct layout *layout, const struct sample *sample,
+			    struct text *out)
+{
+	enum {
+		INDENT = 4,
+		COLUMN_STEP = 32
+	};
+	if (layout_shows(layout, FIELD_DSO) && !layout_shows(layout, FIELD_IP) &&
+	    !layout_shows(layout, FIELD_ADDR)) {
+		text_char(out, '(');
+		text_name(out, sample->ip.image ? image_name(sample->ip.image) : "[unknown]");
+		text_string(out, ")\t");
+	}
+	size_t start = out->size;
+	const struct location *at = called_or_left(sample);
+	if (at && at->address) {
+		text_repeat(out, ' ', (size_t)INDENT * sample->call_depth);
+		if (at->image && image_symbol(at->image, at->offset))
+			add_symbol(at, false, out);
+		else
+			text_hex(out, at->address, ADDRESS_WIDTH);
+	}
+	pad_after(out, start, ((out->size - start) / COLUMN_STEP + 1) * COLUMN_STEP);
+}
+
 static void add_branch_body(struct formatter *formatter, const struct layout *layout,
 			    const struct sample *sample, struct text *out)
 {
 	add_flags(layout, sample, out);
+	if (layout_shows(layout, FIELD_CALLINDENT))
+		add_call_indent(layout, sample, out);
 	if (layout_shows(layout, FIELD_IP)) {
 		text_char(out, ' ');
 		add_location(formatter->format, layout, &sample->ip, out);
