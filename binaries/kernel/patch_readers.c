@@ -141,13 +141,10 @@ static uint32_t linked_instruction(const struct patch_reader *reader, uint64_t o
  */
 void patch_prepare_ftrace(struct patch_reader *reader)
 {
-	enum {
-		SAMPLE = 256
-	};
 	patch_table_relocate(&reader->table);
-	size_t count = MIN(reader->table.bytes.size / 8, SAMPLE), placed = 0, prefixed = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct reference entry = patch_table_absolute(&reader->table, i * 8);
+	size_t placed = 0, prefixed = 0;
+	for (size_t at = 0; at < reader->table.bytes.size; at += 8) {
+		struct reference entry = patch_table_absolute(&reader->table, at);
 		placed += entry.placed;
 		prefixed +=
 		    entry.placed && linked_instruction(reader, entry.offset + 12) == A64_NOP;

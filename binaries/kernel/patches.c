@@ -151,6 +151,7 @@ static void copy_code(struct image *image, struct extents *copied)
 				       module ? 0 : section.header.sh_addr, &extent.offset) ||
 		    extent.offset % 4)
 			continue;
+		extent.bytes.size &= ~(size_t)3;
 		room -= extent.bytes.size;
 		copy_range(image, extent.offset, extent.bytes.size);
 		extents_add(copied, extent);

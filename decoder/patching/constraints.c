@@ -72,6 +72,33 @@ bool constraint_implies(const struct constraint *constraint, const struct variab
 	return best != RULED_OUT;
 }
 
+bool constraint_doubts_keys(const struct constraint *constraint, const struct variable *variables)
+{
+	enum {
+		SOUND,
+		UNCONVENTIONAL,
+		IMPOSSIBLE
+	};
+	unsigned best = IMPOSSIBLE, best_with_any_keys = IMPOSSIBLE, rank = SOUND;
+	bool denies_key = false;
+	for (uint32_t i = 0; i < constraint->size; i++) {
+		uint32_t literal = constraint->literals[i];
+		const struct variable *variable = &variables[literal / 2];
+		if (literal == TERM_END) {
+			best = MIN(best, denies_key ? IMPOSSIBLE : rank);
+			best_with_any_keys = MIN(best_with_any_keys, rank);
+			rank = SOUND;
+			denies_key = false;
+		} else if (literal / 2 == BREAKS_CONVENTION) {
+			rank = MAX(rank, UNCONVENTIONAL);
+		} else if (denies(literal, variables) && !variable->soft) {
+			denies_key = denies_key || variable->may_flip;
+			rank = variable->may_flip ? rank : IMPOSSIBLE;
+		}
+	}
+	return best_with_any_keys < best;
+}
+
 struct solver {
 	const struct constraint *const *constraints;
 	size_t count;
@@ -95,21 +122,6 @@ static bool unsettle(struct solver *solver, const struct constraint *constraint)
 	return changed;
 }
 
-static bool fixed_variables_allow(struct solver *solver, const struct constraint *constraint)
-{
-	bool allowed = true;
-	for (uint32_t i = 0; i < constraint->size; i++) {
-		uint32_t literal = constraint->literals[i];
-		const struct variable *variable = &solver->variables[literal / 2];
-		if (literal == TERM_END && allowed)
-			return true;
-		bool fixed = !variable->may_flip && !variable->soft;
-		allowed = literal == TERM_END ||
-			  (allowed && !(fixed && denies(literal, solver->variables)));
-	}
-	return false;
-}
-
 /* True if it had to take values back. */
 static bool count_votes(struct solver *solver, bool likely)
 {
@@ -118,8 +130,8 @@ static bool count_votes(struct solver *solver, bool likely)
 	VEC(const struct constraint *) broken = {0};
 	for (size_t i = 0; i < solver->count; i++) {
 		const struct constraint *constraint = solver->constraints[i];
-		if (!constraint_implies(constraint, solver->variables, likely, &solver->implied) &&
-		    fixed_variables_allow(solver, constraint))
+		constraint_implies(constraint, solver->variables, likely, &solver->implied);
+		if (constraint_doubts_keys(constraint, solver->variables))
 			vec_push(&broken, constraint);
 		vec_each (literal, &solver->implied)
 			solver->votes[*literal]++;
@@ -158,17 +170,6 @@ static bool settle(struct solver *solver, bool may_flip, bool likely)
 	return changed;
 }
 
-/* The surest steps go first: fixed variables before those that flip, and proof before likelihood.
- */
-static bool take_step(struct solver *solver)
-{
-	for (unsigned likely = 0; likely < 2; likely++)
-		if (count_votes(solver, likely) || settle(solver, false, likely) ||
-		    settle(solver, true, likely))
-			return true;
-	return false;
-}
-
 static void mark_met(const struct constraint *constraint, struct variable *variables)
 {
 	const uint32_t *term = constraint->literals, *last = term + constraint->size;
@@ -180,6 +181,40 @@ static void mark_met(const struct constraint *constraint, struct variable *varia
 			variables[*term / 2].met = true;
 		term = end + 1;
 	}
+}
+
+/* A capability that only ever moves a barrier gives one path either way, so the file's is taken. */
+static bool settle_harmless(struct solver *solver)
+{
+	struct variable *variables = solver->variables;
+	for (size_t i = 0; i < solver->variable_count; i++)
+		variables[i].met = false;
+	for (size_t i = 0; i < solver->count; i++)
+		if (!solver->constraints[i]->one_path)
+			mark_met(solver->constraints[i], variables);
+	for (size_t i = 0; i < solver->count; i++) {
+		const struct constraint *constraint = solver->constraints[i];
+		for (uint32_t at = 0; constraint->one_path && at < constraint->size; at++) {
+			struct variable *variable = &variables[constraint->literals[at] / 2];
+			if (variable->value == VALUE_UNKNOWN && !variable->met &&
+			    !variable->may_flip) {
+				variable->value = VALUE_FALSE;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/* The surest steps go first: fixed variables before those that flip, and proof before likelihood.
+ */
+static bool take_step(struct solver *solver)
+{
+	for (unsigned likely = 0; likely < 2; likely++)
+		if (count_votes(solver, likely) || settle(solver, false, likely) ||
+		    settle(solver, true, likely))
+			return true;
+	return settle_harmless(solver);
 }
 
 void constraints_solve(const struct constraint *const *constraints, size_t count,

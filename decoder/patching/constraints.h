@@ -18,9 +18,12 @@ enum value {
 
 /* A literal is a variable's number, doubled, plus its value. */
 enum {
-	TERM_END,        /* in place of a literal */
-	CONVENTION_KEPT, /* a soft variable that is false: a path that needs it breaks the
-			    convention */
+	TERM_END, /* in place of a literal */
+
+	/* Two soft variables that are false. A term has one of them true if: */
+	BREAKS_CONVENTION, /* its last branch goes where the calling convention does not allow */
+	UNEXPLAINED,       /* it stands for no path at all */
+
 	FIRST_VARIABLE,
 };
 
@@ -30,6 +33,7 @@ static inline uint32_t literal_of(uint32_t variable, bool value)
 }
 
 struct constraint {
+	bool one_path; /* all terms run the same addresses, with only barriers moved */
 	uint32_t size;
 	uint32_t literals[]; /* term after term */
 };
@@ -51,6 +55,12 @@ struct variable {
  */
 bool constraint_implies(const struct constraint *, const struct variable *, bool likely,
 			literal_list *);
+
+/*
+ * Whether the values of keys rule out every term that keeps the calling convention, or every term
+ * at all, where other values of them would not.
+ */
+bool constraint_doubts_keys(const struct constraint *, const struct variable *);
 
 /* Unit propagation, with as few flips as explain the constraints. Sets each value, and `met`. */
 void constraints_solve(const struct constraint *const *, size_t count, struct variable *,

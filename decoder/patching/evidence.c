@@ -30,7 +30,6 @@ struct scanner {
 	VEC(struct occurrence) occurrences;
 	size_t first_unstamped;
 
-	struct table targets; /* the addresses at which sequences end */
 	struct path_search search;
 	struct memo memos[1 << MEMO_BITS];
 };
@@ -75,14 +74,17 @@ static uint64_t hash_of(const struct atom_sequence *sequence, const struct space
 	return hash | 1;
 }
 
-static const struct constraint *intern(struct evidence *evidence, const literal_list *terms)
+static const struct constraint *intern(struct evidence *evidence, const literal_list *terms,
+				       bool one_path)
 {
 	size_t size = terms->count * sizeof *terms->items;
 	uint64_t hash = table_hash(terms->items, size);
 	pthread_mutex_lock(&evidence->images->lock);
-	struct table_entry *entry = table_insert(&evidence->known_constraints, hash, size);
+	struct table_entry *entry =
+	    table_insert(&evidence->known_constraints, hash, 2 * size + one_path);
 	if (!entry->pointer) {
 		struct constraint *added = arena_alloc(&evidence->arena, sizeof *added + size);
+		added->one_path = one_path;
 		added->size = (uint32_t)terms->count;
 		memcpy(added->literals, terms->items, size);
 		vec_push(&evidence->constraints, entry->pointer = added);
@@ -103,10 +105,10 @@ static void take_sequence(struct sequence_sink *sink, const struct atom_sequence
 	uint64_t hash = hash_of(sequence, space);
 	struct memo *memo = &scanner->memos[hash >> (64 - MEMO_BITS)];
 	if (memo->hash != hash) {
-		table_insert(&scanner->targets, sequence->target, 0);
 		path_search_run(&scanner->search, chunk->unit, space, sequence);
 		const literal_list *terms = &scanner->search.terms;
-		*memo = (struct memo){hash, terms->count ? intern(evidence, terms) : NULL};
+		*memo = (struct memo){
+		    hash, terms->count ? intern(evidence, terms, scanner->search.one_path) : NULL};
 	}
 	if (!scanner->seeks_flips || !memo->constraint ||
 	    !flips_concern(memo->constraint, evidence->images->variables.items))
@@ -181,7 +183,6 @@ static void forget(struct evidence *evidence)
 {
 	vec_each (scanner, &evidence->scanners) {
 		path_search_free(&(*scanner)->search);
-		table_free(&(*scanner)->targets);
 		free(*scanner);
 	}
 	vec_free(&evidence->scanners);
@@ -191,12 +192,62 @@ static void forget(struct evidence *evidence)
 	arena_free(&evidence->arena);
 }
 
+static bool is_known(const struct evidence *evidence, uint64_t address, enum address_fact fact)
+{
+	vec_each (scanner, &evidence->scanners)
+		if (table_find(&(*scanner)->search.addresses, address, fact))
+			return true;
+	return false;
+}
+
+/* Adds each term to the lists of those of its variables that have one. */
+static void list_terms(const struct constraint *constraint, literal_list *lists)
+{
+	const uint32_t *term = constraint->literals, *last = term + constraint->size;
+	for (const uint32_t *end = term; end < last; end++) {
+		if (*end != TERM_END)
+			continue;
+		for (const uint32_t *literal = term; literal < end; literal++)
+			for (const uint32_t *at = term; lists[*literal / 2].count && at <= end;
+			     at++)
+				vec_push(&lists[*literal / 2], *at);
+		term = end + 1;
+	}
+}
+
+/*
+ * A call is the more likely if the trace returns from it. And where the trace returns from a call
+ * that no sure path has made, one of the paths that make it has most likely run.
+ */
+static void use_returns(struct evidence *evidence)
+{
+	struct patched_images *images = evidence->images;
+	literal_list *callers = memory_zeroed(images->variables.count, sizeof *callers);
+	for (const struct table_entry *entry = NULL;
+	     (entry = table_next(&images->returns, entry));) {
+		if (!is_known(evidence, entry->key, ADDRESS_REACHED))
+			continue;
+		images->variables.items[entry->number].value = VALUE_TRUE;
+		if (is_known(evidence, entry->key, ADDRESS_AFTER_CALL))
+			continue;
+		vec_push(&callers[entry->number], literal_of(UNEXPLAINED, true));
+		vec_push(&callers[entry->number], TERM_END);
+	}
+	vec_each (constraint, &evidence->constraints)
+		list_terms(*constraint, callers);
+	for (size_t i = 0; i < images->variables.count; i++) {
+		if (callers[i].count)
+			intern(evidence, &callers[i], false);
+		vec_free(&callers[i]);
+	}
+	free(callers);
+}
+
 void evidence_gather(struct evidence *evidence, struct pool *pool)
 {
 	forget(evidence);
 	scan_all(evidence, pool, false);
-	vec_each (scanner, &evidence->scanners)
-		patched_images_take_targets(evidence->images, &(*scanner)->targets);
+	use_returns(evidence);
 }
 
 void evidence_find_flips(struct evidence *evidence, struct pool *pool)

@@ -125,9 +125,11 @@ static void consult_neighbours(struct use *begin, struct use *end, uint8_t earli
 static void decide(const struct use *begin, const struct use *end, struct variable *variables,
 		   literal_list *implied, struct key_changes *changes)
 {
+	const struct constraint *constraint = begin->occurrence->constraint;
 	for (const struct use *use = begin; use < end; use++)
 		variables[use->variable].value = use->value;
-	bool fits = constraint_implies(begin->occurrence->constraint, variables, true, implied);
+	bool fits = constraint_implies(constraint, variables, true, implied) &&
+		    !constraint_doubts_keys(constraint, variables);
 	for (const struct use *use = begin; use < end; use++) {
 		variables[use->variable].value = VALUE_FLIPS;
 		uint8_t value = !fits ? use->own

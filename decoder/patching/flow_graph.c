@@ -18,6 +18,7 @@ struct flow_place flow_graph_place(const struct flow_graph *graph, const struct 
 		return (struct flow_place){0};
 	const struct mapping *mapping = region.mapping;
 	struct flow_place place = {.patches = patched_images_find(graph->images, mapping->image),
+				   .image = mapping->image,
 				   .offset = mapping->file_offset + (address - mapping->start)};
 	place.code = image_code(mapping->image, place.offset);
 	place.code.size = MIN(place.code.size, region.end - address);

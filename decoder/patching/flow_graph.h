@@ -33,6 +33,7 @@ struct flow_graph {
 /* An address in a space or else in the kernel's, if the same code was there all along. */
 struct flow_place {
 	const struct patches *patches; /* or NULL */
+	struct image *image;
 	uint64_t offset;
 	struct bytes code; /* from there on; empty if there is none */
 };

@@ -103,13 +103,6 @@ uint32_t patched_images_return_variable(struct patched_images *images, uint64_t 
 	return variable;
 }
 
-void patched_images_take_targets(struct patched_images *images, const struct table *targets)
-{
-	for (const struct table_entry *entry = NULL; (entry = table_next(&images->returns, entry));)
-		if (table_find(targets, entry->key, 0))
-			images->variables.items[entry->number].value = VALUE_TRUE;
-}
-
 bool patched_images_note_return(struct patched_images *images, const struct patches *patches,
 				uint64_t offset)
 {

@@ -37,9 +37,6 @@ bool patched_images_site_branches(const struct patched_images *, const struct pa
 /* A soft variable: that the trace somewhere returns to the address. Thread-safe. */
 uint32_t patched_images_return_variable(struct patched_images *, uint64_t address);
 
-/* Makes those true whose address is a key of the table. */
-void patched_images_take_targets(struct patched_images *, const struct table *targets);
-
 /*
  * The trace has a branch to just behind that offset. True if it is an ftrace site: the tracer
  * returns there from every call, so no other site needs a variable. Thread-safe.

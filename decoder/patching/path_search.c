@@ -15,8 +15,15 @@ enum {
 struct path {
 	struct flow_node *node;
 	uint32_t atom;
+	uint64_t branches; /* a hash of those that it has taken */
 	struct open_calls calls;
 };
+
+/* Where that call returns to; 0 is the innermost. */
+static uint64_t open_call(const struct open_calls *calls, unsigned index)
+{
+	return calls->returns[(calls->top - index) % KEPT_CALLS];
+}
 
 static void add_term(struct path_search *search, const struct finished_path *path)
 {
@@ -24,9 +31,9 @@ static void add_term(struct path_search *search, const struct finished_path *pat
 		vec_push(&search->terms, search->literals.items[i]);
 	/* Soft variables only rank paths against each other. */
 	if (search->finished.count > 1 && !path->likely)
-		vec_push(&search->terms, literal_of(CONVENTION_KEPT, true));
+		vec_push(&search->terms, literal_of(BREAKS_CONVENTION, true));
 	for (unsigned i = 0; search->finished.count > 1 && i < path->calls.depth; i++) {
-		uint64_t address = path->calls.returns[(path->calls.top - i) % KEPT_CALLS];
+		uint64_t address = open_call(&path->calls, i);
 		vec_push(&search->terms,
 			 literal_of(patched_images_return_variable(search->graph.images, address),
 				    true));
@@ -36,8 +43,10 @@ static void add_term(struct path_search *search, const struct finished_path *pat
 
 static void accept(struct path_search *search, const struct path *path, bool likely)
 {
-	struct finished_path finished = {
-	    .first_literal = search->literals.count, .likely = likely, .calls = path->calls};
+	struct finished_path finished = {.first_literal = search->literals.count,
+					 .branches = path->branches,
+					 .likely = likely,
+					 .calls = path->calls};
 	vec_each (literal, &search->assumed)
 		vec_push(&search->literals, *literal);
 	finished.end_literal = search->literals.count;
@@ -81,8 +90,14 @@ static bool is_likely_target(struct path_search *search, struct path *path)
 	if (instruction == A64_NOP && before.patches &&
 	    patched_images_note_return(search->graph.images, before.patches, before.offset))
 		return true;
-	return kind != WAYPOINT_RETURN || !instruction ||
-	       waypoint_is_call(waypoint_classify(instruction, false).kind);
+	bool follows_call = waypoint_is_call(waypoint_classify(instruction, false).kind);
+	if (kind == WAYPOINT_RETURN)
+		return follows_call || !instruction;
+	if (kind != WAYPOINT_INDIRECT_CALL || !follows_call)
+		return true;
+	/* The function in front may end in a call that never returns. */
+	const struct symbol *symbol = image_symbol(before.image, before.offset + 4);
+	return !symbol || symbol->offset == before.offset + 4;
 }
 
 /* True if the path goes on. With a return stack, a return to the last call has no address. */
@@ -111,6 +126,9 @@ static bool take_atom(struct path_search *search, struct path *path)
 	bool taken = atom_sequence_at(search->sequence, path->atom++);
 	if (!waypoint_takes_atom(node->waypoint, taken))
 		return false;
+	if (taken && node->waypoint.kind != WAYPOINT_BARRIER)
+		path->branches = table_mix(table_mix(path->branches, node->end),
+					   (uint32_t)node->waypoint.displacement);
 	if (taken && waypoint_is_call(node->waypoint.kind))
 		push_call(&path->calls, node->end);
 	if (taken && waypoint_is_indirect(node->waypoint.kind))
@@ -168,6 +186,8 @@ static void follow(struct path_search *search, struct path path)
 		    sequence->target != node->start)
 			return;
 		if (node->kind == NODE_UNREADABLE || (used_up && has_arrived(sequence, node))) {
+			if (sequence->end == SEQUENCE_CUT)
+				path.branches = table_mix(path.branches, node->start);
 			accept(search, &path, true);
 			return;
 		}
@@ -191,15 +211,26 @@ void path_search_run(struct path_search *search, const struct trace_unit *unit,
 	search->steps_left = STEPS_BESIDES + (int64_t)sequence->count * STEPS_FOR_EACH_ATOM;
 	follow(search,
 	       (struct path){.node = flow_graph_node(&search->graph, space, sequence->start)});
-	if (search->steps_left > 0 && search->literals.count)
-		vec_each (path, &search->finished)
+	if (search->steps_left <= 0)
+		search->finished.count = 0;
+	search->one_path = search->finished.count > 1;
+	vec_each (path, &search->finished) {
+		search->one_path =
+		    search->one_path && path->branches == search->finished.items->branches;
+		if (search->literals.count)
 			add_term(search, path);
+		for (unsigned i = 0; search->finished.count == 1 && i < path->calls.depth; i++)
+			table_insert(&search->addresses, open_call(&path->calls, i),
+				     ADDRESS_AFTER_CALL);
+	}
+	table_insert(&search->addresses, sequence->target, ADDRESS_REACHED);
 }
 
 void path_search_free(struct path_search *search)
 {
 	flow_graph_clear(&search->graph);
 	vec_free(&search->terms);
+	table_free(&search->addresses);
 	vec_free(&search->assumed);
 	vec_free(&search->literals);
 	vec_free(&search->finished);

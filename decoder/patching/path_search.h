@@ -17,13 +17,23 @@ struct open_calls {
 
 struct finished_path {
 	size_t first_literal, end_literal;
+	uint64_t branches;
 	bool likely; /* it ends as the calling convention has it */
 	struct open_calls calls;
 };
 
+enum address_fact {
+	ADDRESS_REACHED,    /* a sequence ends there */
+	ADDRESS_AFTER_CALL, /* a sequence that has one path makes a call that returns there */
+};
+
 struct path_search {
 	struct flow_graph graph;
-	literal_list terms; /* the result, as a constraint's literals */
+	struct table addresses; /* of all sequences so far; the subkey is an enum address_fact */
+
+	/* The result, as a constraint. */
+	literal_list terms;
+	bool one_path;
 
 	const struct atom_sequence *sequence;
 	bool has_return_stack;
