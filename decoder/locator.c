@@ -46,7 +46,7 @@ void locator_look_through(struct locator *locator, struct view view, bool waits_
 	uint64_t user_until = next_change(space, view.first.moment);
 	uint64_t kernel_until = next_change(locator->kernel, view.first.moment);
 	uint64_t until = MIN(user_until, kernel_until);
-	if (view.last.thread_state->space != space ||
+	if (view.in_guest || view.last.thread_state->space != space ||
 	    (view.last.moment >= until && until != MOMENT_LAST)) {
 		locator->view_id = fresh;
 		return;
@@ -84,6 +84,10 @@ static bool find_in_view(struct locator *locator, uint64_t address, struct regio
 			 struct absence *absence)
 {
 	const struct view *view = &locator->view;
+	if (view->in_guest) {
+		*absence = (struct absence){.cause = LOSS_GUEST};
+		return false;
+	}
 	uint32_t rivals = view->last.moment == view->first.moment ? 0 : view->between_count + 1;
 	bool found = find_region(locator, view->first, address, region), agreed = true;
 	for (uint32_t i = 0; i < rivals; i++) {

@@ -1,5 +1,7 @@
 #include "session/remedy.h"
 
+#include <inttypes.h>
+
 #include "perfio/snapshot/snapshot.h"
 #include "session/record_options.h"
 
@@ -91,6 +93,9 @@ static const struct loss_row {
 			     {.perf = "OpenCSD crashed or hung, as it can on damaged trace"},
 			     {.perf =
 				  "check the packets with etmdecode dump, or try a newer OpenCSD"}},
+    [LOSS_GUEST] = {"guest",
+		    {.perf = "a guest's kernel ran, whose code the recording does not describe"},
+		    {.perf = "do not trace the threads of a virtual machine"}},
     [LOSS_PATH_NOT_TRACED] = {"path_not_traced",
 			      {.perf = "a Q packet counts instructions but gives no path"},
 			      {.perf = "turn Q elements off in the trace unit"}},
@@ -216,6 +221,24 @@ static void add_image(const struct recording *recording, struct image *image, st
 	text_printf(out, "%s: %s", image_problem(image), remedy_for(recording, image_cause(image)));
 }
 
+static const char unknown_kernel_code_remedy[] =
+    "no record shows a module that is loaded after perf starts, so load it first; otherwise "
+    "record with --kcore and pass --vmlinux FILE";
+
+/* Whether it was in the kernel's half of the addresses, but in no code that the kernel had listed.
+ */
+static bool is_in_unknown_kernel_code(const struct session *session, const struct loss *loss)
+{
+	size_t mappings;
+	space_mappings(history_kernel(session->history), &mappings);
+	if (!mappings || !(loss->address >> 63) || session->recording->simpleperf)
+		return false;
+	return loss->cause == LOSS_NO_MAPPING ||
+	       (loss->cause == LOSS_CODE_DISAGREES && loss->image && image_is_kernel(loss->image) &&
+		strcmp(image_name(loss->image), "[kernel.kallsyms]") != 0 &&
+		!image_code(loss->image, loss->address).size);
+}
+
 void remedy_explain_loss(const struct session *session, const struct loss *loss, struct text *out)
 {
 	if (loss->image && image_problem(loss->image)) {
@@ -223,6 +246,11 @@ void remedy_explain_loss(const struct session *session, const struct loss *loss,
 		return;
 	}
 	struct loss_words words = remedy_loss_words(session, loss->cause);
+	if (is_in_unknown_kernel_code(session, loss)) {
+		text_printf(out, "the kernel ran code at %#" PRIx64 " that is not known: %s",
+			    loss->address, unknown_kernel_code_remedy);
+		return;
+	}
 	if (loss->cause == LOSS_AMBIGUOUS && loss->image &&
 	    (image_is_kernel(loss->image) || !strcmp(image_name(loss->image), "[vdso]")))
 		words.remedy = words_for(session->recording, &patched_remedy);

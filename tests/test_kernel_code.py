@@ -277,6 +277,23 @@ trace 100
     start early el=1; atoms E; address early+0x2000; atoms E; address early; atoms E
 """)
         self.assertEqual(addresses(fixture), [MODULE, MODULE])
+        self.assertIn("loaded after perf starts, so load it first", said(fixture))
+
+
+class Guests(Case):
+    def test_trace_at_el1_is_not_walked_through_a_kernel_at_el2(self):
+        for words in ("per-cpu tid-in=vmid", "tid-in=none"):
+            fixture = self.fixture(kernel("\n _text: eret\n host: nop; ret", words) + """
+comm 100 qemu
+trace 100
+    start _text el=2; atoms E; address-context host el=1; atoms E; address host
+    exception irq host; address-context host el=2; atoms E
+""")
+            for engine in support.ENGINES:
+                with self.subTest(words, engine=engine):
+                    self.assertEqual(support.executed(fixture, f"--engine={engine}"),
+                                     ["_text+0x0", "host+0x0", "host+0x4"])
+            self.assertIn("a guest's kernel ran", said(fixture))
 
 
 class Bpf(Case):
