@@ -62,7 +62,12 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 	trace.stop_at = calls_stop_at(options, session);
 	bool ok = call_trace_print(session, &trace, output, err);
 	stop_at_free(trace.stop_at);
-	if (ok && !output_size(output))
+	if (ok && !output_size(output) &&
+	    (trace.choice.graph_functions || trace.choice.minimum.amount))
+		notes_add(
+		    session->notes,
+		    "no call is shown: check --graph-function, --min-duration and the filters");
+	else if (ok && !output_size(output))
 		session_note_empty(session);
 	if (!ok)
 		output_discard(output);

@@ -1,11 +1,6 @@
 /* etmdecode latency: which call was slow, and why. */
-#include <unistd.h>
-
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "cli/outcome.h"
-#include "cli/progress.h"
 #include "output/latency/latency_view.h"
 #include "session/remedy.h"
 
@@ -18,6 +13,9 @@ struct latency_settings {
 	enum call_unit unit;
 	uint32_t top, slowest;
 	bool explain, json;
+
+	struct text out;
+	struct error why_none; /* if that is empty */
 };
 
 static bool set_unit(void *unit, const char *value, struct error *err)
@@ -85,29 +83,26 @@ static bool describe(const struct latency_settings *settings, const struct laten
 	return ok;
 }
 
-/* If decoding fails, the figures would be partial: nothing is shown, and the session says why. */
-static bool show(const struct latency_settings *settings, const struct session *session,
-		 struct error *err)
+static bool measure(void *context, const struct session *session, struct error *err)
 {
+	struct latency_settings *settings = context;
+	if (!call_unit_need(settings->unit, session->decoder, "--by", err))
+		return false;
 	struct latency latency = {.unit = settings->unit, .slowest_count = settings->slowest};
 	if (!settings->slowest && (settings->session.filter.symbols || settings->top))
 		latency.slowest_count = DEFAULT_SLOWEST;
 	latency_measure(&latency, session);
-	struct text out = {0};
-	bool ok =
-	    decoder_outcome(session->decoder, err) != DECODER_OK ||
-	    !decoder_ledger(session->decoder)->instructions ||
-	    (check_any(&latency, session, err) && describe(settings, &latency, session, &out, err));
-	progress_end();
-	ok = ok && file_write(STDOUT_FILENO, "standard output", out.data, out.size, err);
-	text_free(&out);
+	/* The session says why decoding failed, and what was lost, before anything else is said. */
+	bool ok = decoder_outcome(session->decoder, err) != DECODER_OK ||
+		  !check_any(&latency, session, &settings->why_none) ||
+		  describe(settings, &latency, session, &settings->out, err);
 	latency_free(&latency);
 	return ok;
 }
 
 static enum status run(void *context, struct operands operands)
 {
-	const struct latency_settings *settings = context;
+	struct latency_settings *settings = context;
 	struct error err;
 	const char *path;
 	if (settings->explain && !settings->session.filter.symbols && !settings->top) {
@@ -117,13 +112,16 @@ static enum status run(void *context, struct operands operands)
 	}
 	if (!inputs_one(&settings->session, operands, &path, &err))
 		return message_failure(&err);
-	struct session session;
-	bool ok = session_open(&session, &settings->session, path, &err) &&
-		  session_need_trace(&session, &err) &&
-		  progress_decode(&session, OUTPUT_AT_END, &err) &&
-		  call_unit_need(settings->unit, session.decoder, "--by", &err) &&
-		  show(settings, &session, &err);
-	return outcome_finish(&session, ok ? NULL : &err);
+	struct inputs inputs = {&settings->session, &path, 1, .consume = measure,
+				.context = settings};
+	enum status status;
+	if (!inputs_read(&inputs, &status)) {
+		text_free(&settings->out);
+		return status;
+	}
+	enum status printed = settings->out.size ? message_output(&settings->out)
+						 : message_failure(&settings->why_none);
+	return MAX(status, printed);
 }
 
 const struct command latency_command = {

@@ -249,6 +249,10 @@ trace 100
                                 "--time", "1.000005,1.000006", status=2)
         self.assertIn("from its start to its end", cut.stderr)
 
+    def test_a_missing_binary_is_named_when_there_is_nothing_to_measure(self):
+        printed = support.etmdecode("latency", support.checked_in("demo").data, status=2)
+        self.assertRegex(printed.stderr, "/app/calc .* was not found")
+
     def test_static_functions_of_one_name_keep_their_own_cold_parts(self):
         fixture = self.fixture("""
 code /bin/app
