@@ -100,7 +100,7 @@ class Refusals(support.TestCase):
         for versions, told in ((1024, False), (1025, True)):
             fixture = self.fixture(
                 f"{PLUGINS}itrace-start 1\n"
-                + "".join(f"mmap2 1 /lib/{n % 2}.so\n" for n in range(versions))
+                + "".join(f"mmap2 1 /lib/0.so name=/lib/{n}.so\n" for n in range(versions))
                 + "trace 1 no-start\n start main; atoms E; address red; atoms E; address main")
             self.assertEqual("more than 1024 versions" in etmdecode(*inputs(fixture)).stderr, told)
 

@@ -201,6 +201,16 @@ class Plugins(LiveCode):
         self.assertEqual(self.plugin_functions(fixture), [])
         self.assertIn("several versions", support.etmdecode(*support.inputs(fixture)).stderr)
 
+    def test_plugins_that_take_turns_stay_apart_over_many_loads(self):
+        load = "resume load; exception call call;" * 3  # as dlopen, which maps more than code
+        call = "resume call; atoms E; address 0x501004; atoms {}; address again; atoms E;"
+        fixture = self.page(HOST, RED_AND_BLUE, "process 100 /bin/host\nitrace-start 100",
+                            "mmap2 100 /lib/red.so\nmmap2 100 /lib/blue.so\n" * 600,
+                            "trace 100 no-start\n  sync;"
+                            + (load + call.format("NE") + load + call.format("E")) * 600)
+        self.assertEqual(self.plugin_functions(fixture, "--strict"),
+                         ["host red (/lib/red.so)", "host blue (/lib/blue.so)"] * 600)
+
     def test_mmap_call_on_one_cpu_places_the_change_for_the_others(self):
         call = "resume call; timestamp {}; atoms E; address red_init; " \
             "atoms E; exception irq call at-target;"

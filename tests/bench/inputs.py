@@ -79,6 +79,21 @@ def piped(megabytes: int) -> Input:
 
 
 @cache
+def plugins(loads: int) -> Input:
+    """Four plugins take turns at one address, and only the trace tells them apart."""
+    page = ["code /bin/host\n  load: mov x8, #222\n  svc #0\n  call: blr x1\n  .Lback: b load",
+            *(f"code /lib/{n}.so at=0x501000 shared\n" + "  cbz x0, .+4\n" * n + "  br x2\n"
+              + "  b .\n" * 3 for n in range(4)),
+            "process 100 /bin/host", "itrace-start 100",
+            *(f"mmap2 100 /lib/{n % 4}.so" for n in range(loads)),
+            "trace 100 no-start\n  start load",
+            *("  exception call call; resume call; atoms E; address 0x501000;"
+              f"atoms {'N' * (n % 4)}E; address .Lback; atoms E" for n in range(loads))]
+    fixture = notation.build("\n".join(page), new_folder(f"plugins-{loads}"))
+    return Input(fixture.data, fixture.sysroot)
+
+
+@cache
 def system_wide(processes: int) -> Input:
     """Each process is forked, maps a program and 49 libraries, and calls five of them."""
     libraries = 49
