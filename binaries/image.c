@@ -246,18 +246,13 @@ static void load_lines(struct image *image)
 		image->line_file = find_debug_file(image, ".debug_line");
 	if (image->line_file)
 		open_lines(image, image->line_file);
-	struct build_id id;
-	const char *shared = image->lines ? debug_info_shared_file(image->lines, &id) : NULL;
-	if (shared)
-		image->shared_debug_file =
-		    search_shared_debug_file(&image->context->options, shared, id);
-	if (image->shared_debug_file)
-		debug_info_use_shared_file(image->lines, image->shared_debug_file);
-	else if (shared)
+	const char *alt_path =
+	    image->lines && !image->alt_file ? debug_info_alt_path(image->lines) : NULL;
+	if (alt_path)
 		notes_add(image->context->notes,
 			  "names and paths in the debug information of %s may be missing, since %s "
 			  "was not found: put it under --symfs",
-			  image->name, shared);
+			  image->name, alt_path);
 }
 
 /* Where the debug information has an offset. If this is true, the caller must unlock the image. */
@@ -342,7 +337,6 @@ const char *image_symbol_linkage_name(struct image *image, const struct symbol *
 void image_release(struct image *image)
 {
 	debug_info_free(image->lines);
-	objfile_free(image->shared_debug_file);
 	objfile_free(image->alt_file);
 	objfile_free(image->line_file);
 	objfile_free(image->symbol_file);

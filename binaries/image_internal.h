@@ -61,9 +61,8 @@ struct image {
 	struct table signatures; /* by symbol */
 
 	struct debug_info *lines;
-	struct objfile *alt_file;          /* dwz's, or NULL */
-	struct objfile *line_file;         /* likewise */
-	struct objfile *shared_debug_file; /* dwz's, or NULL */
+	struct objfile *alt_file;  /* dwz's, or NULL */
+	struct objfile *line_file; /* likewise */
 
 	struct arena arena;
 };

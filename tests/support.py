@@ -210,6 +210,14 @@ class TestCase(unittest.TestCase):
         return run(["bash", "-e", "-o", "pipefail", "-c", "\n".join(tools + blocks)], cwd=folder,
                    env={**os.environ, "HOME": str(folder)}).stdout
 
+    def assert_manual_shows(self, page, recording, folder=None):
+        """Each line of a plain block that follows an `sh` block is among what the page prints."""
+        printed = lines(self.run_manual(page, recording, folder))
+        shown = [line for block in (ROOT / "docs" / page).read_text().split("```\n```\n")[1:]
+                 for line in lines(block.split("```")[0])]
+        self.assertTrue(shown)
+        self.assertEqual([line for line in shown if line not in printed], [])
+
     def assert_truth(self, recording, *arguments):
         """etmdecode prints exactly what ran: each thread's name, address, binary and symbol."""
         printed = etmdecode("script", *inputs(recording), *truth.SCRIPT_OPTIONS, *arguments)

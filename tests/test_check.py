@@ -161,7 +161,8 @@ class Comparisons(support.TestCase):
 
     def test_json_escapes_give_the_names_that_they_stand_for(self):
         run = self.run_of()
-        support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym", "leaf=gr\u00f6\u00dfe\U0001f600",
+        support.run(["aarch64-linux-gnu-objcopy", "--redefine-sym",
+                     "leaf=gr\u00f6\u00dfe\U0001f600",
                      run.sysroot / "lib/app"])
         text = self.rewritten_json(run, dict)
         self.assertIn(r"gr\u00f6\u00dfe\ud83d\ude00", text.read_text())
@@ -299,9 +300,6 @@ class Comparisons(support.TestCase):
         notes = self.file("notes")
         self.check(support.checked_in("demo"), notes, "--update", status=2)
         self.assertEqual(notes.read_text(), "notes")
-
-    def test_manual(self):
-        self.assertEqual(self.run_manual("regression.md", support.checked_in("demo")), "")
 
 
 if __name__ == "__main__":

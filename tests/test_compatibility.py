@@ -29,6 +29,8 @@ CORRECTED = [
     # recording, command, lines, why
     ("", "=autofdo", r"^[0-9a-f]+->?[0-9a-f]+:|^// segment", "it gave ELF addresses for offsets"),
     ("", "^info$", "an unknown amount is gone", "it gave a small share, where most may be gone"),
+    ("", "=lcov", "^FN", "it left out inlined functions, and put some on the line before"),
+    ("", "=flamegraph", '^(?!<script id|"names")', "the page's script now draws cycles too"),
 ]
 # What the release left unsaid. It is taken out of the new output first.
 ADDED = [

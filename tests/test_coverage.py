@@ -58,8 +58,12 @@ class Coverage(support.TestCase):
                                  {line[1] for line in lines if line and line[0] == "app.c"})
 
     def test_function_that_the_linker_dropped_is_not_listed(self):
-        found = self.cover("-O2", "-ffunction-sections", "-Wl,--gc-sections")
-        self.assertEqual(found["FNDA"], [f"{self.LIMIT},collatz", "1,main"])
+        program = toolchain.compile_program("""
+            int unused(int n) { return n * n; }
+            int main(void) { return 0; }
+            """, "-O2", "-g", "-ffunction-sections", "-Wl,--gc-sections")
+        found = records(export("lcov", self.record(program)).stdout, "program.c")
+        self.assertEqual(found["FNDA"], ["1,main"])
 
     def test_loop_to_a_first_instruction_is_not_a_call(self):
         program = toolchain.compile_program("""
@@ -70,6 +74,27 @@ class Coverage(support.TestCase):
         found = records(export("lcov", self.record(program)).stdout, "program.c")
         self.assertIn("2,down", found["FNDA"])
         self.assertEqual(line_counts(found)[3], 5 + 9)
+
+    def test_function_does_not_open_on_the_last_line_of_the_one_before(self):
+        # After a tail call, GCC leaves a row with no code at the next function's address.
+        program = toolchain.compile_program("""volatile int sink;
+            static inline void bump(int n) { sink += n; }
+            __attribute__((noipa)) void leaf(int n) { bump(n); }
+            __attribute__((noipa)) void first(int n)
+            {
+                bump(n);
+                leaf(n + 1);
+            }
+            __attribute__((noipa)) void second(int n)
+            {
+                bump(n);
+                first(n);
+            }
+            int main(void) { second(1); return 0; }
+            """, "-O2", "-g", "-static", "-falign-functions=4")
+        found = records(export("lcov", self.record(program)).stdout, "program.c")
+        self.assertEqual(found["FN"], ["2,bump", "3,leaf", "5,first", "10,second", "14,main"])
+        self.assertIn("3,bump", found["FNDA"])
 
     def test_cpp_functions_have_their_linkage_names(self):
         program = toolchain.compile_program("""

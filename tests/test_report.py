@@ -157,12 +157,7 @@ class Rows(support.TestCase):
         self.assertEqual(done.stdout, "")
 
     def test_manual_shows_what_is_printed(self):
-        printed = support.lines(self.run_manual("report.md", support.checked_in("demo")))
-        page = (support.ROOT / "docs/report.md").read_text()
-        shown = [line for block in page.split("```\n```\n")[1:]
-                 for line in support.lines(block.split("```")[0])]
-        self.assertGreater(len(shown), 8)
-        self.assertEqual([line for line in shown if line not in printed], [])
+        self.assert_manual_shows("report.md", support.checked_in("demo"))
 
 
 class Annotation(support.TestCase):
@@ -184,9 +179,9 @@ class Annotation(support.TestCase):
         fixture = self.fixture(RECURSIVE + "    start main; atoms ENEEE")
         done = support.etmdecode("report", *support.inputs(fixture), "--annotate", "down")
         self.assertEqual(support.lines(done.stdout), [
-            "down in /bin/app: 4 instructions",
-            "count taken address",
-            "2 50.0% 40100c cbz x0, #0x401014",
+            "down in /bin/app: 4 instructions, 0 cycles",
+            "count taken cycles address",
+            "2 50.0% 40100c cbz x0, #0x401014 <down+0x8>",
             "1 401010 bl #0x40100c <down>",
             "1 401014 bl #0x40101c <leaf>",
             "0 401018 ret"])

@@ -18,8 +18,7 @@ struct unit_range {
 
 struct debug_info {
 	Dwarf *dwarf, *alt;
-	Dwarf *shared; /* or NULL */
-	Dwfl *linker;  /* for a relocatable file: owns dwarf and linked */
+	Dwfl *linker; /* for a relocatable file: owns dwarf and linked */
 	Elf *linked;
 	VEC(struct unit_range) ranges;
 	struct source_paths paths;
@@ -121,30 +120,17 @@ void debug_info_free(struct debug_info *info)
 	else if (info->dwarf)
 		dwarf_end(info->dwarf);
 	dwarf_end(info->alt);
-	dwarf_end(info->shared);
 	vec_free(&info->ranges);
 	scopes_free(&info->scopes);
 	source_paths_free(&info->paths);
 	free(info);
 }
 
-const char *debug_info_shared_file(const struct debug_info *info, struct build_id *id)
+const char *debug_info_alt_path(const struct debug_info *info)
 {
 	const char *path;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &path, &bytes);
-	if (size <= 0)
-		return NULL;
-	*id = (struct build_id){.size = (uint8_t)MIN((size_t)size, sizeof id->bytes)};
-	memcpy(id->bytes, bytes, id->size);
-	return path;
-}
-
-void debug_info_use_shared_file(struct debug_info *info, const struct objfile *file)
-{
-	info->shared = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (info->shared)
-		dwarf_setalt(info->dwarf, info->shared);
+	const void *build_id;
+	return dwelf_dwarf_gnu_debugaltlink(info->dwarf, &path, &build_id) > 0 ? path : NULL;
 }
 
 /* Makes the place's address one of the DWARF's. NULL if no unit describes it. */

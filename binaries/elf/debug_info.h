@@ -12,12 +12,8 @@ struct debug_info *debug_info_open(const struct objfile *, const struct objfile 
 				   bool keep_mangled);
 void debug_info_free(struct debug_info *);
 
-/* dwz moves what several files have in common to another. The path of that, or NULL if there is
- * none. */
-const char *debug_info_shared_file(const struct debug_info *, struct build_id *);
-
-/* Call it before anything is looked up. The file outlives the debug_info. */
-void debug_info_use_shared_file(struct debug_info *, const struct objfile *);
+/* The path that it gives for dwz's alternate file, or NULL. */
+const char *debug_info_alt_path(const struct debug_info *);
 
 struct debug_place {
 	size_t section; /* as an extent has it */

@@ -28,10 +28,6 @@ struct objfile *search_debug_file(const struct image_options *, const char *reco
 /* The alternate file that dwz gave to a file with DWARF, or NULL. */
 struct objfile *search_alt_file(const struct image_options *, const struct objfile *);
 
-/* The file with the DWARF that dwz took out of others, by the path and build-id that they give. */
-struct objfile *search_shared_debug_file(const struct image_options *, const char *path,
-					 struct build_id);
-
 /* Whether the path is that of a file which had been deleted when it was recorded. */
 bool search_is_deleted(const char *recorded_path);
 

@@ -177,18 +177,3 @@ struct objfile *search_alt_file(const struct image_options *options, const struc
 	text_free(&here);
 	return state.found;
 }
-
-struct objfile *search_shared_debug_file(const struct image_options *options, const char *path,
-					 struct build_id id)
-{
-	const char *slash = strrchr(path, '/');
-	struct debug_search state = {.binary = &(struct objfile){.build_id = id},
-				     .section = ".debug_str"};
-	struct search search = {.options = options,
-				.goal = SEARCH_DEBUG_FILE,
-				.path = path,
-				.build_id = id,
-				.debug_link = slash ? slash + 1 : path};
-	search_paths(&search, accept_debug_file, &state);
-	return state.found;
-}

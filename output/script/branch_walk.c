@@ -56,6 +56,7 @@ void branch_walk(const struct sample *sample, walked_list *list)
 	add_range(list, oldest->from, oldest->from, oldest);
 	for (const struct branch *branch = oldest; branch > newest; branch--)
 		add_range(list, branch->to, branch[-1].from, branch - 1);
-	if (newest->from.address != sample->ip.address)
+	/* Hardware may have recorded the sample's own branch. The trace's stacks end before it. */
+	if (sample->kind != SAMPLE_RECORDED || newest->from.address != sample->ip.address)
 		add_range(list, newest->to, sample->ip, NULL);
 }

@@ -5,6 +5,7 @@ from functools import partial
 from . import inputs
 from .comparison import Comparison
 from .injection import Injection
+from .inlining import Inlining
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
 
@@ -20,7 +21,7 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[Comparison | Injection | Profile | Scaling] = [
+CASES: list[Comparison | Injection | Inlining | Profile | Scaling] = [
     *(Comparison(f"{name}-{output}", recording, arguments, target)
       for name, recording in RECORDINGS.items()
       for output, arguments, target in (("branches", BRANCHES, 30),
@@ -35,6 +36,8 @@ CASES: list[Comparison | Injection | Profile | Scaling] = [
     Scaling("scale-profile", inputs.repeated, (1, 10), PROFILE, heap_mib=64),
     Scaling("scale-system-wide", inputs.system_wide, (200, 2000), BRANCHES),
     Scaling("scale-pipe", inputs.piped, (20, 200), PROFILE, heap_mib=64),
+
+    Inlining("inline-dwarf", 100),
 
     Injection("x10-inject", 15),
 ]
