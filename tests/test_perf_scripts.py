@@ -48,6 +48,9 @@ trace 100
                          self.written(SHOW)]
             ours, perfs = ([ast.literal_eval(line) for line in tool(*arguments).stdout.splitlines()]
                            for tool in (support.etmdecode, support.perf))
+            for event, *_ in ours + perfs if itrace == "i1i" else ():
+                for key in ("flags", "flags_disp"):  # perf's are those of the range before
+                    event["sample"].pop(key, None)
             self.assertGreater(len(perfs), 3)
             self.assertEqual(ours, perfs)
 

@@ -119,7 +119,8 @@ static void describe_place(const struct feed *feed, const struct sample *sample,
 		text_json(out, line.path);
 		text_printf(out, ",%u]", line.number);
 	} else {
-		text_string(out, "null,0]");
+		/* perf passes on what addr2line says of a function that has no lines. */
+		text_string(out, symbol && image_file(image) ? "\"??\",0]" : "null,0]");
 	}
 }
 
