@@ -35,6 +35,17 @@ class CheckedIn(support.TestCase):
     def test_a_ring_that_wrapped_is_first_said_to_have_lost_an_unknown_amount(self):
         self.assertIn("an unknown amount is gone", compare(own("crash")).said.splitlines()[0])
 
+    def test_a_run_that_the_real_driver_delivered_twice_is_reported(self):
+        self.assertRegex(compare(own("repeat")).said, r"old trace again.*\(once\)")
+
+    def test_what_messages_advise_gives_what_they_promise(self):
+        for name in "advice", "advice-thread":
+            with self.subTest(name):
+                inputs = own(name).inputs()
+                sample = support.etmdecode(*inputs, "--no-itrace", "-F", "cpu,time,addr").stdout
+                self.assertRegex(sample, r"^\[00\d\] +[1-9]\d*\.\d+: +0\n")
+                self.assertIn("IPC", support.etmdecode(*inputs, "-F", "+ipc").stdout)
+
     def test_returns_from_the_filtered_function_are_counted(self):
         printed = support.etmdecode("export", "--format=llvm", *own("filter").inputs()).stdout
         _, branches = profiles.parse_autofdo(f"{printed}// app\n\n")

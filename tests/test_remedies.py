@@ -31,7 +31,7 @@ class Followed(support.TestCase):
         for options in "", "switches":
             with self.subTest(options):
                 said = self.said(f"recording system-wide {options}{APP}"
-                                 "trace 100\n start main tid=7; atoms E; resume main tid=8; atoms E")
+                                 "trace 100\n start main tid=7; atoms E; resume main tid=8")
                 self.assertIn("which process the thread is in", said)
                 self.assertEqual("with --switch-events" in said, not options, said)
 
