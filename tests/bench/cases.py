@@ -35,6 +35,7 @@ CASES: list[Comparison | Injection | Inlining | Profile | Scaling] = [
     Scaling("scale-i1i", inputs.repeated, (1, 10), INSTRUCTIONS, heap_mib=64),
     Scaling("scale-profile", inputs.repeated, (1, 10), PROFILE, heap_mib=64),
     Scaling("scale-system-wide", inputs.system_wide, (200, 2000), BRANCHES),
+    Scaling("scale-plugins", inputs.plugins, (100, 1000), BRANCHES, by_sizes=True),
     Scaling("scale-pipe", inputs.piped, (20, 200), PROFILE, heap_mib=64),
 
     Inlining("inline-dwarf", 100),

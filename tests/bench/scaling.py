@@ -17,12 +17,15 @@ class Scaling:
     sizes: tuple[int, int]
     arguments: tuple[str, ...]
     heap_mib: int | None = None  # what the larger must stay under
+    by_sizes: bool = False       # the growth is that of the sizes: the small file is mostly header
 
     LEGEND = "etmdecode alone, on a small input and a large one. The heap is anonymous memory."
 
     def measure(self) -> Row:
         sources = [self.source(size) for size in self.sizes]
         growth = sources[1].data.stat().st_size / sources[0].data.stat().st_size
+        if self.by_sizes:
+            growth = self.sizes[1] / self.sizes[0]
         small, large = (tools.etmdecode(self.arguments, source) for source in sources)
 
         small_run, large_run = inspect(small), inspect(large)
