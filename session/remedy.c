@@ -128,15 +128,6 @@ static const struct loss_row followed = {
     {.perf = "pass --mismatch=stop to leave them out"},
 };
 
-/* For LOSS_AMBIGUOUS in code that the kernel patches, which no timestamp helps with. */
-static const struct wording patched_remedy = {
-    .perf = "record with --kcore",
-    .simpleperf = "simpleperf does not save what a kernel has patched",
-    .snapshot = "add a dump of the code as it ran",
-    .followed = recorded_with_kcore,
-    .instead = "leave static keys and ftrace alone while recording",
-};
-
 /* For LOSS_UNSUPPORTED, where the choice of engine can be at fault. */
 static const char *const engine_remedies[ENGINE_VERIFY + 1] = {
     [ENGINE_NATIVE] = "use --engine=auto",
@@ -251,9 +242,6 @@ void remedy_explain_loss(const struct session *session, const struct loss *loss,
 			    loss->address, unknown_kernel_code_remedy);
 		return;
 	}
-	if (loss->cause == LOSS_AMBIGUOUS && loss->image &&
-	    (image_is_kernel(loss->image) || !strcmp(image_name(loss->image), "[vdso]")))
-		words.remedy = words_for(session->recording, &patched_remedy);
 	if (loss->image)
 		text_printf(out, "%s: ", image_name(loss->image));
 	text_printf(out, "%s: %s", words.cause, words.remedy);
