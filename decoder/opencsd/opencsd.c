@@ -43,7 +43,7 @@ static void give_code(struct opencsd *opencsd, uint64_t address)
 		}
 		code.size = MIN(code.size, CODE_MOST - address % CODE_PAGE);
 	}
-	bool is_fleeting = at ? !at->view_id : absence.cause == LOSS_AMBIGUOUS;
+	bool is_fleeting = at ? !at->view_id : absence.cause == LOSS_UNDECIDED_PATCH;
 	opencsd_client_give_code(opencsd->client,
 				 (struct code_span){address, (uint32_t)code.size, is_fleeting},
 				 code.data);

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from . import scenes
+from . import patched_kernel, scenes
 
 BUILD = scenes.ROOT / "build/fuzz"
 
@@ -22,6 +22,7 @@ TARGETS = {
     "trace": Target("trace", (scenes.traces,), scenes.TRACE_WINDOW + 1),
     "engines": Target("engines", (scenes.walks,), 2048, 64),
     "snapshot": Target("files", (scenes.snapshots,), 2048),
+    "patches": Target("files", (patched_kernel.scenes,), 20000),
     "others": Target("files", (scenes.side_files, scenes.binaries, scenes.texts), 16000),
 }
 
