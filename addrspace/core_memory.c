@@ -71,13 +71,25 @@ static struct table_entry *place_of(struct memory *memory, const struct snapshot
 			    table_hash(&dump->bytes, sizeof dump->bytes));
 }
 
+/* An ELF file gives its symbols too, if it is one that --image would take. */
+static struct image *image_of(struct memory *memory, const struct snapshot_dump *dump)
+{
+	struct image *image =
+	    dump->elf
+		? image_set_add_given(memory->images, &(struct given_image){.path = dump->elf})
+		: NULL;
+	return image && image_state(image) == IMAGE_READY
+		   ? image
+		   : image_set_add_code(memory->images, dump->name, NULL, dump->file_offset,
+					dump->bytes);
+}
+
 static void add_dump(struct memory *memory, const struct snapshot_dump *dump)
 {
 	struct table_entry *place = place_of(memory, dump);
 	if (place->number)
 		return;
-	struct image *image =
-	    image_set_add_code(memory->images, dump->name, NULL, dump->file_offset, dump->bytes);
+	struct image *image = image_of(memory, dump);
 	struct placed_dump placed = {.dump = dump};
 	vec_push(&placed.layers.all,
 		 mapping_of(image, dump->file_offset, dump->address, dump->bytes.size));

@@ -65,6 +65,7 @@ static const struct option_row input_rows[] = {
      option_set_string, AT(session.input)},
     {"buffer", 0, "NAME", "read only this buffer of an Arm snapshot", option_set_string,
      AT(session.selection.buffer)},
+    BARE_OPTION_ROWS(AT(session.bare)),
 };
 
 static const struct option_row output_rows[] = {
@@ -217,10 +218,16 @@ static enum status dump_input(struct settings *settings, const char *path)
 {
 	struct error err;
 	struct record_list list = {0};
+	const struct session_options *options = &settings->session;
 	struct session session = {
 	    .options = &settings->session, .name = path, .notes = notes_new()};
 	settings->dump.recording = session.recording =
-	    recording_load_listing(path, &list, session.notes, &err);
+	    bare_options_given(&options->bare)
+		? bare_load_file(path, &options->bare, &options->selection, NULL, session.notes,
+				 &err)
+		: recording_load_listing(path, &list, session.notes, &err);
+	if (session.recording && bare_options_given(&options->bare))
+		bare_note_settings(&session);
 	bool ok = (!session.recording ||
 		   selection_apply(session.recording, &settings->session.selection, &err)) &&
 		  list_all(settings, &list, &err) && session.recording;

@@ -31,6 +31,9 @@ static bool check_options(const struct pack *pack, struct error *err)
 
 static bool gather(const struct pack *pack, struct session *session, struct error *err)
 {
+	const struct snapshot *snapshot = session->recording->arm_snapshot;
+	if (snapshot && snapshot->bare)
+		return fail(err, "a bare buffer needs no pack: copy it and its ELF files");
 	if (!progress_decode(session, OUTPUT_AT_END, err))
 		return false;
 	needs_seek(session);

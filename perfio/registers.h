@@ -40,8 +40,11 @@ enum {
 /* ETMv3 and PTM */
 enum {
 	ETMCR_CYCLE_ACCURATE = 1 << 12,
+	ETMCR_CONTEXT_ID_SIZE = 3 << 14, /* all set for four bytes */
 	ETMCR_TIMESTAMPS = 1 << 28,
 	ETMCR_RETURN_STACK = 1 << 29, /* PTM */
+
+	ETMCCER_TIMESTAMPS_64 = 1 << 29,
 
 	ETMIDR_MAJOR = 0xf << 8,
 	ETMIDR_SECURITY_EXTENSIONS = 1 << 19,

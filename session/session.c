@@ -28,7 +28,10 @@ bool session_open(struct session *session, const struct session_options *options
 	};
 	if (!manifest_read(path, &session->manifest, err))
 		return false;
-	session->recording = recording_load(path, session->notes, err);
+	bool bare = bare_is_at(path, &options->bare, &options->images);
+	session->recording = bare ? bare_load_file(path, &options->bare, &options->selection,
+						   &options->images, session->notes, err)
+				  : recording_load(path, session->notes, err);
 	if (!session->recording || !selection_apply(session->recording, &options->selection, err))
 		return false;
 	session->filter = filter_new(&options->filter, session->recording, err);
@@ -52,7 +55,11 @@ bool session_open(struct session *session, const struct session_options *options
 	if (!session->images)
 		return false;
 	session->history = history_build(session->recording, session->images, session->notes, err);
-	return session->history;
+	if (!session->history || (bare && options->images.given.count && !bare_fit(session, err)))
+		return false;
+	if (bare)
+		bare_note_settings(session);
+	return true;
 }
 
 bool session_need_trace(const struct session *session, struct error *err)
@@ -76,8 +83,9 @@ bool session_need_trace(const struct session *session, struct error *err)
 
 bool session_follows_mismatch(const struct session *session)
 {
+	const struct snapshot *snapshot = session->recording->arm_snapshot;
 	enum mismatch_choice choice = session->options->mismatch;
-	return choice == MISMATCH_BY_INPUT ? session->recording->arm_snapshot != NULL
+	return choice == MISMATCH_BY_INPUT ? snapshot && !snapshot->bare
 					   : choice == MISMATCH_FOLLOW;
 }
 

@@ -15,6 +15,7 @@
 #include "binaries/search/found_files.h"
 #include "decoder/decoder.h"
 #include "perfio/selection.h"
+#include "session/bare.h"
 #include "session/filter.h"
 #include "session/itrace.h"
 
@@ -30,6 +31,7 @@ struct session_options {
 	const char *input; /* -i */
 	struct image_options images;
 	struct selection selection;
+	struct bare_options bare;
 	enum engine_choice engine;
 	enum mismatch_choice mismatch;
 	uint32_t threads;

@@ -208,7 +208,7 @@ static void take_range(struct opencsd *opencsd, const struct element *range, uin
 				    .conditional = range->conditional,
 				    .isa = range->isa,
 				    .last_size = is_a64 ? 4 : range->last_size};
-	if (!size)
+	if (!shape.last_size || size < shape.last_size)
 		return;
 	/* The library walks on for as long as there is code, if it does not meet the address. */
 	if (opencsd->return_address && range->end > opencsd->return_address) {

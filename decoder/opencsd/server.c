@@ -10,6 +10,7 @@
 enum {
 	TRACE_ID = 0x10, /* frames are deformatted before the library sees them, so any will do */
 	ANY_MEMORY_SPACE = 0xff, /* the header's OCSD_MEM_SPACE_ANY lacks later versions' bits */
+	MOST_LAG = 1 << 20,      /* in bytes, from a packet to its element */
 	ELEMENTS_PER_BYTE = 256, /* far more than any packet gives */
 	/* For one element: twice the limit, since the library reads ahead. */
 	MOST_CODE_READ = 2 * BLOCK_MOST_STRAIGHT * BLOCK_LONGEST,
@@ -52,8 +53,12 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 	(void)trace_id;
 	struct server *server = (struct server *)context;
 	count_element(server);
-	return translate_element(&server->translator, (uint32_t)index, element) ? OCSD_RESP_CONT
-										: OCSD_RESP_WAIT;
+	/* After bad trace, the index may be of no packet that has come. */
+	bool is_past = index != OCSD_BAD_TRC_INDEX && server_index - (uint32_t)index < MOST_LAG;
+	return translate_element(&server->translator, is_past ? (uint32_t)index : server_index,
+				 element)
+		   ? OCSD_RESP_CONT
+		   : OCSD_RESP_WAIT;
 }
 
 static void take_packet(const void *context, const ocsd_datapath_op_t operation,

@@ -187,7 +187,7 @@ static struct element no_sync_of(const struct monitor *monitor, unsync_info_t wh
 	return (struct element){.type = why == UNSYNC_DISCARD ? ELEMENT_GAP : ELEMENT_NO_SYNC};
 }
 
-/* For all but ranges and contexts. */
+/* For all but contexts and proper ranges. */
 static struct element convert(const struct monitor *monitor, const ocsd_generic_trace_elem *from)
 {
 	switch ((int)from->elem_type) {
@@ -200,6 +200,8 @@ static struct element convert(const struct monitor *monitor, const ocsd_generic_
 		return (struct element){.type = ELEMENT_NO_CODE, .address = from->st_addr};
 	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
 		return (struct element){.type = ELEMENT_ADDRESS_DUE};
+	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+		return loss_of(LOSS_UNSUPPORTED, 0);
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
 		return loss_of(LOSS_PATH_NOT_TRACED, from->st_addr);
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
@@ -248,7 +250,9 @@ bool translate_element(struct translator *translator, uint32_t index,
 	bool repeats =
 	    type == OCSD_GEN_TRC_ELEM_TIMESTAMP && monitor->unit->protocol >= PROTOCOL_ETMV4;
 	uint32_t cycles = from->has_cc && !repeats ? from->cycle_count : 0;
-	if (type == OCSD_GEN_TRC_ELEM_INSTR_RANGE) {
+	/* For Jazelle and ThumbEE, ETMv3 gives a range that it has not filled in. */
+	bool is_blank = monitor->unit->protocol == PROTOCOL_ETMV3 && !from->last_instr_sz;
+	if (type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && !is_blank) {
 		put_range(translator, from, &(struct element){.index = index, .cycles = cycles});
 		return true;
 	}

@@ -29,6 +29,14 @@ static const struct {
     {"\3757zXZ", "is not a perf.data file: decompress it with xz -d"},
 };
 
+bool container_knows_magic(struct bytes start)
+{
+	for (size_t i = 0; i < COUNT_OF(refusals); i++)
+		if (bytes_start_with(start, refusals[i].magic))
+			return true;
+	return bytes_start_with(start, FORMAT_MAGIC);
+}
+
 bool container_check_magic(const char *name, struct bytes start, struct error *err)
 {
 	if (!start.size)
@@ -37,7 +45,10 @@ bool container_check_magic(const char *name, struct bytes start, struct error *e
 		if (bytes_start_with(start, refusals[i].magic))
 			return fail(err, "%s %s", name, refusals[i].verdict);
 	return bytes_start_with(start, FORMAT_MAGIC) ||
-	       fail(err, "%s is not a perf.data file", name);
+	       fail(err,
+		    "%s is not a perf.data file: if it is a bare trace buffer, pass --image ELF, "
+		    "or --framing to dump it",
+		    name);
 }
 
 static struct section read_section(struct cursor *in)

@@ -10,15 +10,6 @@ enum {
 	MOST_SOURCES = 4096,
 };
 
-static const struct buffer_format {
-	const char *name;
-	bool raw, from_probe;
-} formats[] = {
-    {"coresight", false, false},
-    {"source_data", true, false},
-    {"dstream_coresight", false, true},
-};
-
 /* Debuggers also list cores that were not connected, and so have no device file. */
 static void link_cores(struct reader *reader, struct ini_section links)
 {
@@ -76,34 +67,32 @@ static bool read_sources(struct reader *reader, const struct ini_section *links,
 	return true;
 }
 
-static const struct buffer_format *format_of(const struct ini_section *section, struct error *err)
+/* FRAMING_COUNT on a failure. */
+static enum framing framing_of(const struct ini_section *section, struct error *err)
 {
 	const char *name = ini_required(section, "format", err);
-	for (size_t i = 0; name && i < COUNT_OF(formats); i++)
-		if (!strcasecmp(name, formats[i].name))
-			return &formats[i];
+	for (enum framing framing = 0; name && framing < FRAMING_COUNT; framing++)
+		if (!strcasecmp(name, framing_formats[framing]))
+			return framing;
 	if (name)
 		error_set(err,
 			  "%s: [%s] has format=%s, which is none of coresight, source_data and "
 			  "dstream_coresight",
 			  section->file, section->name, name);
-	return NULL;
+	return FRAMING_COUNT;
 }
 
-static bool add_aux_span(struct reader *reader, const char *file,
-			 const struct buffer_format *format, struct error *err)
+static bool add_aux_span(struct reader *reader, const char *file, enum framing framing,
+			 struct error *err)
 {
 	struct snapshot *snapshot = reader->snapshot;
-	struct aux_span aux_span = {.ring = (uint32_t)snapshot->buffers.count - 1,
-				    .cpu = -1,
-				    .tid = -1,
-				    .stop_cpu = -1,
-				    .until = snapshot->buffers.count,
-				    .raw = format->raw};
-	if (!reader_map(reader, file, &aux_span.bytes, err) ||
-	    (format->from_probe && !port_strip_probe(reader->builder, &aux_span, err)) ||
-	    (!format->raw && !port_strip_syncs(reader->builder, &aux_span, err)))
+	struct aux_span aux_span;
+	struct bytes bytes, copy;
+	if (!reader_map(reader, file, &bytes, err) ||
+	    !port_read_buffer(bytes, framing, (uint32_t)snapshot->buffers.count - 1, &aux_span,
+			      &copy, err))
 		return false;
+	builder_keep(reader->builder, copy);
 	vec_push(&snapshot->aux_spans, aux_span);
 	return true;
 }
@@ -113,8 +102,8 @@ static bool read_buffer(struct reader *reader, const struct ini_section *section
 {
 	struct snapshot *snapshot = reader->snapshot;
 	const char *file = ini_required(section, "file", err);
-	const struct buffer_format *format = file ? format_of(section, err) : NULL;
-	if (!format)
+	enum framing framing = file ? framing_of(section, err) : FRAMING_COUNT;
+	if (framing == FRAMING_COUNT)
 		return false;
 	if (snapshot->buffers.count == (links->entries ? MOST_BUFFERS : 1))
 		return links->entries ? fail(err, "%s has more than the limit of %d buffers",
@@ -123,23 +112,23 @@ static bool read_buffer(struct reader *reader, const struct ini_section *section
 					     section->file);
 	const char *name = ini_value(section, "name");
 	name = name ? name : section->name;
-	vec_push(&snapshot->buffers,
-		 (struct snapshot_buffer){name, format->name, reader_path(reader, file)});
+	vec_push(&snapshot->buffers, (struct snapshot_buffer){name, framing_formats[framing],
+							      reader_path(reader, file)});
 
 	size_t sources = snapshot->sources.count, units = snapshot->units.count;
-	if (!read_sources(reader, links, format->raw, err))
+	if (!read_sources(reader, links, framing == FRAMING_RAW, err))
 		return false;
 	if (snapshot->sources.count == sources)
 		notes_add(reader->notes,
 			  "%s: the buffer %s is skipped, since [source_buffers] gives it none of "
 			  "the snapshot's trace sources",
 			  section->file, name);
-	if (format->raw && snapshot->sources.count > sources + 1)
+	if (framing == FRAMING_RAW && snapshot->sources.count > sources + 1)
 		notes_add(reader->notes,
 			  "%s: the buffer %s has several sources, but source_data holds one, so "
 			  "it is read as %s's",
 			  section->file, name, snapshot->sources.items[sources].name);
-	return snapshot->units.count == units || add_aux_span(reader, file, format, err);
+	return snapshot->units.count == units || add_aux_span(reader, file, framing, err);
 }
 
 bool buffers_read(struct reader *reader, const struct ini_section *ini, struct error *err)

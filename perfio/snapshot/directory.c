@@ -84,8 +84,7 @@ static bool read_files(struct reader *reader, struct error *err)
 	return ini && buffers_read(reader, ini, err);
 }
 
-/* The event that perf would have recorded the trace with, which shapes the samples. */
-static bool add_event(struct builder *builder, struct arena *arena, struct error *err)
+bool snapshot_add_event(struct builder *builder, struct snapshot *snapshot, struct error *err)
 {
 	struct perf_event_attr attr = {
 	    .type = PERF_TYPE_MAX,
@@ -94,7 +93,7 @@ static bool add_event(struct builder *builder, struct arena *arena, struct error
 	    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU,
 	    .exclude_guest = true, /* as perf has it, so that names have no modifiers */
 	};
-	struct bytes bytes = {arena_copy(arena, &attr, sizeof attr), sizeof attr};
+	struct bytes bytes = {arena_copy(&snapshot->arena, &attr, sizeof attr), sizeof attr};
 	return builder_add_evsel(builder, bytes, (struct bytes){0}, err);
 }
 
@@ -108,7 +107,7 @@ bool snapshot_read(struct builder *builder, const char *path, struct notes *note
 				.folder = folder_of(path, &snapshot->arena)};
 	builder_storage(builder)->directory = true;
 	bool ok = (reader.folder || fail(err, "%s is not a snapshot", path)) &&
-		  read_files(&reader, err) && add_event(builder, &snapshot->arena, err);
+		  read_files(&reader, err) && snapshot_add_event(builder, snapshot, err);
 	vec_free(&reader.devices);
 	table_free(&reader.files);
 	return ok;

@@ -9,4 +9,7 @@ bool snapshot_is_at(const char *path);
 
 bool snapshot_read(struct builder *, const char *path, struct notes *, struct error *);
 
+/* The event that perf would have recorded the trace with, which shapes the samples. */
+bool snapshot_add_event(struct builder *, struct snapshot *, struct error *);
+
 #endif

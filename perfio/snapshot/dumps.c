@@ -1,4 +1,5 @@
 /* The [dump] sections of a device's file. */
+#include <gelf.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -23,6 +24,9 @@ static const struct snapshot_dump *find_overlap(const struct snapshot *snapshot,
 static void add_dump(struct reader *reader, const struct ini_section *section,
 		     struct snapshot_dump dump)
 {
+	dump.bytes.size = MIN(dump.bytes.size, UINT64_MAX - dump.address);
+	if (!dump.bytes.size)
+		return;
 	const struct snapshot_dump *other = find_overlap(reader->snapshot, &dump);
 	if (!other)
 		vec_push(&reader->snapshot->dumps, dump);
@@ -49,6 +53,83 @@ static struct bytes part_of(struct reader *reader, const struct ini_section *sec
 	return cursor_bytes(&in, length ? MIN(length, in.left) : in.left);
 }
 
+/* An ELF file's loadable segments that have contents. */
+struct segments {
+	VEC(GElf_Phdr) list;
+	bool moves; /* it is position-independent */
+};
+
+/* None if it is no whole ELF file, as when memory was dumped from a loaded library's start. */
+static struct segments segments_of(struct bytes file)
+{
+	struct segments segments = {0};
+	GElf_Ehdr header;
+	size_t count = 0;
+	elf_version(EV_CURRENT);
+	Elf *elf = bytes_start_with(file, ELFMAG) ? elf_memory((char *)file.data, file.size) : NULL;
+	bool whole = elf && gelf_getehdr(elf, &header) && !elf_getphdrnum(elf, &count);
+	for (size_t i = 0; whole && i < MIN(count, MOST_DUMPS); i++) {
+		GElf_Phdr segment;
+		whole = gelf_getphdr(elf, (int)i, &segment);
+		if (!whole || segment.p_type != PT_LOAD || !segment.p_filesz)
+			continue;
+		whole = segment.p_offset <= file.size &&
+			segment.p_filesz <= file.size - segment.p_offset;
+		vec_push(&segments.list, segment);
+	}
+	segments.moves = whole && header.e_type == ET_DYN;
+	segments.list.count *= whole;
+	elf_end(elf);
+	return segments;
+}
+
+/* Whether its code is where it belongs if the file is laid at the address as it is. */
+static bool lies_as_loaded(const struct segments *segments, uint64_t address)
+{
+	const GElf_Phdr *first = segments->list.items;
+	uint64_t base = segments->moves && address ? first->p_vaddr - first->p_offset : address;
+	vec_each (segment, &segments->list)
+		if ((segment->p_flags & PF_X) && segment->p_vaddr - segment->p_offset != base)
+			return false;
+	return true;
+}
+
+/* An address of 0, or one that the file has itself, says nothing against where it was linked. */
+static uint64_t slide_of(const struct segments *segments, uint64_t address)
+{
+	uint64_t lowest = UINT64_MAX;
+	vec_each (segment, &segments->list) {
+		if (address - segment->p_vaddr < segment->p_filesz || address == segment->p_paddr)
+			return 0;
+		lowest = MIN(lowest, segment->p_vaddr);
+	}
+	return address ? address - lowest : 0;
+}
+
+/* False if the dump is not an ELF file that must be loaded by its segments. */
+static bool add_segments(struct reader *reader, const struct ini_section *section,
+			 struct snapshot_dump file)
+{
+	struct segments segments = segments_of(file.bytes);
+	bool is_elf = segments.list.count && !lies_as_loaded(&segments, file.address);
+	uint64_t slide = is_elf ? slide_of(&segments, file.address) : 0;
+	if (is_elf)
+		notes_add(reader->notes, "%s: [%s] is an ELF file, so its segments are loaded %s",
+			  section->file, section->name,
+			  slide ? "with the lowest at that address" : "where they were linked");
+	file.elf = reader_path(reader, file.name);
+	for (size_t i = 0; is_elf && i < segments.list.count; i++) {
+		const GElf_Phdr *segment = &segments.list.items[i];
+		struct snapshot_dump dump = file;
+		dump.address = segment->p_vaddr + slide;
+		dump.file_offset = segment->p_offset;
+		dump.bytes = (struct bytes){file.bytes.data + segment->p_offset, segment->p_filesz};
+		add_dump(reader, section, dump);
+	}
+	vec_free(&segments.list);
+	return is_elf;
+}
+
 static bool read_dump(struct reader *reader, const struct ini_section *section, int cpu,
 		      struct error *err)
 {
@@ -59,7 +140,7 @@ static bool read_dump(struct reader *reader, const struct ini_section *section, 
 	    !ini_number(section, "offset", &dump.file_offset, err) ||
 	    !ini_number(section, "length", &length, err))
 		return false;
-	if (reader->snapshot->dumps.count == MOST_DUMPS)
+	if (reader->snapshot->dumps.count >= MOST_DUMPS)
 		return fail(err, "%s: the snapshot has more than the limit of %d dumps",
 			    section->file, MOST_DUMPS);
 
@@ -72,10 +153,10 @@ static bool read_dump(struct reader *reader, const struct ini_section *section, 
 		notes_add(reader->notes,
 			  "%s: [%s] has an odd address, which is taken for Thumb code at %#" PRIx64,
 			  section->file, section->name, --dump.address);
+	if (!dump.file_offset && add_segments(reader, section, dump))
+		return true;
 	dump.bytes = part_of(reader, section, dump.bytes, dump.file_offset, length);
-	dump.bytes.size = MIN(dump.bytes.size, UINT64_MAX - dump.address);
-	if (dump.bytes.size)
-		add_dump(reader, section, dump);
+	add_dump(reader, section, dump);
 	return true;
 }
 

@@ -1,6 +1,9 @@
 #include "perfio/snapshot/port.h"
 
+#include "base/file.h"
+#include "base/memory.h"
 #include "base/spill.h"
+#include "perfio/format.h"
 
 enum {
 	PROBE_BLOCK_SIZE = 512,
@@ -12,6 +15,10 @@ enum {
 
 /* A half sync is its second half. Frames hold neither: 0xff would set the reserved ID 0x7f. */
 static const uint8_t full_sync[FULL_SYNC_SIZE] = {0xff, 0xff, 0xff, 0x7f};
+
+const char *const framing_formats[] = {[FRAMING_FRAMES] = "coresight",
+				       [FRAMING_RAW] = "source_data",
+				       [FRAMING_DSTREAM] = "dstream_coresight"};
 
 struct output {
 	struct spill spill;
@@ -35,17 +42,18 @@ static void put(struct output *out, const uint8_t *bytes, size_t size)
 	out->size += size;
 }
 
-static bool finish(struct output *out, struct builder *builder, struct aux_span *aux_span)
+static bool finish(struct output *out, struct aux_span *aux_span, struct bytes *copy)
 {
 	flush(out);
-	bool ok = !out->failed && spill_map(&out->spill, &aux_span->bytes, out->err);
-	if (ok)
-		builder_keep(builder, aux_span->bytes);
+	file_unmap(*copy);
+	*copy = (struct bytes){0};
+	bool ok = !out->failed && spill_map(&out->spill, copy, out->err);
+	aux_span->bytes = *copy;
 	spill_close(&out->spill);
 	return ok;
 }
 
-bool port_strip_probe(struct builder *builder, struct aux_span *aux_span, struct error *err)
+static bool strip_probe(struct aux_span *aux_span, struct bytes *copy, struct error *err)
 {
 	struct output out = {.err = err};
 	for (struct cursor in = cursor_over(aux_span->bytes, 0); in.left;) {
@@ -54,7 +62,7 @@ bool port_strip_probe(struct builder *builder, struct aux_span *aux_span, struct
 		put(&out, block.data, size);
 		aux_span->stripped += block.size - size;
 	}
-	return finish(&out, builder, aux_span);
+	return finish(&out, aux_span, copy);
 }
 
 static size_t find_sync(struct bytes bytes, size_t from)
@@ -63,6 +71,11 @@ static size_t find_sync(struct bytes bytes, size_t from)
 							  full_sync, FULL_SYNC_SIZE)
 						 : NULL;
 	return found ? (size_t)(found - bytes.data) : bytes.size;
+}
+
+bool port_has_sync(struct bytes bytes)
+{
+	return find_sync(bytes, 0) < bytes.size;
 }
 
 static bool is_half_sync(const uint8_t *at)
@@ -115,10 +128,11 @@ static void put_frames(struct output *out, struct bytes between, size_t lead,
 	aux_span->unframed += filled + between.size - at;
 }
 
-bool port_strip_syncs(struct builder *builder, struct aux_span *aux_span, struct error *err)
+/* Where there is no sync, the frames may begin anywhere. */
+static bool strip_syncs(struct aux_span *aux_span, struct bytes *copy, struct error *err)
 {
 	struct bytes bytes = aux_span->bytes;
-	aux_span->seek_alignment = find_sync(bytes, 0) == bytes.size;
+	aux_span->seek_alignment = !port_has_sync(bytes);
 	if (aux_span->seek_alignment || (!aux_span->stripped && has_only_barriers(bytes)))
 		return true;
 
@@ -130,5 +144,20 @@ bool port_strip_syncs(struct builder *builder, struct aux_span *aux_span, struct
 		aux_span->stripped += sync < bytes.size ? FULL_SYNC_SIZE : 0;
 		at = sync + FULL_SYNC_SIZE;
 	}
-	return finish(&out, builder, aux_span);
+	return finish(&out, aux_span, copy);
+}
+
+bool port_read_buffer(struct bytes bytes, enum framing framing, uint32_t index,
+		      struct aux_span *aux_span, struct bytes *copy, struct error *err)
+{
+	*copy = (struct bytes){0};
+	*aux_span = (struct aux_span){.bytes = bytes,
+				      .ring = index,
+				      .cpu = -1,
+				      .tid = -1,
+				      .stop_cpu = -1,
+				      .until = index + 1,
+				      .raw = framing == FRAMING_RAW};
+	return (framing != FRAMING_DSTREAM || strip_probe(aux_span, copy, err)) &&
+	       (aux_span->raw || strip_syncs(aux_span, copy, err));
 }

@@ -1,5 +1,6 @@
 #include "perfio/snapshot/snapshot.h"
 
+#include "base/file.h"
 #include "base/table.h"
 #include "perfio/registers.h"
 
@@ -61,6 +62,7 @@ void snapshot_free(struct snapshot *snapshot)
 	vec_free(&snapshot->sources);
 	vec_free(&snapshot->units);
 	vec_free(&snapshot->aux_spans);
+	file_unmap(snapshot->copy);
 	arena_free(&snapshot->arena);
 	free(snapshot);
 }

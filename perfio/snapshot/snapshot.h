@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "perfio/recording.h"
+#include "perfio/snapshot/port.h"
 
 /* Its place among the cores is its CPU number. */
 struct snapshot_core {
@@ -22,6 +23,7 @@ static inline int snapshot_tid(int cpu)
 struct snapshot_dump {
 	int cpu;
 	const char *name; /* of its file, as the snapshot spells it */
+	const char *elf;  /* the file's path, if this is one of an ELF file's segments; else NULL */
 	uint64_t address, file_offset;
 	struct bytes bytes; /* never empty; the same part of a file is at the same place */
 };
@@ -48,7 +50,6 @@ struct snapshot_file {
 };
 
 struct snapshot {
-	bool bare; /* it was made up for a trace buffer that came with no ini files */
 	VEC(struct snapshot_file) files; /* one may repeat */
 	VEC(struct snapshot_core) cores;
 	VEC(struct snapshot_dump) dumps;
@@ -60,6 +61,11 @@ struct snapshot {
 	VEC(struct aux_span) aux_spans;
 	struct time_conversion clock;
 	struct arena arena;
+
+	/* See bare.h. */
+	bool bare;
+	enum framing framing;
+	struct bytes source, copy; /* the buffer, and what port_read_buffer made of it */
 };
 
 /* Fills in the recording's trace, from the AUX spans that the snapshot has now. */

@@ -3,13 +3,11 @@
 
 #include "perfio/registers.h"
 #include "perfio/snapshot/reader.h"
-
-#define AT(member) offsetof(struct trace_unit, member)
+#include "perfio/snapshot/unit_registers.h"
 
 enum {
 	NO_PROTOCOL = -1,
 	TRACE_ID_MASK = 0x7f,
-	ETE_DEVARCH = 0x47705a13,
 };
 
 static const struct source_type {
@@ -23,25 +21,6 @@ static const struct source_type {
     {"ETM4", PROTOCOL_ETMV4, "TRCTRACEIDR", 0}, {"ETMv4", PROTOCOL_ETMV4, "TRCTRACEIDR", 0},
     {"ETE", PROTOCOL_ETE, "TRCTRACEIDR", 0},    {"STM", NO_PROTOCOL, "STMTCSR", 16},
     {"ITM", NO_PROTOCOL, "ITMTCR", 16},
-};
-
-/* What stands in for a register that is left out is the value of a common core. */
-static const struct unit_register {
-	const char *name;
-	size_t offset;
-	uint32_t usual[PROTOCOL_ETE + 1];
-	bool etmv4; /* and ETE; else ETMv3 and PTM */
-	bool may_matter;
-} unit_registers[] = {
-    {"ETMCR", AT(etmcr), {0}, false, true},
-    {"ETMIDR", AT(idr), {0x410cf250, 0x411cf312}, false, true},
-    {"ETMCCER", AT(ccer), {0x344008f2, 0x34c01ac2}, false, true},
-    {"TRCCONFIGR", AT(configr), {0, 0, 1, 1}, true, true},
-    {"TRCIDR0", AT(idr0), {0, 0, 0x28000ea1, 0x2801cea1}, true, true},
-    {"TRCIDR1", AT(idr1), {0, 0, 0x4100f403, 0x4100fff0}, true, false},
-    {"TRCIDR2", AT(idr2), {0, 0, 0x00000488, 0xd0001088}, true, true},
-    {"TRCIDR8", AT(idr8), {0}, true, false},
-    {"TRCDEVARCH", AT(devarch), {0, 0, 0, ETE_DEVARCH}, true, false},
 };
 
 static const struct source_type *type_named(const char *name)
@@ -92,7 +71,7 @@ static bool read_registers(struct reader *reader, const struct ini_section *regi
 {
 	for (size_t i = 0; i < COUNT_OF(unit_registers); i++) {
 		const struct unit_register *row = &unit_registers[i];
-		if (row->etmv4 != (unit->protocol >= PROTOCOL_ETMV4))
+		if (!unit_has_register(unit->protocol, row))
 			continue;
 		uint64_t value = row->usual[unit->protocol];
 		if (!ini_number(registers, row->name, &value, err))
@@ -102,7 +81,7 @@ static bool read_registers(struct reader *reader, const struct ini_section *regi
 				  "%s: [regs] has no %s, so %#x is assumed: add it if the trace "
 				  "decodes wrongly",
 				  registers->file, row->name, (unsigned)value);
-		memcpy((char *)unit + row->offset, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+		*unit_register_in(unit, row) = (uint32_t)value;
 	}
 	return true;
 }
