@@ -172,18 +172,6 @@ static bool add_sample(struct sample_sink *sink, const struct sample *sample)
 	return true;
 }
 
-static void ignore_ranges(void *context, unsigned worker, const struct trace_unit *unit,
-			  const struct range *ranges, uint32_t count)
-{
-	(void)context, (void)worker, (void)unit, (void)ranges, (void)count;
-}
-
-static void ignore_repeats(void *context, unsigned worker, const struct range *ranges,
-			   uint32_t count, uint64_t times)
-{
-	(void)context, (void)worker, (void)ranges, (void)count, (void)times;
-}
-
 static int start(struct etm_recording *recording, enum etm_records records,
 		 const struct bytes *trace)
 {
@@ -208,9 +196,7 @@ static int start(struct etm_recording *recording, enum etm_records records,
 		return handle_fail(ETM_ERROR_INPUT, "%s", err.message);
 	pass->records = records;
 	if (records == ETM_RUNS && !filter_selects_code(session->filter))
-		decoder_preview(session->decoder, (struct preview){.look = ignore_ranges,
-								   .repeat = ignore_repeats,
-								   .alone = true});
+		decoder_fill_lazily(session->decoder);
 	if (records == ETM_SAMPLES) {
 		pass->sink.sample = add_sample;
 		pass->sampling = (struct sampling){

@@ -9,6 +9,22 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->losses);
 }
 
+void batch_fill(struct batch *batch, struct path_store *store, size_t start, size_t count)
+{
+	/* The last use that starts by `start`. Most calls are for one of the batch's ends. */
+	const struct path_use *uses = batch->path_uses.items;
+	size_t low = 0, high = batch->path_uses.count;
+	if (high && uses[high - 1].start <= start)
+		low = high - 1;
+	while (start && high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+		*(uses[middle].start <= start ? &low : &high) = middle;
+	}
+	for (; low < batch->path_uses.count && uses[low].start < start + count; low++)
+		path_expand(path_at(store, uses[low].path.place), uses[low].address,
+			    &batch->ranges.items[uses[low].start]);
+}
+
 static struct loss *loss_for(struct batch *batch, struct absence absence)
 {
 	vec_each (loss, &batch->losses)
@@ -178,17 +194,16 @@ void batch_builder_resume(struct batch_builder *builder, uint64_t position)
 	batch_builder_confirm(builder, position);
 }
 
-/* Lists no path that ends after that many ranges, and so fills in their blocks. */
+/* Lists no path that ends after that many ranges, and so fills in their ranges. */
 static void unlist_paths(struct batch_builder *builder, size_t kept)
 {
 	struct batch *batch = builder->batch;
 	for (; batch->path_uses.count; batch->path_uses.count--) {
 		const struct path_use *use = vec_last(&batch->path_uses);
-		const struct path *path = paths_at(builder->paths, use->place);
+		const struct path *path = path_at(builder->paths->store, use->path.place);
 		if (use->start + path->count <= kept)
 			break;
-		if (builder->skips_paths)
-			path_expand(path, &batch->ranges.items[use->start]);
+		path_expand(path, use->address, &batch->ranges.items[use->start]);
 	}
 }
 

@@ -19,11 +19,6 @@ struct stamp {
 	uint32_t ranges, instructions; /* of the run, before it */
 };
 
-struct path_use {
-	uint32_t place; /* in the store of paths */
-	uint32_t start; /* among the batch's ranges */
-};
-
 /* Until the merge, a run's time is the trace's timestamp, or 0 for that of the run before. */
 struct batch {
 	VEC(struct range) ranges;
@@ -68,6 +63,9 @@ struct batch_builder {
 };
 
 void batch_free(struct batch *);
+
+/* Fills in those of the ranges that lie in listed paths. */
+void batch_fill(struct batch *, struct path_store *, size_t start, size_t count);
 
 void batch_builder_open(struct batch_builder *, struct batch *, uint64_t position);
 

@@ -280,7 +280,6 @@ void decoder_copy_blocks(struct decoder *decoder)
 
 void decoder_preview(struct decoder *decoder, struct preview preview)
 {
-	preview.alone = preview.alone && decoder->plan.options.engine != ENGINE_VERIFY;
 	decoder->workers.preview = preview;
 	for (size_t i = 0; i < decoder->plan.streams.count; i++)
 		decoder->lanes[i].stream.previewed = true;
@@ -301,6 +300,23 @@ struct job *decoder_hold(struct decoder *decoder)
 void decoder_release(struct job *job)
 {
 	job_release(job);
+}
+
+void decoder_fill_lazily(struct decoder *decoder)
+{
+	decoder->workers.fills_lazily = decoder->plan.options.engine != ENGINE_VERIFY;
+}
+
+void decoder_fill_held(struct job *job, const struct range *ranges, size_t count)
+{
+	if (job->unfilled)
+		batch_fill(&job->batch, job->unfilled, (size_t)(ranges - job->batch.ranges.items),
+			   count);
+}
+
+void decoder_fill(struct decoder *decoder, const struct range *ranges, size_t count)
+{
+	decoder_fill_held(first_lane(decoder)->job, ranges, count);
 }
 
 uint64_t decoder_moment(const struct decoder *decoder)

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "decoder/options.h"
+#include "decoder/preview.h"
 
 enum decoder_outcome {
 	DECODER_OK,
@@ -62,6 +63,16 @@ const struct patch_summary *decoder_patch_summary(const struct decoder *);
 /* Keeps the last run's ranges valid until it is released, which must be before decoder_free. */
 struct job *decoder_hold(struct decoder *);
 void decoder_release(struct job *);
+
+/*
+ * For a consumer that reads few ranges: they are then valid only once it has asked for them. Call
+ * it before the first run.
+ */
+void decoder_fill_lazily(struct decoder *);
+
+/* Asks for ranges of the last run or its batch, or for ranges that are held. */
+void decoder_fill(struct decoder *, const struct range *, size_t count);
+void decoder_fill_held(struct job *, const struct range *, size_t count);
 
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);

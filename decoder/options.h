@@ -22,26 +22,4 @@ struct decoder_options {
 	void *progress_context;
 };
 
-/* For work on ranges that needs no order, done while they are in the decoding core's cache. */
-struct preview {
-	/*
-	 * Ranges in a row, of one run. worker is below decoder_worker_count. Without `repeat` it
-	 * sees whole runs, and so none is split at a timestamp: their times and their order are
-	 * rough.
-	 */
-	void (*look)(void *context, unsigned worker, const struct trace_unit *,
-		     const struct range *, uint32_t count);
-
-	/*
-	 * Optional. Takes ranges that ran many times, which `look` then does not see. They have no
-	 * addresses, and all end in waypoints. One call may come on another thread than the
-	 * worker's, when that is idle.
-	 */
-	void (*repeat)(void *context, unsigned worker, const struct range *, uint32_t count,
-		       uint64_t times);
-	void *context;
-	bool
-	    alone; /* with `repeat`: no one reads the runs' ranges, so they need not be filled in */
-};
-
 #endif

@@ -7,7 +7,7 @@ enum {
 	MOST_PATHS = SLOTS / 2,
 	PLACE_BITS = 22,
 	STORE_SIZE = 3 << 20, /* untouched until used */
-	FIRST_PLACE = 32,
+	FIRST_PLACE = 64,     /* past the holders, and their cache line */
 	LARGEST_PATH =
 	    sizeof(struct path) + (PATH_MOST_RANGES + PATH_COPY_RANGES) * sizeof(struct path_range),
 	SIGHTINGS = 3, /* before the one that makes a path */
@@ -18,7 +18,20 @@ enum {
 
 void paths_free(struct paths *paths)
 {
-	free(paths->store);
+	path_store_release(paths->store);
+}
+
+struct path_store *path_store_hold(struct path_store *store)
+{
+	if (store)
+		store->holders++;
+	return store;
+}
+
+void path_store_release(struct path_store *store)
+{
+	if (store && !--store->holders)
+		free(store);
 }
 
 static size_t size_of(const struct path *path)
@@ -42,14 +55,16 @@ static uint32_t *slot_for(struct paths *paths, const struct block *first, uint64
 	uint64_t hash = hash_of(first, packets);
 	for (size_t at = hash >> (64 - PATH_SLOT_BITS);; at++) {
 		uint32_t *slot = &paths->slots[at % SLOTS], place = *slot ^ tag_of(hash);
-		if (!*slot || (place <= PLACE_MASK && paths_at(paths, place)->packets == packets &&
-			       paths_at(paths, place)->first == first))
+		if (!*slot ||
+		    (place <= PLACE_MASK && path_at(paths->store, place)->packets == packets &&
+		     path_at(paths->store, place)->first == first))
 			return slot;
 	}
 }
 
 uint32_t paths_find(struct paths *paths, const struct block *first, uint64_t packets)
 {
+	__builtin_prefetch(&paths->seen[hash_of(first, packets) >> (64 - PATH_SLOT_BITS)]);
 	return *slot_for(paths, first, packets) & PLACE_MASK;
 }
 
@@ -74,10 +89,12 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 	uint64_t hash = hash_of(ranges->block, packets);
 	if (!has_repeated(paths, hash) || paths_are_full(paths))
 		return;
-	if (!paths->store)
+	if (!paths->store) {
 		paths->store = memory_resize(NULL, STORE_SIZE, 1);
+		atomic_init(&paths->store->holders, 1);
+	}
 	uint32_t place = (uint32_t)(FIRST_PLACE + paths->size), instructions = 0;
-	struct path *path = paths_at(paths, place);
+	struct path *path = path_at(paths->store, place);
 	bool fits = step == (int32_t)step;
 	for (uint32_t i = 0; i < count; i++) {
 		int64_t block = (intptr_t)ranges[i].block - (intptr_t)ranges->block;
@@ -95,26 +112,26 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 	paths->count++;
 }
 
-void path_expand(const struct path *path, struct range *out)
+void path_expand(const struct path *path, uint64_t address, struct range *out)
 {
 	for (unsigned i = 0; i < path->count; i++)
 		out[i] = (struct range){
 		    (const void *)((const char *)path->first + path->ranges[i].block),
-		    (uint64_t)(int64_t)path->ranges[i].start_and_taken};
+		    address + (uint64_t)path->ranges[i].start_and_taken};
 }
 
-void paths_flush(struct paths *paths, const struct preview *preview, unsigned worker)
+const struct path *paths_next(const struct paths *paths, const struct path *path)
 {
-	for (size_t at = 0; preview->repeat && at < paths->size;) {
-		const struct path *path = paths_at(paths, (uint32_t)(FIRST_PLACE + at));
-		at += size_of(path);
-		if (!path->repeats)
-			continue;
-		struct range ranges[PATH_MOST_RANGES];
-		path_expand(path, ranges);
-		preview->repeat(preview->context, worker, ranges, path->count, path->repeats);
-	}
+	size_t place = path ? (size_t)((const char *)path - (char *)paths->store) + size_of(path)
+			    : FIRST_PLACE;
+	return place < FIRST_PLACE + paths->size ? path_at(paths->store, (uint32_t)place) : NULL;
+}
+
+void paths_clear(struct paths *paths)
+{
 	memset(paths->recent, 0, sizeof paths->recent);
 	memset(paths->slots, 0, sizeof paths->slots);
+	path_store_release(paths->store);
+	paths->store = NULL;
 	paths->size = paths->count = 0;
 }

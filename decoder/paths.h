@@ -6,7 +6,7 @@
 #ifndef DECODER_PATHS_H
 #define DECODER_PATHS_H
 
-#include "decoder/options.h"
+#include "decoder/run.h"
 
 enum {
 	PATH_PACKETS = 7,     /* at most, so that they are found in one word */
@@ -27,17 +27,34 @@ struct path {
 	uint64_t packets; /* their bytes */
 	uint32_t instructions : 24, count : 8;
 	int32_t step;     /* from its start to where it leads, or PATH_TARGET_DUE */
-	uint64_t repeats; /* that the preview has not been told of */
+	uint64_t repeats; /* the preview's to count in; 0 at first */
 	struct path_range ranges[];
+};
+
+struct path_ref {
+	uint32_t place : 24; /* in the store */
+	uint32_t count : 8;  /* of its ranges */
+};
+
+/* A path in a batch. */
+struct path_use {
+	struct path_ref path;
+	uint32_t start; /* among the batch's ranges */
+	uint64_t address;
 };
 
 /* A path at an address, in one view: all that the hot loop needs of it, in one cache line. */
 struct recent_path {
 	uint64_t address, packets;
 	uint32_t view_id; /* 0 if the entry is empty */
-	uint32_t place;
-	uint32_t instructions : 24, count : 8;
+	struct path_ref path;
+	uint32_t instructions;
 	int32_t step;
+};
+
+/* Paths lie here, and stay as they are for as long as it has a holder. Any thread may let go. */
+struct path_store {
+	_Atomic uint32_t holders;
 };
 
 /* Zeroed is empty. */
@@ -46,7 +63,7 @@ struct paths {
 	uint32_t slots[1 << PATH_SLOT_BITS]; /* a tag over a place in the store; 0 for none */
 	uint8_t
 	    seen[1 << PATH_SLOT_BITS]; /* a tag of the last walk that missed there, and how often */
-	char *store;
+	struct path_store *store;      /* or NULL */
 	size_t size, count;
 };
 
@@ -59,17 +76,23 @@ uint32_t paths_find(struct paths *, const struct block *first, uint64_t packets)
 void paths_offer(struct paths *, uint64_t packets, const struct range *, uint32_t count,
 		 int64_t step);
 
-/* Gives its ranges, as if it began at address 0. */
-void path_expand(const struct path *, struct range *out);
+/* Gives its ranges, from that address on. */
+void path_expand(const struct path *, uint64_t address, struct range *out);
+
+/* Both take NULL. */
+struct path_store *path_store_hold(struct path_store *);
+void path_store_release(struct path_store *);
 
 bool paths_are_full(const struct paths *);
 
-/* Reports the repeats to the preview, and forgets all paths. None may be in use. */
-void paths_flush(struct paths *, const struct preview *, unsigned worker);
+/* The path after that one; the first after NULL; NULL after the last. */
+const struct path *paths_next(const struct paths *, const struct path *);
 
-static inline struct path *paths_at(const struct paths *paths, uint32_t place)
+void paths_clear(struct paths *);
+
+static inline struct path *path_at(struct path_store *store, uint32_t place)
 {
-	return (void *)(paths->store + place);
+	return (void *)((char *)store + place);
 }
 
 static inline struct recent_path *paths_recent(struct paths *paths, uint64_t address,

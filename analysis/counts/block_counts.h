@@ -19,10 +19,14 @@ void block_counts_add(block_counts *, const struct range *, uint32_t count);
 struct block_counter {
 	block_counts *by_worker;
 	unsigned workers;
+
+	/* If set, any thread shows it the ranges that lie in no path, some of one run at a time. */
+	void (*loose)(struct block_counter *, const struct trace_unit *, const struct range *,
+		      uint32_t count);
 };
 
-/* Gives what to pass to decoder_preview. */
-struct preview block_counter_open(struct block_counter *, const struct decoder *);
+/* Before the first run. */
+void block_counter_open(struct block_counter *, struct decoder *);
 
 /* After the last run: adds the workers' counts to the sum. */
 void block_counter_close(struct block_counter *, block_counts *sum);

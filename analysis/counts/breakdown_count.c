@@ -15,18 +15,26 @@ struct latest {
 	const struct thread_state *thread_state;
 };
 
+/* Where the thread that last entered a function keeps its row. */
+struct entered {
+	const struct inclusive *thread;
+	uint32_t place;
+};
+
 struct counter {
 	struct call_sink sink; /* first, so that it leads here */
 	struct breakdown *breakdown;
 	struct feed feed;
 	block_counts blocks;
 	struct block_rows rows;
-	struct callstacks *stacks; /* NULL if there are no inclusive counts */
-	struct latest *latest;     /* by stream */
-	struct table threads;      /* struct inclusive, by thread and CPU */
-	struct table known;        /* a call site's list of lines, plus 1 */
-	struct table by_context;   /* rows plus 1, by thread state, and CPU and row */
-	VEC(uint32_t) by_function; /* rows plus 1, by the function's id */
+	struct callstacks *stacks;    /* NULL if there are no inclusive counts */
+	struct latest *latest;        /* by stream */
+	struct table threads;         /* struct inclusive, by thread and CPU */
+	struct table known;           /* a call site's list of lines, plus 1 */
+	struct table by_context;      /* rows plus 1, by thread state, and CPU and row */
+	VEC(uint32_t) by_function;    /* rows plus 1, by the function's id */
+	VEC(struct entered) entered;  /* by the function's id; empty if rows are split by context */
+	struct block_counter workers; /* zeroed if `blocks` is counted here */
 };
 
 static struct inclusive *thread_of(struct counter *counter, const struct thread_state *thread_state,
@@ -89,8 +97,8 @@ static void add_self(struct counter *counter, const struct function *function,
 		inclusive_sum(&counter->breakdown->rows.items[row].self, more);
 }
 
-static void enter_function(struct call_sink *sink, struct call_thread *thread,
-			   const struct call *call)
+static __attribute__((noinline)) void
+enter_afresh(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct counter *counter = (struct counter *)sink;
 	const struct folded_stub *stub = &thread->stub;
@@ -99,8 +107,26 @@ static void enter_function(struct call_sink *sink, struct call_thread *thread,
 		add_self(counter, stub->function, thread,
 			 call_totals_between(stub->spent, (struct call_totals){0}));
 	}
-	inclusive_enter(user_of(counter, thread), function_row(counter, call->function, thread),
-			thread, call);
+	uint32_t row = function_row(counter, call->function, thread);
+	uint32_t place = inclusive_place(user_of(counter, thread), row);
+	inclusive_enter_place(thread->user, place, thread, call);
+	if (counter->breakdown->splits & SPLIT_CONTEXT)
+		return;
+	while (counter->entered.count <= call->function->id)
+		vec_push(&counter->entered, (struct entered){0});
+	counter->entered.items[call->function->id] = (struct entered){thread->user, place};
+}
+
+static void enter_function(struct call_sink *sink, struct call_thread *thread,
+			   const struct call *call)
+{
+	const struct counter *counter = (struct counter *)sink;
+	uint32_t id = call->function->id;
+	if (id < counter->entered.count && thread->user &&
+	    counter->entered.items[id].thread == thread->user && !thread->stub.function)
+		inclusive_enter_place(thread->user, counter->entered.items[id].place, thread, call);
+	else
+		enter_afresh(sink, thread, call);
 }
 
 static void leave_function(struct call_sink *sink, struct call_thread *thread,
@@ -214,7 +240,7 @@ static struct latest count_run(struct counter *counter, const struct run *run)
 	counter->breakdown->total.instructions += run->instructions;
 	if (counter->breakdown->splits & SPLIT_CONTEXT)
 		count_in_context(counter, run);
-	else
+	else if (!counter->workers.workers)
 		block_counts_add(&counter->blocks, run->ranges, run->count);
 	if (counter->breakdown->key == BY_LINE && counter->stacks) {
 		latest.thread = thread_of(counter, run->thread_state, run->cpu);
@@ -249,6 +275,7 @@ static void take_run(struct counter *counter, const struct run *run)
 
 static void add_up(struct counter *counter)
 {
+	block_counter_close(&counter->workers, &counter->blocks);
 	vec_each (ran, &counter->blocks) {
 		if (!ran->block)
 			continue;
@@ -275,6 +302,17 @@ static void add_up(struct counter *counter)
 	}
 }
 
+/* Has the workers count the blocks, unless a filter or a split needs the runs as they are merged.
+ */
+static void share_out(struct counter *counter, const struct session *session)
+{
+	if (filter_selects_context(session->filter))
+		return;
+	decoder_split_runs(session->decoder, SPLIT_FOR_ORDER);
+	if (!counter->feed.places_blocks && !(counter->breakdown->splits & SPLIT_CONTEXT))
+		block_counter_open(&counter->workers, session->decoder);
+}
+
 void breakdown_count(struct breakdown *breakdown, const struct session *session)
 {
 	struct counter counter = {
@@ -287,6 +325,7 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	};
 	if (!breakdown->self_only)
 		counter.stacks = callstacks_open(&counter.sink, session, session->decoder);
+	share_out(&counter, session);
 	for (const struct run *run; (run = feed_next(&counter.feed));)
 		take_run(&counter, run);
 	if (counter.stacks)
@@ -305,4 +344,5 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	table_free(&counter.known);
 	table_free(&counter.by_context);
 	vec_free(&counter.by_function);
+	vec_free(&counter.entered);
 }

@@ -1,6 +1,6 @@
 #include "analysis/counts/fallthrough_ranges.h"
 
-#include "analysis/counts/fallthrough_table.h"
+#include "analysis/counts/fallthrough_paths.h"
 #include "analysis/counts/feed.h"
 
 /* What a stream has run since its last fall-through range was counted. */
@@ -20,7 +20,7 @@ struct counter {
 	struct feed feed;
 	const struct fallthrough_sink *sink;
 	struct fallthrough_table table;
-	struct fallthrough_table *inner; /* by worker: those inside runs. NULL if table has them. */
+	struct fallthrough_paths *inner; /* by worker: those inside runs. NULL if table has them. */
 	struct open_fallthrough *streams;
 	struct table cut_branches; /* those whose target did not run next */
 	struct arena arena;
@@ -74,7 +74,8 @@ static void close_fallthrough(struct counter *counter, struct open_fallthrough *
 			      const struct block *next)
 {
 	if (open->first)
-		fallthrough_table_add(&counter->table, open->first, open->last.block, next);
+		fallthrough_table_add(&counter->table, (struct fallthrough_entry){
+							   open->first, open->last.block, next, 1});
 	open->first = NULL;
 }
 
@@ -87,19 +88,21 @@ static uint32_t first_fallthrough_end(const struct range *ranges, uint32_t count
 	return at;
 }
 
-static void add_inner_fallthroughs(void *context, unsigned worker, const struct trace_unit *unit,
-				   const struct range *ranges, uint32_t count)
+static void add_inner_fallthroughs(void *context, unsigned worker, const struct previewed_run *run)
 {
-	(void)unit;
 	const struct counter *counter = context;
-	uint32_t start = first_fallthrough_end(ranges, count) + 1;
-	if (start < count)
-		fallthrough_table_add_ranges(&counter->inner[worker], ranges[start].block,
-					     ranges + start, count - start);
+	uint32_t start =
+	    run->start + first_fallthrough_end(run->ranges + run->start, run->end - run->start) + 1;
+	if (start < run->end)
+		fallthrough_paths_add(&counter->inner[worker], run, start);
 }
 
-/* Adds what the workers have not. Gives the block at which the run's last fall-through range began.
- */
+static void forget_paths(void *context, unsigned worker, const struct paths *paths)
+{
+	fallthrough_paths_flush(&((struct counter *)context)->inner[worker], paths->store);
+}
+
+/* Adds what the workers have not. Gives where the run's last fall-through range began. */
 static const struct block *add_ranges(struct counter *counter, const struct block *first,
 				      const struct run *run)
 {
@@ -109,7 +112,9 @@ static const struct block *add_ranges(struct counter *counter, const struct bloc
 	uint32_t end = first_fallthrough_end(ranges, run->count), start = run->count - 1;
 	if (end == start)
 		return first;
-	fallthrough_table_add(&counter->table, first, ranges[end].block, ranges[end + 1].block);
+	fallthrough_table_add(
+	    &counter->table,
+	    (struct fallthrough_entry){first, ranges[end].block, ranges[end + 1].block, 1});
 	while (!range_taken(&ranges[start - 1]))
 		start--;
 	return ranges[start].block;
@@ -223,8 +228,8 @@ static unsigned share_out(struct counter *counter)
 		return 0;
 	unsigned workers = decoder_worker_count(session->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	decoder_preview(session->decoder,
-			(struct preview){.look = add_inner_fallthroughs, .context = counter});
+	decoder_preview(session->decoder, (struct preview){add_inner_fallthroughs, forget_paths,
+							   counter, .keeps_runs_whole = true});
 	return workers;
 }
 
@@ -243,8 +248,10 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 		close_fallthrough(&counter, &counter.streams[i], NULL);
 
 	give_table(&counter.feed, sink, &counter.table);
-	for (unsigned i = 0; i < workers; i++)
-		give_table(&counter.feed, sink, &counter.inner[i]);
+	for (unsigned i = 0; i < workers; i++) {
+		free(counter.inner[i].cache); /* left if the decode failed */
+		give_table(&counter.feed, sink, &counter.inner[i].table);
+	}
 	for (struct table_entry *entry = NULL; (entry = table_next(&counter.cut_branches, entry));)
 		give_branch(&counter.feed, sink, entry->pointer);
 

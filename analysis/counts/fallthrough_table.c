@@ -74,16 +74,17 @@ void fallthrough_table_free(struct fallthrough_table *table)
 	table_free(&table->far_numbers);
 }
 
-static __attribute__((noinline)) void add_near(struct fallthrough_table *table, uint64_t key)
+static __attribute__((noinline)) void add_near(struct fallthrough_table *table, uint64_t key,
+					       uint64_t count)
 {
 	struct packed_fallthrough *entry = slot_for(table, key);
 	if (!entry->count) {
-		*entry = (struct packed_fallthrough){key, 1};
+		*entry = (struct packed_fallthrough){key, count};
 		if (++table->count * 2 > table->capacity)
 			resize(table, 64 - table->shift + 1);
 		return;
 	}
-	entry->count++;
+	entry->count += count;
 	/* The busier of two entries that collide takes the slot that is probed first. */
 	struct packed_fallthrough *own = first_slot(table->near, table->shift, key);
 	if (entry->count > 2 * own->count) {
@@ -103,8 +104,9 @@ static void add_far(struct fallthrough_table *table, struct fallthrough_entry fa
 	if (!entry->number) {
 		vec_push(&table->far, fallthrough);
 		entry->number = table->far.count;
+	} else {
+		table->far.items[entry->number - 1].count += fallthrough.count;
 	}
-	table->far.items[entry->number - 1].count++;
 }
 
 /* A taken branch, as the distances of the block that it ends and of the block that it enters. */
@@ -118,18 +120,19 @@ static inline uint64_t key_of(uint64_t pair_before, uint64_t pair)
 	return (pair_before & NEAR_MASK) << (2 * NUMBER_BITS - BLOCK_BITS) | pair >> BLOCK_BITS;
 }
 
-void fallthrough_table_add(struct fallthrough_table *table, const struct block *first,
-			   const struct block *last, const struct block *next)
+void fallthrough_table_add(struct fallthrough_table *table, struct fallthrough_entry added)
 {
+	const struct block *first = added.first, *last = added.last, *next = added.next;
 	if (!table->near)
 		start_at(table, first);
 	uint64_t to_first = distance_of(table->base, first);
 	uint64_t to_last = distance_of(table->base, last);
 	uint64_t to_next = next ? distance_of(table->base, next) : 0;
 	if ((to_first | to_last | to_next) & ~NEAR_MASK)
-		add_far(table, (struct fallthrough_entry){first, last, next, 0});
+		add_far(table, added);
 	else
-		add_near(table, key_of(to_first, pair_of(to_last, to_next)) | (next ? 0 : NO_NEXT));
+		add_near(table, key_of(to_first, pair_of(to_last, to_next)) | (next ? 0 : NO_NEXT),
+			 added.count);
 }
 
 /*
@@ -162,7 +165,9 @@ static const struct block *add_batch(struct fallthrough_table *table, const stru
 	if (!end) {
 		for (const struct range *range = ranges; range < stop; range++)
 			if (range_taken(range)) {
-				fallthrough_table_add(table, first, range[0].block, range[1].block);
+				fallthrough_table_add(
+				    table, (struct fallthrough_entry){first, range[0].block,
+								      range[1].block, 1});
 				first = range[1].block;
 			}
 		return first;
@@ -173,7 +178,7 @@ static const struct block *add_batch(struct fallthrough_table *table, const stru
 		if (__builtin_expect(entry->key == key, 1))
 			entry->count++;
 		else
-			add_near(table, key);
+			add_near(table, key, 1);
 	}
 	return block_in(table, end[-1] >> BLOCK_BITS, 0);
 }

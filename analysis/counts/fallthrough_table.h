@@ -25,8 +25,7 @@ struct fallthrough_table {
 
 void fallthrough_table_free(struct fallthrough_table *);
 
-void fallthrough_table_add(struct fallthrough_table *, const struct block *first,
-			   const struct block *last, const struct block *next);
+void fallthrough_table_add(struct fallthrough_table *, struct fallthrough_entry);
 
 /*
  * Adds the fall-through ranges that end before the last of the ranges, of which the first began at

@@ -25,10 +25,12 @@ struct inclusive {
 	uint64_t starts;
 };
 
-/* As a struct call_sink hears of them. The number is a row's, or INCLUSIVE_NO_ROW. */
+/* As a struct call_sink hears of it. The number is a row's, or INCLUSIVE_NO_ROW. */
 void inclusive_enter(struct inclusive *, uint32_t number, const struct call_thread *,
 		     const struct call *);
-void inclusive_leave(struct inclusive *, const struct call_thread *);
+
+/* Where the thread keeps that row, for a caller that can remember it; or INCLUSIVE_NO_ROW. */
+uint32_t inclusive_place(struct inclusive *, uint32_t number);
 
 /* Adds what ran in the row itself, unless a frame that has the row already counts it. */
 void inclusive_add(struct inclusive *, uint32_t number, struct call_totals);
@@ -39,6 +41,41 @@ static inline void inclusive_sum(struct call_totals *sum, struct call_totals mor
 {
 	sum->instructions += more.instructions;
 	sum->cycles += more.cycles;
+}
+
+static inline struct inclusive_row *inclusive_row_at(struct inclusive *inclusive, uint32_t place)
+{
+	struct inclusive_row *row = &inclusive->rows.items[place];
+	if (row->start != inclusive->starts) {
+		row->start = inclusive->starts;
+		row->at_start = row->total;
+	}
+	return row;
+}
+
+static inline void inclusive_enter_place(struct inclusive *inclusive, uint32_t place,
+					 const struct call_thread *thread, const struct call *call)
+{
+	inclusive->starts += call->kind == CALL_OPEN && !thread->depth;
+	vec_push(&inclusive->frames, place);
+	if (place == INCLUSIVE_NO_ROW)
+		return;
+	struct inclusive_row *row = inclusive_row_at(inclusive, place);
+	if (row->open++)
+		return;
+	row->since = call->entered;
+	/* A revealed frame spans all that the row was given since the start. */
+	if (call->kind == CALL_REVEALED)
+		row->total = row->at_start;
+}
+
+static inline void inclusive_leave(struct inclusive *inclusive, const struct call_thread *thread)
+{
+	uint32_t place = inclusive->frames.items[--inclusive->frames.count];
+	struct inclusive_row *row =
+	    place == INCLUSIVE_NO_ROW ? NULL : &inclusive->rows.items[place];
+	if (row && !--row->open)
+		inclusive_sum(&row->total, call_totals_between(row->since, thread->totals));
 }
 
 #endif

@@ -4,18 +4,16 @@
 #include "base/table.h"
 
 struct counter {
-	struct block_counter blocks; /* first, so that its preview leads here */
-	struct preview preview;
+	struct block_counter blocks; /* first, so that it leads here */
 	const struct trace_unit *units;
 	_Atomic uint64_t *splits; /* by unit */
 };
 
-/* A range that runs on into another mapping comes in parts, but counts once. */
-static void look(void *context, unsigned worker, const struct trace_unit *unit,
-		 const struct range *ranges, uint32_t count)
+/* A range that runs on into another mapping comes in parts, but counts once. No path has one. */
+static void count_splits(struct block_counter *blocks, const struct trace_unit *unit,
+			 const struct range *ranges, uint32_t count)
 {
-	struct counter *counter = context;
-	counter->preview.look(context, worker, unit, ranges, count);
+	struct counter *counter = (struct counter *)blocks;
 	for (const struct range *range = ranges; range + 1 < ranges + count; range++)
 		if (range->block->kind == WAYPOINT_NONE &&
 		    range->block->window != range[1].block->window)
@@ -108,15 +106,15 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 {
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_thread_state = {0};
-	struct counter counter = {.units = recording->units,
+	struct counter counter = {.blocks.loose = count_splits,
+				  .units = recording->units,
 				  .splits =
 				      memory_zeroed(recording->unit_count, sizeof *counter.splits)};
-	counter.preview = block_counter_open(&counter.blocks, decoder);
-	decoder_preview(decoder,
-			(struct preview){look, counter.preview.repeat, &counter, .alone = false});
+	block_counter_open(&counter.blocks, decoder);
+	decoder_fill_lazily(decoder);
 	decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	for (const struct run *run; (run = decoder_next(decoder));) {
-		fault_watch_take(&tally.faults, run);
+		fault_watch_take(&tally.faults, decoder, run);
 		if (run->instructions) {
 			tally.instructions += run->instructions;
 			struct table_entry *entry =

@@ -31,6 +31,7 @@ struct sampler {
 	struct branch *branches;
 	struct location *callchain;
 	uint32_t wanted_flags; /* a branch sample needs one of them; 0 for none */
+	bool lazy;             /* ranges must be asked for: see decoder_fill_lazily */
 	bool stopped;
 };
 
@@ -97,12 +98,35 @@ static void emit_trace_begin(struct sampler *sampler, struct stream_state *strea
 	emit_if_wanted(sampler, stream, &sample);
 }
 
-static void stack_branches(struct stream_state *stream, const struct range *up_to)
+static void fill(const struct sampler *sampler, const struct range *ranges, size_t count)
 {
-	if (stream->unstacked) {
-		branch_stack_push_all(&stream->stack, stream->unstacked, up_to);
-		stream->unstacked = up_to;
+	if (sampler->lazy)
+		decoder_fill(sampler->sampling->session->decoder, ranges, count);
+}
+
+/* Fills in ranges back from the last, until they hold that many branches. */
+static void fill_branches(const struct sampler *sampler, const struct range *first,
+			  const struct range *last, uint32_t branches)
+{
+	for (size_t found = 0; last > first && found < branches;) {
+		const struct range *from =
+		    last - MIN((size_t)(last - first), 2 * (branches - found));
+		fill(sampler, from, (size_t)(last - from));
+		while (last > from)
+			found += range_taken(--last);
 	}
+}
+
+/* The range must be filled in. */
+static void stack_branches(const struct sampler *sampler, struct stream_state *stream,
+			   const struct range *up_to)
+{
+	if (!stream->unstacked)
+		return;
+	if (sampler->lazy)
+		fill_branches(sampler, stream->unstacked, up_to, stream->stack.size);
+	branch_stack_push_all(&stream->stack, stream->unstacked, up_to);
+	stream->unstacked = up_to;
 }
 
 static void emit_instruction(struct sampler *sampler, struct stream_state *stream,
@@ -144,7 +168,7 @@ static void count_instructions(struct sampler *sampler, struct stream_state *str
 		struct sample sample = sample_at(stream, SAMPLE_INSTRUCTION, time);
 		sample.period = period;
 		branch_describe_instruction(&sample, range, distance);
-		stack_branches(stream, range);
+		stack_branches(sampler, stream, range);
 		emit_instruction(sampler, stream, &sample);
 	}
 	stream->uncounted += left;
@@ -197,18 +221,41 @@ static void take_each_range(struct sampler *sampler, struct stream_state *stream
 	}
 }
 
+/* Brings `last` up to the end of the stream's runs so far. */
+static void catch_up(const struct sampler *sampler, struct stream_state *stream)
+{
+	if (stream->unstacked) {
+		fill(sampler, stream->newest, 1);
+		stream->last = *stream->newest;
+	}
+}
+
+/* Takes the step into the run. It reads no range unless that step can make a sample. */
+static void enter_run(struct sampler *sampler, struct stream_state *stream, const struct run *run)
+{
+	if (stream->unstacked && !sampler->wanted_flags) {
+		stream->thread_state = run->thread_state;
+		stream->cpu = run->cpu;
+		return;
+	}
+	catch_up(sampler, stream);
+	fill(sampler, run->ranges, 1);
+	arrive(sampler, stream, run, run->ranges);
+}
+
 /* Most runs hold no instruction sample, and their ranges need not be read at all. */
 static void take_sparsely(struct sampler *sampler, struct stream_state *stream,
 			  const struct run *run)
 {
-	arrive(sampler, stream, run, run->ranges);
+	enter_run(sampler, stream, run);
 	uint64_t period = sampler->itrace.period;
 	if (period && run->instructions < period - stream->uncounted) {
 		stream->uncounted += run->instructions;
-		return;
+	} else if (period) {
+		fill(sampler, run->ranges, run->count);
+		for (uint32_t i = 0; i < run->count; i++)
+			count_instructions(sampler, stream, &run->ranges[i], run->time);
 	}
-	for (uint32_t i = 0; period && i < run->count; i++)
-		count_instructions(sampler, stream, &run->ranges[i], run->time);
 }
 
 static void take_whole(struct sampler *sampler, struct stream_state *stream, const struct run *run)
@@ -218,30 +265,53 @@ static void take_whole(struct sampler *sampler, struct stream_state *stream, con
 	    stream->thread_state == run->thread_state) {
 		whole.ranges--; /* the last run's branch into this one */
 		whole.count++;
+		stream->cpu = run->cpu;
 	} else {
-		arrive(sampler, stream, run, run->ranges);
+		enter_run(sampler, stream, run);
 	}
 	enum sample_kind kind = sampler->wanted_flags ? SAMPLE_BRANCH : SAMPLE_INSTRUCTION;
 	sampler->stopped =
 	    sampler->stopped || !sampler->sink->whole_run(sampler->sink, &whole, kind);
 }
 
-static void take_ranges(struct sampler *sampler, struct stream_state *stream, const struct run *run)
+static bool follows_each_range(const struct sampler *sampler)
+{
+	return sampler->callstacks || sampler->itrace.added_branch_stack_size;
+}
+
+static bool takes_whole_runs(const struct sampler *sampler)
 {
 	const struct itrace *itrace = &sampler->itrace;
-	bool follows_each = sampler->callstacks || itrace->added_branch_stack_size;
 	bool all_of_one_kind = sampler->wanted_flags
 				   ? sampler->wanted_flags == FLAG_BRANCH && !itrace->period
 				   : itrace->period == 1 && !itrace->branch_stack_size;
-	if (!follows_each && all_of_one_kind && sampler->sink->whole_run && !itrace->skip &&
-	    !sampler->sampling->ipc)
+	return !follows_each_range(sampler) && all_of_one_kind && sampler->sink->whole_run &&
+	       !itrace->skip && !sampler->sampling->ipc;
+}
+
+/* Whether so few ranges are read that it pays to fill them in on this thread. */
+static bool reads_few_ranges(const struct sampler *sampler)
+{
+	enum {
+		LEAST_PERIOD = 20000
+	};
+	if (sampler->sampling->stop_at || follows_each_range(sampler))
+		return false;
+	if (takes_whole_runs(sampler))
+		return sampler->sink->fills_ranges;
+	return !sampler->wanted_flags &&
+	       (!sampler->itrace.period || sampler->itrace.period >= LEAST_PERIOD);
+}
+
+static void take_ranges(struct sampler *sampler, struct stream_state *stream, const struct run *run)
+{
+	if (takes_whole_runs(sampler))
 		take_whole(sampler, stream, run);
-	else if (follows_each || sampler->wanted_flags)
+	else if (follows_each_range(sampler) || sampler->wanted_flags)
 		take_each_range(sampler, stream, run);
 	else
 		take_sparsely(sampler, stream, run);
 	stream->newest = &run->ranges[run->count - 1];
-	move_to(stream, run, stream->newest);
 }
 
 /* With a branch stack, perf samples the last instruction so that no branch goes unreported. */
@@ -310,7 +380,8 @@ static void take_run(struct sampler *sampler, const struct run *run)
 	if (run->end == RUN_CONTINUES && !run->ends_batch)
 		return;
 
-	stack_branches(stream, stream->newest);
+	catch_up(sampler, stream);
+	stack_branches(sampler, stream, stream->newest);
 	stream->unstacked = NULL;
 	if (sampler->callstacks)
 		callstacks_end_run(sampler->callstacks, run);
@@ -357,6 +428,9 @@ struct sampler *sampler_new(const struct sampling *sampling, struct sample_sink 
 		sampler->streams[i].stack.size = itrace->branch_stack_size;
 	if (!sampler->wanted_flags && itrace->period != 1 && !sampler->callstacks)
 		decoder_copy_blocks(sampling->session->decoder);
+	sampler->lazy = reads_few_ranges(sampler);
+	if (sampler->lazy)
+		decoder_fill_lazily(sampling->session->decoder);
 	recorded_open(&sampler->recorded, sampling, sink, sampler->callstacks);
 	return sampler;
 }

@@ -4,6 +4,7 @@
 #include "analysis/stacks/forks.h"
 #include "analysis/stacks/inline_frames.h"
 #include "analysis/stacks/off_cpu.h"
+#include "analysis/stacks/plain_steps.h"
 #include "analysis/stacks/tail_calls.h"
 #include "analysis/stacks/transitions.h"
 
@@ -252,8 +253,9 @@ static void arrive(struct callstacks *stacks, struct thread_stack *stack, const 
 	stack->departure = (struct departure){0};
 }
 
-static inline void step(struct callstacks *stacks, struct tracked_thread *tracked,
-			const struct range *range)
+/* False if the range spans two functions. */
+static bool step(struct callstacks *stacks, struct tracked_thread *tracked,
+		 const struct range *range)
 {
 	struct thread_stack *stack = &tracked->stack;
 	const struct block *block = range->block;
@@ -267,7 +269,8 @@ static inline void step(struct callstacks *stacks, struct tracked_thread *tracke
 	else if (stack->thread.kept)
 		stack->thread.totals.instructions += block->instructions;
 	stack->departure.last = *range;
-	tracked->running = block->kind > WAYPOINT_JUMP || place.spills ? NULL : place.function;
+	tracked->running = place.spills ? NULL : plain_steps_running(block, place.function);
+	return !place.spills;
 }
 
 void callstacks_enter_range(struct callstacks *stacks, const struct run *run,
@@ -326,8 +329,14 @@ void callstacks_take_run(struct callstacks *stacks, const struct run *run)
 	if (run->count) {
 		struct tracked_thread *tracked = begin_run(stacks, run);
 		for (const struct range *range = run->ranges, *end = range + run->count;
-		     range < end; range++)
-			step(stacks, tracked, range);
+		     range < end;) {
+			if (!step(stacks, tracked, range++) || stacks->inlines)
+				continue;
+			range = plain_steps_take(&tracked->stack, range, end, stacks->losses);
+			tracked->running = plain_steps_running(
+			    range[-1].block,
+			    functions_place(&stacks->functions, range - 1).function);
+		}
 	}
 	callstacks_end_run(stacks, run);
 }

@@ -97,13 +97,20 @@ static void resume_at(struct fault_watch *watch, const struct run *run, uint64_t
 	}
 }
 
-void fault_watch_look(struct fault_watch *watch, const struct run *run)
+void fault_watch_look(struct fault_watch *watch, struct decoder *decoder, const struct run *run)
 {
 	enum {
 		EMULATED_SIZE =
 		    4 /* the kernel emulates some instructions that trap, and skips them */
 	};
-	if (run->count) {
+	/* A run that only goes on from the last one resumes nothing. */
+	bool goes_on =
+	    watch->running == run->thread_state && watch->exception_level == run->exception_level;
+	watch->running =
+	    run->end == RUN_CONTINUES && (run->count || goes_on) ? run->thread_state : NULL;
+	watch->exception_level = run->exception_level;
+	if (run->count && !goes_on) {
+		decoder_fill(decoder, run->ranges, 1);
 		resume_at(watch, run, range_start(run->ranges));
 		resume_at(watch, run, range_start(run->ranges) - EMULATED_SIZE);
 	}
@@ -139,8 +146,10 @@ struct final_faults final_faults_scan(const struct session *session)
 	struct error repeated;
 	struct decoder *decoder = decoder_twin(session->decoder, session->notes, &repeated);
 	struct fault_watch watch = {0};
+	if (decoder)
+		decoder_fill_lazily(decoder);
 	for (const struct run *run; decoder && (run = decoder_next(decoder));)
-		fault_watch_take(&watch, run);
+		fault_watch_take(&watch, decoder, run);
 	decoder_free(decoder);
 	return final_faults_find(&watch, session);
 }

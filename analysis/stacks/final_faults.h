@@ -37,14 +37,17 @@ struct final_faults final_faults_of(const struct callstacks *, const struct sess
 struct fault_watch {
 	struct table pending; /* by thread and address: 1 until it resumes */
 	size_t count;
+	const struct thread_state *running; /* as the last run ended, or NULL */
+	uint8_t exception_level;
 };
 
-void fault_watch_look(struct fault_watch *, const struct run *);
+void fault_watch_look(struct fault_watch *, struct decoder *, const struct run *);
 
-static inline void fault_watch_take(struct fault_watch *watch, const struct run *run)
+static inline void fault_watch_take(struct fault_watch *watch, struct decoder *decoder,
+				    const struct run *run)
 {
 	if (watch->count || run->end == RUN_EXCEPTION)
-		fault_watch_look(watch, run);
+		fault_watch_look(watch, decoder, run);
 }
 
 /* Frees a watch that has taken every run. If it has a doubt, decodes the trace again with stacks.

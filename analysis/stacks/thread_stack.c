@@ -7,21 +7,6 @@ static struct call call_now(const struct thread_stack *stack, const struct arriv
 			     to->at.offset};
 }
 
-static void notify_enter(struct thread_stack *stack)
-{
-	stack->thread.depth = (uint32_t)stack->frames.count - 1;
-	if (stack->sink)
-		stack->sink->enter(stack->sink, &stack->thread, &thread_stack_top(stack)->call);
-}
-
-static void notify_leave(struct thread_stack *stack, enum call_end end)
-{
-	stack->thread.depth = (uint32_t)stack->frames.count - 1;
-	if (stack->sink)
-		stack->sink->leave(stack->sink, &stack->thread, &thread_stack_top(stack)->call,
-				   end);
-}
-
 static bool is_full(const struct thread_stack *stack)
 {
 	bool full = stack->frames.count + stack->revealed >= CALLSTACK_DEEPEST;
@@ -51,22 +36,20 @@ void thread_stack_push(struct thread_stack *stack, const struct arrival *to, enu
 	vec_push(&stack->frames,
 		 (struct stack_frame){
 		     .call = call, .origin = kind, .first = to->function, .return_to = return_to});
-	notify_enter(stack);
+	thread_stack_notify_enter(stack);
 }
 
 void thread_stack_pop_to(struct thread_stack *stack, size_t count, enum call_end end)
 {
-	for (; stack->frames.count > count; stack->frames.count--) {
-		notify_leave(stack, end);
-		stack->suspended.count -= call_kind_suspends(thread_stack_top(stack)->origin);
-	}
+	while (stack->frames.count > count)
+		thread_stack_pop(stack, end);
 }
 
 void thread_stack_replace(struct thread_stack *stack, const struct arrival *to)
 {
-	notify_leave(stack, CALL_JUMPED);
+	thread_stack_notify_leave(stack, CALL_JUMPED);
 	thread_stack_top(stack)->call = call_now(stack, to, CALL_TAIL);
-	notify_enter(stack);
+	thread_stack_notify_enter(stack);
 }
 
 void thread_stack_reveal(struct thread_stack *stack, const struct arrival *to, enum call_end end)
@@ -81,7 +64,7 @@ void thread_stack_reveal(struct thread_stack *stack, const struct arrival *to, e
 			    stack->first_open.time, to->at.offset};
 	vec_push(&stack->frames, (struct stack_frame){
 				     .call = call, .origin = CALL_REVEALED, .first = to->function});
-	notify_enter(stack);
+	thread_stack_notify_enter(stack);
 }
 
 void thread_stack_restart(struct thread_stack *stack, const struct arrival *to, enum call_end end)

@@ -71,4 +71,47 @@ void thread_stack_restart(struct thread_stack *, const struct arrival *, enum ca
 
 void thread_stack_free(struct thread_stack *);
 
+static inline void thread_stack_notify_enter(struct thread_stack *stack)
+{
+	stack->thread.depth = (uint32_t)stack->frames.count - 1;
+	if (stack->sink)
+		stack->sink->enter(stack->sink, &stack->thread, &thread_stack_top(stack)->call);
+}
+
+static inline void thread_stack_notify_leave(struct thread_stack *stack, enum call_end end)
+{
+	stack->thread.depth = (uint32_t)stack->frames.count - 1;
+	if (stack->sink)
+		stack->sink->leave(stack->sink, &stack->thread, &thread_stack_top(stack)->call,
+				   end);
+}
+
+static inline void thread_stack_pop(struct thread_stack *stack, enum call_end end)
+{
+	thread_stack_notify_leave(stack, end);
+	stack->suspended.count -= call_kind_suspends(thread_stack_top(stack)->origin);
+	stack->frames.count--;
+}
+
+/* Pushes a plain call by the range. The usual case is written in place, which is twice as fast. */
+static inline __attribute__((always_inline)) void
+thread_stack_call(struct thread_stack *stack, const struct arrival *to, const struct range *from)
+{
+	size_t count = stack->frames.count;
+	if (count == stack->frames.capacity || count + stack->revealed >= CALLSTACK_DEEPEST) {
+		thread_stack_push(stack, to, CALL_PLAIN, range_location(from, from->block->size));
+		return;
+	}
+	struct stack_frame *frame = &stack->frames.items[stack->frames.count++];
+	frame->call.function = frame->first = to->function;
+	frame->call.kind = frame->origin = CALL_PLAIN;
+	frame->call.entered = stack->thread.totals;
+	frame->call.time = stack->thread.time;
+	frame->call.offset = to->at.offset;
+	frame->handler_returned = false;
+	frame->return_to = range_location(from, from->block->size);
+	frame->setjmp_return = 0;
+	thread_stack_notify_enter(stack);
+}
+
 #endif

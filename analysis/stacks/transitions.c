@@ -40,7 +40,7 @@ static bool may_be_function_start(const struct arrival *to)
 	return !to->function->symbol || is_function_start(to);
 }
 
-static void stay_or_jump(struct thread_stack *stack, const struct arrival *to)
+static inline void stay_or_jump(struct thread_stack *stack, const struct arrival *to)
 {
 	if (thread_stack_top(stack)->call.function != to->function)
 		thread_stack_replace(stack, to);
@@ -119,7 +119,7 @@ static bool unwind(struct thread_stack *stack, const struct arrival *to)
 	return count;
 }
 
-static bool return_to_caller(struct thread_stack *stack, const struct arrival *to)
+static inline bool return_to_caller(struct thread_stack *stack, const struct arrival *to)
 {
 	const struct stack_frame *top = thread_stack_top(stack);
 	if (top->return_to.address != to->at.address || stack->frames.count == 1 ||
@@ -127,7 +127,7 @@ static bool return_to_caller(struct thread_stack *stack, const struct arrival *t
 		return false;
 	bool is_setjmp =
 	    top->call.function->role == FUNCTION_SETJMP || top->first->role == FUNCTION_SETJMP;
-	thread_stack_pop_to(stack, stack->frames.count - 1, CALL_RETURNED);
+	thread_stack_pop(stack, CALL_RETURNED);
 	if (is_setjmp)
 		thread_stack_top(stack)->setjmp_return = to->at.address;
 	stay_or_jump(stack, to);
@@ -170,11 +170,12 @@ static void jump_indirectly(struct thread_stack *stack, const struct range *last
 }
 
 /* Nothing came between the last range and the arrival. */
-static void follow(struct thread_stack *stack, const struct range *last, const struct arrival *to)
+static inline __attribute__((always_inline)) void
+follow(struct thread_stack *stack, const struct range *last, const struct arrival *to)
 {
 	enum waypoint_kind kind = branch_taken(last);
 	if (waypoint_is_call(kind) && (to->at.address != range_end(last) || is_function_start(to)))
-		thread_stack_push(stack, to, CALL_PLAIN, after(last));
+		thread_stack_call(stack, to, last);
 	else if (kind != WAYPOINT_RETURN && kind != WAYPOINT_INDIRECT_JUMP)
 		stay_or_jump(stack, to);
 	else if (!return_to_caller(stack, to))
@@ -332,6 +333,25 @@ void transition_arrive(struct thread_stack *stack, const struct arrival *to, uin
 		resume(stack, to, losses);
 	else
 		follow(stack, &from->last, to);
+}
+
+void transition_cross(struct thread_stack *stack, const struct crossing *crossing, size_t count,
+		      uint32_t losses)
+{
+	uint64_t cycles = stack->thread.totals.cycles;
+	for (; count; count--, crossing++) {
+		const struct range *last = crossing->range - 1;
+		struct arrival to = {crossing->function, range_location(crossing->range, 0)};
+		/* Whole, since a wide load of two narrow stores would stall. */
+		stack->thread.totals = (struct call_totals){crossing->instructions, cycles};
+		stack->departure.last = *last;
+		if (last->block->kind != WAYPOINT_EXCEPTION_RETURN) {
+			follow(stack, last, &to);
+		} else {
+			transition_arrive(stack, &to, losses);
+			stack->departure = (struct departure){0};
+		}
+	}
 }
 
 /* The target of a direct call or of a return to the caller, if the exception returns there. */

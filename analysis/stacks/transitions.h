@@ -16,4 +16,15 @@ void transition_pause(struct thread_stack *, bool unreadable);
 /* The thread will not be seen again. */
 void transition_end(struct thread_stack *);
 
+/* An arrival at a range straight from the one before it in memory. */
+struct crossing {
+	const struct range *range;
+	const struct function *function;
+	uint64_t instructions; /* the thread's, by then */
+};
+
+/* As transition_arrive for each. The stack has frames, and no exception or gap is pending. */
+void transition_cross(struct thread_stack *, const struct crossing *, size_t count,
+		      uint32_t losses);
+
 #endif

@@ -184,10 +184,11 @@ static __attribute__((noinline)) enum search search(struct native *native, struc
 	uint32_t place =
 	    block && !native->has_return_stack ? paths_find(&locator->paths, block, packets) : 0;
 	if (place) {
-		const struct path *path = paths_at(&locator->paths, place);
+		const struct path *path = path_at(locator->paths.store, place);
 		*paths_recent(&locator->paths, loop->address, packets) =
-		    (struct recent_path){loop->address,      packets,     locator->view_id, place,
-					 path->instructions, path->count, path->step};
+		    (struct recent_path){loop->address,      packets,
+					 locator->view_id,   {place & 0xffffff, path->count},
+					 path->instructions, path->step};
 		return PATH_FOUND;
 	}
 	save_size(&native->engine.builder, loop->size);
@@ -248,15 +249,15 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 		const struct recent_path *recent = paths_recent(paths, address, packets);
 		if (LIKELY(recent->address == address && recent->packets == packets &&
 			   recent->view_id == view_id)) {
-			uint32_t place = recent->place;
-			uint32_t count = recent->count, instructions = recent->instructions;
+			struct path_ref path = recent->path;
+			uint32_t count = path.count, instructions = recent->instructions;
 			int64_t step = recent->step;
 			if (output & FILLS)
-				copy_ranges(loop->run + (uint32_t)size, paths_at(paths, place),
-					    count, address);
+				copy_ranges(loop->run + (uint32_t)size,
+					    path_at(paths->store, path.place), count, address);
 			if (output & LISTS)
-				*use++ =
-				    (struct path_use){place, (uint32_t)(size + builder->run_start)};
+				*use++ = (struct path_use){
+				    path, (uint32_t)(size + builder->run_start), address};
 			size += count | (uint64_t)instructions << 32;
 			at += bits / 8;
 			address += (uint64_t)step;

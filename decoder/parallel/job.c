@@ -46,8 +46,8 @@ static size_t decode(struct job *job, struct engine *engine, struct locator *loc
 	uint64_t start = job->slice.position + job->slice.overlap;
 	engine->locator = locator;
 	engine->builder.paths = &locator->paths;
-	engine->builder.lists_paths = job->previewed && job->workers->preview.repeat;
-	engine->builder.skips_paths = job->previewed && job->workers->preview.alone;
+	engine->builder.skips_paths = job->workers->fills_lazily;
+	engine->builder.lists_paths = job->workers->fills_lazily || job->previewed;
 	batch_builder_open(&engine->builder, &job->batch, start);
 	engine_update_view(engine, start);
 	return engine->kind->decode(engine, &job->slice);
@@ -60,28 +60,33 @@ static void prepend_chain(struct slice *slice, const struct chain *chain, uint8_
 	slice->position -= chain->left;
 }
 
-/* Counts the listed paths, and shows the ranges between them. */
-static void show_preview(const struct job *job, unsigned worker)
+static void show_preview(struct job *job, unsigned worker)
 {
 	const struct preview *preview = &job->workers->preview;
-	const struct paths *paths = &job->workers->locators[worker]->paths;
-	const struct range *ranges = job->batch.ranges.items;
-	const struct path_use *use = job->batch.path_uses.items;
-	size_t at = 0, end = 0, uses = job->batch.path_uses.count;
-	vec_each (run, &job->batch.runs) {
-		for (end += run->count; at < end;) {
-			for (; uses && use->start == at; uses--, use++) {
-				struct path *path = paths_at(paths, use->place);
-				at += path->count;
-				path->repeats++;
-			}
-			size_t stop = uses ? MIN(use->start, end) : end;
-			if (at < stop)
-				preview->look(preview->context, worker, job->chunk->unit,
-					      ranges + at, (uint32_t)(stop - at));
-			at = MAX(at, stop);
-		}
+	struct batch *batch = &job->batch;
+	const struct path_use *uses = vec_reserve(&batch->path_uses, 0);
+	struct previewed_run shown = {job->chunk->unit, batch->ranges.items, .uses_end = uses,
+				      .store = job->workers->locators[worker]->paths.store};
+	vec_each (run, &batch->runs) {
+		shown.start = shown.end;
+		shown.end += run->count;
+		shown.uses = shown.uses_end;
+		while (shown.uses_end < uses + batch->path_uses.count &&
+		       shown.uses_end->start < shown.end)
+			shown.uses_end++;
+		if (run->count)
+			preview->look(preview->context, worker, &shown);
+		if (preview->keeps_runs_whole)
+			run->stamps = 0;
 	}
+}
+
+static void forget_paths(struct workers *workers, unsigned worker)
+{
+	struct paths *paths = &workers->locators[worker]->paths;
+	if (workers->preview.forget)
+		workers->preview.forget(workers->preview.context, worker, paths);
+	paths_clear(paths);
 }
 
 static void run(struct task *task, unsigned worker)
@@ -94,8 +99,9 @@ static void run(struct task *task, unsigned worker)
 		    locator_new(job->workers->stores.items[worker % job->workers->stores.count],
 				job->workers->plan->history);
 
-	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview.repeat))
-		paths_flush(&(*locator)->paths, &job->workers->preview, worker);
+	/* The verifier's jobs may outlast a failed decode, and so its preview. */
+	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview.look))
+		forget_paths(job->workers, worker);
 
 	struct engine *engine;
 	if (job->continues) {
@@ -121,9 +127,8 @@ static void run(struct task *task, unsigned worker)
 	batch_builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
 	if (job->previewed)
 		show_preview(job, worker);
-	if (job->previewed && !job->workers->preview.repeat)
-		vec_each (run, &job->batch.runs)
-			run->stamps = 0; /* so that the merge hands over the runs that it saw */
+	if (job->workers->fills_lazily)
+		job->unfilled = path_store_hold((*locator)->paths.store);
 	job->accounted = used - slice->overlap;
 	if (slice->end == SLICE_CHAINED) {
 		job->chain->engine = engine;
@@ -157,6 +162,8 @@ void job_submit(struct job *job)
 void job_release(struct job *job)
 {
 	if (job && !--job->holders) {
+		path_store_release(job->unfilled);
+		job->unfilled = NULL;
 		job->next = job->workers->spare;
 		job->workers->spare = job;
 	}
@@ -182,9 +189,9 @@ void workers_add_stores(struct workers *workers)
 
 void workers_finish_preview(struct workers *workers)
 {
-	for (unsigned i = 0; workers->preview.repeat && i < pool_size(workers->pool); i++)
+	for (unsigned i = 0; workers->preview.look && i < pool_size(workers->pool); i++)
 		if (workers->locators[i])
-			paths_flush(&workers->locators[i]->paths, &workers->preview, i);
+			forget_paths(workers, i);
 }
 
 void workers_close(struct workers *workers)

@@ -3,6 +3,7 @@
 #define DECODER_PARALLEL_JOB_H
 
 #include "decoder/engine.h"
+#include "decoder/preview.h"
 
 /* What all jobs share. Only the pool's own thread changes it. */
 struct workers {
@@ -13,7 +14,8 @@ struct workers {
 	struct locator **locators; /* by worker; each makes its own */
 	struct job *spare;         /* kept for their buffers, which are warm */
 	struct preview preview;    /* may be zero */
-	size_t jobs_ahead;         /* submitted, and not yet taken from their streams */
+	bool fills_lazily;
+	size_t jobs_ahead; /* submitted, and not yet taken from their streams */
 };
 
 /* What a chained slice hands to the next. */
@@ -40,7 +42,8 @@ struct job {
 	bool continues;
 
 	struct batch batch;
-	uint64_t accounted; /* the bytes that the batch stands for */
+	struct path_store *unfilled; /* of the batch's paths, if their ranges are not filled in */
+	uint64_t accounted;          /* the bytes that the batch stands for */
 };
 
 void workers_open(struct workers *, const struct plan *, struct pool *);
@@ -49,7 +52,7 @@ void workers_close(struct workers *);
 /* Before the first job: see decoder_copy_blocks. */
 void workers_add_stores(struct workers *);
 
-/* After the last job: tells the preview of the repeats that are left. */
+/* After the last job: the preview forgets the paths that are left. */
 void workers_finish_preview(struct workers *);
 
 /* Has one holder. */

@@ -244,7 +244,7 @@ static void print_all(struct printer *printer)
 bool printer_run(const struct sampling *sampling, const struct printing *printing,
 		 uint64_t *printed, struct error *err)
 {
-	struct printer printer = {.sink = {take_sample, take_whole_run},
+	struct printer printer = {.sink = {.sample = take_sample, .whole_run = take_whole_run},
 				  .sampling = sampling,
 				  .printing = printing,
 				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH

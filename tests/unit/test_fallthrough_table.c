@@ -72,8 +72,10 @@ static void a_fallthrough_may_have_no_next_block(void **state)
 {
 	(void)state;
 	struct fallthrough_table table = {0};
-	fallthrough_table_add(&table, &aligned[0], &aligned[1], NULL);
-	fallthrough_table_add(&table, &aligned[0], &aligned[1], NULL);
+	fallthrough_table_add(&table,
+			      (struct fallthrough_entry){&aligned[0], &aligned[1], NULL, 1});
+	fallthrough_table_add(&table,
+			      (struct fallthrough_entry){&aligned[0], &aligned[1], NULL, 1});
 	struct fallthrough_entry entry;
 	size_t at = 0;
 	assert_true(fallthrough_table_next(&table, &at, &entry));
