@@ -6,12 +6,21 @@
 #include "decoder/versions/resolver.h"
 #include "decoder/versions/timeline.h"
 
-static bool has_trace_in_foreign_ring(const struct plan *plan)
+/* Without times, only a thread's own ring keeps its trace in order. */
+static bool has_unordered_thread(const struct plan *plan)
 {
-	vec_each (chunk, &plan->chunks)
-		if (plan->recording->per_thread && chunk->owner != chunk->aux_span->tid)
-			return true;
-	return false;
+	struct table last_chunks = {0}; /* by owner */
+	bool found = false;
+	vec_each (chunk, &plan->chunks) {
+		struct table_entry *entry = table_insert(&last_chunks, (uint32_t)chunk->owner, 0);
+		const struct trace_chunk *last = entry->pointer;
+		bool foreign = chunk->owner != chunk->aux_span->tid;
+		found |= last && (last->stream != chunk->stream ||
+				  (foreign && last->aux_span == chunk->aux_span));
+		entry->pointer = chunk;
+	}
+	table_free(&last_chunks);
+	return found;
 }
 
 void views_open(struct plan *plan, struct notes *notes)
@@ -29,7 +38,7 @@ void views_open(struct plan *plan, struct notes *notes)
 		notes_add(notes,
 			  "the trace's context ID stays the same across switches, so threads "
 			  "are taken from the switch records");
-	if (!recording->timed && has_trace_in_foreign_ring(plan))
+	if (recording->per_thread && !recording->timed && has_unordered_thread(plan))
 		notes_add_cause(
 		    notes, CAUSE_THREADS_SHARE_SINK,
 		    "threads shared a sink, so the order of each one's trace is unknown");
