@@ -45,12 +45,15 @@ static size_t decode(struct job *job, struct engine *engine, struct locator *loc
 {
 	uint64_t start = job->slice.position + job->slice.overlap;
 	engine->locator = locator;
+	engine->slice = &job->slice;
 	engine->builder.paths = &locator->paths;
 	engine->builder.skips_paths = job->workers->fills_lazily;
 	engine->builder.lists_paths = job->workers->fills_lazily || job->previewed;
 	batch_builder_open(&engine->builder, &job->batch, start);
 	engine_update_view(engine, start);
-	return engine->kind->decode(engine, &job->slice);
+	size_t used = engine->kind->decode(engine, &job->slice);
+	views_leave_slice(engine);
+	return used;
 }
 
 static void prepend_chain(struct slice *slice, const struct chain *chain, uint8_t *bytes)

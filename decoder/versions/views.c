@@ -71,8 +71,7 @@ static const struct schedule *chunk_schedule(const struct engine *engine)
 static bool is_bounded_alone(const struct engine *engine)
 {
 	const struct slice *slice = engine->slice;
-	return slice && engine->plan->kernel_stamps &&
-	       (slice->stamp_before || slice->stamp_after) &&
+	return engine->plan->kernel_stamps && (slice->stamp_before || slice->stamp_after) &&
 	       (slice->overlap || !slice->position) &&
 	       engine->plan->options.engine != ENGINE_VERIFY;
 }
