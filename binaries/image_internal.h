@@ -48,6 +48,7 @@ struct image {
 	const char *problem;
 	enum cause cause;
 	const char *code_path;
+	bool from_vmlinux; /* a vDSO that is as it was linked, without its alternatives */
 	struct extents code;
 	struct objfile *file;   /* may be NULL, or be there for its symbols alone */
 	struct objfile *memory; /* its own copy of a part of a kcore, or NULL */

@@ -44,7 +44,9 @@ struct patches {
 };
 
 bool patches_is_vmlinux(const struct image *);
-bool patches_is_vdso(const struct image *);
+
+/* Whether it is a vDSO that may lack its alternatives. It opens one. */
+bool patches_is_linked_vdso(struct image *);
 
 /* Whether the image has such tables. Opens it. */
 bool patches_listed(struct image *);

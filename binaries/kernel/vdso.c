@@ -118,7 +118,7 @@ static bool from_vmlinux(struct vdso_search *search)
 	const struct image_context *context = search->image->context;
 	struct search vmlinux = {&context->options, SEARCH_VMLINUX,
 				 .build_id = kernel_build_id(context->kernel), .not_packed = true};
-	return search_paths(&vmlinux, accept_vmlinux, search);
+	return search->image->from_vmlinux = search_paths(&vmlinux, accept_vmlinux, search);
 }
 
 static bool from_this_process(struct vdso_search *search)
@@ -171,7 +171,7 @@ struct objfile *vdso_find(struct image *image, struct search_failure *failure)
 	    .end_symbol = image->is_compat ? "vdso32_end" : "vdso_end",
 	    .failure = failure,
 	};
-	if (!from_kcore(&search) && !from_vmlinux(&search) && !from_this_process(&search) &&
+	if (!from_kcore(&search) && !from_this_process(&search) && !from_vmlinux(&search) &&
 	    !from_cache(&search))
 		return NULL;
 	failure->state = IMAGE_READY;

@@ -81,8 +81,10 @@ static void take_packet(struct reader *reader, struct packet packet, uint64_t po
 		reader->exception = EXCEPTION_HAS_NO_ADDRESS;
 		reader->synced = !packet_loses_sync(packet.kind);
 	}
-	if (packet.has_context)
+	if (packet.has_context) {
 		reader->sequence.tid = packet_tid(&reader->parser.context, reader->tid_source);
+		reader->sequence.exception_level = reader->parser.context.exception_level;
+	}
 }
 
 /* Gives how many bytes it used. `position` is that of the first. */
@@ -117,13 +119,13 @@ void atom_sequences_read(const struct plan *plan, const struct trace_chunk *chun
 			 struct sequence_sink *sink)
 {
 	struct reader reader = {.sink = sink,
-				.tid_source = plan->recording->tid_source,
+				.tid_source = plan->tid_source,
 				.parser = packet_parser_for(chunk->unit),
 				.sequence = {.atoms = reader.atoms, .tid = -1}};
 	struct chunk_reader source = chunk_open(chunk);
 	uint8_t buffer[READ_SIZE + 2 * FRAME_SIZE + 3 * PACKET_LONGEST];
 	uint64_t position = 0;
-	for (size_t left = 0, got = READ_SIZE; got >= READ_SIZE;) {
+	for (size_t left = 0, got = READ_SIZE; got >= READ_SIZE && !*sink->stop;) {
 		got = chunk_read(&source, buffer + left, READ_SIZE);
 		size_t used = take_bytes(&reader, (struct bytes){buffer, left + got}, position);
 		left += got - used;

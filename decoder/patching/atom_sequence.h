@@ -20,7 +20,8 @@ struct atom_sequence {
 	uint32_t count;
 	const uint64_t *atoms; /* the oldest is bit 0 of the first; bits past the last are 0 */
 	int tid;               /* in the trace, or -1 */
-	uint64_t position;     /* just after the packet that gave `start` */
+	uint8_t exception_level;
+	uint64_t position; /* just after the packet that gave `start` */
 };
 
 static inline bool atom_sequence_at(const struct atom_sequence *sequence, uint32_t index)
@@ -31,6 +32,7 @@ static inline bool atom_sequence_at(const struct atom_sequence *sequence, uint32
 struct sequence_sink {
 	void (*sequence)(struct sequence_sink *, const struct atom_sequence *);
 	void (*timestamp)(struct sequence_sink *, uint64_t stamp); /* may be NULL */
+	const _Atomic bool *stop;                                  /* looked at now and then */
 	uint64_t lowest; /* sequences that start below this are passed over */
 	bool skips_el1;  /* and so are those of guests */
 };

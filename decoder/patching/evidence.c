@@ -49,8 +49,11 @@ static const struct space *space_of(const struct scanner *scanner,
 	const struct history *history = plan->history;
 	if (plan->recording->arm_snapshot)
 		return history_thread_state(history, snapshot_tid(chunk->unit->cpu), 0)->space;
-	if (sequence->start >= UPPER_HALF)
-		return scanner->search.graph.kernel;
+	if (sequence->start >= UPPER_HALF) {
+		bool in_guest = plan->guests_at_el1 && sequence->exception_level == 1;
+		return scanner->evidence->images->kernel && !in_guest ? scanner->search.graph.kernel
+								      : NULL;
+	}
 	if (!is_in_vdso(scanner->evidence, sequence->start))
 		return NULL;
 	int tid = sequence->tid > 0 ? sequence->tid : chunk->aux_span->tid;
@@ -58,7 +61,7 @@ static const struct space *space_of(const struct scanner *scanner,
 	     state && state->since <= chunk->until; state = state->next) {
 		struct region region;
 		if (space_find(state->space, sequence->start, MOMENT_LAST, &region) &&
-		    patches_is_vdso(region.mapping->image))
+		    patches_is_linked_vdso(region.mapping->image))
 			return state->space;
 	}
 	return NULL;
@@ -94,6 +97,20 @@ static const struct constraint *intern(struct evidence *evidence, const literal_
 	return constraint;
 }
 
+/* The vDSO alone has one or two variables, so its first few calls may say all that there is. */
+static void note_proof(struct evidence *evidence, const struct constraint *constraint)
+{
+	struct patched_images *images = evidence->images;
+	pthread_mutex_lock(&images->lock);
+	for (uint32_t i = 0; constraint->literals[i] != TERM_END; i++)
+		images->variables.items[constraint->literals[i] / 2].met = true;
+	bool all = true;
+	vec_each (variable, &images->variables)
+		all = all && (variable->met || variable->soft);
+	evidence->complete = all;
+	pthread_mutex_unlock(&images->lock);
+}
+
 static void take_sequence(struct sequence_sink *sink, const struct atom_sequence *sequence)
 {
 	struct scanner *scanner = (struct scanner *)sink;
@@ -109,6 +126,9 @@ static void take_sequence(struct sequence_sink *sink, const struct atom_sequence
 		const literal_list *terms = &scanner->search.terms;
 		*memo = (struct memo){
 		    hash, terms->count ? intern(evidence, terms, scanner->search.one_path) : NULL};
+		if (memo->constraint && !evidence->images->kernel &&
+		    scanner->search.finished.count == 1)
+			note_proof(evidence, memo->constraint);
 	}
 	if (!scanner->seeks_flips || !memo->constraint ||
 	    !flips_concern(memo->constraint, evidence->images->variables.items))
@@ -150,6 +170,7 @@ static void add_scanner(struct evidence *evidence)
 	scanner->sink.sequence = take_sequence;
 	scanner->sink.lowest = evidence->vdsos.count ? evidence->vdsos.items->start : UPPER_HALF;
 	scanner->sink.skips_el1 = evidence->plan->guests_at_el1;
+	scanner->sink.stop = &evidence->complete;
 	scanner->evidence = evidence;
 	scanner->search.graph.images = evidence->images;
 	scanner->search.graph.kernel = history_kernel(evidence->plan->history);

@@ -20,6 +20,7 @@ struct evidence {
 	VEC(const struct constraint *) constraints; /* no two are the same */
 	VEC(struct occurrence) occurrences;
 
+	_Atomic bool complete; /* more trace can say nothing new */
 	VEC(struct scanner *) scanners;
 	struct table known_constraints;
 	struct arena arena;

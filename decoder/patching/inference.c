@@ -51,7 +51,6 @@ static bool has_open_branches(struct patched_images *images, struct image *image
 	return false;
 }
 
-/* One from a process has its alternatives applied, and one from vmlinux does not. */
 static void find_vdsos(struct evidence *evidence)
 {
 	const struct history *history = evidence->plan->history;
@@ -59,7 +58,7 @@ static void find_vdsos(struct evidence *evidence)
 		size_t count;
 		const struct mapping *mapping = space_mappings(history_space(history, i), &count);
 		for (; count--; mapping++)
-			if (patches_is_vdso(mapping->image) &&
+			if (patches_is_linked_vdso(mapping->image) &&
 			    has_open_branches(evidence->images, mapping->image))
 				vec_push(&evidence->vdsos,
 					 (struct address_range){mapping->start, mapping->end});
