@@ -222,6 +222,10 @@ class Stated(support.TestCase):
     def test_without_them_it_is_the_whole_gap(self):
         self.assertEqual(call_lines(self.fixture(preempted()))[1], "  leaf (off CPU for 4000 ns)")
 
+    def test_a_time_filter_leaves_out_the_switches_after_it(self):
+        self.assertEqual(call_lines(self.fixture(preempted()), "--time=1.000005,1.000006")[1],
+                         "  leaf (unfinished)")
+
     def test_a_system_call_alone_is_not_off_the_cpu(self):
         fixture = self.fixture("recording per-cpu kernel-clock\n" + CODE + """
 trace 100

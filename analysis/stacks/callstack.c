@@ -184,7 +184,7 @@ static void add_switch(struct callstacks *stacks, struct tracked_thread *tracked
 	struct call_thread *thread = &tracked->stack.thread;
 	thread->waits.off_cpu += until - since;
 	thread->waits.untraced -= until - since;
-	if (stacks->on_switch && thread->kept)
+	if (stacks->on_switch)
 		stacks->on_switch(
 		    stacks->switch_context, thread,
 		    &(struct call_switch){since, until, tracked->last_cpu, thread->cpu});
@@ -194,6 +194,10 @@ static void add_switch(struct callstacks *stacks, struct tracked_thread *tracked
 static void end_pause(struct callstacks *stacks, struct tracked_thread *tracked, uint64_t since)
 {
 	struct call_thread *thread = &tracked->stack.thread;
+	bool switched = tracked->pause == PAUSE_SWITCH;
+	tracked->pause = PAUSE_NONE;
+	if (!thread->kept)
+		return;
 	uint64_t until = thread->time;
 	since = stacks->timed && since ? since : until;
 	thread->waits.untraced += until - since;
@@ -202,9 +206,8 @@ static void end_pause(struct callstacks *stacks, struct tracked_thread *tracked,
 		vec_each (period, &periods)
 			add_switch(stacks, tracked, MAX(period->since, since),
 				   MIN(period->until, until));
-	else if (tracked->pause == PAUSE_SWITCH)
+	else if (switched)
 		add_switch(stacks, tracked, since, until);
-	tracked->pause = PAUSE_NONE;
 }
 
 static struct tracked_thread *begin_run(struct callstacks *stacks, const struct run *run)
@@ -361,14 +364,29 @@ const struct thread_stack *callstacks_thread(const struct callstacks *stacks, si
 	return index < stacks->all.count ? &stacks->all.items[index]->stack : NULL;
 }
 
-uint32_t callstacks_chain(struct callstacks *stacks, const struct thread_state *thread_state,
-			  int cpu, struct location *out, uint32_t most)
+/* NULL if it has not run since its last exec. */
+static const struct thread_stack *find_stack(const struct callstacks *stacks,
+					     const struct thread_state *thread_state, int cpu)
 {
 	const struct table_entry *entry =
 	    table_find(&stacks->by_thread, thread_state->thread, cpu_key(thread_state, cpu));
 	const struct thread_stack *stack =
 	    entry ? &((struct tracked_thread *)entry->pointer)->stack : NULL;
-	if (!stack || stack->thread.thread_state->space != thread_state->space)
+	return stack && stack->thread.thread_state->space == thread_state->space ? stack : NULL;
+}
+
+uint32_t callstacks_depth(const struct callstacks *stacks, const struct thread_state *thread_state,
+			  int cpu)
+{
+	const struct thread_stack *stack = find_stack(stacks, thread_state, cpu);
+	return stack && stack->frames.count ? (uint32_t)stack->frames.count - 1 : 0;
+}
+
+uint32_t callstacks_chain(struct callstacks *stacks, const struct thread_state *thread_state,
+			  int cpu, struct location *out, uint32_t most)
+{
+	const struct thread_stack *stack = find_stack(stacks, thread_state, cpu);
+	if (!stack)
 		return 0;
 	uint32_t count = 0;
 	for (size_t i = stack->frames.count; count < most && i-- > 0;)

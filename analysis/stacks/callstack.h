@@ -134,6 +134,9 @@ void callstacks_settle(struct callstacks *);
 /* After the last run: all open frames leave. */
 void callstacks_finish(struct callstacks *);
 
+/* How many frames lie beneath the thread's top one, of those that are known so far. */
+uint32_t callstacks_depth(const struct callstacks *, const struct thread_state *, int cpu);
+
 /* Where the thread's open calls return to, innermost first. Gives how many. */
 uint32_t callstacks_chain(struct callstacks *, const struct thread_state *, int cpu,
 			  struct location *out, uint32_t most);
