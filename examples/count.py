@@ -14,9 +14,11 @@ def count(path: str, symfs: str) -> int:
     with etmdecode.open(path, symfs=symfs) as recording:
         if numpy is None:
             return sum(run.instructions for run in recording.runs())
-        layout = numpy.dtype(etmdecode.Run)
-        return sum(int(numpy.frombuffer(batch.runs, layout)["instructions"].sum())
-                   for batch in recording.batches(etmdecode.Records.RUNS))
+        total, layout = 0, numpy.dtype(etmdecode.Run)
+        for batch in recording.batches(etmdecode.Records.RUNS):
+            runs = numpy.frombuffer(memoryview(batch.runs), layout)
+            total += int(runs["instructions"].sum())
+        return total
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ class Abi(support.TestCase):
 
     def test_each_kind_of_change_is_seen(self):
         for old, new in (("uint32_t cycles;", "int32_t cycles;"), ("GAP = 2", "GAP = 4"),
-                         ("size_t count,", "int count,"), ("int32_t pid, tid;", "int32_t tid, pid;"),
+                         ("size_t count,", "int count,"),
+                         ("int32_t pid, tid;", "int32_t tid, pid;"),
                          ("uint64_t number;", "uint64_t number, column;")):
             with self.subTest(new):
                 self.assertTrue(set(RELEASED) - set(describe(HEADER.read_text().replace(old, new))))
@@ -68,7 +69,7 @@ class Abi(support.TestCase):
                       support.run(["readelf", "-d", support.SHARED_LIBRARY]).stdout)
 
     def test_it_calls_nothing_that_prints_or_changes_the_process(self):
-        listing = support.run(["nm", "--dynamic", "--undefined-only", support.SHARED_LIBRARY]).stdout
+        listing = support.run(["nm", "-D", "--undefined-only", support.SHARED_LIBRARY]).stdout
         called = set(re.findall(r" (\w+)(?:@\S+)?$", listing, re.MULTILINE))
         self.assertIn("pthread_create", called)
         self.assertEqual(called & {"exit", "stdout", "printf", "puts", "perror", "setenv", "chdir",

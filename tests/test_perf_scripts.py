@@ -54,6 +54,7 @@ trace 100
             self.assertGreater(len(perfs), 3)
             self.assertEqual(ours, perfs)
 
+    @support.extended
     @support.needs_perf
     @needs_perfs_scripts
     def test_arm_cs_trace_disasm_prints_what_it_does_under_perf(self):
@@ -69,7 +70,7 @@ trace 100
         done = support.etmdecode("script", *support.inputs(DEMO), "--itrace=i1ig64", "-s",
                                  "python:stackcollapse.py")
         stacks = dict(line.split() for line in done.stdout.splitlines())
-        self.assertEqual(sum(int(count) for stack, count in stacks.items() if stack.endswith(";fib")),
+        self.assertEqual(sum(int(stacks[stack]) for stack in stacks if stack.endswith(";fib")),
                          sum(row.instructions for row in DEMO.rows() if "fib" in row.names))
         self.assertIn("calc;_start;main", stacks)
 
@@ -122,7 +123,8 @@ trace 100
 
     def test_what_cannot_be_run_is_named(self):
         for arguments, words in ((["-s", "absent.py"], "cannot open absent.py"),
-                                 (["-s", "x.pl"], "only Python"), (["-s", "x.py", "--json"], "--json"),
+                                 (["-s", "x.pl"], "only Python"),
+                                 (["-s", "x.py", "--json"], "--json"),
                                  (["--dlfilter", "x.so"], "libetmdecode")):
             self.assertIn(words, support.etmdecode(DEMO.data, *arguments, status=2).stderr)
 

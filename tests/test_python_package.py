@@ -137,7 +137,7 @@ class Misuse(Case):
         for use in (lambda: next(batches), trace.runs, trace.threads, lambda: trace.symbol(0, 0)):
             self.assertRaisesRegex(etm.UsageError, "closed", use)
         trace.close()
-        del trace, batches
+        trace = batches = None
         gc.collect()
         list(opened(itrace="i1i").samples())
         self.assertEqual(bytes(ranges), before)
@@ -175,8 +175,8 @@ class Misuse(Case):
             print(sum(each.instructions for _, each in trace.ranges()), trace.line(0, 324).number)
             """], cwd=folder, env={**os.environ, "PYTHONPATH": str(support.ROOT / "python")})
         with opened() as trace:
-            self.assertEqual(done.stdout.split(), [str(sum(row.instructions for row in DEMO.rows())),
-                                                   str(trace.line(0, 324).number)])
+            ran = sum(row.instructions for row in DEMO.rows())
+            self.assertEqual(done.stdout, f"{ran} {trace.line(0, 324).number}\n")
 
     def test_the_environment_is_read_only_on_request(self):
         with opened() as trace:

@@ -55,7 +55,7 @@ def _load() -> ctypes.CDLL:
     if os.path.exists(f"{package}/../../api/etmdecode.h"):
         places.append(f"{package}/../../build/release/{SONAME}")
     try:
-        return ctypes.CDLL(next(filter(os.path.exists, places), SONAME))
+        return ctypes.CDLL(next((place for place in places if os.path.exists(place)), SONAME))
     except OSError as error:
         raise ImportError(f"{error}: install libetmdecode1, or run make in a checkout") from None
 

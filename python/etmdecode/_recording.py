@@ -230,9 +230,10 @@ class Recording:
                 library.etm_start(self._handle, records)
             else:
                 data = trace if isinstance(trace, bytes) else bytes(memoryview(trace))
-                kept, self._trace = self._trace, data  # the last is read until this returns
-                library.etm_start_buffer(self._handle, records, data, len(data))
-                del kept
+                try:
+                    library.etm_start_buffer(self._handle, records, data, len(data))
+                finally:
+                    self._trace = data  # not sooner: the last is read until that call
             self._pass = object()
             return self._pass
 
@@ -285,7 +286,8 @@ class Recording:
 
     def locate(self, thread: int, moment: int, address: int) -> Location | None:
         """What a thread had at an address. The moment is that of a run, thread or mapping."""
-        return self._ask(library.etm_locate, Location, lambda found: found, thread, moment, address)
+        return self._ask(library.etm_locate, Location, Location.from_buffer_copy,
+                         thread, moment, address)
 
     def symbol(self, binary: int, offset: int) -> Symbol | None:
         return self._tuple(library.etm_find_symbol, Symbol, binary, offset)
@@ -347,7 +349,8 @@ def open_memory(code: Iterable[Code] = (), *, copy_files: bool = False,
     packed = []
     for part in code:
         data = bytes(memoryview(part.data))
-        packed.append(c.Code(part.address, data, len(data), _word(part.name) if part.name else None))
+        name = _word(part.name) if part.name else None
+        packed.append(c.Code(part.address, data, len(data), name))
     recording = Recording()
     recording._code = packed
     return recording._open(library.etm_open_memory, [(c.Code * len(packed))(*packed), len(packed)],

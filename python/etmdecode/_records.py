@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any
 NO_INDEX = 0xffffffff
 
 if TYPE_CHECKING:
-    U8 = U16 = U32 = U64 = I32 = int
+    U8 = int
+    U16 = int
+    U32 = int
+    U64 = int
+    I32 = int
 else:
     U8, U16, U32, U64, I32 = c_uint8, c_uint16, c_uint32, c_uint64, c_int32
 
