@@ -22,6 +22,8 @@ from support import ROOT, SHARED
 
 RELEASE = "fa5d27c"
 
+STACKS = "^calls|=(folded|flamegraph|perfetto)"
+
 # Where the release was wrong, or advice was reworded. Each row has patterns for the recording, the
 # command, and the lines that may differ (or the path of the JSON member, as in `.buckets.remedy`).
 # `.*` for the lines frees the exit status too. The right result has a test elsewhere.
@@ -31,6 +33,10 @@ CORRECTED = [
     ("", "^info$", "an unknown amount is gone", "it gave a small share, where most may be gone"),
     ("", "=lcov", "^FN", "it left out inlined functions, and put some on the line before"),
     ("", "=flamegraph", '^(?!<script id|"names")', "the page's script now draws cycles too"),
+    ("", "^(info|maps)", r"  lost: |\.(remedy|problem)$", "advice; the JSON's numbers must stay"),
+    ("simulated", f"{STACKS}|^report$", ".*", "it took a stripped library for one function"),
+    ("simulated/snapshot", "--by line", "inclusive$", "the same cause left some calls open"),
+    ("snapshots/TC2", STACKS, ".*", "an AArch32 exception return left its handler open"),
 ]
 # What the release left unsaid. It is taken out of the new output first.
 ADDED = [
@@ -47,6 +53,7 @@ COMMANDS = [
     "info --json",
     "maps",
     "report",
+    "report --by binary",
     "export --format=autofdo -o out",
     "merge saved saved",
 ]
