@@ -85,6 +85,17 @@ bool space_find_any(const struct space *space, uint64_t address, uint64_t moment
 	return find(space, space->set->has_data ? LAYER_ALL : LAYER_CODE, address, moment, region);
 }
 
+void space_narrow(const struct space *space, uint64_t address, uint64_t *start, uint64_t *last)
+{
+	const struct layer *layer = &space->layers[LAYER_CODE];
+	size_t edges = layer->width ? layer->width + 1 : 0;
+	size_t past = edges ? search_up_to(layer->edges, edges, address) : 0;
+	if (past)
+		*start = MAX(*start, layer->edges[past - 1]);
+	if (past < edges)
+		*last = MIN(*last, layer->edges[past] - 1);
+}
+
 const struct change *space_next_change(const struct space *space, uint64_t moment)
 {
 	size_t past = search_up_to(space->changes.items, space->changes.count, moment);

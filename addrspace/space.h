@@ -82,6 +82,9 @@ struct change {
  */
 bool space_find(const struct space *, uint64_t address, uint64_t moment, struct region *);
 
+/* Narrows [*start, *last] to addresses for which space_find says the same as for this one. */
+void space_narrow(const struct space *, uint64_t address, uint64_t *start, uint64_t *last);
+
 /* The first change later than the moment, or NULL. */
 const struct change *space_next_change(const struct space *, uint64_t moment);
 

@@ -165,9 +165,15 @@ static const struct block *block_of(struct opencsd *opencsd, uint64_t start,
 {
 	struct locator *locator = opencsd->engine.locator;
 	struct absence absence;
-	const struct block *block = shape->size <= BLOCK_LONGEST
-					? locator_shaped_block(locator, start, *shape, &absence)
-					: NULL;
+	/* Mostly it is the code's own block, which is quicker to find. */
+	const struct block *block =
+	    shape->isa == ISA_A64 ? locator_block(locator, start, &absence) : NULL;
+	if (block && block->size == shape->size && block->kind == shape->kind &&
+	    block->conditional == shape->conditional)
+		return block;
+	block = shape->size <= BLOCK_LONGEST
+		    ? locator_shaped_block(locator, start, *shape, &absence)
+		    : NULL;
 	if (!block || shape->isa == ISA_A64 || shape->kind != WAYPOINT_INDIRECT_JUMP ||
 	    !aarch32_is_exception_return(shape->isa, last_instruction(block)))
 		return block;

@@ -34,9 +34,9 @@ struct setup {
 	enum tid_source tid_source;
 };
 
-/* The answer to ELEMENT_NEEDS_CODE. `size` bytes follow; none if the address has no code. */
+/* The answer to ELEMENT_NEEDS_CODE. `size` bytes follow. If none do, no code lies up to `last`. */
 struct code_span {
-	uint64_t address;
+	uint64_t address, last;
 	uint32_t size;
 	uint32_t is_fleeting; /* a kernel site that is patched while the trace runs */
 };

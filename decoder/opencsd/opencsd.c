@@ -26,27 +26,48 @@ static bool ensure_client(struct opencsd *opencsd)
 	return opencsd->client;
 }
 
+/* As wide as it can be told, since trace of a missing kernel asks for thousands of addresses. */
+static struct code_span hole_at(const struct locator *locator, const struct placement *at,
+				struct absence absence, uint64_t address)
+{
+	const struct view *view = &locator->view;
+	const struct space *space = view->first.thread_state->space;
+	if (view->in_guest)
+		return (struct code_span){.last = UINT64_MAX};
+	if (at && image_state(at->window->image) != IMAGE_READY)
+		return (struct code_span){at->start, at->end - 1, 0, false};
+	if (at || absence.image || view->between_count || view->last.thread_state->space != space)
+		return (struct code_span){address, address, 0, absence.cause == LOSS_AMBIGUOUS};
+	struct code_span hole = {.last = UINT64_MAX};
+	space_narrow(space, address, &hole.address, &hole.last);
+	space_narrow(locator->kernel, address, &hole.address, &hole.last);
+	return hole;
+}
+
 /* As much of the address's page as lies in one piece with it. */
 static void give_code(struct opencsd *opencsd, uint64_t address)
 {
-	struct absence absence;
-	const struct placement *at = locator_place(opencsd->engine.locator, address, &absence);
+	struct locator *locator = opencsd->engine.locator;
+	struct absence absence = {0};
+	const struct placement *at = locator_place(locator, address, &absence);
 	struct bytes code = {0};
 	if (at)
 		code = window_code(at->window, placement_offset(at, address));
-	if (code.size && at->view_id) {
-		uint64_t start = MAX(address - address % CODE_PAGE, at->start);
-		struct bytes from_start = window_code(at->window, placement_offset(at, start));
-		if (from_start.size == code.size + (address - start)) {
-			code = from_start;
-			address = start;
-		}
-		code.size = MIN(code.size, CODE_MOST - address % CODE_PAGE);
+	if (!code.size) {
+		opencsd_client_give_code(opencsd->client, hole_at(locator, at, absence, address),
+					 NULL);
+		return;
 	}
-	bool is_fleeting = at ? !at->view_id : absence.cause == LOSS_UNDECIDED_PATCH;
-	opencsd_client_give_code(opencsd->client,
-				 (struct code_span){address, (uint32_t)code.size, is_fleeting},
-				 code.data);
+	uint64_t start = MAX(address - address % CODE_PAGE, at->start);
+	struct bytes from_start = window_code(at->window, placement_offset(at, start));
+	if (from_start.size == code.size + (address - start)) {
+		code = from_start;
+		address = start;
+	}
+	uint32_t size = (uint32_t)MIN(code.size, CODE_MOST - address % CODE_PAGE);
+	opencsd_client_give_code(
+	    opencsd->client, (struct code_span){address, address + size - 1, size, !at->view_id},
+	    code.data);
 }
 
 /* A view's id counts only within its locator, and locators last as long as the processes do. */

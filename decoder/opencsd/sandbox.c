@@ -1,6 +1,7 @@
 #include "decoder/opencsd/sandbox.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -88,6 +89,7 @@ static _Noreturn void run_child(int socket, void (*serve)(void), void (*on_failu
 	dup2(socket, sandbox_parent.socket);
 	closefrom(sandbox_parent.socket + 1);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* it touches too little to clear huge pages */
 	catch_signals();
 	serve();
 	leave();

@@ -6,7 +6,8 @@
 #include "decoder/opencsd/server.h"
 
 enum {
-	SLOT_BITS = 13,
+	SLOT_BITS = 12,
+	HOLES = 16,
 	STORE_SIZE = 16 << 20, /* untouched until used. When it is full, the cache starts again */
 };
 
@@ -18,7 +19,8 @@ struct slot {
 
 struct cache {
 	struct slot slots[1 << SLOT_BITS];
-	size_t stored;
+	struct slot holes[HOLES]; /* the latest spans that have no code */
+	size_t stored, hole_count;
 	uint8_t store[STORE_SIZE];
 };
 
@@ -28,11 +30,15 @@ static struct slot *slot_for(struct cache *cache, uint64_t view, uint64_t key)
 	return &cache->slots[hash >> (64 - SLOT_BITS)];
 }
 
-/* A span answers only for its own page, past which it may stop short of the code's end. */
+static bool covers(const struct slot *slot, uint64_t view, uint64_t address)
+{
+	return slot->view == view && slot->span.address <= address && address <= slot->span.last;
+}
+
+/* Code answers only for its own page, past which the span may stop short of the code's end. */
 static bool answers(const struct slot *slot, uint64_t view, uint64_t address)
 {
-	return slot->view == view && address - slot->span.address < MAX(slot->span.size, 1) &&
-	       address / CODE_PAGE == slot->span.address / CODE_PAGE;
+	return covers(slot, view, address) && address / CODE_PAGE == slot->span.address / CODE_PAGE;
 }
 
 /*
@@ -77,10 +83,17 @@ static struct slot find(uint64_t view, uint64_t address)
 	struct slot *own = slot_for(cache, view, address);
 	if (answers(own, view, address))
 		return *own;
+	for (size_t i = 0; i < HOLES; i++)
+		if (covers(&cache->holes[i], view, address))
+			return cache->holes[i];
 	struct slot fetched = fetch(cache, view, address);
-	bool page_is_taken = page->view == view && page->span.size &&
-			     page->span.address / CODE_PAGE == address / CODE_PAGE;
-	if (!fetched.span.is_fleeting)
+	bool page_is_taken =
+	    page->view == view && page->span.address / CODE_PAGE == address / CODE_PAGE;
+	if (fetched.span.is_fleeting)
+		return fetched;
+	if (!fetched.span.size && fetched.span.address != fetched.span.last)
+		cache->holes[cache->hole_count++ % HOLES] = fetched;
+	else
 		*(fetched.span.size && !page_is_taken ? page : own) = fetched;
 	return fetched;
 }
@@ -88,6 +101,8 @@ static struct slot find(uint64_t view, uint64_t address)
 uint32_t server_read_code(uint64_t view, uint64_t address, uint32_t wanted, uint8_t *out)
 {
 	struct slot slot = find(view, address);
+	if (!slot.span.size)
+		return 0;
 	uint64_t skipped = address - slot.span.address;
 	uint32_t size = (uint32_t)MIN(slot.span.size - skipped, wanted);
 	memcpy(out, slot.code + skipped, size);
