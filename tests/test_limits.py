@@ -318,6 +318,7 @@ class ScarceMemory(support.TestCase):
                          etmdecode(*arguments, "-j1").stdout)
 
 
+@support.extended
 class NothingLeftBehind(support.TestCase):
     WRITERS = (["inject", "--itrace=b", "-o"], ["export", "--format=autofdo", "-o"],
                ["export", "--format=perfetto", "-o"], ["export", "--format=flamegraph", "-o"],

@@ -28,6 +28,8 @@ RAN = ["main+0x0", *TURN, *TURN, "main+0x10"]
 
 @support.needs_perf
 class PerfReads(support.TestCase):
+    release_only = True
+
     def executed(self, page):
         return support.executed(self.fixture(page), by=support.perf_script)
 
@@ -169,6 +171,8 @@ class PerfReads(support.TestCase):
 
 
 class Mistakes(support.TestCase):
+    release_only = True
+
     def test_a_mistake_is_named_with_its_statement(self):
         for page, message in (("comm 1 a colour=red", "comm 1 a colour=red.*not one of"),
                               ("trace 1\n start nowhere", "no label nowhere"),

@@ -25,7 +25,10 @@ def addresses(recording):
     return [f"{row.address + 4 * n:x}" for row in recording.rows() for n in range(row.instructions)]
 
 
+@support.extended
 class Truth(support.TestCase):
+    release_only = True
+
     def test_it_lists_what_ran_up_to_a_fault(self):
         recording = self.record(assemble(LOOP, 0x401000)[0].path, status=-signal.SIGSEGV)
         self.assertEqual(
@@ -83,7 +86,10 @@ class Truth(support.TestCase):
 
 
 @support.needs_perf
+@support.extended
 class PerfReads(support.TestCase):
+    release_only = True
+
     def decoded(self, recording):
         return support.perf_script(recording, "--itrace=i1i", "-F", "ip")
 
