@@ -114,6 +114,8 @@ static void add_setup(const struct info *info, struct text *out)
 	add_list(out, "Recorded", words, 1 + info->option_count, ", ");
 	const char *sources[] = {info->time->words, info->thread_source->words};
 	add_list(out, "Decoded", sources, COUNT_OF(sources), ", ");
+	const char *clock = "timestamps are the kernel's counter: --itrace=T gives true times";
+	add_list(out, "Clock", &clock, info->has_truer_times, "");
 
 	const struct recording *recording = info->recording;
 	size_t units[PROTOCOL_ETE + 1] = {0};
@@ -264,8 +266,7 @@ void info_screen(const struct info *info, struct text *out)
 	add_count(out, info->tally.instructions, "instruction");
 	if (info->ledger->unattributed)
 		text_printf(out, "; the thread of %s is not certain: %s",
-			    grouped(info->ledger->unattributed).text,
-			    remedy_for(info->recording, CAUSE_UNCERTAIN_THREAD));
+			    grouped(info->ledger->unattributed).text, info->thread_remedy);
 	text_char(out, '\n');
 	if (info->recording->arm_snapshot)
 		add_sources(info, out);

@@ -92,6 +92,5 @@ void loss_summary_say(const struct session *session, const struct ledger *ledger
 	say_losses(session, ledger);
 	if (ledger->unattributed)
 		message_say("the thread of %" PRIu64 " instructions in %s is not certain: %s",
-			    ledger->unattributed, subject,
-			    remedy_for(session->recording, CAUSE_UNCERTAIN_THREAD));
+			    ledger->unattributed, subject, remedy_for_uncertain_thread(session));
 }

@@ -2,6 +2,7 @@
 #include "decoder/decoder.h"
 
 #include "base/heap.h"
+#include "decoder/evidence.h"
 #include "decoder/guest.h"
 #include "decoder/opencsd/client.h"
 #include "decoder/opencsd/known_bugs.h"
@@ -452,6 +453,16 @@ bool decoder_has_time(const struct decoder *decoder)
 bool decoder_has_trace_time(const struct decoder *decoder)
 {
 	return decoder->plan.trace_time;
+}
+
+bool decoder_has_kernel_stamps(const struct decoder *decoder)
+{
+	return decoder->plan.kernel_stamps;
+}
+
+enum tid_source decoder_tid_source(const struct decoder *decoder)
+{
+	return decoder->plan.tid_source;
 }
 
 bool decoder_has_cycles(const struct decoder *decoder)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "decoder/evidence.h"
 #include "perfio/snapshot/snapshot.h"
 #include "session/record_options.h"
 
@@ -168,11 +169,15 @@ static const struct wording remedies[CAUSE_COUNT] = {
     [CAUSE_UNSAVED_TRACE] = {.perf = "record with a larger -m,SIZE",
 			     .simpleperf = "record with a larger --user-buffer-size"},
     [CAUSE_LOST_RECORDS] = {.perf = "record with a larger -m"},
-    [CAUSE_UNCERTAIN_THREAD] =
-	{.perf = "record with cs_etm/contextid,timestamp/ or --switch-events",
-	 .followed = recorded_per_cpu_with_timestamps,
-	 .instead = "record outside any PID namespace, without contextid=0 or --no-switch-events"},
-    [CAUSE_THREADS_SHARE_SINK] = {.perf = "record without --per-thread"},
+    [CAUSE_NO_CONTEXT_IDS] = {.perf = "record with cs_etm/contextid/, outside any PID namespace"},
+    [CAUSE_CONTEXT_IDS_WITHHELD] = {.perf = "record outside any PID namespace, on a kernel with "
+					    "CONFIG_PID_IN_CONTEXTIDR"},
+    [CAUSE_NO_TIMESTAMPS] = {.perf = "record with cs_etm/timestamp/",
+			     .simpleperf = "record with --record-timestamp"},
+    [CAUSE_TIMESTAMPS_SAY_TOO_LITTLE] =
+	{.perf = "its name changed at no known place, and the timestamps cannot tell where"},
+    [CAUSE_PER_THREAD] = {.perf = "record without --per-thread"},
+    [CAUSE_TIMES_FROM_RECORDS] = {.perf = "pass --itrace=T for true times"},
     [CAUSE_NOTHING_COUNTED] = {.perf = "check --symfs and the filters",
 			       .simpleperf = "check --symdir and the filters",
 			       .snapshot = "check --image ELF[@ADDRESS] and the filters"},
@@ -205,6 +210,20 @@ struct loss_words remedy_loss_words(const struct session *session, enum loss_cau
 const char *remedy_for(const struct recording *recording, enum cause cause)
 {
 	return words_for(recording, &remedies[cause]);
+}
+
+const char *remedy_for_uncertain_thread(const struct session *session)
+{
+	const struct recording *recording = session->recording;
+	enum cause cause =
+	    recording->timestamps ? CAUSE_TIMESTAMPS_SAY_TOO_LITTLE : CAUSE_NO_TIMESTAMPS;
+	if (recording->per_thread)
+		cause = CAUSE_PER_THREAD;
+	else if (recording->tid_source == TID_NOT_TRACED)
+		cause = CAUSE_NO_CONTEXT_IDS;
+	else if (decoder_tid_source(session->decoder) == TID_NOT_TRACED)
+		cause = CAUSE_CONTEXT_IDS_WITHHELD;
+	return remedy_for(recording, cause);
 }
 
 static void add_image(const struct recording *recording, struct image *image, struct text *out)

@@ -19,6 +19,9 @@ struct loss_words remedy_loss_words(const struct session *, enum loss_cause);
 
 const char *remedy_for(const struct recording *, enum cause);
 
+/* For instructions whose thread or name is not certain: what the recording lacks. */
+const char *remedy_for_uncertain_thread(const struct session *);
+
 /* Adds "CAUSE: REMEDY" for a loss in the ledger, naming the binary if one is at fault. */
 void remedy_explain_loss(const struct session *, const struct loss *, struct text *);
 

@@ -1,6 +1,8 @@
 #include "session/session.h"
 
+#include "base/cause.h"
 #include "binaries/search/manifest.h"
+#include "decoder/evidence.h"
 #include "perfio/features.h"
 
 /* A snapshot names no binaries. Folders can still hold the debug files of its images. */
@@ -108,6 +110,13 @@ bool session_decode(struct session *session, void (*progress)(void *, uint64_t, 
 				       session->pool, session->notes, err);
 	if (!session->decoder)
 		return false;
+	if ((options->filter.time || options->itrace.period_is_time) &&
+	    decoder_has_kernel_stamps(session->decoder) &&
+	    !decoder_has_trace_time(session->decoder))
+		notes_add_cause(
+		    session->notes, CAUSE_TIMES_FROM_RECORDS,
+		    "times are those of AUX records, though the trace's timestamps are the "
+		    "kernel's counter");
 	bool timed = decoder_has_time(session->decoder) ||
 		     (session->recording->timed && session->recording->sample_count);
 	return timed || !options->filter.time ||

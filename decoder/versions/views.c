@@ -40,7 +40,7 @@ void views_open(struct plan *plan, struct notes *notes)
 			  "are taken from the switch records");
 	if (recording->per_thread && !recording->timed && has_unordered_thread(plan))
 		notes_add_cause(
-		    notes, CAUSE_THREADS_SHARE_SINK,
+		    notes, CAUSE_PER_THREAD,
 		    "threads shared a sink, so the order of each one's trace is unknown");
 }
 

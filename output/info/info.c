@@ -1,6 +1,8 @@
 #include "output/info/info.h"
 
+#include "decoder/evidence.h"
 #include "perfio/features.h"
+#include "session/remedy.h"
 
 /* Bits of cs_etm's attr.config. */
 enum {
@@ -41,7 +43,8 @@ static const struct info_term *time_of(const struct decoder *decoder)
 	return decoder_has_time(decoder) ? &records : &none;
 }
 
-static const struct info_term *thread_source_of(const struct recording *recording, bool switches)
+static const struct info_term *thread_source_of(const struct recording *recording,
+						enum tid_source tid_source, bool switches)
 {
 	static const struct info_term traced[] = {
 	    [TID_NOT_TRACED] = {"records", "threads from AUX and ITRACE_START records"},
@@ -52,9 +55,8 @@ static const struct info_term *thread_source_of(const struct recording *recordin
 	static const struct info_term cores = {"cores", "one thread for each core"};
 	if (recording->arm_snapshot)
 		return &cores;
-	bool by_switch =
-	    switches && recording->tid_source == TID_NOT_TRACED && !recording->per_thread;
-	return by_switch ? &switched : &traced[recording->tid_source];
+	bool by_switch = switches && tid_source == TID_NOT_TRACED && !recording->per_thread;
+	return by_switch ? &switched : &traced[tid_source];
 }
 
 static void list_options(struct info *info)
@@ -105,7 +107,11 @@ struct info info_gather(const struct session *session)
 	if (recording->trace_evsel) {
 		info.mode = mode_of(recording);
 		info.time = time_of(decoder);
-		info.thread_source = thread_source_of(recording, switches);
+		info.thread_source =
+		    thread_source_of(recording, decoder_tid_source(decoder), switches);
+		info.kernel_stamps = decoder_has_kernel_stamps(decoder);
+		info.has_truer_times = info.kernel_stamps && !decoder_has_trace_time(decoder);
+		info.thread_remedy = remedy_for_uncertain_thread(session);
 		list_options(&info);
 	}
 	info.ledger = decoder_ledger(decoder);

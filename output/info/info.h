@@ -23,7 +23,10 @@ struct info {
 	struct final_faults faults;
 
 	const struct info_term *mode, *time, *thread_source; /* NULL if there is no trace */
-	const struct info_term *options[INFO_OPTIONS_MAX];   /* those that are on */
+	bool kernel_stamps;        /* the timestamps are the kernel's counter */
+	bool has_truer_times;      /* with --itrace=T */
+	const char *thread_remedy; /* for instructions whose thread is not certain */
+	const struct info_term *options[INFO_OPTIONS_MAX]; /* those that are on */
 	size_t option_count;
 	uint64_t lost_records, lost_samples; /* that the kernel dropped */
 };

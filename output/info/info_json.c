@@ -71,6 +71,7 @@ static void add_setup(const struct info *info, struct text *out)
 	const struct recording *recording = info->recording;
 	add_term(out, "mode", info->mode);
 	add_term(out, "time_source", info->time);
+	json_member_boolean(out, "kernel_timestamps", info->kernel_stamps);
 	add_term(out, "thread_source", info->thread_source);
 	json_member_begin_list(out, "options");
 	for (size_t i = 0; i < info->option_count; i++)
