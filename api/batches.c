@@ -1,6 +1,8 @@
 /* A pass over the trace, as batches of flat records. */
 #include "api/handle.h"
 
+#include "decoder/restart.h"
+
 /* A batch ends once it has this many of a kind: enough to hide Python's cost for each call. */
 enum {
 	BATCH_RUNS = 4096,
@@ -178,21 +180,25 @@ static int start(struct etm_recording *recording, enum etm_records records,
 	struct session *session = &recording->session;
 	struct pass *pass = &recording->pass;
 	struct error err;
+	sampler_free(pass->sampler);
+	*pass = (struct pass){0};
+	if (trace && session->decoder)
+		decoder_drop_trace(
+		    session->decoder); /* even a failure lets go of the last buffer */
 	if (records < ETM_RUNS || records > ETM_SAMPLES)
 		return handle_fail(ETM_ERROR_USAGE,
 				   "%d is none of ETM_RUNS, ETM_RANGES and ETM_SAMPLES",
 				   (int)records);
-	sampler_free(pass->sampler);
-	*pass = (struct pass){0};
 	struct itrace itrace = recording->options.itrace;
 	if (records == ETM_SAMPLES && !itrace_settle(&itrace, &err))
 		return handle_fail(ETM_ERROR_USAGE, "%s", err.message);
 
 	bool needs_trace = records != ETM_SAMPLES || !session->recording->sample_count ||
 			   session->recording->other_trace;
-	(void)trace;
-	if ((needs_trace && !session_need_trace(session, &err)) ||
-	    !session_decode(session, NULL, NULL, &err))
+	bool started = trace ? session_decode_buffer(session, *trace, &err)
+			     : (!needs_trace || session_need_trace(session, &err)) &&
+				   session_decode(session, NULL, NULL, &err);
+	if (!started)
 		return handle_fail(ETM_ERROR_INPUT, "%s", err.message);
 	pass->records = records;
 	if (records == ETM_RUNS && !filter_selects_code(session->filter))
@@ -218,7 +224,9 @@ int etm_start(struct etm_recording *recording, enum etm_records records)
 int etm_start_buffer(struct etm_recording *recording, enum etm_records records, const void *trace,
 		     size_t size)
 {
-	HANDLE_ENTER(recording, size ? trace : recording);
+	HANDLE_ENTER(recording, recording);
+	if (size && !trace)
+		return handle_fail(ETM_ERROR_USAGE, "etm_start_buffer: trace is NULL");
 	if (!recording->from_memory)
 		return handle_fail(ETM_ERROR_USAGE,
 				   "etm_start_buffer needs a recording from etm_open_memory");

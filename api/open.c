@@ -29,12 +29,40 @@ struct origin {
 	size_t count;
 };
 
+static bool check_code(const struct etm_code *code, size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t last = code[i].address + (code[i].size - 1);
+		if (!code[i].bytes || !code[i].size || last < code[i].address)
+			return fail(err, "code %zu has no bytes, or runs past the last address", i);
+		for (size_t j = 0; j < i; j++)
+			if (code[j].address <= last &&
+			    code[i].address <= code[j].address + (code[j].size - 1))
+				return fail(err, "code %zu overlaps code %zu", i, j);
+	}
+	return true;
+}
+
 static bool open_session(struct etm_recording *recording, struct origin origin, struct error *err)
 {
-	if (!origin.path)
-		return fail(err, "trace in memory is not supported");
-	return session_open(&recording->session, &recording->options,
-			    names_keep(&recording->strings, origin.path), err);
+	if (origin.path)
+		return session_open(&recording->session, &recording->options,
+				    names_keep(&recording->strings, origin.path), err);
+	recording->from_memory = true;
+	recording->options.threads = MAX(recording->options.threads, 1);
+	struct snapshot_dump *dumps = memory_zeroed(origin.count, sizeof *dumps);
+	for (size_t i = 0; i < origin.count; i++) {
+		const struct etm_code *code = &origin.code[i];
+		dumps[i] = (struct snapshot_dump){
+		    .name = names_keep(&recording->strings, code->name ? code->name : "[memory]"),
+		    .address = code->address,
+		    .bytes = {code->bytes, code->size},
+		};
+	}
+	bool ok =
+	    session_open_code(&recording->session, &recording->options, dumps, origin.count, err);
+	free(dumps);
+	return ok;
 }
 
 static int load(struct etm_recording *recording, struct origin origin,
@@ -43,7 +71,9 @@ static int load(struct etm_recording *recording, struct origin origin,
 	HANDLE_HOST(recording);
 	struct error err;
 	if (!take_options(recording,
-			  options ? options : &(struct etm_options){.size = sizeof *options}, &err))
+			  options ? options : &(struct etm_options){.size = sizeof *options},
+			  &err) ||
+	    !check_code(origin.code, origin.count, &err))
 		return handle_fail(ETM_ERROR_USAGE, "%s", err.message);
 	if (!open_session(recording, origin, &err))
 		return handle_fail(ETM_ERROR_INPUT, "%s", err.message);

@@ -10,6 +10,7 @@
 #include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
 #include "decoder/patching/inference.h"
+#include "decoder/restart.h"
 #include "decoder/versions/views.h"
 
 struct lane {
@@ -343,18 +344,14 @@ void decoder_bounds(const struct decoder *decoder, uint64_t *since, uint64_t *un
 	*until = chunk->until;
 }
 
-static struct decoder *open_decoder(const struct recording *recording,
-				    const struct history *history,
-				    const struct decoder_options *options, struct pool *pool,
-				    struct notes *notes, struct error *err)
+/* All that depends on the trace. The plan has only its recording, history, options and OpenCSD. */
+static void open_trace(struct decoder *decoder)
 {
-	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
-		return NULL;
-	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
-	decoder->notes = notes;
 	struct plan *plan = &decoder->plan;
-	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
-	plan->opencsd = opencsd_pool_new();
+	const struct recording *recording = plan->recording;
+	const struct decoder_options *options = &plan->options;
+	struct notes *notes = decoder->notes;
+	struct pool *pool = decoder->workers.pool;
 	plan_make(plan, pool);
 	plan->guests_at_el1 = guest_runs_at_el1(plan);
 	views_open(plan, notes);
@@ -367,7 +364,6 @@ static struct decoder *open_decoder(const struct recording *recording,
 			  "the order of a thread's trace on different CPUs is unknown: "
 			  "record with %s",
 			  recording->simpleperf ? "--record-timestamp" : "cs_etm/timestamp/");
-	workers_open(&decoder->workers, plan, pool);
 	accounts_open(&decoder->accounts, plan);
 
 	decoder->lanes = memory_zeroed(plan->streams.count, sizeof *decoder->lanes);
@@ -379,6 +375,22 @@ static struct decoder *open_decoder(const struct recording *recording,
 		if (options->engine == ENGINE_VERIFY)
 			lane->verifier = verifier_new(&decoder->workers, plan->streams.items[i]);
 	}
+}
+
+static struct decoder *open_decoder(const struct recording *recording,
+				    const struct history *history,
+				    const struct decoder_options *options, struct pool *pool,
+				    struct notes *notes, struct error *err)
+{
+	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
+		return NULL;
+	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+	decoder->notes = notes;
+	struct plan *plan = &decoder->plan;
+	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
+	plan->opencsd = opencsd_pool_new();
+	workers_open(&decoder->workers, plan, pool);
+	open_trace(decoder);
 	return decoder;
 }
 
@@ -407,10 +419,9 @@ struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes,
 	return twin;
 }
 
-void decoder_free(struct decoder *decoder)
+void decoder_drop_trace(struct decoder *decoder)
 {
-	if (!decoder)
-		return;
+	struct plan *plan = &decoder->plan;
 	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
 		job_release(decoder->lanes[i].job);
 		verifier_free(decoder->lanes[i].verifier);
@@ -419,11 +430,38 @@ void decoder_free(struct decoder *decoder)
 	free(decoder->lanes);
 	heap_free(&decoder->heap);
 	accounts_close(&decoder->accounts);
+	views_free(plan);
+	plan_free(plan);
+	*decoder = (struct decoder){
+	    .plan = {.recording = plan->recording,
+		     .history = plan->history,
+		     .options = plan->options,
+		     .opencsd = plan->opencsd},
+	    .inference = decoder->inference,
+	    .workers = decoder->workers,
+	    .notes = decoder->notes,
+	};
+	decoder->workers.jobs_ahead = 0;
+}
+
+bool decoder_restart(struct decoder *decoder)
+{
+	decoder->workers.preview = (struct preview){0};
+	decoder->workers.fills_lazily = false;
+	open_trace(decoder);
+	/* Blocks of code that patched itself hold for one trace only. */
+	return !decoder->inference &&
+	       !(decoder->inference = inference_run(&decoder->plan, decoder->workers.pool));
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	decoder_drop_trace(decoder);
 	opencsd_pool_free(decoder->plan.opencsd);
 	workers_close(&decoder->workers);
-	views_free(&decoder->plan);
 	inference_free(decoder->inference);
-	plan_free(&decoder->plan);
 	free(decoder);
 }
 

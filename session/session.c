@@ -3,6 +3,7 @@
 #include "base/cause.h"
 #include "binaries/search/manifest.h"
 #include "decoder/evidence.h"
+#include "decoder/restart.h"
 #include "perfio/features.h"
 
 /* A snapshot names no binaries. Folders can still hold the debug files of its images. */
@@ -20,20 +21,10 @@ static void note_unused_options(const struct session *session, const struct imag
 			  unused);
 }
 
-bool session_open(struct session *session, const struct session_options *options, const char *path,
-		  struct error *err)
+/* All that follows from the recording, which is NULL if it could not be loaded. */
+static bool open_recording(struct session *session, struct error *err)
 {
-	*session = (struct session){
-	    .options = options,
-	    .name = strcmp(path, "-") != 0 ? path : "standard input",
-	    .notes = notes_new(),
-	};
-	if (!manifest_read(path, &session->manifest, err))
-		return false;
-	bool bare = bare_is_at(path, &options->bare, &options->images);
-	session->recording = bare ? bare_load_file(path, &options->bare, &options->selection,
-						   &options->images, session->notes, err)
-				  : recording_load(path, session->notes, err);
+	const struct session_options *options = session->options;
 	if (!session->recording || !selection_apply(session->recording, &options->selection, err))
 		return false;
 	session->filter = filter_new(&options->filter, session->recording, err);
@@ -57,11 +48,43 @@ bool session_open(struct session *session, const struct session_options *options
 	if (!session->images)
 		return false;
 	session->history = history_build(session->recording, session->images, session->notes, err);
-	if (!session->history || (bare && options->images.given.count && !bare_fit(session, err)))
+	return session->history;
+}
+
+bool session_open(struct session *session, const struct session_options *options, const char *path,
+		  struct error *err)
+{
+	*session = (struct session){
+	    .options = options,
+	    .name = strcmp(path, "-") != 0 ? path : "standard input",
+	    .notes = notes_new(),
+	};
+	if (!manifest_read(path, &session->manifest, err))
+		return false;
+	bool bare = bare_is_at(path, &options->bare, &options->images);
+	session->recording = bare ? bare_load_file(path, &options->bare, &options->selection,
+						   &options->images, session->notes, err)
+				  : recording_load(path, session->notes, err);
+	if (!open_recording(session, err) ||
+	    (bare && options->images.given.count && !bare_fit(session, err)))
 		return false;
 	if (bare)
 		bare_note_settings(session);
 	return true;
+}
+
+bool session_open_code(struct session *session, const struct session_options *options,
+		       const struct snapshot_dump *code, size_t count, struct error *err)
+{
+	*session = (struct session){.options = options, .name = "the buffer", .notes = notes_new()};
+	session->recording =
+	    bare_load_code(session->name, &options->bare, code, count, session->notes, err);
+	if (session->recording) {
+		struct trace_unit unit = *session->recording->units;
+		unit.trace_id = options->selection.trace_id;
+		bare_set_unit(session->recording, 0, unit);
+	}
+	return open_recording(session, err);
 }
 
 bool session_need_trace(const struct session *session, struct error *err)
@@ -122,6 +145,15 @@ bool session_decode(struct session *session, void (*progress)(void *, uint64_t, 
 	return timed || !options->filter.time ||
 	       fail(err, "--time cannot be applied: the samples of %s have no times",
 		    session->name);
+}
+
+bool session_decode_buffer(struct session *session, struct bytes trace, struct error *err)
+{
+	if (session->decoder)
+		decoder_drop_trace(session->decoder);
+	return bare_set_trace(session->recording, &session->options->bare, trace, err) &&
+	       ((session->decoder && decoder_restart(session->decoder)) ||
+		session_decode(session, NULL, NULL, err));
 }
 
 void session_note_empty(const struct session *session)

@@ -67,6 +67,10 @@ struct session {
 bool session_open(struct session *, const struct session_options *, const char *path,
 		  struct error *);
 
+/* The same for bare buffers in memory. The code outlives the session too. */
+bool session_open_code(struct session *, const struct session_options *,
+		       const struct snapshot_dump *code, size_t count, struct error *);
+
 /* Fails if there is no CoreSight trace, saying what the file holds and which tool reads it. */
 bool session_need_trace(const struct session *, struct error *);
 
@@ -77,6 +81,9 @@ bool session_follows_mismatch(const struct session *);
  * decoder_options.progress. */
 bool session_decode(struct session *, void (*progress)(void *, uint64_t done, uint64_t total),
 		    void *context, struct error *);
+
+/* The same after session_open_code: for this trace, with all that is known of the code. */
+bool session_decode_buffer(struct session *, struct bytes trace, struct error *);
 
 /* For a caller that found nothing to show: adds a note if the filters can be why. */
 void session_note_empty(const struct session *);

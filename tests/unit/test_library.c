@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/etmdecode.h"
@@ -150,6 +151,43 @@ static void two_recordings_are_read_in_two_threads(void **state)
 	}
 }
 
+static uint64_t count_in(struct etm_recording *recording, enum etm_records records,
+			 const uint8_t *trace, size_t size)
+{
+	struct etm_batch *batch = NULL;
+	uint64_t instructions = 0;
+	uint8_t *copy =
+	    memcpy(malloc(size), trace, size); /* so that ASan sees a late or long read */
+	assert_int_equal(etm_start_buffer(recording, records, copy, size), ETM_OK);
+	while (etm_next(recording, &batch) == ETM_OK)
+		for (size_t i = 0; i < batch->run_count; i++)
+			instructions += batch->runs[i].instructions;
+	etm_batch_free(batch);
+	assert_int_equal(etm_start_buffer(recording, ETM_SAMPLES, trace, size), ETM_OK);
+	free(copy);
+	return instructions;
+}
+
+static void buffers_are_decoded_again_and_again(void **state)
+{
+	(void)state;
+	static const uint32_t loop[] = {0xd503201f, 0x17ffffff}; /* nop; b back */
+	/* A-sync, trace info, trace on, the address 0x1000 with an A64 context; then E atoms. */
+	uint8_t trace[4096] = {[11] = 0x80, 0x01, 0x00, 0x04, 0x85, 0x00, 0x08, [24] = 0x10};
+	memset(trace + 25, 0xf7, sizeof trace - 25);
+	struct etm_code code = {0x1000, loop, sizeof loop, NULL};
+	struct etm_options options = {.size = sizeof options,
+				      .arguments = (const char *[]){"-j2", NULL}};
+	struct etm_recording *recording;
+	assert_int_equal(etm_open_memory(&code, 1, &options, &recording), ETM_OK);
+	for (size_t atoms = 1; atoms < 4000; atoms = atoms * 2 + 1)
+		for (enum etm_records records = ETM_RUNS; records <= ETM_RANGES; records++)
+			assert_int_equal(count_in(recording, records, trace, 25 + atoms),
+					 2 * atoms);
+	assert_refused(etm_start_buffer(recording, ETM_RUNS, NULL, 1), "trace is NULL");
+	etm_close(recording);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -157,6 +195,7 @@ int main(void)
 	    cmocka_unit_test(options_of_another_release_are_refused),
 	    cmocka_unit_test(calls_out_of_order_are_refused),
 	    cmocka_unit_test(two_recordings_are_read_in_two_threads),
+	    cmocka_unit_test(buffers_are_decoded_again_and_again),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
