@@ -96,18 +96,18 @@ void turns_add(struct turns *turns, const struct event *event)
 		on_exec(turns, event);
 }
 
-struct cpu_turns turns_of(const struct turns *turns, int number)
+struct cpu_turns turns_of(const struct turns *turns, int cpu)
 {
-	const struct cpu *cpu = find_cpu(turns, number);
-	return cpu ? (struct cpu_turns){cpu->turns.items, cpu->turns.count, cpu->complete}
-		   : (struct cpu_turns){0};
+	const struct cpu *known = find_cpu(turns, cpu);
+	return known ? (struct cpu_turns){known->turns.items, known->turns.count, known->complete}
+		     : (struct cpu_turns){0};
 }
 
-struct cpu_starts turns_starts(const struct turns *turns, int number)
+struct cpu_starts turns_starts(const struct turns *turns, int cpu)
 {
-	const struct cpu *cpu = find_cpu(turns, number);
-	return cpu ? (struct cpu_starts){cpu->starts.items, cpu->starts.count}
-		   : (struct cpu_starts){0};
+	const struct cpu *known = find_cpu(turns, cpu);
+	return known ? (struct cpu_starts){known->starts.items, known->starts.count}
+		     : (struct cpu_starts){0};
 }
 
 void turns_free(struct turns *turns)

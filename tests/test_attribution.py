@@ -52,9 +52,9 @@ class Attribution(support.TestCase):
     def assert_certain(self, recording, page, expected, *options, **more):
         self.assertEqual(self.decode(recording, page, *options, **more), (expected, ""))
 
-    def switches(self, tids, packets, record="itrace-start"):
+    def switches(self, tids, packets):
         first, *later = (f"100/{tid}" for tid in tids)
-        records = [f"{record} {first}", *(f"switch-in {task}" for task in later)]
+        records = [f"itrace-start {first}", *(f"switch-in {task}" for task in later)]
         return "\n".join([*records, f"trace 100/{tids[-1]} no-start", f"  sync; {packets}"])
 
 
@@ -158,8 +158,10 @@ class SharedSink(Attribution):
 
 
 class UnknownClock(Attribution):
+    HEAD = f"recording per-cpu timestamps time-conv\n{CODE}{THREADS}"
+
     def info(self, first, last, until=1000040000):
-        fixture = self.fixture(f"recording per-cpu timestamps time-conv\n{CODE}{THREADS}" + dedent(f"""
+        fixture = self.fixture(self.HEAD + dedent(f"""
             trace 100 since=1000020000 time={until}
                 start one; timestamp {first}; exception call two
                 resume two; timestamp {last}; exception call three
@@ -183,7 +185,7 @@ class UnknownClock(Attribution):
     def test_filter_by_time_says_how_to_get_true_times(self):
         page = "trace 100 since=1000020000 time=1000040000\n  start one; timestamp 1000021000"
         for options, told in ((), True), (("--itrace=T",), False):
-            fixture = self.fixture(f"recording per-cpu timestamps time-conv\n{CODE}{THREADS}{page}")
+            fixture = self.fixture(self.HEAD + page)
             done = support.etmdecode(*support.inputs(fixture), "--time=1,2", *options)
             self.assertEqual("pass --itrace=T for true times" in done.stderr, told)
 

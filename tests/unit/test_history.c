@@ -4,7 +4,7 @@
 
 #include "addrspace/history.h"
 #include "base/vec.h"
-#include "perfio/format.h"
+#include "perfio/features.h"
 
 #define KERNEL UINT64_C(0xffff800080000000)
 
@@ -21,10 +21,17 @@ struct scene {
 	struct history *history;
 };
 
-/* Takes the place of the reader's. */
+/* These two take the place of the reader's. */
 void recording_event(const struct recording *recording, size_t index, struct event *event)
 {
 	*event = ((const struct scene *)recording)->events.items[index];
+}
+
+const struct features *recording_features(const struct recording *recording)
+{
+	static const struct features none;
+	(void)recording;
+	return &none;
 }
 
 static int set_up(void **state)
