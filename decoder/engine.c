@@ -74,6 +74,16 @@ void engine_lose_sync(struct engine *engine, enum loss_cause cause, uint64_t pos
 	batch_builder_lose(&engine->builder, (struct absence){.cause = cause}, 0, position);
 }
 
+void engine_lose_code(struct engine *engine, struct absence absence, uint64_t address,
+		      uint64_t position)
+{
+	struct batch_builder *builder = &engine->builder;
+	if (batch_builder_lose_tail(builder, absence, address, position))
+		batch_builder_end_run(builder, RUN_LOSS, (uint8_t)absence.cause, address);
+	else if (address && engine->plan && engine->plan->options.gives_addresses)
+		batch_builder_end_run(builder, RUN_GAP, 0, address);
+}
+
 bool engine_disagree(struct engine *engine, struct image *image, uint64_t address)
 {
 	if (engine->follows_mismatch)

@@ -71,6 +71,9 @@ size_t engine_skip_to_sync(struct engine *, const struct slice *, size_t at);
 
 void engine_lose_sync(struct engine *, enum loss_cause, uint64_t position);
 
+/* As batch_builder_lose, for an address that the walk has come to. See gives_addresses. */
+void engine_lose_code(struct engine *, struct absence, uint64_t address, uint64_t position);
+
 /* The trace contradicts the code. True if the engine is to walk on regardless. */
 bool engine_disagree(struct engine *, struct image *, uint64_t address);
 

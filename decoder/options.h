@@ -15,6 +15,7 @@ struct decoder_options {
 	enum engine_choice engine;
 	bool timeless;        /* --itrace=Z: ignore timestamps */
 	bool follow_mismatch; /* walk on through code that the trace contradicts, as perf does */
+	bool gives_addresses; /* within a loss, each address with no code ends a run, as a gap */
 	bool trust_stamps;    /* --itrace=T: timestamps convert to kernel time */
 
 	/* If set, called now and then from decoder_next, with bytes of trace. */

@@ -85,6 +85,9 @@ enum exception {
 	EXCEPTION_FIQ = 15,
 };
 
+/* An M-profile exception that follows another at once has this for its return address. */
+#define EXCEPTION_TAIL_CHAIN UINT64_C(0xfffffffe)
+
 /* What happened after a run's last range. */
 enum run_end {
 	RUN_CONTINUES,        /* nothing: the stream's next range ran next */

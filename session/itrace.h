@@ -12,6 +12,7 @@ struct itrace {
 	bool only_returns; /* r */
 	uint64_t period;   /* i: instructions between samples; 0 for no such samples */
 	bool errors;       /* e */
+	bool addresses;    /* e, in script's own lines: see analysis/samples/addresses.h */
 	uint32_t branch_stack_size, callchain_size;             /* l and g; 0 for none */
 	uint32_t added_branch_stack_size, added_callchain_size; /* L and G, on recorded samples */
 	uint64_t skip;                                          /* s */

@@ -150,7 +150,7 @@ bool session_options_itrace_letter(size_t index, const char **term, const char *
 	    {"b", "branches (the default)"},
 	    {"c, r", "only calls, only returns"},
 	    {"i[PERIOD]", "every PERIOD-th instruction (default: 100000); i1i gives all"},
-	    {"e", "a line wherever trace was lost"},
+	    {"e", "a line wherever trace was lost, or gives an address but no instructions"},
 	    {"l[N], g[N]", "a branch stack (64) or call chain (16) on each i sample"},
 	    {"L[N], G[N]", "the same on recorded samples"},
 	    {"sN", "skip the first N samples"},

@@ -121,6 +121,7 @@ bool session_decode(struct session *session, void (*progress)(void *, uint64_t, 
 	struct decoder_options decoding = {
 	    .engine = options->engine,
 	    .follow_mismatch = session_follows_mismatch(session),
+	    .gives_addresses = options->itrace.addresses,
 	    .timeless = options->itrace.timeless,
 	    .trust_stamps = options->itrace.trust_stamps,
 	    .progress = progress,

@@ -26,6 +26,13 @@ enum sample_flag {
 	FLAG_TRACE_END = 1 << 9,
 };
 
+/* Why the trace gives an address and no instructions there. */
+enum address_kind {
+	ADDRESS_NONE,
+	ADDRESS_EXCEPTION_TARGET,
+	ADDRESS_NO_CODE,
+};
+
 struct branch {
 	struct location from, to;
 	uint64_t flags; /* the third word of a perf_branch_entry */
@@ -53,8 +60,9 @@ struct sample {
 
 	uint64_t ipc_instructions, ipc_cycles; /* since the last sample that had them; or 0 */
 
-	enum loss_cause loss;      /* SAMPLE_ERROR */
-	const struct event *event; /* SAMPLE_RECORDED and SAMPLE_SIDEBAND, else NULL */
+	enum address_kind address_kind; /* SAMPLE_ERROR: if set, it is that of ip, and no loss */
+	enum loss_cause loss;           /* SAMPLE_ERROR */
+	const struct event *event;      /* SAMPLE_RECORDED and SAMPLE_SIDEBAND, else NULL */
 };
 
 /* A branch goes by its source. Errors and side-band records pass. */

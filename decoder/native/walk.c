@@ -33,7 +33,7 @@ void walk_look_again(struct native *native)
 
 static void lose(struct native *native, struct absence absence, uint64_t address, uint64_t position)
 {
-	batch_builder_lose(&native->engine.builder, absence, address, position);
+	engine_lose_code(&native->engine, absence, address, position);
 	unsigned kept = native->engine.follows_mismatch ? native->returns.depth : 0;
 	walk_forget(native);
 	native->returns.depth = native->returns.stale = kept;

@@ -163,7 +163,7 @@ struct opencsd_client *opencsd_client_open(struct opencsd_pool *pool, enum reque
 		if (!client)
 			return NULL;
 		opencsd_client_request(
-		    client, (struct request){.type = type, .size = sizeof *setup}, setup);
+		    client, (struct request){.type = (uint16_t)type, .size = sizeof *setup}, setup);
 		const struct element *answer = opencsd_client_next(client);
 		bool done = answer->type == ELEMENT_DONE;
 		if (done && answer->detail == OUTCOME_OK)

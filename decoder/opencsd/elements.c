@@ -243,8 +243,12 @@ static void take_no_code(struct opencsd *opencsd, uint64_t address, uint64_t pos
 	locator_block(opencsd->engine.locator, address, &absence);
 	opencsd->skipped = absence;
 	opencsd->has_skipped = true;
-	if (!opencsd->off_path)
-		batch_builder_lose(&opencsd->engine.builder, absence, address, position);
+	/* For an exception, the library walks from its last address even if it has lost the path.
+	 */
+	bool is_stale =
+	    opencsd->return_address && !opencsd->given_address && opencsd->engine.builder.losing;
+	if (!opencsd->off_path && !is_stale)
+		engine_lose_code(&opencsd->engine, absence, address, position);
 }
 
 /* The last range ended in an indirect branch, and the trace goes on as if it had not. */

@@ -35,9 +35,9 @@ static uint32_t request(struct opencsd_lister *lister, enum request_type type, u
 			struct bytes bytes)
 {
 	uint16_t size = (uint16_t)MIN(bytes.size, REQUEST_MOST_TRACE);
-	opencsd_client_request(lister->client,
-			       (struct request){.index = position, .size = size, .type = type},
-			       bytes.data);
+	opencsd_client_request(
+	    lister->client,
+	    (struct request){.index = position, .size = size, .type = (uint16_t)type}, bytes.data);
 	const struct element *element;
 	while ((element = opencsd_client_next(lister->client))->type == ELEMENT_PACKET)
 		list_packet(lister, element);

@@ -117,7 +117,7 @@ static size_t request(struct opencsd *opencsd, enum request_type type, struct by
 	    opencsd->client,
 	    (struct request){view_of(engine->locator),
 			     engine->plan->open_sites ? engine->locator->last_view_id : 0,
-			     (uint32_t)position, (uint16_t)bytes.size, type},
+			     (uint32_t)position, (uint16_t)bytes.size, (uint16_t)type},
 	    bytes.data);
 	uint64_t fed = position + bytes.size;
 	const struct element *element;

@@ -258,7 +258,7 @@ void server_run(void)
 		    request.type < REQUEST_TRACE
 			? open_tree(&server, payload, request.type == REQUEST_LISTER)
 			: feed(&server, &request, payload, &done.count);
-		done.detail = outcome;
+		done.detail = (uint8_t)outcome;
 		server_send(done);
 	}
 }

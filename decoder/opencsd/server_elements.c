@@ -8,9 +8,6 @@ enum {
 	ELEM_INSTRUMENTATION = OCSD_GEN_TRC_ELEM_MEMTRANS + 1,
 };
 
-/* An M-profile exception that follows another at once returns to no instruction. */
-#define M_PROFILE_TAIL_CHAIN UINT64_C(0xfffffffe)
-
 static enum waypoint_kind kind_of(const ocsd_generic_trace_elem *element)
 {
 	bool links = element->last_i_subtype == OCSD_S_INSTR_BR_LINK;
@@ -124,7 +121,7 @@ static void put_range(struct translator *translator, const ocsd_generic_trace_el
 	range->address = from->st_addr;
 	range->end = from->en_addr;
 	range->count = from->num_instr_range;
-	range->detail = kind;
+	range->detail = (uint8_t)kind;
 	range->last_size = from->last_instr_sz;
 	range->isa = from->isa == ocsd_isa_aarch64 ? ISA_A64
 		     : from->isa == ocsd_isa_arm   ? ISA_A32
@@ -175,7 +172,7 @@ static void announce_exception(struct translator *translator)
 
 static struct element loss_of(enum loss_cause cause, uint64_t address)
 {
-	return (struct element){.type = ELEMENT_LOSS, .detail = cause, .address = address};
+	return (struct element){.type = ELEMENT_LOSS, .detail = (uint8_t)cause, .address = address};
 }
 
 static struct element no_sync_of(const struct monitor *monitor, unsync_info_t why)
@@ -242,7 +239,7 @@ bool translate_element(struct translator *translator, uint32_t index,
 	    (monitor->return_address && type == OCSD_GEN_TRC_ELEM_EXCEPTION))
 		announce_exception(translator);
 	bool walked = type == OCSD_GEN_TRC_ELEM_INSTR_RANGE || type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
-	if (walked && monitor->return_address == M_PROFILE_TAIL_CHAIN &&
+	if (walked && monitor->return_address == EXCEPTION_TAIL_CHAIN &&
 	    monitor->unit->profile == PROFILE_M)
 		return true;
 

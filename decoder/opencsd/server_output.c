@@ -33,8 +33,8 @@ void server_send(struct element last)
 
 void server_fail(enum outcome outcome)
 {
-	server_send(
-	    (struct element){.type = ELEMENT_DONE, .detail = outcome, .index = server_index});
+	server_send((struct element){
+	    .type = ELEMENT_DONE, .detail = (uint8_t)outcome, .index = server_index});
 	_exit(0);
 }
 

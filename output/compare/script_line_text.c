@@ -128,7 +128,7 @@ enum line_verdict script_line_from_text(struct execution *execution, char *line,
 	struct word words[HEAD_WORDS];
 	bool other_event = false;
 	if (!*line || *line == '#' || *line == '\t' || strstr(line, "PERF_RECORD_") ||
-	    strstr(line, "instruction trace error"))
+	    strstr(line, "instruction trace error") || strstr(line, "instruction trace address"))
 		return LINE_OTHER;
 	for (size_t count = 0; count < HEAD_WORDS; count++) {
 		struct word word = words[count] = word_at(count ? words[count - 1].end : line);

@@ -29,7 +29,7 @@ void json_line_head(struct formatter *formatter, const struct layout *layout,
 {
 	(void)formatter;
 	text_string(out, "{\"type\":");
-	text_json(out, type_names[sample->kind]);
+	text_json(out, sample->address_kind ? "address" : type_names[sample->kind]);
 	if (layout_shows(layout, FIELD_COMM))
 		json_member_string(out, "comm", sample->thread_state->comm);
 	if (layout_shows(layout, FIELD_PID))
@@ -262,6 +262,13 @@ void json_line_body(struct formatter *formatter, const struct layout *layout,
 {
 	if (sample->kind == SAMPLE_SIDEBAND) {
 		sideband_add_json(sample->event, out);
+	} else if (sample->address_kind) {
+		add_location(FIELD_BIT(FIELD_IP) | FIELD_BIT(FIELD_SYM) | FIELD_BIT(FIELD_SYMOFF) |
+				 FIELD_BIT(FIELD_DSO),
+			     &ip_keys, &sample->ip, out);
+		json_member_string(out, "cause",
+				   sample->address_kind == ADDRESS_NO_CODE ? "no_code"
+									   : "exception_target");
 	} else if (sample->kind == SAMPLE_ERROR) {
 		struct loss_words words =
 		    remedy_loss_words(formatter->format->session, sample->loss);

@@ -99,8 +99,8 @@ static void add_time(struct text *out, uint64_t time, const struct format_option
 
 static void add_error_head(const struct sample *sample, struct text *out)
 {
-	text_printf(out, " instruction trace error type 1 time %" PRIu64,
-		    sample->time / NANOSECONDS);
+	text_printf(out, " instruction trace %s time %" PRIu64,
+		    sample->address_kind ? "address" : "error type 1", sample->time / NANOSECONDS);
 	if (sample->time)
 		text_printf(out, ".%09" PRIu64, sample->time % NANOSECONDS);
 	text_printf(out, " cpu %d pid %d tid %d", sample->cpu, layout_pid(sample),
@@ -498,6 +498,21 @@ static void add_sample_body(struct formatter *formatter, const struct layout *la
 	add_ipc(layout, sample, out);
 }
 
+static void add_error_body(const struct format *format, const struct sample *sample,
+			   struct text *out)
+{
+	text_printf(out, " ip %#" PRIx64 " ", sample->ip.address);
+	if (!sample->address_kind) {
+		text_printf(out, "code %u: %s", (unsigned)sample->loss + 1,
+			    remedy_loss_words(format->session, sample->loss).cause);
+		return;
+	}
+	add_symbol(&sample->ip, true, out);
+	add_binary(&(struct layout){.fields = FIELD_BIT(FIELD_DSO)}, &sample->ip, out);
+	text_string(out, sample->address_kind == ADDRESS_NO_CODE ? ": there is no copy of this code"
+								 : ": the target of an exception");
+}
+
 void line_body(struct formatter *formatter, const struct layout *layout,
 	       const struct sample *sample, struct text *out)
 {
@@ -510,9 +525,7 @@ void line_body(struct formatter *formatter, const struct layout *layout,
 		add_sample_body(formatter, layout, sample, out);
 		break;
 	case SAMPLE_ERROR:
-		text_printf(out, " ip %#" PRIx64 " code %u: %s", sample->ip.address,
-			    (unsigned)sample->loss + 1,
-			    remedy_loss_words(formatter->format->session, sample->loss).cause);
+		add_error_body(formatter->format, sample, out);
 		break;
 	case SAMPLE_SIDEBAND:
 		sideband_add_text(sample->event, out);

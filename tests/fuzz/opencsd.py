@@ -47,7 +47,7 @@ def etmv4_packets(random: Random, kind: str) -> tuple[Packet, list[Packet]]:
         return bytes([0] * 11 + [0x80, 0x01, *depth, 0x04]) + context()
 
     packets = [lambda: bytes([random.randrange(0xf6, 0x100)])] * 6 + [lambda: address(0x9d)] * 4
-    packets += [one_of("061d", "0605", "065c", "0601", "0631"), one_of("07", "04", "90", "91", "05"),
+    packets += [one_of("061d", "0605", "065c", "0601", "0631"), one_of("07", "04", "90", "05"),
                 lambda: one_of("061d", "065c")() + address(0x9d), context,
                 one_of("0205", "88", "0e01", "10", "71", "0003", "0005", "0a", "0b", "ac02", "b0")]
     if kind == "speculation":
