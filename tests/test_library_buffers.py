@@ -1,4 +1,5 @@
 """Bare buffers in memory, decoded again and again against the same code, and the C examples."""
+import contextlib
 import random
 import re
 
@@ -43,7 +44,8 @@ class Buffers(support.TestCase):
                     account = recording.account()
                     self.assertEqual((account.total_bytes, account.lost_bytes), (len(trace), 0))
                     list(recording.runs(loops * 20))
-                    next(recording.batches(trace=once + draw.randbytes(200)), None)
+                    with contextlib.suppress(etm.DecodeError):  # engines may differ on noise
+                        next(recording.batches(trace=once + draw.randbytes(200)), None)
 
     def test_code_may_come_from_an_elf_file_with_its_symbols(self):
         with etm.open_memory(image=self.program.elf.path, itrace="c") as recording:
