@@ -133,11 +133,13 @@ trace 100
         fixture = self.fixture(f"code /vmlinux at={KERNEL_ADDRESS}"
                                + kernel_code.holding(kernel_code.vdso(self.CODE)) + self.RUN)
         self.assert_runs(fixture, self.RAN, ["_vdso_"])
+        self.assertIn("\nlinked-vdso\t", (fixture.data / "etmdecode-pack").read_text())
 
     def test_it_is_taken_from_a_kcore(self):
         fixture = self.in_vmlinux(kernel_code.vdso(self.CODE), "directory", "kcore /vmlinux")
         (fixture.sysroot / "vmlinux").unlink()
         self.assert_runs(fixture, self.RAN, ["_vdso_", "kallsyms", "kcore"])
+        self.assertNotIn("linked-vdso", (fixture.data / "etmdecode-pack").read_text())
 
     def test_that_of_another_version_of_linux_is_refused(self):
         fixture = self.in_vmlinux(kernel_code.vdso(self.CODE, (6, 13, 0)))

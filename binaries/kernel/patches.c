@@ -41,11 +41,10 @@ bool patches_is_vmlinux(const struct image *image)
 	return image->kind == &kernel_itself;
 }
 
-/* A pack does not say where its copy came from. */
 bool patches_is_linked_vdso(struct image *image)
 {
 	return !strcmp(image->name, "[vdso]") && image_state(image) == IMAGE_READY &&
-	       (image->from_vmlinux || image->context->options.manifest);
+	       image->from_vmlinux;
 }
 
 static bool has_file(struct image *image)

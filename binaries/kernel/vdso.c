@@ -134,11 +134,16 @@ static bool from_this_process(struct vdso_search *search)
 	return consider(search, objfile_adopt("/proc/self/mem", &copy));
 }
 
-static bool consider_cached(const char *path, void *context)
+static bool accept_file(const char *path, void *context)
 {
 	struct error ignored;
 	bool absent;
-	consider(context, objfile_open(path, &absent, &ignored));
+	return consider(context, objfile_open(path, &absent, &ignored));
+}
+
+static bool consider_cached(const char *path, void *context)
+{
+	accept_file(path, context);
 	return false;
 }
 
@@ -171,11 +176,17 @@ struct objfile *vdso_find(struct image *image, struct search_failure *failure)
 	    .end_symbol = image->is_compat ? "vdso32_end" : "vdso_end",
 	    .failure = failure,
 	};
-	if (!from_kcore(&search) && !from_this_process(&search) && !from_vmlinux(&search) &&
-	    !from_cache(&search))
+	struct search linked = image_search(image);
+	linked.goal = SEARCH_LINKED_VDSO;
+	linked.not_packed = true;
+	image->from_vmlinux = search_paths(&linked, accept_file, &search);
+	if (!search.found && !from_kcore(&search) && !from_this_process(&search) &&
+	    !from_vmlinux(&search) && !from_cache(&search))
 		return NULL;
 	failure->state = IMAGE_READY;
 	struct search asked = image_search(image);
+	if (image->from_vmlinux)
+		asked.goal = SEARCH_LINKED_VDSO;
 	found_files_add_bytes(&asked, search.found->path, search.found->contents);
 	return search.found;
 }

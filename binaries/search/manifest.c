@@ -18,9 +18,11 @@ enum {
 };
 
 static const char *const goal_names[SEARCH_GOAL_COUNT] = {
-    [SEARCH_BINARY] = "binary",     [SEARCH_VMLINUX] = "vmlinux",  [SEARCH_KCORE] = "kcore",
-    [SEARCH_KALLSYMS] = "kallsyms", [SEARCH_DEBUG_FILE] = "debug", [SEARCH_SIDE_FILE] = "jit",
-    [SEARCH_ALT_FILE] = "dwz",      [SEARCH_MEMORY] = "memory",    [SEARCH_CACHED_KCORE] = "",
+    [SEARCH_BINARY] = "binary",    [SEARCH_VMLINUX] = "vmlinux",
+    [SEARCH_KCORE] = "kcore",      [SEARCH_KALLSYMS] = "kallsyms",
+    [SEARCH_DEBUG_FILE] = "debug", [SEARCH_SIDE_FILE] = "jit",
+    [SEARCH_ALT_FILE] = "dwz",     [SEARCH_LINKED_VDSO] = "linked-vdso",
+    [SEARCH_MEMORY] = "memory",    [SEARCH_CACHED_KCORE] = "",
     [SEARCH_CACHED_VDSO] = "",
 };
 

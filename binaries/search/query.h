@@ -11,9 +11,10 @@ enum search_goal {
 	SEARCH_KCORE,
 	SEARCH_KALLSYMS,
 	SEARCH_DEBUG_FILE,
-	SEARCH_ALT_FILE,  /* what dwz moved out of several debug files */
-	SEARCH_SIDE_FILE, /* what a JIT compiler wrote */
-	SEARCH_MEMORY,    /* in a pack, one image's part of a kcore */
+	SEARCH_ALT_FILE,    /* what dwz moved out of several debug files */
+	SEARCH_SIDE_FILE,   /* what a JIT compiler wrote */
+	SEARCH_MEMORY,      /* in a pack, one image's part of a kcore */
+	SEARCH_LINKED_VDSO, /* in a pack, one that came from vmlinux and so is not patched */
 	SEARCH_CACHED_KCORE,
 	SEARCH_CACHED_VDSO, /* of any build */
 	SEARCH_GOAL_COUNT,

@@ -91,6 +91,7 @@ static const char *const *const places[] = {
     [SEARCH_DEBUG_FILE] = debug_file_places,
     [SEARCH_SIDE_FILE] = side_file_places,
     [SEARCH_ALT_FILE] = alt_file_places,
+    [SEARCH_LINKED_VDSO] = no_places,
     [SEARCH_MEMORY] = no_places,
     [SEARCH_CACHED_KCORE] = cached_kcore_places,
     [SEARCH_CACHED_VDSO] = cached_vdso_places,
