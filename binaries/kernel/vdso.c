@@ -81,7 +81,8 @@ static bool consider(struct vdso_search *search, struct objfile *file)
 		search->has_rival = false;
 		return true;
 	}
-	if (fit && fit == search->fit && !build_id_equal(&file->build_id, &search->found->build_id))
+	if (fit && search->found && fit == search->fit &&
+	    !build_id_equal(&file->build_id, &search->found->build_id))
 		search->has_rival = true;
 	objfile_free(file);
 	return search->found;
