@@ -51,9 +51,10 @@ static inline void handle_leave(const struct host *const *outer)
 
 /* The same, once it has refused a NULL recording or a NULL place for the result. */
 #define HANDLE_ENTER(recording, result)                                                            \
-	if (!(recording) || !(result))                                                             \
-		return handle_fail(ETM_ERROR_USAGE, "%s: %s is NULL", __func__,                    \
-				   (recording) ? #result : #recording);                            \
+	if (!(recording))                                                                          \
+		return handle_fail(ETM_ERROR_USAGE, "%s: recording is NULL", __func__);            \
+	if (!(result))                                                                             \
+		return handle_fail(ETM_ERROR_USAGE, "%s: " #result " is NULL", __func__);          \
 	HANDLE_HOST(recording)
 
 uint32_t handle_thread_index(struct etm_recording *, const struct thread_state *);

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Prints how many instructions ran: count.py FILE SYMFS. NumPy makes it quicker, if it is there."""
 import sys
+from typing import Any
 
 import etmdecode
 
@@ -16,7 +17,7 @@ def count(path: str, symfs: str) -> int:
             return sum(run.instructions for run in recording.runs())
         total, layout = 0, numpy.dtype(etmdecode.Run)
         for batch in recording.batches(etmdecode.Records.RUNS):
-            runs = numpy.frombuffer(memoryview(batch.runs), layout)
+            runs: Any = numpy.frombuffer(memoryview(batch.runs), layout)
             total += int(runs["instructions"].sum())
         return total
 

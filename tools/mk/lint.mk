@@ -41,6 +41,9 @@ $(LINT)/%.format: % .clang-format
 	@clang-format --dry-run --Werror $<
 	@touch $@
 
+# The examples include the header by its installed name.
+$(LINT)/examples/%.tidy: CPPFLAGS += -Iapi
+
 $(LINT)/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
 	@echo "clang-tidy $<"
