@@ -74,9 +74,9 @@ bool calls_print(const struct calls_options *options, struct session *session, s
 	return ok && output_commit(output, err);
 }
 
-void calls_say_faults(const struct session *session)
+void calls_say_faults(struct fault_watch *watch, const struct session *session)
 {
-	struct final_faults faults = final_faults_scan(session);
+	struct final_faults faults = final_faults_find(watch, session);
 	vec_each (fault, &faults.list) {
 		struct text words = {0};
 		fault_text(fault, "", &words);

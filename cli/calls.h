@@ -25,7 +25,9 @@ struct stop_at *calls_stop_at(const struct calls_options *, const struct session
 /* Decodes a session that is open, and prints its call trace. */
 bool calls_print(const struct calls_options *, struct session *, struct error *);
 
+struct fault_watch;
+
 /* For script --last: says which threads end in a fault. */
-void calls_say_faults(const struct session *);
+void calls_say_faults(struct fault_watch *, const struct session *);
 
 #endif

@@ -1,6 +1,7 @@
 /* etmdecode script: one line for each sample, as perf script prints it. */
 #include <unistd.h>
 
+#include "analysis/stacks/final_faults.h"
 #include "base/file.h"
 #include "cli/calls.h"
 #include "cli/command.h"
@@ -223,6 +224,9 @@ static bool print_samples(const struct script *script, struct session *session, 
 	struct printing printing = {
 	    format, STDOUT_FILENO, OUTPUT_NAME, calls_window_size(&script->calls), {0}};
 	uint64_t printed = 0;
+	struct fault_watch faults = {0};
+	if (script->calls.trace.last && !sampling.stop_at)
+		sampling.faults = &faults;
 	bool ok = (!script->relative_times ||
 		   intervals_parse_times(&printing.relative_times, script->relative_times,
 					 session->recording, err)) &&
@@ -230,8 +234,9 @@ static bool print_samples(const struct script *script, struct session *session, 
 		  stop_at_check(sampling.stop_at, session, err);
 	if (ok && !printed)
 		session_note_empty(session);
-	if (ok && script->calls.trace.last && !sampling.stop_at)
-		calls_say_faults(session);
+	if (ok && sampling.faults)
+		calls_say_faults(&faults, session);
+	table_free(&faults.pending);
 	stop_at_free(sampling.stop_at);
 	vec_free(&printing.relative_times);
 	format_free(format);

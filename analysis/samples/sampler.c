@@ -2,6 +2,7 @@
 
 #include "analysis/fault.h"
 #include "analysis/samples/recorded.h"
+#include "analysis/stacks/final_faults.h"
 
 /* What one stream carries from run to run. */
 struct stream_state {
@@ -444,6 +445,8 @@ bool sampler_step(struct sampler *sampler)
 		if (sampler->recorded.next_moment != MOMENT_LAST)
 			sampler->stopped =
 			    !recorded_pass(&sampler->recorded, decoder_moment(decoder));
+		if (sampling->faults)
+			fault_watch_take(sampling->faults, decoder, run);
 		take_run(sampler, run);
 	} else if (!stop_at_hit(sampling->stop_at)) {
 		sampler->stopped = !recorded_pass(&sampler->recorded, MOMENT_LAST);

@@ -8,10 +8,11 @@
 
 struct sampling {
 	const struct session *session;
-	struct itrace itrace;    /* the options', with the caller's defaults */
-	uint32_t event_kinds;    /* the recording's events to pass on: 1 << enum event_kind */
-	bool ipc;                /* fill in ipc_instructions and ipc_cycles */
-	struct stop_at *stop_at; /* where to stop; may be NULL */
+	struct itrace itrace;       /* the options', with the caller's defaults */
+	uint32_t event_kinds;       /* the recording's events to pass on: 1 << enum event_kind */
+	bool ipc;                   /* fill in ipc_instructions and ipc_cycles */
+	struct stop_at *stop_at;    /* where to stop; may be NULL */
+	struct fault_watch *faults; /* is shown every run; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */
 	bool shows_faulting_targets; /* likewise a branch whose target faulted at once */
 };

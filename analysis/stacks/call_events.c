@@ -33,8 +33,9 @@ struct event_thread {
 struct emitter {
 	struct call_sink sink;
 	struct call_events *events;
-	struct filter *graph; /* or NULL */
-	struct initial_callers *initial_callers;
+	struct filter *graph;                    /* or NULL */
+	struct initial_callers *initial_callers; /* NULL while it assumes that there are none */
+	bool assumed_wrongly;
 	VEC(struct event_thread) threads;
 	VEC(struct verdict) verdicts; /* by function */
 	bool stopped;
@@ -137,13 +138,17 @@ static struct open_call *push(struct emitter *emitter, struct event_thread *thre
 	return vec_last(&thread->stack);
 }
 
-static void enter(struct call_sink *sink, struct call_thread *now, const struct call *call)
+static __attribute__((flatten)) void enter(struct call_sink *sink, struct call_thread *now,
+					   const struct call *call)
 {
 	struct emitter *emitter = (struct emitter *)sink;
 	struct event_thread *thread = update_thread(emitter, now);
-	if (call->kind == CALL_REVEALED)
+	if (call->kind == CALL_REVEALED) {
+		if (!emitter->initial_callers)
+			emitter->stopped = emitter->assumed_wrongly = true;
 		return;
-	if (call->kind == CALL_OPEN && !now->depth) {
+	}
+	if (call->kind == CALL_OPEN && !now->depth && emitter->initial_callers) {
 		size_t count;
 		const struct function *const *callers =
 		    initial_callers_of(emitter->initial_callers, now->index, &count);
@@ -157,8 +162,8 @@ static void enter(struct call_sink *sink, struct call_thread *now, const struct 
 		enter_due(emitter, thread, emitter->events->choice.minimum);
 }
 
-static void leave(struct call_sink *sink, struct call_thread *now, const struct call *call,
-		  enum call_end end)
+static __attribute__((flatten)) void leave(struct call_sink *sink, struct call_thread *now,
+					   const struct call *call, enum call_end end)
 {
 	(void)call;
 	struct emitter *emitter = (struct emitter *)sink;
@@ -169,14 +174,14 @@ static void leave(struct call_sink *sink, struct call_thread *now, const struct 
 	thread->stack.count--;
 }
 
-static void follow_trace(struct emitter *emitter)
+static void follow_trace(struct emitter *emitter, struct decoder *decoder)
 {
 	struct call_events *events = emitter->events;
 	const struct session *session = events->session;
-	struct callstacks *stacks = callstacks_open(&emitter->sink, session, session->decoder);
+	struct callstacks *stacks = callstacks_open(&emitter->sink, session, decoder);
 	callstacks_listen_to_switches(stacks, events->on_switch, events);
 	for (const struct run *run;
-	     !emitter->stopped && (run = stop_at_next(events->stop_at, session->decoder));)
+	     !emitter->stopped && (run = stop_at_next(events->stop_at, decoder));)
 		callstacks_take_run(stacks, run);
 	if (events->stays_open)
 		callstacks_settle(stacks);
@@ -185,9 +190,13 @@ static void follow_trace(struct emitter *emitter)
 	vec_each (thread, &emitter->threads)
 		if (thread->started)
 			enter_due(emitter, thread, (struct call_minimum){0});
-	if (events->finish)
+	if (events->finish && !emitter->assumed_wrongly)
 		events->finish(events, stacks);
 	callstacks_free(stacks);
+	vec_each (thread, &emitter->threads)
+		vec_free(&thread->stack);
+	vec_free(&emitter->threads);
+	vec_free(&emitter->verdicts);
 }
 
 static bool prepare(struct emitter *emitter, struct error *err)
@@ -196,22 +205,50 @@ static bool prepare(struct emitter *emitter, struct error *err)
 	const struct call_choice *choice = &emitter->events->choice;
 	struct filter_options graph = {.symbols = choice->graph_functions};
 	return call_unit_need(choice->minimum.unit, session->decoder, "--min-duration", err) &&
-	       (!graph.symbols || (emitter->graph = filter_new(&graph, session->recording, err))) &&
-	       (emitter->initial_callers = initial_callers_find(session, err));
+	       (!graph.symbols || (emitter->graph = filter_new(&graph, session->recording, err)));
+}
+
+/* A program that is traced from its exec mostly returns to no caller that the trace has not shown.
+ */
+static bool may_have_no_initial_callers(const struct call_events *events)
+{
+	const struct recording *recording = events->session->recording;
+	const struct evsel *evsel = recording->trace_evsel;
+	return events->restart && !events->stop_at && evsel && evsel->exclude_kernel &&
+	       !recording->snapshot_mode && !recording->cpu_wide;
+}
+
+static bool follow_twice(struct emitter *emitter, struct decoder *decoder, struct error *err)
+{
+	emitter->initial_callers = initial_callers_find(emitter->events->session, err);
+	if (!emitter->initial_callers)
+		return false;
+	follow_trace(emitter, decoder);
+	initial_callers_free(emitter->initial_callers);
+	return true;
+}
+
+static bool follow_once_if_possible(struct emitter *emitter, struct error *err)
+{
+	const struct session *session = emitter->events->session;
+	follow_trace(emitter, session->decoder);
+	if (!emitter->assumed_wrongly)
+		return true;
+	emitter->stopped = emitter->assumed_wrongly = false;
+	emitter->events->restart(emitter->events);
+	struct decoder *twin = decoder_twin(session->decoder, session->notes, err);
+	bool ready = twin && follow_twice(emitter, twin, err);
+	decoder_free(twin);
+	return ready;
 }
 
 bool call_events_run(struct call_events *events, struct error *err)
 {
 	struct emitter emitter = {.sink = {enter, leave}, .events = events};
-	bool ready = prepare(&emitter, err);
-	if (ready) {
-		follow_trace(&emitter);
-		initial_callers_free(emitter.initial_callers);
-	}
+	bool ready =
+	    prepare(&emitter, err) && (may_have_no_initial_callers(events)
+					   ? follow_once_if_possible(&emitter, err)
+					   : follow_twice(&emitter, events->session->decoder, err));
 	filter_free(emitter.graph);
-	vec_each (thread, &emitter.threads)
-		vec_free(&thread->stack);
-	vec_free(&emitter.threads);
-	vec_free(&emitter.verdicts);
 	return ready;
 }

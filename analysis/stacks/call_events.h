@@ -47,6 +47,9 @@ struct call_events {
 	/* These may be NULL. Functions last until `finish`. */
 	void (*on_switch)(void *events, const struct call_thread *, const struct call_switch *);
 	void (*finish)(struct call_events *, const struct callstacks *);
+
+	/* If set, the events so far can be taken back with it, which may save the first decode. */
+	void (*restart)(struct call_events *);
 };
 
 bool call_events_run(struct call_events *, struct error *);

@@ -141,19 +141,6 @@ struct final_faults final_faults_find(struct fault_watch *watch, const struct se
 	return faults;
 }
 
-struct final_faults final_faults_scan(const struct session *session)
-{
-	struct error repeated;
-	struct decoder *decoder = decoder_twin(session->decoder, session->notes, &repeated);
-	struct fault_watch watch = {0};
-	if (decoder)
-		decoder_fill_lazily(decoder);
-	for (const struct run *run; decoder && (run = decoder_next(decoder));)
-		fault_watch_take(&watch, decoder, run);
-	decoder_free(decoder);
-	return final_faults_find(&watch, session);
-}
-
 void final_faults_free(struct final_faults *faults)
 {
 	vec_each (fault, &faults->list)

@@ -54,9 +54,6 @@ static inline void fault_watch_take(struct fault_watch *watch, struct decoder *d
  */
 struct final_faults final_faults_find(struct fault_watch *, const struct session *);
 
-/* The same with a decode of its own for the watch. */
-struct final_faults final_faults_scan(const struct session *);
-
 void final_faults_free(struct final_faults *);
 
 #endif

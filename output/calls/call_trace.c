@@ -62,7 +62,8 @@ static void take_line(struct call_printer *printer, const struct call_event *eve
 		print(printer, event);
 }
 
-static bool take_event(struct call_events *events, const struct call_event *event)
+static __attribute__((flatten)) bool take_event(struct call_events *events,
+						const struct call_event *event)
 {
 	struct call_printer *printer = (struct call_printer *)events;
 	struct call_event *pending = &printer->pending;
@@ -78,7 +79,10 @@ static bool take_event(struct call_events *events, const struct call_event *even
 		if (event->leaves)
 			take_line(printer, event);
 	}
-	*pending = *event;
+	if (event->enters)
+		*pending = *event;
+	else
+		pending->enters = false;
 	return !printer->failed;
 }
 
@@ -122,13 +126,24 @@ static void finish(struct call_events *events, const struct callstacks *stacks)
 	flush(printer);
 }
 
+static void drop_held(struct call_events *events)
+{
+	struct call_printer *printer = (struct call_printer *)events;
+	vec_each (dropped, &printer->dropped)
+		vec_free(&dropped->open);
+	vec_free(&printer->dropped);
+	recent_free(&printer->recent);
+	printer->pending.enters = false;
+}
+
 bool call_trace_print(const struct session *session, const struct call_trace_options *options,
 		      struct output *output, struct error *err)
 {
 	const struct call_line_form *form = options->json ? &call_lines_json : &call_lines_text;
 	struct call_printer printer = {
 	    .events = {session, options->stop_at, options->choice, .stays_open = options->last,
-		       .event = take_event, .finish = finish},
+		       .event = take_event, .finish = finish,
+		       .restart = options->last ? drop_held : NULL},
 	    .options = options,
 	    .form = form,
 	    .lines = {decoder_has_trace_time(session->decoder),
@@ -139,10 +154,7 @@ bool call_trace_print(const struct session *session, const struct call_trace_opt
 	};
 	bool ok = call_events_run(&printer.events, err) &&
 		  (printer.failed || stop_at_check(options->stop_at, session, err));
-	vec_each (dropped, &printer.dropped)
-		vec_free(&dropped->open);
-	vec_free(&printer.dropped);
-	recent_free(&printer.recent);
+	drop_held(&printer.events);
 	function_labels_free(&printer.lines.labels);
 	text_free(&printer.lines.head);
 	text_free(&printer.lines.out);

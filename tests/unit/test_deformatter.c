@@ -6,7 +6,7 @@
 enum {
 	SOURCES = 3,
 	FIRST_ID = 0x10,
-	FRAMES = 64,
+	FRAMES = 256,
 };
 
 /* Random bytes of several sources, and the frames that a formatter makes of them. */
@@ -57,13 +57,15 @@ static void each_source_gets_its_bytes_back(void **state)
 	(void)state;
 	for (unsigned seed = 0; seed < 300; seed++) {
 		struct traffic traffic = {.random = seed};
-		format(&traffic, 1 + seed % 20);
+		format(&traffic, 1 + seed % (seed % 3 ? 20 : 200));
 		struct bytes frames = {traffic.frames, sizeof traffic.frames};
 		struct frame_counts counts;
 		deformatter_count(frames, &counts);
 		for (unsigned source = 0; source < SOURCES; source++) {
 			struct deformatter reader =
 			    deformatter_open(frames, (uint8_t)(FIRST_ID + source));
+			if (seed % 2)
+				reader.zones = counts.zones[FIRST_ID + source];
 			uint8_t got[sizeof traffic.frames + 100];
 			size_t size = 0;
 			while (reader.left.size)
