@@ -26,7 +26,7 @@ def main() -> int:
         return 0
 
     version = tools.output_of(Command((*tools.PERF, "--version"))).strip()
-    print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}, {version}")
+    print(f"{tools.CORES} cores, load {os.getloadavg()[0]:.1f}, {version}")
     if not HAVE_SHARED:
         print("There is no ../shared, so a simulated recording stands in for its recordings.")
     table = Table()

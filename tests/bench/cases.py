@@ -2,12 +2,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import inputs
+from . import board, inputs
 from .comparison import Comparison
 from .injection import Injection
 from .inlining import Inlining
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
+from .workloads import AgainstPerf, AgainstRelease
 
 BRANCHES = ("script", "--itrace=b")
 INSTRUCTIONS = ("script", "--itrace=i1i")
@@ -21,7 +22,22 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[Comparison | Injection | Inlining | Profile | Scaling] = [
+CASES: list[AgainstPerf | AgainstRelease | Comparison | Injection | Inlining | Profile
+            | Scaling] = [
+    *(AgainstPerf(f"perf-{name}-{output}", name, arguments, kernel if name == "kernel" else user)
+      for name in board.WORKLOADS
+      for output, arguments, user, kernel in (("branches", BRANCHES, 200, 100),
+                                              ("profile", PROFILE, 200, 50))),
+
+    *(AgainstRelease(f"release-{name}-{output}", name, arguments,
+                     kernel if name == "kernel" else user)
+      for name in board.WORKLOADS
+      for output, arguments, user, kernel in (("info", ("info",), 2.5, 6),
+                                              ("autofdo", ("export", "--format=autofdo"), 2.5, 6),
+                                              ("report", ("report",), 3, 3),
+                                              ("last", ("script", "--last", "20"), 8, 8),
+                                              ("calls", ("calls", "--last", "20"), 3, 3))),
+
     *(Comparison(f"{name}-{output}", recording, arguments, target)
       for name, recording in RECORDINGS.items()
       for output, arguments, target in (("branches", BRANCHES, 30),

@@ -36,6 +36,7 @@ class Run:
     lines: int = 0  # if it wrote into a pipe
     heap: int = 0  # the most anonymous memory that was resident, in bytes, if it was watched
     resident: int = 0  # the same, with mapped files
+    user_seconds: float = 0
 
 
 def spawn(words: Sequence[str], *streams: int) -> int:
@@ -76,7 +77,8 @@ def run(command: Command, watched: bool = False) -> Run:
             os.close(end)
         if watched:
             watch(pid, result)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        _, wait_status, usage = os.wait4(pid, 0)
+        status, result.user_seconds = os.waitstatus_to_exitcode(wait_status), usage.ru_utime
         for neighbour in neighbours:
             os.waitpid(neighbour, 0)
         result.seconds = time.perf_counter() - start

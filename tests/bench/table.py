@@ -1,7 +1,7 @@
 """Prints results a row at a time, as they are measured."""
 from typing import NamedTuple
 
-NAME_WIDTH = 18
+NAME_WIDTH = 26
 NARROWEST = 6
 WIDTHS = {"lines": 10, "its lines": 10}
 

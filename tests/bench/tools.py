@@ -1,4 +1,4 @@
-"""The command lines of the three tools, and what the kinds of case share."""
+"""The command lines of the tools, and what the kinds of case share."""
 import os
 import shlex
 import subprocess
@@ -11,6 +11,8 @@ from .perfdata import PerfData
 ETMDECODE = shlex.split(os.environ.get("ETMDECODE", shlex.quote(str(ROOT / "etmdecode"))))
 PERF = shlex.split(os.environ.get("PERF", "perf"))
 BARE_OPENCSD = os.environ.get("BARE_OPENCSD", str(ROOT / "build/release/tests/bench/bare_opencsd"))
+RELEASE = "fa5d27c"
+CORES = len(os.sched_getaffinity(0))
 
 
 def etmdecode(arguments: tuple[str, ...], source: Input) -> Command:
@@ -20,6 +22,27 @@ def etmdecode(arguments: tuple[str, ...], source: Input) -> Command:
 
 def perf(arguments: tuple[str, ...], source: Input) -> Command:
     return Command((*PERF, *arguments, "--force", *source.options))
+
+
+@cache
+def released_program() -> str:
+    """$RELEASED, or a build from the git history with the usual flags."""
+    if os.environ.get("RELEASED"):
+        return os.path.abspath(os.environ["RELEASED"])
+    source = WORK / f"released-{RELEASE}"
+    if not (source / "etmdecode").exists():
+        source.mkdir(parents=True, exist_ok=True)
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, stdout=subprocess.PIPE)
+        if archive.returncode:
+            raise Failure(f"{RELEASE} is not in the git history: set RELEASED to its program")
+        subprocess.run(["tar", "-x"], cwd=source, input=archive.stdout, check=True)
+        subprocess.run(["make", "-s", f"-j{CORES}", "etmdecode"], cwd=source, check=True,
+                       stdout=subprocess.DEVNULL)
+    return str(source / "etmdecode")
+
+
+def released(arguments: tuple[str, ...], source: Input) -> Command:
+    return Command((released_program(), *arguments, *source.options))
 
 
 @cache

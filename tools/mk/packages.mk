@@ -51,7 +51,7 @@ PACKAGES_test-all = $(PACKAGES_test) $(PACKAGES_install) $(PACKAGES_profile) $(P
 	protobuf-compiler \
 	zstd
 
-PACKAGES_bench = $(PACKAGES_build) $(PACKAGES_record) python3-numpy
+PACKAGES_bench = $(PACKAGES_board) git python3-numpy
 
 PACKAGES_board = $(PACKAGES_build) $(PACKAGES_record) \
 	cpio \
