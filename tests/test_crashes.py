@@ -1,6 +1,7 @@
 """A trace that ends in a fault: what calls --last, script --last and info say of it."""
 import json
 import signal
+import types
 import unittest
 
 import support
@@ -124,6 +125,23 @@ class Stated(support.TestCase):
             printed = support.etmdecode("script", "--last=1", "--tid", tid,
                                         *support.inputs(fixture))
             self.assertEqual("data fault" in printed.stderr, shown)
+
+
+@support.needs_shared
+class Board(support.TestCase):
+    def faults(self, name):
+        folder = support.shared_board("6.12")
+        return faults(types.SimpleNamespace(data=folder / name / "perf.data",
+                                            sysroot=folder / "root"))
+
+    def test_luajit_passes_strlen_a_bad_pointer(self):
+        fault, = self.faults("crash")
+        self.assertEqual((fault["comm"], fault["fault"], fault["exited"], fault["instruction"]),
+                         ("luajit", "data_fault", True, "ldp x2, x3, [x0]"))
+        self.assertIn("lua_pcall", [frame["function"] for frame in fault["stack"]])
+
+    def test_a_snapshot_that_is_taken_during_a_page_fault_shows_no_crash(self):
+        self.assertEqual(self.faults("snapshot"), [])
 
 
 if __name__ == "__main__":

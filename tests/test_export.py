@@ -80,9 +80,11 @@ class Counts(support.TestCase):
 
     def test_branch_that_leaves_an_address_filter_keeps_the_target_that_the_trace_gave(self):
         for after, more in ("", []), ("; resume .Lend; exception call leaf", ["14-14:1"]):
-            with self.subTest(after):
-                self.assertEqual(self.trace(f"start leaf; atoms E; address .Lback{after}"),
-                                 [*more, "18-1c:1", "1c->08:1"])
+            for engine in support.ENGINES:
+                with self.subTest(after, engine=engine):
+                    packets = f"start leaf; atoms E; address .Lback{after}"
+                    self.assertEqual(self.trace(packets, "--engine", engine),
+                                     [*more, "18-1c:1", "1c->08:1"])
 
     def test_symbol_and_address_filters_cut_ranges(self):
         packets = "start main; atoms EE; address .Lback; atoms N"

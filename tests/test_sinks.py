@@ -91,8 +91,9 @@ class NotTaken(support.TestCase):
                     start main; atoms NENE; address main
                 """)
             with self.subTest(branch):
-                ran = support.executed(fixture, "--engine=native")
-                self.assertEqual(ran, [] if status else ["main+0x0", "next+0x0", "last+0x0"] * 2)
+                ran = [] if status else ["main+0x0", "next+0x0", "last+0x0"] * 2
+                for engine in support.ENGINES:
+                    self.assertEqual(support.executed(fixture, "--engine", engine), ran)
                 support.etmdecode("--strict", *support.inputs(fixture), status=status)
 
 
