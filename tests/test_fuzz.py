@@ -5,7 +5,7 @@ import unittest
 from collections import Counter
 
 import support
-from fuzz import damage, targets
+from fuzz import damage, opencsd, targets
 
 
 class Damage(support.TestCase):
@@ -14,6 +14,15 @@ class Damage(support.TestCase):
         self.assertEqual([trial for trial in trials if trial.fault], [])
         statuses = Counter(trial.status for trial in trials)
         self.assertGreater(min(statuses[0], statuses[2]), 50)
+
+
+@support.extended
+class OpenCsd(support.TestCase):
+    def test_random_packets_give_the_same_on_any_number_of_threads(self):
+        for kind in opencsd.KINDS:
+            for seed in (0, 1, 2, 4, 108, 114):
+                with self.subTest(kind, seed=seed):
+                    opencsd.run(kind, seed)
 
 
 @support.extended
