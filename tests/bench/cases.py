@@ -4,8 +4,10 @@ from functools import partial
 
 from . import board, inputs
 from .comparison import Comparison
+from .diffing import Diffing, different_threads, equal_traces
 from .injection import Injection
 from .inlining import Inlining
+from .library import Examples, PerfScript
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
 from .workloads import AgainstPerf, AgainstRelease
@@ -22,8 +24,8 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[AgainstPerf | AgainstRelease | Comparison | Injection | Inlining | Profile
-            | Scaling] = [
+CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Injection | Inlining
+            | PerfScript | Profile | Scaling] = [
     *(AgainstPerf(f"perf-{name}-{output}", name, arguments, kernel if name == "kernel" else user)
       for name in board.WORKLOADS
       for output, arguments, user, kernel in (("branches", BRANCHES, 200, 100),
@@ -53,6 +55,13 @@ CASES: list[AgainstPerf | AgainstRelease | Comparison | Injection | Inlining | P
     Scaling("scale-system-wide", inputs.system_wide, (200, 2000), BRANCHES),
     Scaling("scale-plugins", inputs.plugins, (100, 1000), BRANCHES, by_sizes=True),
     Scaling("scale-pipe", inputs.piped, (20, 200), PROFILE, heap_mib=64),
+
+    Diffing("scale-diff", equal_traces, 1),
+    Diffing("scale-diff-threads", different_threads, 1000),
+
+    Examples("library-x10", 10, with_python=False),
+    Examples("library-x200", 200, with_python=True),
+    PerfScript("perf-script", next(iter(RECORDINGS.values()))),
 
     Inlining("inline-dwarf", 100),
 
