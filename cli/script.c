@@ -159,6 +159,7 @@ static bool settle(struct script *script, struct error *err)
 			    "--show-*-events, --header-only, --call-trace, --last or --before");
 	if (!script->no_itrace && !script->python && !itrace_settle(itrace, err))
 		return false;
+	itrace->addresses = itrace->errors && !script->python;
 	if (!script->format.max_stack)
 		script->format.max_stack = MAX(
 		    DEFAULT_MAX_STACK, MAX(itrace->callchain_size, itrace->added_callchain_size));

@@ -41,6 +41,7 @@ CORRECTED = [
 # What the release left unsaid. It is taken out of the new output first.
 ADDED = [
     rb" \(off CPU for \d+ ns\)",
+    rb" instruction trace address .*\n",
     rb"\nthe trace of .* ends in .*\n(  .*\n)+",
 ]
 

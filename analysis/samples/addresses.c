@@ -1,5 +1,10 @@
 #include "analysis/samples/addresses.h"
 
+static bool has_code_at(const struct location *at, uint64_t back)
+{
+	return at->image && at->offset >= back && image_code(at->image, at->offset - back).size;
+}
+
 static enum address_kind kind_at_end(const struct address_finder *finder, const struct run *run,
 				     const struct location *at)
 {
@@ -13,7 +18,8 @@ static enum address_kind kind_at_end(const struct address_finder *finder, const 
 	if (is_loss)
 		return at->image && image_symbol(at->image, at->offset) ? ADDRESS_NO_CODE
 									: ADDRESS_NONE;
-	bool has_code = at->image && image_code(at->image, at->offset).size;
+	/* A system call that is the last instruction of its file returns just past the code. */
+	bool has_code = has_code_at(at, 0) || (run->end == RUN_EXCEPTION && has_code_at(at, 1));
 	return has_code || run->address == EXCEPTION_TAIL_CHAIN ? ADDRESS_NONE : ADDRESS_NO_CODE;
 }
 

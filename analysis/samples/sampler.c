@@ -1,6 +1,7 @@
 #include "analysis/samples/sampler.h"
 
 #include "analysis/fault.h"
+#include "analysis/samples/addresses.h"
 #include "analysis/samples/recorded.h"
 #include "analysis/stacks/final_faults.h"
 
@@ -20,6 +21,8 @@ struct stream_state {
 
 	uint64_t instructions;                 /* since the last cycle count */
 	uint64_t ipc_instructions, ipc_cycles; /* counted, and on no sample yet */
+
+	struct address_finder addresses;
 };
 
 struct sampler {
@@ -353,6 +356,15 @@ static void emit_error(struct sampler *sampler, const struct run *run)
 	sampler->stopped = sampler->stopped || !sampler->sink->sample(sampler->sink, &sample);
 }
 
+static void emit_address(struct sampler *sampler, const struct run *run)
+{
+	struct sample sample;
+	if (address_finder_take(&sampler->streams[run->stream].addresses, run,
+				sampler->sampling->session->history, &sample))
+		sampler->stopped =
+		    sampler->stopped || !sampler->sink->sample(sampler->sink, &sample);
+}
+
 static void emit_branch_to_fault(struct sampler *sampler, struct stream_state *stream,
 				 const struct run *run)
 {
@@ -448,6 +460,8 @@ bool sampler_step(struct sampler *sampler)
 		if (sampling->faults)
 			fault_watch_take(sampling->faults, decoder, run);
 		take_run(sampler, run);
+		if (sampler->itrace.addresses)
+			emit_address(sampler, run);
 	} else if (!stop_at_hit(sampling->stop_at)) {
 		sampler->stopped = !recorded_pass(&sampler->recorded, MOMENT_LAST);
 	}
