@@ -216,6 +216,7 @@ static bool print_samples(const struct script *script, struct session *session, 
 	    .itrace = script->session.itrace,
 	    .event_kinds = 1U << EVENT_SAMPLE | sideband_kinds(script),
 	    .ipc = format_shows(format, FIELD_IPC),
+	    .call_depths = format_shows(format, FIELD_CALLINDENT),
 	    .stop_at = calls_stop_at(&script->calls, session),
 	    .shows_faulting_targets = calls_window_size(&script->calls),
 	};

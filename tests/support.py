@@ -210,11 +210,18 @@ class TestCase(unittest.TestCase):
         return run(["bash", "-e", "-o", "pipefail", "-c", "\n".join(tools + blocks)], cwd=folder,
                    env={**os.environ, "HOME": str(folder)}).stdout
 
-    def assert_manual_shows(self, page, recording, folder=None):
-        """Each line of a plain block that follows an `sh` block is among what the page prints."""
-        printed = lines(self.run_manual(page, recording, folder))
+    def assert_manual_shows(self, page, recording, folder=None, counts=True):
+        """Each line of a plain block that follows an `sh` block is among what the page prints.
+
+        A new recording has other `counts`: a program's start-up depends on the length of its path.
+        """
+        def words(text):
+            number = r"(?<!\S)\(?[-+]?[\d.]+%?[):]?(?!\S)"
+            return lines(text if counts else re.sub(number, "", text))
+
+        printed = words(self.run_manual(page, recording, folder))
         shown = [line for block in (ROOT / "docs" / page).read_text().split("```\n```\n")[1:]
-                 for line in lines(block.split("```")[0])]
+                 for line in words(block.split("```")[0])]
         self.assertTrue(shown)
         self.assertEqual([line for line in shown if line not in printed], [])
 

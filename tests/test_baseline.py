@@ -100,7 +100,7 @@ class TwoBuilds(support.TestCase):
         folder = self.folder()
         shutil.copy(self.old.data, folder / "old.data")
         (folder / "old-sysroot").symlink_to(self.old.sysroot)
-        self.assert_manual_shows("regression.md", self.new, folder)
+        self.assert_manual_shows("regression.md", self.new, folder, counts=False)
 
 
 class Pairing(support.TestCase):

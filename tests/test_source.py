@@ -12,6 +12,7 @@ from shapes import report
 from test_report import LEAVE_TWICE, RECURSIVE, totals
 
 SOURCES = ("--source-dir", shapes.SOURCE.parent)
+FLAGS_WIDTH = 24
 WITH_CYCLES = RECURSIVE + """
     start main threshold=1; atoms E; cycles 5; atoms NEE; cycles 7; atoms EE; cycles 30
     address .Ldone; atoms E; address .Lout
@@ -69,7 +70,7 @@ class SourceText(support.TestCase):
     def test_manual(self):
         folder = self.folder()
         (folder / "src").symlink_to(shapes.SOURCE.parent)
-        self.assert_manual_shows("source.md", self.recording, folder)
+        self.assert_manual_shows("source.md", self.recording, folder, counts=False)
 
 
 class Callers(support.TestCase):
@@ -225,6 +226,21 @@ class PerfHabits(support.TestCase):
         for option in "--reltime", "--deltatime":
             self.assertEqual(support.script(fixture, "-F", "time,ip", option),
                              support.perf_script(fixture, "-F", "time,ip", option))
+
+    def test_callindent_has_the_depth_of_each_call_and_return(self):
+        demo, depth, expected = support.checked_in("demo"), 0, []
+        rows = [row for row in demo.rows() if row.instructions]
+        for row, following in zip(rows, rows[1:]):
+            if row.end in ("call", "indirect-call"):
+                depth += 1
+                expected.append("    " * depth + following.names[0])
+            elif row.end == "return":
+                expected.append("    " * depth + row.names[0])
+                depth -= 1
+        self.assertGreater(len(expected), 500)
+        printed = support.etmdecode("script", *support.inputs(demo), "-F", "flags,callindent").stdout
+        self.assert_same_lines([line[FLAGS_WIDTH:].rstrip() for line in printed.splitlines()
+                                if line.split()[0] in ("call", "return")], expected)
 
     def test_brstackinsn_lists_what_ran_before_the_sample(self):
         demo = support.checked_in("demo")

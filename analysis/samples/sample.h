@@ -55,8 +55,7 @@ struct sample {
 	uint32_t branch_count;
 	const struct location *callchain; /* innermost first, starting with ip */
 	uint32_t callchain_depth;
-	uint32_t
-	    call_depth; /* of a branch, if asked for: of the function that it calls, or is in */
+	uint32_t call_depth; /* if asked for: of the function that a branch enters or leaves */
 
 	uint64_t ipc_instructions, ipc_cycles; /* since the last sample that had them; or 0 */
 

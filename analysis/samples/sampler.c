@@ -12,6 +12,7 @@ struct stream_state {
 	int cpu;
 	enum run_end exception; /* RUN_CONTINUES if none came after last */
 	uint8_t exception_number;
+	uint32_t call_depth; /* of last, if asked for */
 
 	uint64_t uncounted; /* instructions since the last instruction sample */
 
@@ -72,9 +73,19 @@ static uint32_t leaving_flags(const struct stream_state *stream, const struct ra
 	return branch_flags(&stream->last, next);
 }
 
+static uint32_t call_depth(const struct sampler *sampler, const struct stream_state *stream)
+{
+	return sampler->sampling->call_depths
+		   ? callstacks_depth(sampler->callstacks, stream->thread_state, stream->cpu)
+		   : 0;
+}
+
+/* The stacks have taken the branch already. */
 static void emit_if_wanted(struct sampler *sampler, struct stream_state *stream,
 			   struct sample *branch)
 {
+	bool leaves = branch->flags & (FLAG_RETURN | FLAG_TRACE_END);
+	branch->call_depth = leaves ? stream->call_depth : call_depth(sampler, stream);
 	if (branch->flags & sampler->wanted_flags)
 		emit(sampler, stream, branch);
 }
@@ -197,6 +208,8 @@ static void arrive(struct sampler *sampler, struct stream_state *stream, const s
 		   const struct range *range)
 {
 	bool branched = branches_away(stream);
+	if (sampler->callstacks)
+		callstacks_enter_range(sampler->callstacks, run, range);
 	if (!stream->last.block)
 		emit_trace_begin(sampler, stream, run, range);
 	else if (branched)
@@ -208,9 +221,8 @@ static void arrive(struct sampler *sampler, struct stream_state *stream, const s
 				  &stream->last, range);
 	if (!stream->unstacked)
 		stream->unstacked = range;
-	if (sampler->callstacks)
-		callstacks_enter_range(sampler->callstacks, run, range);
 	move_to(stream, run, range);
+	stream->call_depth = call_depth(sampler, stream);
 }
 
 static void take_each_range(struct sampler *sampler, struct stream_state *stream,
@@ -430,10 +442,11 @@ struct sampler *sampler_new(const struct sampling *sampling, struct sample_sink 
 	    .itrace = *itrace,
 	    .sink = sink,
 	    .streams = memory_zeroed(stream_count, sizeof(struct stream_state)),
-	    .callstacks = itrace->callchain_size || itrace->added_callchain_size
-			      ? callstacks_new(NULL, NULL, fault_finder_of(sampling->session),
-					       sampling->session->notes)
-			      : NULL,
+	    .callstacks =
+		itrace->callchain_size || itrace->added_callchain_size || sampling->call_depths
+		    ? callstacks_new(NULL, NULL, fault_finder_of(sampling->session),
+				     sampling->session->notes)
+		    : NULL,
 	    .branches = memory_zeroed(itrace->branch_stack_size, sizeof(struct branch)),
 	    .callchain = memory_zeroed(itrace->callchain_size, sizeof(struct location)),
 	    .wanted_flags = wanted_flags(itrace)};

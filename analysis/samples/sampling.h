@@ -11,6 +11,7 @@ struct sampling {
 	struct itrace itrace;       /* the options', with the caller's defaults */
 	uint32_t event_kinds;       /* the recording's events to pass on: 1 << enum event_kind */
 	bool ipc;                   /* fill in ipc_instructions and ipc_cycles */
+	bool call_depths;           /* fill in call_depth */
 	struct stop_at *stop_at;    /* where to stop; may be NULL */
 	struct fault_watch *faults; /* is shown every run; may be NULL */
 	bool ends_streams; /* make a `tr end` at the end of each stream too, which perf does not */

@@ -30,12 +30,12 @@ static struct source_line take_line(struct line_history *history, const struct s
 	return line;
 }
 
-bool line_history_take(struct line_history *history, struct sample *sample,
+bool line_history_take(struct line_history *history, const struct sample *sample, uint64_t *time,
 		       struct source_line *new_line)
 {
 	if (sample->kind == SAMPLE_ERROR)
 		return true;
-	if (history->origin != TIME_ABSOLUTE && sample->time && !take_time(history, &sample->time))
+	if (history->origin != TIME_ABSOLUTE && *time && !take_time(history, time))
 		return false;
 	if (history->tracks_source && sample->kind != SAMPLE_SIDEBAND)
 		*new_line = take_line(history, sample);

@@ -24,10 +24,11 @@ static inline bool line_history_is_needed(const struct line_history *history)
 }
 
 /*
- * Call it in order for each sample that the filter keeps. It makes the time relative, and gives
+ * Call it in order for each sample that the filter keeps. It makes `time` relative, and gives
  * the line of source if that is new. False if `times` drops the sample.
  */
-bool line_history_take(struct line_history *, struct sample *, struct source_line *new_line);
+bool line_history_take(struct line_history *, const struct sample *, uint64_t *time,
+		       struct source_line *new_line);
 
 void line_history_free(struct line_history *);
 

@@ -13,6 +13,7 @@
 #include "base/spin.h"
 #include "base/vec.h"
 #include "output/script/line_cache.h"
+#include "output/script/line_history.h"
 
 enum {
 	PAGE_LINES = 2048,
@@ -23,6 +24,7 @@ enum {
 /* A sample or, if there is none, a whole run. */
 struct entry {
 	const struct sample *sample;
+	const struct source_line *new_line; /* for srccode, or NULL */
 	struct printed_run run;
 	struct job *hold;
 	uint32_t lines;
@@ -50,6 +52,7 @@ struct printer {
 	const struct sampling *sampling;
 	const struct printing *printing;
 	enum sample_kind run_kind;
+	struct line_history history;
 	struct worker *workers; /* one for each thread of the pool */
 	struct page *pages, *filling;
 	size_t page_count;
@@ -119,6 +122,9 @@ static void print_page(struct task *task, unsigned index)
 						     page->printer->sampling->session->filter)) {
 			formatter_head(worker->formatter, entry->sample, &worker->text);
 			formatter_body(worker->formatter, entry->sample, &worker->text);
+			if (entry->new_line)
+				formatter_source(worker->formatter, entry->sample, *entry->new_line,
+						 &worker->text);
 			worker->printed++;
 		}
 		if (worker->text.size > LARGEST_BUFFER)
@@ -166,11 +172,18 @@ static bool add_entry(struct printer *printer, struct entry entry)
 static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 {
 	struct printer *printer = (struct printer *)sink;
-	if (!filter_keeps_context(printer->sampling->session->filter, sample->thread_state,
-				  sample->cpu, sample->time))
+	const struct filter *filter = printer->sampling->session->filter;
+	if (!filter_keeps_context(filter, sample->thread_state, sample->cpu, sample->time))
+		return true;
+	uint64_t time = sample->time;
+	struct source_line line = {0};
+	if (line_history_is_needed(&printer->history) &&
+	    (!sample_passes_code_filter(sample, filter) ||
+	     !line_history_take(&printer->history, sample, &time, &line)))
 		return true;
 	struct arena *arena = &printer->filling->samples;
 	struct sample *copy = arena_copy(arena, sample, sizeof *sample);
+	copy->time = time;
 	copy->branches =
 	    arena_copy(arena, sample->branches, sample->branch_count * sizeof *sample->branches);
 	copy->callchain = arena_copy(arena, sample->callchain,
@@ -178,8 +191,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 	if (sample->event)
 		copy->event = arena_copy(arena, sample->event, sizeof *sample->event);
 	return add_entry(
-	    printer, (struct entry){.sample = copy,
-				    .lines = 1 + sample->branch_count + sample->callchain_depth});
+	    printer,
+	    (struct entry){.sample = copy,
+			   .new_line = line.number ? arena_copy(arena, &line, sizeof line) : NULL,
+			   .lines = 1 + sample->branch_count + sample->callchain_depth});
 }
 
 static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
@@ -251,11 +266,20 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 									: SAMPLE_INSTRUCTION,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,
 				  .turn_passed = PTHREAD_COND_INITIALIZER};
+	const struct format_options *options = format_options_of(printing->format);
+	printer.history = (struct line_history){
+	    .origin = options->time_origin,
+	    .times = &printing->relative_times,
+	    .tracks_source =
+		!options->json && format_shows_anywhere(printing->format, FIELD_SRCCODE)};
+	if (line_history_is_needed(&printer.history))
+		printer.sink.whole_run = NULL;
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
 	bool ready = open_workers(&printer, err);
 	if (ready)
 		print_all(&printer);
 	*printed = close_workers(&printer);
+	line_history_free(&printer.history);
 	if (printer.failed)
 		*err = printer.error;
 	return ready && !printer.failed;
