@@ -24,6 +24,7 @@ struct fault {
 	bool taken;
 	uint8_t exception; /* enum exception */
 	uint8_t exception_level;
+	uint32_t losses; /* how many the recording had by then */
 	struct location at;
 };
 

@@ -99,6 +99,19 @@ class Stated(support.TestCase):
         printed = support.etmdecode("info", *support.inputs(self.fixture(CODE + self.FAULT))).stdout
         self.assertIn("no exit was recorded", printed)
 
+    def test_a_loss_after_the_fault_leaves_it_in_doubt(self):
+        for rest, in_doubt in ("", False), ("; overflow", True):
+            fixture = self.fixture(CODE + self.FAULT + rest + "\nexit 100")
+            fault, = faults(fixture)
+            self.assertEqual((fault["lost_after"], fault["stack"][0]["function"]),
+                             (in_doubt, "outer"))
+            printed = support.etmdecode("info", *support.inputs(fixture)).stdout
+            self.assertEqual("later trace may be missing" in printed, in_doubt)
+
+    def test_paging_in_code_before_a_loss_is_no_crash(self):
+        fault = "trace 100\n    start main; atoms E; exception instruction-fault outer"
+        self.assertEqual(faults(self.fixture(CODE + fault + "; overflow\nexit 100")), [])
+
     def test_the_kernels_handling_of_the_fault_does_not_hide_it(self):
         entry = self.FAULT + "; address-context vectors el=1; atoms E"
         fault, = faults(self.fixture(KERNEL + entry + "; exception irq serve; address vectors; "
@@ -138,6 +151,7 @@ class Board(support.TestCase):
         fault, = self.faults("crash")
         self.assertEqual((fault["comm"], fault["fault"], fault["exited"], fault["instruction"]),
                          ("luajit", "data_fault", True, "ldp x2, x3, [x0]"))
+        self.assertFalse(fault["lost_after"])
         self.assertIn("lua_pcall", [frame["function"] for frame in fault["stack"]])
 
     def test_a_snapshot_that_is_taken_during_a_page_fault_shows_no_crash(self):

@@ -32,6 +32,7 @@ struct counter {
 	struct table threads;         /* struct inclusive, by thread and CPU */
 	struct table known;           /* a call site's list of lines, plus 1 */
 	struct table by_context;      /* rows plus 1, by thread state, and CPU and row */
+	struct table wholes;          /* by such a row: the row of code that it is a part of */
 	VEC(uint32_t) by_function;    /* rows plus 1, by the function's id */
 	VEC(struct entered) entered;  /* by the function's id; empty if rows are split by context */
 	struct block_counter workers; /* zeroed if `blocks` is counted here */
@@ -60,9 +61,11 @@ static uint32_t split_row(struct counter *counter, uint32_t row,
 {
 	struct table_entry *known =
 	    table_insert(&counter->by_context, (uintptr_t)thread_state, (uint64_t)cpu << 32 | row);
-	if (!known->number)
-		known->number =
-		    breakdown_context_row(counter->breakdown, row, thread_state, cpu) + 1U;
+	if (!known->number) {
+		uint32_t part = breakdown_context_row(counter->breakdown, row, thread_state, cpu);
+		table_insert(&counter->wholes, part, 0)->number = row;
+		known->number = part + 1U;
+	}
 	return (uint32_t)known->number - 1;
 }
 
@@ -259,8 +262,36 @@ static void count_cycles(struct counter *counter, const struct latest *latest, u
 			     (struct call_totals){.cycles = cycles});
 }
 
+/* From here on, the open calls of a thread that was renamed count under its new name. */
+static void follow_rename(struct counter *counter, const struct run *run)
+{
+	const struct call_thread *thread =
+	    callstacks_find(counter->stacks, run->thread_state, run->cpu);
+	if (!thread || !thread->user || thread->thread_state == run->thread_state)
+		return;
+	struct inclusive *inclusive = thread->user;
+	VEC(uint32_t) open = {0};
+	for (; inclusive->frames.count; inclusive_leave(inclusive, thread)) {
+		uint32_t place = *vec_last(&inclusive->frames);
+		vec_push(&open, place == INCLUSIVE_NO_ROW
+				    ? place
+				    : (uint32_t)table_find(&counter->wholes,
+							   inclusive->rows.items[place].row, 0)
+					  ->number);
+	}
+	while (open.count)
+		inclusive_enter(
+		    inclusive,
+		    in_context(counter, open.items[--open.count], run->thread_state, run->cpu),
+		    thread, &(struct call){.entered = thread->totals});
+	vec_free(&open);
+}
+
 static void take_run(struct counter *counter, const struct run *run)
 {
+	if (counter->stacks && (counter->breakdown->splits & SPLIT_COMM) &&
+	    (run->count || run->end == RUN_EXCEPTION || run_lacks_only_code(run)))
+		follow_rename(counter, run);
 	struct latest *latest = &counter->latest[run->stream];
 	bool counted = run->count && feed_keeps_run(&counter->feed, run);
 	if (run->count)
@@ -343,6 +374,7 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	table_free(&counter.threads);
 	table_free(&counter.known);
 	table_free(&counter.by_context);
+	table_free(&counter.wholes);
 	vec_free(&counter.by_function);
 	vec_free(&counter.entered);
 }

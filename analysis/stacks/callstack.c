@@ -307,7 +307,9 @@ static void update_fault(struct callstacks *stacks, struct fault *fault, const s
 {
 	if (fault->taken && run->exception_level > fault->exception_level)
 		return;
-	*fault = (struct fault){.exception = run->detail, .exception_level = run->exception_level};
+	*fault = (struct fault){.exception = run->detail,
+				.exception_level = run->exception_level,
+				.losses = stacks->losses};
 	fault->taken = fault_find(stacks->faults, run, &fault->at);
 }
 
@@ -364,6 +366,17 @@ const struct thread_stack *callstacks_thread(const struct callstacks *stacks, si
 	return index < stacks->all.count ? &stacks->all.items[index]->stack : NULL;
 }
 
+uint32_t callstacks_losses(const struct callstacks *stacks)
+{
+	return stacks->losses;
+}
+
+bool callstacks_ran_last(const struct callstacks *stacks, size_t index)
+{
+	const struct tracked_thread *tracked = stacks->all.items[index];
+	return stacks->by_stream.items[tracked->stream] == tracked;
+}
+
 /* NULL if it has not run since its last exec. */
 static const struct thread_stack *find_stack(const struct callstacks *stacks,
 					     const struct thread_state *thread_state, int cpu)
@@ -373,6 +386,13 @@ static const struct thread_stack *find_stack(const struct callstacks *stacks,
 	const struct thread_stack *stack =
 	    entry ? &((struct tracked_thread *)entry->pointer)->stack : NULL;
 	return stack && stack->thread.thread_state->space == thread_state->space ? stack : NULL;
+}
+
+const struct call_thread *callstacks_find(const struct callstacks *stacks,
+					  const struct thread_state *thread_state, int cpu)
+{
+	const struct thread_stack *stack = find_stack(stacks, thread_state, cpu);
+	return stack ? &stack->thread : NULL;
 }
 
 uint32_t callstacks_depth(const struct callstacks *stacks, const struct thread_state *thread_state,

@@ -137,11 +137,21 @@ void callstacks_finish(struct callstacks *);
 /* How many frames lie beneath the thread's top one, of those that are known so far. */
 uint32_t callstacks_depth(const struct callstacks *, const struct thread_state *, int cpu);
 
+/* NULL if the thread has not run since its last exec. */
+const struct call_thread *callstacks_find(const struct callstacks *, const struct thread_state *,
+					  int cpu);
+
 /* Where the thread's open calls return to, innermost first. Gives how many. */
 uint32_t callstacks_chain(struct callstacks *, const struct thread_state *, int cpu,
 			  struct location *out, uint32_t most);
 
 /* For thread_stack.h's users: the stack of the thread with that index, or NULL past the last. */
 const struct thread_stack *callstacks_thread(const struct callstacks *, size_t index);
+
+/* Whether no other thread has run on that thread's stream since it did. */
+bool callstacks_ran_last(const struct callstacks *, size_t index);
+
+/* How often trace has been lost so far, on any stream. */
+uint32_t callstacks_losses(const struct callstacks *);
 
 #endif

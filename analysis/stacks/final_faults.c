@@ -64,6 +64,20 @@ static const struct departure *find_departure(const struct thread_stack *stack, 
 	return departure;
 }
 
+/* A snapshot of whole CPUs stops no trace unit, so each may still hold its last packets. */
+static bool may_be_cut(const struct callstacks *stacks, size_t index,
+		       const struct recording *recording)
+{
+	return recording->snapshot_mode && recording->cpu_wide &&
+	       callstacks_ran_last(stacks, index);
+}
+
+/* Fetching from a file's code faults when its page is not yet mapped. */
+static bool is_paging_in(const struct fault *fault)
+{
+	return fault->exception == EXCEPTION_INSTRUCTION_FAULT && fault->at.image;
+}
+
 struct final_faults final_faults_of(const struct callstacks *stacks, const struct session *session)
 {
 	struct final_faults faults = {0};
@@ -82,6 +96,11 @@ struct final_faults final_faults_of(const struct callstacks *stacks, const struc
 		    .in_signal_handler = count < stack->frames.count &&
 					 stack->frames.items[count].origin == CALL_SIGNAL,
 		    .exited = has_exited(session->recording, thread->thread_state)};
+		fault.lost_after = !fault.in_signal_handler &&
+				   (departure->fault.losses != callstacks_losses(stacks) ||
+				    may_be_cut(stacks, index, session->recording));
+		if (fault.lost_after && is_paging_in(&departure->fault))
+			continue;
 		add_frames(&fault, stack, count, departure->fault.at);
 		vec_push(&faults.list, fault);
 	}

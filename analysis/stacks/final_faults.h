@@ -20,7 +20,8 @@ struct final_fault {
 	enum exception exception;
 	enum isa isa;
 	bool in_signal_handler;
-	bool exited; /* else the recording may just have ended during a page fault */
+	bool exited;     /* else the recording may just have ended during a page fault */
+	bool lost_after; /* the thread may have gone on in trace that is lost */
 	VEC(struct fault_frame) frames; /* innermost first; at least one */
 };
 

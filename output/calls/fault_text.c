@@ -108,6 +108,10 @@ void fault_text(const struct final_fault *fault, const char *prefix, struct text
 		text_printf(out,
 			    "%s  no exit was recorded: if it ran on, only its buffer ends here\n",
 			    prefix);
+	else if (fault->lost_after)
+		text_printf(out,
+			    "%s  later trace may be missing: if it ran on, this was a page fault\n",
+			    prefix);
 	text_printf(out, "%s  %llx: ", prefix, (unsigned long long)fault->frames.items->at.address);
 	if (!disassemble(fault, out))
 		text_string(out, fault->frames.items->at.image ? "its code is not known"
@@ -123,6 +127,7 @@ void fault_json(const struct final_fault *fault, struct text *out)
 	json_member_string(out, "fault", kinds[fault->exception].name);
 	json_member_boolean(out, "in_signal_handler", fault->in_signal_handler);
 	json_member_boolean(out, "exited", fault->exited);
+	json_member_boolean(out, "lost_after", fault->lost_after);
 	struct text words = {0};
 	json_member_string(out, "instruction",
 			   disassemble(fault, &words) ? text_terminated(&words) : NULL);
