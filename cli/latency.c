@@ -56,10 +56,10 @@ static bool check_any(const struct latency *latency, const struct session *sessi
 		    "no call was traced from its start to its end; the longest part has %llu "
 		    "instructions: see it with " PROGRAM_NAME " calls",
 		    (unsigned long long)latency->longest_partial);
-	return fail(err, "there is no call to measure: %s%s",
-		    session->options->filter.symbols ? "a function that was inlined has none; "
-						     : "",
-		    remedy_for(session->recording, CAUSE_NOTHING_COUNTED));
+	return fail(
+	    err, "there is no call to measure: %s%s",
+	    session->options->filter.symbols ? "an inlined function or a cold part has none; " : "",
+	    remedy_for(session->recording, CAUSE_NOTHING_COUNTED));
 }
 
 static bool describe(const struct latency_settings *settings, const struct latency *latency,
@@ -71,10 +71,10 @@ static bool describe(const struct latency_settings *settings, const struct laten
 	for (size_t i = 0; ok && settings->explain && i < count; i++)
 		ok = explanation_find(&explanations[i], latency, latency->functions.items[i],
 				      session, err);
-	struct latency_view view = {latency, count,
-				    latency->slowest_count &&
-					(count == 1 || settings->slowest || settings->explain),
-				    settings->explain ? explanations : NULL};
+	struct latency_view view = {
+	    latency, count,
+	    latency->slowest_count && (count == 1 || settings->slowest || settings->explain),
+	    settings->explain ? explanations : NULL, message_terminal_width()};
 	if (ok)
 		(settings->json ? latency_json : latency_text)(&view, out);
 	for (size_t i = 0; i < count; i++)

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -42,6 +43,12 @@ enum status message_failure(const struct error *err)
 {
 	message_say("%s", err->message);
 	return STATUS_FAILED;
+}
+
+size_t message_terminal_width(void)
+{
+	struct winsize window;
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) ? 0 : window.ws_col;
 }
 
 enum status message_output(struct text *text)

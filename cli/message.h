@@ -24,6 +24,9 @@ enum status message_failure(const struct error *);
 /* Whether fewer threads would be a remedy if memory ran out now. */
 void message_set_threaded(bool);
 
+/* In columns; 0 if standard output is no terminal. */
+size_t message_terminal_width(void);
+
 /* Writes a command's whole result to standard output, and frees the text. */
 enum status message_output(struct text *);
 

@@ -1,7 +1,5 @@
 /* etmdecode report: where the instructions and the cycles went. */
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "analysis/counts/breakdown_count.h"
 #include "cli/command.h"
@@ -208,8 +206,7 @@ static bool settle(struct report *report, struct error *err)
 		name_set_add(&report->callers.subjects, subject);
 	if (report->annotate)
 		name_set_add(&report->annotation.subjects, report->annotate);
-	struct winsize window;
-	view->terminal_width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) ? 0 : window.ws_col;
+	view->terminal_width = message_terminal_width();
 	return true;
 }
 

@@ -13,11 +13,24 @@ struct comparison {
 	struct error doubt; /* why the gate cannot be trusted; may be empty */
 };
 
+static bool is_of_a_binary(const struct loss *loss)
+{
+	return loss->cause == LOSS_BINARY_NOT_FOUND || loss->cause == LOSS_BUILD_ID_MISMATCH;
+}
+
+static bool lacks_binaries(const struct session *session)
+{
+	const struct ledger *ledger = decoder_ledger(session->decoder);
+	for (size_t i = 0; i < ledger->loss_count; i++)
+		if (is_of_a_binary(&ledger->losses[i]))
+			return true;
+	return false;
+}
+
 /* With a choice of code, a binary that was not found is one that was not chosen, or an error. */
 static bool concerns_gate(const struct comparison *comparison, const struct loss *loss)
 {
-	return !filter_selects_code(comparison->names) ||
-	       (loss->cause != LOSS_BINARY_NOT_FOUND && loss->cause != LOSS_BUILD_ID_MISMATCH);
+	return !filter_selects_code(comparison->names) || !is_of_a_binary(loss);
 }
 
 /* Trace that was not decoded could hide a growth, or be taken for one. */
@@ -47,8 +60,12 @@ static bool count(void *context, const struct session *session, struct error *er
 	if (!weight_check(comparison->view->measure.cycles, session, err))
 		return false;
 	breakdown_count(comparison->counting, session);
-	if (decoder_outcome(session->decoder, err) == DECODER_OK)
-		check_loss(comparison, session);
+	if (decoder_outcome(session->decoder, err) != DECODER_OK)
+		return true;
+	check_loss(comparison, session);
+	if (comparison->counting == &comparison->old && lacks_binaries(session))
+		notes_add(session->notes,
+			  "for the baseline's binaries, the option is --baseline-symfs DIR");
 	return true;
 }
 

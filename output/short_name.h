@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+enum {
+	SHORT_NAME_NARROWEST = 24 /* a name cut to less says too little */
+};
+
 /*
  * Adds the name in at most that many bytes, with ... for what is left out: template arguments and
  * parameters, innermost first, and then the middle. --symbols reads the result as a glob.

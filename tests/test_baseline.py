@@ -124,6 +124,12 @@ class Pairing(support.TestCase):
                             "-S", "other", status=1)
         self.assertIn("other grew from 0 to 7 instructions (new)", done.stderr)
 
+    def test_the_remedy_for_the_baselines_binaries_names_its_own_option(self):
+        old, new = self.run_of(9, "/bin/old"), self.run_of(2)
+        self.assertEqual(self.compare(old, new).stderr, "")
+        self.assertIn("the option is --baseline-symfs DIR", support.etmdecode(
+            "report", *support.inputs(new), "--baseline", old.data, status=2).stderr)
+
     def test_lost_trace_does_not_pass_for_less_work(self):
         old, new = self.run_of(9), self.run_of(2, more="overflow")
         self.compare(old, new)

@@ -1,5 +1,6 @@
 """Functions of stripped binaries, and the names that -S and --annotate take."""
 import fcntl
+import json
 import os
 import pty
 import re
@@ -88,6 +89,22 @@ trace 100
         self.assertEqual(sorted(rows), ["scale(double)", "scale(unsigned int)"])
         self.assertEqual(sum(rows.values()),
                          sum(count for name, count in self.ran.items() if "scale" in name))
+
+    def test_latency_tells_overloads_apart(self):
+        command = "latency", *support.inputs(self.recording), "-S", "scale"
+        overloads = ["scale(double)", "scale(unsigned int)"]
+        printed = support.etmdecode(*command).stdout
+        self.assertEqual(sorted(re.findall(r"instructions  (.*) \(shapes\)", printed)), overloads)
+        functions = json.loads(support.etmdecode(*command, "--json").stdout)["functions"]
+        self.assertEqual(sorted(each["signature"] for each in functions), overloads)
+
+    def test_latency_fits_the_terminal(self):
+        lines = on_terminal(120, "latency", *support.inputs(self.recording), "-S", "*::find",
+                            "--explain")
+        self.assertLessEqual(max(map(len, lines)), 120)
+        names = re.findall(r"instructions  (.*) \(shapes\)", "\n".join(lines))
+        self.assertIn("...", "".join(names))
+        self.assertEqual(len(set.union(*map(self.chosen, names))), 2)
 
     def test_long_names_fit_the_terminal_and_still_name_their_function(self):
         for columns in 80, 100, 130:

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "output/calls/function_labels.h"
-
 enum {
 	SIGNIFICANT_SHARE =
 	    50,         /* a row is opened if it makes that part of the difference, or more */
@@ -28,11 +26,12 @@ static void begin_row(const struct explanation_row *row, bool with_calls, struct
 	text_repeat(out, ' ', 2 + 2 * (size_t)row->depth);
 }
 
-static void add_row(const struct explanation_row *row, struct text *out)
+static void add_row(const struct explanation_row *row, struct latency_names *names,
+		    struct text *out)
 {
 	begin_row(row, row->part == PART_CALL, out);
 	if (row->part == PART_CALL)
-		function_label(row->function, text_name, out);
+		latency_names_add(names, row->function, 0, out);
 	else
 		text_string(out, part_words[row->part]);
 	text_char(out, '\n');
@@ -52,7 +51,8 @@ static void close_level(struct remainder *rest, struct text *out)
 	text_printf(out, "(%zu more)\n", rest->minor_rows - MINOR_ROWS);
 }
 
-static void add_tree(const struct explanation *explanation, struct text *out)
+static void add_tree(const struct explanation *explanation, struct latency_names *names,
+		     struct text *out)
 {
 	int64_t least = MAX(explanation_difference(explanation->rows.items) / SIGNIFICANT_SHARE, 1);
 	VEC(struct remainder) levels = {0}; /* one for each depth that is being shown */
@@ -65,7 +65,7 @@ static void add_tree(const struct explanation *explanation, struct text *out)
 		struct remainder *rest = vec_last(&levels);
 		bool opens = !row->depth || imaxabs(explanation_difference(row)) >= least;
 		if (opens || ++rest->minor_rows <= MINOR_ROWS)
-			add_row(row, out);
+			add_row(row, names, out);
 		else
 			for (size_t side = 0; side < SIDE_COUNT; side++)
 				rest->sum.cost[side] += row->cost[side];
@@ -89,23 +89,22 @@ static const struct explanation_row *main_cause(const struct explanation *explan
 }
 
 void explanation_text(const struct explanation *explanation, const char *unit_words,
-		      struct text *out)
+		      struct latency_names *names, struct text *out)
 {
 	int64_t difference = explanation_difference(explanation->rows.items);
 	if (difference) {
 		const struct explanation_row *cause = main_cause(explanation);
-		text_printf(out, "The slowest call took %" PRId64 " %s more than the median one. ",
+		text_printf(out, "The slowest call took %" PRId64 " %s more than the median one.\n",
 			    difference, unit_words);
 		text_printf(out, "The largest part is %" PRId64 " in ",
 			    explanation_difference(cause));
-		function_label(cause->function, text_name, out);
-		if (cause->part > PART_SELF)
-			text_printf(out, " %s", part_words[cause->part]);
-		text_string(out, ".\n\n");
+		const char *part = cause->part > PART_SELF ? part_words[cause->part] : "";
+		latency_names_add(names, cause->function, strlen(part) + strlen(" ."), out);
+		text_printf(out, "%s%s.\n\n", *part ? " " : "", part);
 	} else {
 		text_string(out, "The slowest call took no more than the median one.\n\n");
 	}
 	text_printf(out, "%*s %*s %7s %*s %7s  function\n", WIDTH, "difference", WIDTH, "slowest",
 		    "calls", WIDTH, "median", "calls");
-	add_tree(explanation, out);
+	add_tree(explanation, names, out);
 }

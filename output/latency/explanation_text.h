@@ -2,8 +2,9 @@
 #ifndef OUTPUT_LATENCY_EXPLANATION_TEXT_H
 #define OUTPUT_LATENCY_EXPLANATION_TEXT_H
 
-#include "analysis/latency/explanation.h"
+#include "output/latency/latency_names.h"
 
-void explanation_text(const struct explanation *, const char *unit_words, struct text *);
+void explanation_text(const struct explanation *, const char *unit_words, struct latency_names *,
+		      struct text *);
 
 #endif

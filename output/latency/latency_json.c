@@ -31,6 +31,14 @@ static void add_costs(const char *key, const struct distribution *costs, struct 
 	text_char(out, '}');
 }
 
+static void add_signature(const struct function *function, struct text *out)
+{
+	bool named = function->symbol && image_symbol(function->image, function->symbol->offset);
+	json_member_string(out, "signature",
+			   named ? image_function_names(function->image, function->symbol).signature
+				 : NULL);
+}
+
 static void add_histogram(const struct distribution *costs, struct text *out)
 {
 	distribution_bins bins = distribution_histogram(costs, LATENCY_HISTOGRAM_BINS);
@@ -77,6 +85,7 @@ static void add_explanation(const struct explanation *explanation, struct text *
 	vec_each (row, &explanation->rows) {
 		json_member_begin_item(out, "function");
 		function_label(row->function, text_json, out);
+		add_signature(row->function, out);
 		json_member_string(out, "part", parts[row->part]);
 		json_member_number(out, "depth", row->depth);
 		json_member_number(out, "slowest", row->cost[SIDE_SLOWEST]);
@@ -101,6 +110,7 @@ void latency_json(const struct latency_view *view, struct text *out)
 		const struct function_latency *function = latency->functions.items[i];
 		json_member_begin_item(out, "function");
 		function_label(function->function, text_json, out);
+		add_signature(function->function, out);
 		json_member_string(out, "binary", image_name(function->function->image));
 		json_member_number(out, "calls", function->costs[COST_INSTRUCTIONS].count);
 		json_member_number(out, "partial_calls", function->partial_calls);

@@ -3,7 +3,6 @@
 
 #include "base/number.h"
 #include "output/calls/code_place.h"
-#include "output/calls/function_labels.h"
 #include "output/latency/explanation_text.h"
 #include "output/latency/latency_view.h"
 
@@ -36,7 +35,7 @@ static void add_percentile(const struct distribution *costs, unsigned percent, s
 }
 
 static void add_summary(const struct latency *latency, const struct function_latency *function,
-			struct text *out)
+			struct latency_names *names, struct text *out)
 {
 	for (size_t unit = 0; unit < COST_UNIT_COUNT; unit++) {
 		const struct distribution *costs = &function->costs[unit];
@@ -51,10 +50,12 @@ static void add_summary(const struct latency *latency, const struct function_lat
 		add_percentile(costs, LATENCY_TAIL, out);
 		text_printf(out, " %*" PRIu64 "  %s", WIDTH - 1, costs->max, unit_words[unit]);
 		if (!unit) {
+			const char *binary = basename(image_name(function->function->image));
 			text_string(out, "  ");
-			function_label(function->function, text_name, out);
+			latency_names_add(names, function->function, strlen(binary) + strlen(" ()"),
+					  out);
 			text_string(out, " (");
-			text_name(out, basename(image_name(function->function->image)));
+			text_name(out, binary);
 			text_char(out, ')');
 		}
 		text_char(out, '\n');
@@ -130,18 +131,19 @@ static void add_partial(uint64_t count, uint64_t longest, struct text *out)
 			    count, count == 1 ? "" : "s", longest);
 }
 
-static void add_details(const struct latency_view *view, size_t index, struct text *out)
+static void add_details(const struct latency_view *view, size_t index, struct latency_names *names,
+			struct text *out)
 {
 	const struct latency *latency = view->latency;
 	const struct function_latency *function = latency->functions.items[index];
 	if (index)
 		text_char(out, '\n');
 	if (view->explanations) {
-		explanation_text(&view->explanations[index], unit_words[latency->unit], out);
+		explanation_text(&view->explanations[index], unit_words[latency->unit], names, out);
 		text_char(out, '\n');
 	}
 	add_heading(out);
-	add_summary(latency, function, out);
+	add_summary(latency, function, names, out);
 	add_histogram(&function->costs[latency->unit], unit_words[latency->unit], out);
 	add_slowest(latency, function, out);
 }
@@ -149,13 +151,15 @@ static void add_details(const struct latency_view *view, size_t index, struct te
 void latency_text(const struct latency_view *view, struct text *out)
 {
 	const struct latency *latency = view->latency;
+	struct latency_names names = latency_names_of(view);
 	if (!view->detailed)
 		add_heading(out);
 	for (size_t i = 0; i < view->count; i++) {
 		if (view->detailed)
-			add_details(view, i, out);
+			add_details(view, i, &names, out);
 		else
-			add_summary(latency, latency->functions.items[i], out);
+			add_summary(latency, latency->functions.items[i], &names, out);
 	}
 	add_partial(latency->partial_calls, latency->longest_partial, out);
+	latency_names_free(&names);
 }

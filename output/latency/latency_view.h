@@ -13,6 +13,7 @@ struct latency_view {
 	size_t count;                           /* how many of its functions to show */
 	bool detailed;                          /* each with its histogram and slowest calls */
 	const struct explanation *explanations; /* one for each, or NULL */
+	size_t terminal_width;                  /* 0 if there is none: then no name is shortened */
 };
 
 void latency_text(const struct latency_view *, struct text *);

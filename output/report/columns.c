@@ -6,7 +6,6 @@
 enum {
 	GAP = 2,
 	WIDEST_NAME = 48, /* with no terminal, a longer one pushes the rest of its row aside */
-	NARROWEST_FUNCTION = 24,
 };
 
 struct fit {
@@ -113,7 +112,7 @@ static struct fit choose_widths(const struct columns *columns, size_t terminal_w
 		size_t others = total - widths[i];
 		if (columns->list.items[i].kind != COLUMN_FUNCTION)
 			continue;
-		fit.function_width = MAX(terminal_width, others + NARROWEST_FUNCTION) - others;
+		fit.function_width = MAX(terminal_width, others + SHORT_NAME_NARROWEST) - others;
 		find_differences(columns, i, &fit);
 	}
 	measure(columns, fit, widths);
