@@ -7,6 +7,7 @@ from .comparison import Comparison
 from .diffing import Diffing, different_threads, equal_traces
 from .injection import Injection
 from .inlining import Inlining
+from .latency import Latency
 from .library import Examples, PerfScript
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
@@ -25,7 +26,7 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
 }
 
 CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Injection | Inlining
-            | PerfScript | Profile | Scaling] = [
+            | Latency | PerfScript | Profile | Scaling] = [
     *(AgainstPerf(f"perf-{name}-{output}", name, arguments, kernel if name == "kernel" else user)
       for name in board.WORKLOADS
       for output, arguments, user, kernel in (("branches", BRANCHES, 200, 100),
@@ -63,6 +64,7 @@ CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Inj
     Examples("library-x200", 200, with_python=True),
     PerfScript("perf-script", next(iter(RECORDINGS.values()))),
 
+    Latency("latency-sqlite", "sqlite", 2),
     Inlining("inline-dwarf", 100),
 
     Injection("x10-inject", 15),
