@@ -44,6 +44,7 @@ const struct function *functions_at(struct functions *functions, struct location
 		    .id = (uint32_t)functions->by_symbol.count - 1,
 		    .role =
 			symbol ? role_of(image_symbol_name(at.image, symbol)) : FUNCTION_ORDINARY,
+		    .has_name = symbol && image_symbol(at.image, at.offset),
 		    .is_stub = symbol && strstr(image_symbol_name(at.image, symbol), "@plt"),
 		    .address = at.address - at.offset + (symbol ? symbol->offset : 0),
 		};

@@ -25,6 +25,7 @@ struct function {
 	uint32_t id;                        /* counts from 0, in order of first execution */
 	enum function_role role;
 	uint64_t address; /* of its start, in the first process that ran it */
+	bool has_name;    /* by a symbol table, not only by an unwind table */
 	bool is_stub;     /* of the PLT */
 	bool unmapped;    /* a branch led to this address, where nothing was mapped */
 };

@@ -69,9 +69,8 @@ static void release_stub(struct tail_calls *tail_calls, struct nested_thread *ne
 
 static bool takes_stub(const struct tail_calls *tail_calls, const struct call *call)
 {
-	struct image *image = call->function->image;
-	return call->kind == CALL_TAIL && image &&
-	       (!tail_calls->keeps_names || image_symbol(image, call->offset));
+	return call->kind == CALL_TAIL && call->function->image &&
+	       (!tail_calls->keeps_names || call->function->has_name);
 }
 
 /* A jump into the middle of a function of the chain comes back from a part that was split off. */

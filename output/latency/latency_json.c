@@ -33,10 +33,10 @@ static void add_costs(const char *key, const struct distribution *costs, struct 
 
 static void add_signature(const struct function *function, struct text *out)
 {
-	bool named = function->symbol && image_symbol(function->image, function->symbol->offset);
 	json_member_string(out, "signature",
-			   named ? image_function_names(function->image, function->symbol).signature
-				 : NULL);
+			   function->has_name
+			       ? image_function_names(function->image, function->symbol).signature
+			       : NULL);
 }
 
 static void add_histogram(const struct distribution *costs, struct text *out)
