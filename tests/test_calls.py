@@ -238,6 +238,24 @@ trace 100
             } main (unfinished)
             """)
 
+    def test_so_does_one_that_comes_before_a_handler_has_run(self):
+        self.assert_calls(KERNEL + """
+trace 100
+    start .Lmain; atoms E; exception irq .Lleaf; address-context vectors el=1
+    exception irq vectors; address .Lserved; atoms E; address vectors
+    atoms EE; address .Lserved; atoms E; address-context .Lleaf el=0
+    atoms E; address .Lend; exception call outer
+""", """
+            main { (already running)
+              leaf {
+                vectors { (exception)
+                  vectors (exception)
+                  serve
+                } vectors
+              } leaf
+            } main (unfinished)
+            """)
+
     def test_a_trace_that_begins_in_the_kernel_returns_to_the_program(self):
         self.assert_calls(KERNEL + """
 trace 100

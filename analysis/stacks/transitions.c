@@ -411,10 +411,28 @@ static void complete_branch(struct thread_stack *stack, struct fault_site site)
 	stack->departure.place = to.at;
 }
 
+/* An exception at another's vector interrupts that one's handler, though nothing of it has run. */
+static void enter_pending_handler(struct thread_stack *stack, struct fault_site site)
+{
+	struct departure *from = &stack->departure;
+	if (!from->handler_next || resumes(from, site.at.address) ||
+	    branch_taken(&from->last) == WAYPOINT_EXCEPTION_RETURN || !site.at.image ||
+	    !image_code(site.at.image, site.at.offset).size)
+		return;
+	struct arrival to = {functions_at(stack->functions, site.at), site.at};
+	thread_stack_push(stack, &to, CALL_EXCEPTION, from->place);
+	from->last.start_and_taken = range_start(&from->last);
+	from->interrupted = true;
+	from->gap = from->unreadable = false;
+	from->resume = site.at.address;
+	from->place = site.at;
+}
+
 void transition_interrupt(struct thread_stack *stack, struct fault_site site)
 {
 	struct departure *from = &stack->departure;
 	take_exception_return(stack);
+	enter_pending_handler(stack, site);
 	from->handler_next = true;
 	if (from->interrupted || from->gap)
 		return;
