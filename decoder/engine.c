@@ -62,8 +62,10 @@ size_t engine_skip_to_sync(struct engine *engine, const struct slice *slice, siz
 		batch_builder_padding(&engine->builder, slice->position + at, skipped.size);
 	else
 		batch_builder_lose(&engine->builder,
-				   (struct absence){.cause = engine->unsynced_cause}, 0,
-				   slice->position + at);
+				   (struct absence){engine->unsynced_cause, engine->unsynced_image},
+				   0, slice->position + at);
+	if (engine->synced)
+		engine->unsynced_image = NULL;
 	return at + found;
 }
 

@@ -44,6 +44,7 @@ struct engine {
 
 	bool synced;
 	enum loss_cause unsynced_cause;
+	struct image *unsynced_image; /* that it is blamed on, until the next sync; or NULL */
 	bool hands_over; /* it may give up on what it cannot decode, rather than lose it */
 	bool gave_up;
 };

@@ -71,6 +71,11 @@ class Tracer:
         return self.add(f"resume {self.place(address)} aarch32",
                         lambda: self.unit.start(address))
 
+    def sync(self, address):
+        """A periodic one, right after a waypoint."""
+        return self.add(f"sync; address-context {self.place(address)} aarch32",
+                        lambda: self.unit.start(address, aarch32.PERIODIC))
+
     def trace(self):
         if self.is_etmv4:
             return Program("nop").trace(self.unit, "; ".join(self.words))

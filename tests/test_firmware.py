@@ -1,15 +1,18 @@
 """Exceptions in AArch32 firmware, and firmware that is not the build that ran."""
 import json
+import re
+from random import Random
 
 import support
 import firmware
 from firmware import MODELS, Tracer
+from firmware_walk import Firmware, Walk
 from support import etmdecode, lines
 
 from fixtures import aarch32
 
 RETURNS = ["subs pc, lr, #4", "movs pc, lr", "adds pc, r0, r1", "ldmia sp!, {r0-r3, pc}^",
-           "ldmdb r0, {pc}^", "rfeia sp!", "rfedb r0", "eret", ".thumb; subs pc, lr, #4",
+           "ldmdb r0, {pc}^", "rfeia sp!", "rfedb r0", "eret", "eretne", ".thumb; subs pc, lr, #4",
            ".thumb; eret", ".thumb; rfeia sp!", ".thumb; rfedb sp"]
 M_RETURNS = ["bx lr", "bx r3", "pop {r4, pc}", "pop.w {r4, r8, pc}", "ldr pc, [sp], #4"]
 NO_RETURNS = ["mov pc, lr", "sub pc, lr, #4", "ldmia sp!, {r0-r3, pc}", "bx lr"]
@@ -99,6 +102,19 @@ class Exceptions(support.TestCase):
         self.assertCountEqual(stacks, ["main 3", "main;leaf 1", "main;work 2",
                                        "main;work;handler0 24000"])
 
+    def test_the_deprecated_form_of_an_etmv3_exception(self):
+        vectors = self.build(RETURNS[:4])
+        self.assertEqual([vector % 32 for vector in vectors], [0x18, 0, 8, 0x10])
+
+        def interrupts(tracer, resume):
+            for vector, kind in zip(vectors, (1, 5, 0, 0)):  # IRQ, FIQ, and two by their vectors
+                *address, last = aarch32.branch(vector)
+                tracer.block(1).bytes += bytes([*address, 0xc0 | kind << 3 | last & 7])  # cancels
+                tracer.indirect(2, resume)
+        self.check("ETM3.5", vectors, interrupts)
+        flags = self.decode("ETM3.5", interrupts, "script", "-F", "flags")
+        self.assertEqual([each for each in flags if "int" in each], ["hw int"] * 2 + ["int"] * 2)
+
     def test_handlers_nest(self):
         outer, inner = self.build(["isb; subs pc, lr, #4", "rfeia sp!"])
 
@@ -111,6 +127,38 @@ class Exceptions(support.TestCase):
                     self.decode(model, interrupts, "export", "--format=folded"),
                     ["main 3", "main;leaf 1", "main;work 2", "main;work;handler0 3",
                      "main;work;handler0;handler1 2"])
+
+
+@support.needs(aarch32.CROSS + "as")
+class RandomWalks(support.TestCase):
+    UNITS = [("Cortex-R5", "ETM3.5", False), ("Cortex-M4", "ETM3.5", False),
+             *((core, model, return_stack) for return_stack in (False, True) for core, model in
+               (("Cortex-A15", "PTM1.1"), ("Cortex-R52", "ETM4"), ("Cortex-M7", "ETM4")))]
+
+    def check(self, seed, steps):
+        for core, model, return_stack in self.UNITS:
+            code = Firmware(Random(seed), "M" if "-M" in core else "A")
+            walk = Walk(code, model, return_stack, steps)
+            inputs = [walk.tracer.snapshot(self.folder(), core), "--image", code.binary.path]
+            ran, stacks, profile = (
+                etmdecode(*command.split(), *inputs, "--strict").stdout for command in
+                ("script --itrace=i1i -F ip", "export --format=folded", "export --format=llvm"))
+            with self.subTest(seed=seed, core=core, model=model, return_stack=return_stack):
+                self.assert_same_lines([int(word, 16) for word in ran.split()], walk.ran)
+                self.assert_same_lines(sorted(lines(stacks)), sorted(
+                    f"{stack} {count}" for stack, count in walk.stacks.items()))
+                branches = {(int(source, 16), int(target, 16))
+                            for source, target in re.findall(r"(\w+)->(\w+)", profile)}
+                self.assertTrue(branches)
+                self.assertEqual(branches - walk.branches, set())
+
+    def test_instructions_stacks_and_branches_are_those_of_the_walk(self):
+        self.check(0, 1500)
+
+    @support.extended
+    def test_in_other_firmware_and_over_many_slices(self):
+        for seed in range(1, 5):
+            self.check(seed, 20000)
 
 
 @support.needs(aarch32.CROSS + "as")
@@ -152,12 +200,14 @@ class AnotherBuild(support.TestCase):
                         if mismatch == "stop":
                             self.assertLess(count, 18)
 
-    def test_a_return_that_the_stack_of_ptm_cannot_give(self):
-        self.assertEqual(self.losses("PTM1.1", self.RAN, "", return_stack=True)[:2], (set(), 18))
-        lost, _, path = self.losses("PTM1.1", {**self.RAN, "main": "b work; b main"}, "",
-                                    return_stack=True)
-        self.assertIn(("code_disagrees", path), lost)
-        self.assertEqual({name for name, _ in lost}, {"code_disagrees"})
+    def test_a_return_that_the_return_stack_cannot_give(self):
+        for model in ("PTM1.1", "ETM4"):
+            with self.subTest(model):
+                self.assertEqual(self.losses(model, self.RAN, "", return_stack=True)[:2],
+                                 (set(), 18))
+                lost, _, path = self.losses(model, {**self.RAN, "main": "b work; b main"}, "",
+                                            return_stack=True)
+                self.assertEqual(lost, {("code_disagrees", path)})
 
     def test_a_branch_in_an_it_block_may_be_passed(self):
         binary = firmware.assemble(main=".thumb; ittt eq; addeq.w r0, r1; addeq.w r0, r1;"

@@ -113,7 +113,7 @@ const struct element *opencsd_client_next(struct opencsd_client *client)
 		memory_exhausted();
 	client->suspect |= element->type == ELEMENT_DONE   ? element->detail > OUTCOME_PAUSED
 			   : element->type == ELEMENT_LOSS ? element->detail == LOSS_MALFORMED
-							   : false;
+							   : element->type == ELEMENT_NO_RETURN;
 	return element;
 }
 

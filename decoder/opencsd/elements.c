@@ -225,6 +225,7 @@ static void take_range(struct opencsd *opencsd, const struct element *range, uin
 	uint64_t target = test_range(opencsd, range, shape, block, position);
 	opencsd->expected = range->taken ? target : range->end;
 	opencsd->last = block;
+	opencsd->last_image = block ? block->image : opencsd->last_image;
 	opencsd->last_address = range->end - shape.last_size;
 	if (opencsd->off_path)
 		return;
@@ -239,12 +240,11 @@ static void take_range(struct opencsd *opencsd, const struct element *range, uin
 
 static void take_no_code(struct opencsd *opencsd, uint64_t address, uint64_t position)
 {
-	struct absence absence = {.cause = LOSS_CODE_DISAGREES};
+	struct absence absence = {LOSS_CODE_DISAGREES, opencsd->last_image};
 	locator_block(opencsd->engine.locator, address, &absence);
 	opencsd->skipped = absence;
 	opencsd->has_skipped = true;
-	/* For an exception, the library walks from its last address even if it has lost the path.
-	 */
+	/* For an exception, the library walks from its last address even with no path. */
 	bool is_stale =
 	    opencsd->return_address && !opencsd->given_address && opencsd->engine.builder.losing;
 	if (!opencsd->off_path && !is_stale)
@@ -255,7 +255,7 @@ static void take_no_code(struct opencsd *opencsd, uint64_t address, uint64_t pos
 static void miss_target(struct opencsd *opencsd, uint64_t position)
 {
 	struct engine *engine = &opencsd->engine;
-	struct image *image = opencsd->last ? opencsd->last->image : NULL;
+	struct image *image = opencsd->last_image;
 	if (engine->follows_mismatch)
 		batch_builder_lose(&engine->builder, (struct absence){LOSS_CODE_DISAGREES, image},
 				   opencsd->last_address, position);
@@ -271,16 +271,23 @@ static void forget_path(struct opencsd *opencsd, uint64_t position)
 	batch_builder_confirm(&opencsd->engine.builder, position);
 }
 
+static void miss_return(struct opencsd *opencsd, uint64_t position)
+{
+	if (opencsd->has_skipped) /* the call may have been in there */
+		batch_builder_lose(&opencsd->engine.builder, opencsd->skipped, 0, position);
+	else
+		miss_target(opencsd, position);
+	opencsd->has_skipped = false; /* the next sync empties the stack */
+}
+
 void opencsd_miss_return(struct opencsd *opencsd, uint64_t position)
 {
 	struct engine *engine = &opencsd->engine;
-	if (opencsd->has_skipped) /* the call may have been in there */
-		batch_builder_lose(&engine->builder, opencsd->skipped, 0, position);
-	else
-		miss_target(opencsd, position);
+	miss_return(opencsd, position);
 	engine->synced = false;
 	engine->unsynced_cause =
 	    engine->builder.losing ? engine->builder.loss.cause : LOSS_MALFORMED;
+	engine->unsynced_image = engine->builder.losing ? engine->builder.loss.image : NULL;
 	forget_path(opencsd, position);
 }
 
@@ -327,6 +334,9 @@ static void take_discontinuity(struct opencsd *opencsd, const struct element *el
 		else if (!builder->losing)
 			batch_builder_lose(builder, (struct absence){.cause = LOSS_BEFORE_SYNC}, 0,
 					   position);
+		break;
+	case ELEMENT_NO_RETURN:
+		miss_return(opencsd, position);
 		break;
 	case ELEMENT_EXCEPTION:
 		take_exception(opencsd, element);

@@ -58,6 +58,7 @@ enum element_type {
 	ELEMENT_LOSS,        /* detail is the cause */
 	ELEMENT_NO_CODE,     /* at address */
 	ELEMENT_ADDRESS_DUE, /* atoms came where an address should have */
+	ELEMENT_NO_RETURN,   /* the same, and the return stack was empty; an A-sync is awaited */
 	ELEMENT_EXCEPTION, /* detail is its number; it returns to end, or else perhaps to address */
 
 	/* From a lister: a packet of count bytes. Those follow, and its words, in `end` elements.

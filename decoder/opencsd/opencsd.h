@@ -17,11 +17,12 @@ struct opencsd {
 	/* The library walks whatever code it is given, so its ranges are tested here. */
 	const struct block *last; /* of the last range, if the walk has gone on unbroken */
 	uint64_t last_address;    /* of that range's last instruction */
+	struct image *last_image; /* outlasts a discontinuity */
 	uint64_t expected;        /* where it leads, or 0 if the trace will say */
 	uint64_t return_address;  /* of the exception that it is walking up to, or 0 */
 	uint64_t given_address;   /* before that exception, if no range has started there */
 	bool off_path;            /* the library is on a path that the trace has contradicted */
-	struct absence skipped;   /* code since the last gap, if has_skipped */
+	struct absence skipped;   /* code since the last gap or missed return, if has_skipped */
 	bool has_skipped;
 };
 

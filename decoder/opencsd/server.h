@@ -46,9 +46,12 @@ struct monitor {
 	uint64_t return_address;  /* ETMv4: of the exception that it is walking up to, or 0 */
 	bool return_address_due;  /* ETMv4 */
 	bool target_due;          /* ETMv4: of an indirect branch */
+	bool may_pop;             /* ETMv4: the same, with the return stack on */
+	bool must_pop;            /* and the trace has gone on without it */
 	bool after_return;        /* ETMv4: from an exception, with no address since */
 	bool is_exception_return; /* the packet says so of the last branch */
-	bool cancelled; /* ETMv3: an exception cancelled an instruction, and none has run since */
+	bool may_cancel;          /* ETMv3: no address has come since the last atom */
+	bool cancels;             /* ETMv3: the packet says that the last instruction did not run */
 
 	/* ETMv4: an exception that is put off until after its address. */
 	bool postponed;
@@ -73,7 +76,10 @@ struct translator {
 	uint8_t exception_level;
 	uint64_t return_address; /* as the parent last heard it */
 
-	/* An M-profile branch that may yet prove an exception return, and what came after it. */
+	/*
+	 * A range that a later packet may correct, and what came after it: an M-profile branch may
+	 * prove an exception return, and ETMv3 may cancel any instruction.
+	 */
 	struct element held[8];
 	size_t held_count;
 };

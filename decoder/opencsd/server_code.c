@@ -42,15 +42,21 @@ static bool answers(const struct slot *slot, uint64_t view, uint64_t address)
 }
 
 /*
- * The library does not know A32's ERET for a branch, so it is shown SUBS PC, LR, #0, which does the
- * same. Neither word is an A64 branch, and as T32 the first is LSLS R6, R5, #1 before a certain B.
+ * The library does not know A32's ERET for a branch, so it is shown BX R0 with the same condition.
+ * Neither word is an A64 branch. As T32, both start with a move or shift, and the next instruction
+ * keeps its size and kind.
  */
 static void replace_erets(struct code_span span, uint8_t *code)
 {
-	static const uint32_t eret = 0xe160006e, subs_pc_lr = 0xe25ef000;
-	for (size_t at = -span.address % 4; at + 4 <= span.size; at += 4)
-		if (!memcmp(code + at, &eret, 4))
-			memcpy(code + at, &subs_pc_lr, 4);
+	static const uint32_t condition = 0xf0000000, eret = 0x0160006e, bx = 0x01200010;
+	for (size_t at = -span.address % 4; at + 4 <= span.size; at += 4) {
+		uint32_t word;
+		memcpy(&word, code + at, sizeof word);
+		if ((word & ~condition) != eret || word >= condition)
+			continue;
+		word = (word & condition) | bx;
+		memcpy(code + at, &word, sizeof word);
+	}
 }
 
 static struct slot fetch(struct cache *cache, uint64_t view, uint64_t address)

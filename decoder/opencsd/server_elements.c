@@ -45,35 +45,58 @@ static uint8_t exception_of(const struct trace_unit *unit, uint32_t number)
 	return unit->protocol < PROTOCOL_ETMV4 ? from_etmv3[number % 16] : (uint8_t)number;
 }
 
+static bool may_return(const struct element *element)
+{
+	return element->type == ELEMENT_RANGE && element->taken &&
+	       waypoint_is_indirect(element->detail);
+}
+
 /* On M-profile, an ordinary branch returns from an exception, and only a later packet says so. */
 static void mark_exception_return(struct translator *translator)
 {
-	if (translator->held_count)
+	if (translator->held_count && translator->monitor.unit->profile == PROFILE_M &&
+	    may_return(translator->held))
 		translator->held->detail = WAYPOINT_EXCEPTION_RETURN;
+}
+
+static void cancel_instruction(struct translator *translator)
+{
+	if (translator->held_count)
+		translator->held->type = ELEMENT_CYCLES;
+	translator->monitor.cancels = false;
+}
+
+/* Acts on what the last packet said of the range before it, unless an element has led to that. */
+static void finish_packet(struct translator *translator)
+{
+	if (translator->monitor.is_exception_return)
+		mark_exception_return(translator);
+	if (translator->monitor.cancels)
+		cancel_instruction(translator);
 }
 
 void translate_flush(struct translator *translator)
 {
-	if (translator->monitor.is_exception_return)
-		mark_exception_return(translator);
+	finish_packet(translator);
 	server_put(translator->held, translator->held_count);
 	translator->held_count = 0;
 }
 
 static void put(struct translator *translator, const struct element *element)
 {
-	if (translator->monitor.unit->profile != PROFILE_M) {
+	const struct trace_unit *unit = translator->monitor.unit;
+	bool is_etmv3 = unit->protocol == PROTOCOL_ETMV3;
+	if (!is_etmv3 && unit->profile != PROFILE_M) {
 		server_put(element, 1);
 		return;
 	}
-	bool may_return = element->type == ELEMENT_RANGE && element->taken &&
-			  waypoint_is_indirect(element->detail);
+	bool may_change = is_etmv3 ? element->type == ELEMENT_RANGE : may_return(element);
 	bool is_time = element->type >= ELEMENT_TIMESTAMP && element->type <= ELEMENT_CYCLES;
 	if (!is_time || translator->held_count == COUNT_OF(translator->held)) {
 		server_put(translator->held, translator->held_count);
 		translator->held_count = 0;
 	}
-	if (may_return || translator->held_count)
+	if (may_change || translator->held_count)
 		translator->held[translator->held_count++] = *element;
 	else
 		server_put(element, 1);
@@ -88,8 +111,7 @@ static void put_address_due(struct translator *translator)
 void translate_packet(struct translator *translator, void *packet)
 {
 	struct monitor *monitor = &translator->monitor;
-	if (monitor->is_exception_return)
-		mark_exception_return(translator);
+	finish_packet(translator);
 	monitor_packet(monitor, packet);
 	if (monitor->target_due && monitor->class == CLASS_ATOMS)
 		put_address_due(translator);
@@ -108,6 +130,8 @@ static void await_target(struct translator *translator, const struct element *br
 		return;
 	}
 	monitor->after_return = branch->detail == WAYPOINT_EXCEPTION_RETURN && !monitor->atoms;
+	monitor->may_pop = unit_has_return_stack(unit);
+	monitor->must_pop = monitor->may_pop && monitor->atoms;
 	monitor->target_due = branch->isa != ISA_A64 && !unit_has_return_stack(unit);
 	if (monitor->target_due && monitor->atoms)
 		put_address_due(translator);
@@ -177,6 +201,8 @@ static struct element loss_of(enum loss_cause cause, uint64_t address)
 
 static struct element no_sync_of(const struct monitor *monitor, unsync_info_t why)
 {
+	if (why == UNSYNC_BAD_PACKET && monitor->must_pop)
+		return (struct element){.type = ELEMENT_NO_RETURN};
 	if (why == UNSYNC_BAD_PACKET || monitor->class == CLASS_BAD)
 		return loss_of(LOSS_MALFORMED, 0);
 	if (why == UNSYNC_OVERFLOW)
@@ -233,12 +259,18 @@ bool translate_element(struct translator *translator, uint32_t index,
 {
 	struct monitor *monitor = &translator->monitor;
 	ocsd_gen_trc_elem_t type = from->elem_type;
+	/* The last range may come only now. A new context comes before its exception. */
+	if (monitor->cancels &&
+	    (type == OCSD_GEN_TRC_ELEM_EXCEPTION || type == OCSD_GEN_TRC_ELEM_PE_CONTEXT))
+		cancel_instruction(translator);
 	if (type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
 		return put_context(translator, &from->context);
 	if (monitor->return_address != translator->return_address ||
 	    (monitor->return_address && type == OCSD_GEN_TRC_ELEM_EXCEPTION))
 		announce_exception(translator);
 	bool walked = type == OCSD_GEN_TRC_ELEM_INSTR_RANGE || type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
+	if (walked || type == OCSD_GEN_TRC_ELEM_EXCEPTION)
+		monitor->may_pop = monitor->must_pop = false;
 	if (walked && monitor->return_address == EXCEPTION_TAIL_CHAIN &&
 	    monitor->unit->profile == PROFILE_M)
 		return true;
@@ -260,6 +292,8 @@ bool translate_element(struct translator *translator, uint32_t index,
 	if (type == OCSD_GEN_TRC_ELEM_EO_TRACE && !monitor->return_address)
 		put_last_address(translator, &monitor->given_address, index);
 	struct element element = convert(monitor, from);
+	if (type == OCSD_GEN_TRC_ELEM_NO_SYNC)
+		monitor->may_pop = monitor->must_pop = false;
 	element.index = index;
 	element.cycles = cycles;
 	put(translator, &element);

@@ -6,6 +6,8 @@ enum {
 	EXCEPTION_HEADER = 0x06,
 	EXCEPTION_LONGEST = 3, /* in bytes */
 	AT_BRANCH_TARGET = 2,  /* an exception's E1 and E0 bits */
+	ETMV3_RESET = 8,       /* the numbers from it on are in the order of their vectors */
+	VECTORS = 8,
 };
 
 const uint8_t monitor_stand_in = ETM4_PKT_I_TRACE_ON;
@@ -104,6 +106,9 @@ static void monitor_etmv4(struct monitor *monitor, ocsd_etmv4_i_pkt *packet)
 	else if (type == ETM4_PKT_I_EXCEPT_RTN || is_atoms(type))
 		monitor->after_return = type == ETM4_PKT_I_EXCEPT_RTN;
 	reorder_exception(monitor, packet);
+	monitor->must_pop |=
+	    monitor->may_pop && (is_atoms(type) || packet->type == ETM4_PKT_I_EXCEPT);
+	monitor->may_pop &= !is_address(type) && type != ETM4_PKT_I_TRACE_ON;
 
 	if (unit_speculates(monitor->unit))
 		return;
@@ -112,18 +117,36 @@ static void monitor_etmv4(struct monitor *monitor, ocsd_etmv4_i_pkt *packet)
 		packet->type = ETM4_PKT_I_BAD_SEQUENCE; /* as in the native engine */
 }
 
+/* The deprecated form of an exception has numbers of its own, and leaves some to the vector. */
+static void renumber_exception(ocsd_etmv3_pkt *packet)
+{
+	static const uint8_t by_type[] = {[Excp_IRQ] = 14,
+					  [Excp_FIQ] = 15,
+					  [Excp_AsyncDAbort] = 4,
+					  [Excp_DebugHalt] = 1,
+					  [Excp_Jazelle] = 5};
+	ocsd_etmv3_excep *exception = &packet->exception;
+	if (exception->type == Excp_Reset && !exception->number)
+		exception->number = ETMV3_RESET + packet->addr.val / 4 % VECTORS;
+	else if (exception->type < COUNT_OF(by_type) && by_type[exception->type])
+		exception->number = by_type[exception->type];
+}
+
 static void monitor_etmv3(struct monitor *monitor, ocsd_etmv3_pkt *packet)
 {
-	/* Only the first of two exceptions has an instruction to cancel, but 1.3 takes back two. */
+	/* The library cancels no instruction at times, and two at others, so it is not told. */
 	bool branch = packet->type == ETM3_PKT_BRANCH_ADDRESS;
-	if (monitor->cancelled)
-		packet->exception.bits.cancel = 0;
-	monitor->cancelled = branch && (monitor->cancelled || packet->exception.bits.cancel);
+	monitor->cancels = branch && packet->exception.bits.cancel && monitor->may_cancel;
+	packet->exception.bits.cancel = 0;
+	if (branch && packet->exception.bits.present && monitor->unit->profile != PROFILE_M)
+		renumber_exception(packet);
 
 	monitor->is_exception_return = packet->type == ETM3_PKT_EXCEPTION_EXIT;
 	if (monitor->is_exception_return)
 		monitor->branch_address = 0;
 	bool sync = packet->type == ETM3_PKT_I_SYNC || packet->type == ETM3_PKT_I_SYNC_CYCLE;
+	if (branch || sync || monitor->is_exception_return)
+		monitor->may_cancel = false;
 	if (sync && packet->isync_info.reason != iSync_Periodic)
 		note_stop(monitor);
 	if (branch || sync) {
@@ -135,6 +158,7 @@ static void monitor_etmv3(struct monitor *monitor, ocsd_etmv3_pkt *packet)
 	} else if (packet->type == ETM3_PKT_P_HDR && packet->atom.num) {
 		monitor->class = CLASS_ATOMS;
 		monitor->given_address = 0;
+		monitor->may_cancel = true;
 	}
 }
 
