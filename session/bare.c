@@ -40,11 +40,11 @@ static enum core_profile profile_of(const struct bare_options *options,
 	return profile == 'M' ? PROFILE_M : profile == 'R' ? PROFILE_R : PROFILE_A;
 }
 
-static struct trace_unit unit_for(const struct bare_options *options, bool is_etmv4,
+static struct trace_unit unit_for(const struct bare_options *options, bool etmv4,
 				  enum core_profile profile)
 {
 	enum trace_protocol protocol = options->has_protocol ? options->protocol
-				       : is_etmv4            ? PROTOCOL_ETMV4
+				       : etmv4               ? PROTOCOL_ETMV4
 							     : PROTOCOL_ETMV3;
 	return bare_options_apply(options, unit_usual(protocol, profile));
 }
@@ -60,8 +60,18 @@ static bool check_registers(const struct bare_options *options, enum trace_proto
 	return true;
 }
 
+/* Of the chosen ID, or else of those that are most surely cores. */
+static bool is_etmv4(const struct bare_syncs *syncs, const struct selection *selection)
+{
+	for (size_t i = 0; selection->has_trace_id && i < syncs->count; i++)
+		if (syncs->sources[i].id == selection->trace_id)
+			return syncs->sources[i].kind == SYNC_ETMV4;
+	return syncs->kind == SYNC_ETMV4;
+}
+
 /* The framing or the protocol that was given may hide syncs that are there. */
-static bool check_syncs(const char *path, const struct bare_options *options, struct bytes bytes,
+static bool check_syncs(const char *path, const struct bare_options *options,
+			const struct selection *selection, struct bytes bytes,
 			const struct bare_syncs *syncs, struct notes *notes, struct error *err)
 {
 	struct bare_syncs found = *syncs;
@@ -75,9 +85,10 @@ static bool check_syncs(const char *path, const struct bare_options *options, st
 	struct text advice = {0};
 	if (found.framing != syncs->framing)
 		text_printf(&advice, " --framing=%s", bare_framing_name(found.framing));
-	if (options->has_protocol && found.is_etmv4 != (options->protocol >= PROTOCOL_ETMV4))
-		text_string(&advice, found.is_etmv4 ? " --protocol=etmv4 or ete"
-						    : " --protocol=etmv3 or ptm");
+	bool etmv4 = is_etmv4(&found, selection);
+	if (options->has_protocol && etmv4 != (options->protocol >= PROTOCOL_ETMV4))
+		text_string(&advice,
+			    etmv4 ? " --protocol=etmv4 or ete" : " --protocol=etmv3 or ptm");
 	if (advice.size && syncs->count)
 		notes_add(notes, "the syncs in %s call for%s", path, text_terminated(&advice));
 	else if (advice.size)
@@ -87,7 +98,7 @@ static bool check_syncs(const char *path, const struct bare_options *options, st
 }
 
 static bool read_file(struct recording *recording, const struct bare_options *options,
-		      const struct selection *selection, enum core_profile profile,
+		      const struct selection *selection, const struct image_options *images,
 		      struct notes *notes, struct error *err)
 {
 	const char *path = recording->path;
@@ -100,14 +111,20 @@ static bool read_file(struct recording *recording, const struct bare_options *op
 		       fail(err, "%s is a perf.data file, and takes no options of a bare buffer",
 			    path);
 	if (!bare_find_syncs(bytes, options->has_framing ? &options->framing : NULL, &syncs, err) ||
-	    !check_syncs(path, options, bytes, &syncs, notes, err))
+	    !check_syncs(path, options, selection, bytes, &syncs, notes, err))
 		return false;
-	struct trace_unit unit = unit_for(options, syncs.is_etmv4, profile);
+	enum core_profile profile = profile_of(options, images);
 	for (size_t i = 0; i < syncs.count; i++) {
-		unit.trace_id = syncs.framing == FRAMING_RAW ? selection->trace_id : syncs.ids[i];
-		bare_add_unit(recording, unit);
+		struct bare_source source = syncs.sources[i];
+		struct trace_unit unit = unit_for(options, source.kind == SYNC_ETMV4, profile);
+		unit.trace_id = syncs.framing == FRAMING_RAW ? selection->trace_id : source.id;
+		bool is_chosen = selection->has_trace_id && selection->trace_id == source.id;
+		bool doubtful = source.kind < syncs.kind && !is_chosen;
+		if (!doubtful || (images && images->given.count))
+			bare_add_unit(recording, unit, doubtful);
 	}
-	return check_registers(options, unit.protocol, err) &&
+	struct trace_unit usual = unit_for(options, is_etmv4(&syncs, selection), profile);
+	return check_registers(options, usual.protocol, err) &&
 	       bare_set_bytes(recording, bytes, syncs.framing, err);
 }
 
@@ -122,8 +139,7 @@ struct recording *bare_load_file(const char *path, const struct bare_options *op
 		return NULL;
 	}
 	struct recording *recording = bare_new(path, notes, err);
-	if (recording &&
-	    read_file(recording, options, selection, profile_of(options, images), notes, err))
+	if (recording && read_file(recording, options, selection, images, notes, err))
 		return recording;
 	recording_free(recording);
 	return NULL;
@@ -138,7 +154,7 @@ struct recording *bare_load_code(const char *name, const struct bare_options *op
 	    check_registers(options, unit.protocol, err) ? bare_new(name, notes, err) : NULL;
 	if (!recording)
 		return NULL;
-	bare_add_unit(recording, unit);
+	bare_add_unit(recording, unit, false);
 	for (size_t i = 0; i < count; i++)
 		bare_add_code(recording, code[i]);
 	return recording;

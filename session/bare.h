@@ -51,13 +51,23 @@ struct trace_unit bare_options_apply(const struct bare_options *, struct trace_u
 /* Adds the options that would give this framing and unit. */
 void bare_options_describe(enum framing, struct trace_unit, struct text *);
 
-/* bare_syncs.c: what the A-syncs in a buffer tell. */
+/* bare_syncs.c: what the A-syncs in a buffer tell. The weakest kind comes first. */
+enum sync_kind {
+	SYNC_ALONE,   /* an ITM's, or ETMv3 whose I-sync comes later */
+	SYNC_AARCH32, /* with an I-sync: ETMv3 or PTM */
+	SYNC_ETMV4,   /* with a Trace Info: ETMv4 or ETE */
+	SYNC_KINDS,
+};
+
 struct bare_syncs {
 	enum framing framing;
-	size_t lead;   /* bytes before the first whole frame */
-	bool is_etmv4; /* or ETE; else ETMv3 or PTM */
-	size_t count;  /* of IDs that have one; raw trace has the one ID 0 */
-	uint8_t ids[INT8_MAX];
+	size_t lead;  /* bytes before the first whole frame */
+	size_t count; /* of IDs that have one; raw trace has the one ID 0 */
+	struct bare_source {
+		uint8_t id;
+		enum sync_kind kind;
+	} sources[INT8_MAX];
+	enum sync_kind kind; /* the strongest of theirs */
 };
 
 /* It looks at the first megabyte, in the given framing if that is not NULL. */
@@ -84,7 +94,7 @@ bool bare_set_trace(struct recording *, const struct bare_options *, struct byte
 
 /*
  * bare_fit.c. Once the session has its history: if the code does not fit a unit's trace, tries
- * other settings.
+ * other settings. It drops a doubtful unit of which nothing decodes.
  */
 bool bare_fit(struct session *, struct error *);
 

@@ -1,7 +1,7 @@
 /* Finds a unit's settings by decoding the start of its trace under each. */
 #include "base/text.h"
 #include "decoder/protocol/alignment.h"
-#include "perfio/registers.h"
+#include "decoder/protocol/registers.h"
 #include "session/session.h"
 
 enum {
@@ -34,6 +34,8 @@ static const struct variant {
 struct fit {
 	struct trace_unit unit;
 	uint64_t decoded, contradicted, lost; /* bytes; the last does not count the sample's ends */
+	uint64_t malformed;                   /* among those that are contradicted */
+	uint64_t instructions;
 };
 
 struct trials {
@@ -56,6 +58,7 @@ static struct fit try_unit(const struct trials *trials, struct trace_unit unit)
 	while (decoder_next(decoder))
 		continue;
 	const struct ledger *ledger = decoder_ledger(decoder);
+	fit.instructions = ledger->instructions;
 	fit.decoded = ledger->instructions ? ledger->decoded : 0;
 	for (size_t i = 0; i < ledger->loss_count; i++) {
 		const struct loss *loss = &ledger->losses[i];
@@ -63,6 +66,8 @@ static struct fit try_unit(const struct trials *trials, struct trace_unit unit)
 		if (loss->cause == LOSS_CODE_DISAGREES || loss->cause == LOSS_MALFORMED ||
 		    loss->cause == LOSS_OPENCSD_FAILED)
 			fit.contradicted += bytes;
+		if (loss->cause == LOSS_MALFORMED)
+			fit.malformed += bytes;
 		if (loss->cause != LOSS_TRUNCATED && loss->cause != LOSS_BEFORE_SYNC)
 			fit.lost += bytes;
 	}
@@ -75,12 +80,30 @@ static bool is_perfect(const struct fit *fit)
 	return fit->decoded && !fit->lost;
 }
 
-/* With the wrong ELF file, some settings do a little better by chance, and none fits. */
+static bool fits_code(const struct fit *fit)
+{
+	return fit->decoded && fit->contradicted * FIT_RATIO <= fit->decoded;
+}
+
+/* Whatever the code, settings under which the packets parse beat those under which most do not. */
+static bool parses_better(const struct fit *fit, const struct fit *best)
+{
+	return best->malformed * 2 > best->decoded + best->lost && fit->lost && !fit->malformed;
+}
+
+/*
+ * With the wrong ELF file, some settings do a little better by chance, and none fits. Others seem
+ * to fit since they drop atoms unseen, as speculation does that is never committed.
+ */
 static bool is_better(const struct fit *fit, const struct fit *best)
 {
-	bool fits = fit->decoded && fit->contradicted * FIT_RATIO <= fit->decoded;
-	return fits && (is_perfect(fit) || fit->decoded > best->decoded + best->decoded / 8 ||
-			(fit->decoded >= best->decoded && fit->contradicted < best->contradicted));
+	if (parses_better(fit, best))
+		return true;
+	if (!fits_code(fit) ||
+	    (unit_speculates(&fit->unit) && fit->instructions < best->instructions))
+		return false;
+	return is_perfect(fit) || fit->decoded > best->decoded + best->decoded / 8 ||
+	       (fit->decoded >= best->decoded && fit->contradicted < best->contradicted);
 }
 
 /* Each bit of `chosen` stands for a variant. False if one is not of that protocol. */
@@ -131,14 +154,14 @@ static void note_settings(const struct session *session, const char *words, enum
 	text_free(&options);
 }
 
-static struct trace_unit fit_unit(const struct trials *trials, enum framing framing,
-				  struct trace_unit unit)
+static struct fit fit_unit(const struct trials *trials, enum framing framing,
+			   struct trace_unit unit)
 {
 	const struct bare_options *options = &trials->session->options->bare;
 	struct fit first = try_unit(trials, unit);
 	/* Code that is missing says nothing against settings under which the rest decodes. */
 	if (first.decoded > first.lost && !first.contradicted)
-		return unit;
+		return first;
 	struct fit best = search_from(trials, first, options);
 	if (bare_options_given(options) && !is_perfect(&best)) {
 		struct fit unbound = search_from(trials, best, &(struct bare_options){0});
@@ -146,7 +169,7 @@ static struct trace_unit fit_unit(const struct trials *trials, enum framing fram
 			note_settings(trials->session, "the trace fits its code better with",
 				      framing, unbound.unit);
 	}
-	return best.unit;
+	return best;
 }
 
 /* Each unit in turn stands first in the recording, with a sample as its only trace. */
@@ -167,15 +190,20 @@ bool bare_fit(struct session *session, struct error *err)
 				    &samples[i]);
 
 	struct trials trials = {session, pool_new(1), notes_new()};
-	struct trace_unit first = recording->units[0];
-	for (size_t i = count; i-- > 0;) {
-		struct trace_unit unit = i ? recording->units[i] : first;
+	VEC(struct trace_unit) kept = {0};
+	for (size_t i = 0; i < count; i++) {
+		struct fit fit = {.unit = recording->units[i]};
 		struct bytes sample = {(const uint8_t *)samples[i].data, samples[i].size};
 		if (sample.size && bare_set_bytes(recording, sample, FRAMING_RAW, err))
-			unit = fit_unit(&trials, framing, unit);
-		bare_set_unit(recording, i, unit);
+			fit = fit_unit(&trials, framing, fit.unit);
+		if (!snapshot->sources.items[i].doubtful || fits_code(&fit))
+			vec_push(&kept, fit.unit);
 		text_free(&samples[i]);
 	}
+	for (size_t i = 0; i < kept.count; i++)
+		bare_set_unit(recording, i, kept.items[i]);
+	bare_keep_units(recording, kept.count);
+	vec_free(&kept);
 	free(samples);
 	pool_free(trials.pool);
 	notes_free(trials.notes);

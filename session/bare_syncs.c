@@ -15,20 +15,11 @@ enum {
 	I_SYNC_CYCLES_HEADER = 0x70,
 };
 
-/* Weakest first. An ITM has the same A-sync as ETMv3 and PTM, but no I-sync after it. */
-enum sync_kind {
-	SYNC_ALONE,
-	SYNC_AARCH32,
-	SYNC_ETMV4,
-	SYNC_KINDS,
-};
-
 struct reading {
 	struct bare_syncs syncs;
-	enum sync_kind kind;
-	size_t count;      /* of syncs of that kind */
-	uint64_t unframed; /* bytes between a port's syncs that make no whole frame */
-	size_t strays;     /* IDs that have none */
+	size_t count;       /* of syncs of the strongest kind */
+	uint64_t unframed;  /* bytes between a port's syncs that make no whole frame */
+	size_t ids, strays; /* all, and those that have no such sync */
 };
 
 static void count_syncs(struct bytes trace, size_t counts[SYNC_KINDS])
@@ -63,18 +54,20 @@ static void add_id(struct reading *reading, uint8_t id, struct bytes trace)
 {
 	size_t counts[SYNC_KINDS] = {0};
 	count_syncs(trace, counts);
-	for (enum sync_kind kind = reading->kind + 1; kind < SYNC_KINDS; kind++) {
-		if (counts[kind]) {
-			reading->strays += reading->syncs.count;
-			reading->syncs.count = reading->count = 0;
-			reading->kind = kind;
-		}
+	enum sync_kind kind = counts[SYNC_ETMV4]     ? SYNC_ETMV4
+			      : counts[SYNC_AARCH32] ? SYNC_AARCH32
+						     : SYNC_ALONE;
+	struct bare_syncs *syncs = &reading->syncs;
+	if (kind > syncs->kind) {
+		reading->strays = reading->ids;
+		reading->count = 0;
+		syncs->kind = kind;
 	}
-	reading->count += counts[reading->kind];
-	if (counts[reading->kind])
-		reading->syncs.ids[reading->syncs.count++] = id;
-	else
-		reading->strays++;
+	reading->ids++;
+	reading->count += counts[syncs->kind];
+	reading->strays += !counts[syncs->kind];
+	if (counts[kind])
+		syncs->sources[syncs->count++] = (struct bare_source){id, kind};
 }
 
 static struct reading read_as(struct bytes bytes, enum framing framing, size_t lead)
@@ -103,8 +96,10 @@ static struct reading read_as(struct bytes bytes, enum framing framing, size_t l
 
 static bool is_better(const struct reading *a, const struct reading *b)
 {
-	if (a->kind != b->kind || a->count != b->count)
-		return a->kind != b->kind ? a->kind > b->kind : a->count > b->count;
+	if (a->syncs.kind != b->syncs.kind)
+		return a->syncs.kind > b->syncs.kind;
+	if (a->count != b->count)
+		return a->count > b->count;
 	if (b->syncs.framing == FRAMING_RAW)
 		return a->count && a->strays <= MOST_STRAY_IDS;
 	return a->unframed != b->unframed ? a->unframed < b->unframed : a->strays < b->strays;
@@ -150,7 +145,7 @@ bool bare_find_syncs(struct bytes bytes, const enum framing *given, struct bare_
 		if (!find_best((struct bytes){bytes.data, MIN(bytes.size, size)}, given, &best,
 			       err))
 			return false;
-		if (best.kind != SYNC_ALONE || size >= MIN(bytes.size, LOOKED_AT))
+		if (best.syncs.kind != SYNC_ALONE || size >= MIN(bytes.size, LOOKED_AT))
 			break;
 	}
 	/* A core may start late, so all of the buffer says which IDs there are. */
@@ -164,7 +159,6 @@ bool bare_find_syncs(struct bytes bytes, const enum framing *given, struct bare_
 		file_unmap(copy);
 	}
 	*syncs = best.syncs;
-	syncs->is_etmv4 = best.kind == SYNC_ETMV4;
 	return true;
 }
 

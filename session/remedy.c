@@ -83,10 +83,13 @@ static const struct loss_row {
     [LOSS_UNKNOWN_TRACE_ID] =
 	{"unknown_trace_id",
 	 {.perf = "the trace ID belongs to no recorded CPU",
-	  .snapshot = "the trace ID belongs to no source of its buffer"},
+	  .snapshot = "the trace ID belongs to no source of its buffer",
+	  .bare = "the trace ID is not known to be a core's"},
 	 {.perf = "stop other users of the sink, and record with a perf as new as the kernel",
 	  .simpleperf = "stop other users of the sink",
-	  .snapshot = "check [source_buffers] and each source's trace ID"}},
+	  .snapshot = "check [source_buffers] and each source's trace ID",
+	  .bare =
+	      "an ITM's or STM's does no harm; a core's needs a sync and the --image of its code"}},
     [LOSS_UNSUPPORTED] = {"unsupported",
 			  {.perf = "this engine cannot decode that kind of trace"},
 			  {.perf = "install a newer OpenCSD"}},

@@ -1,10 +1,12 @@
 """A trace buffer with no ini files, and an ELF file in place of a dump of memory."""
 import re
 import struct
+from random import Random
 
 import support
 import firmware
 from firmware import ADDRESS, MODELS, Tracer
+from firmware_walk import Firmware, Walk
 from support import etmdecode, lines
 
 from fixtures import aarch32
@@ -134,6 +136,34 @@ class AArch32Trace(Case):
         self.check(turns("PTM1.1", True).trace(), elf, "ptm .*ETMCR=0x20000000")
         trace = turns("ETM3.5").trace()
         self.check(trace[:7] + struct.pack("<I", 0x1234) + trace[7:], elf, "etmv3 .*ETMCR=0xc000")
+
+    def test_a_core_whose_i_sync_comes_later_is_told_from_an_itm(self):
+        trace, itm = turns("ETM3.5").trace(), aarch32.A_SYNC + b"\x01a\x01b"
+        late = trace[:len(aarch32.A_SYNC)] + b"\x84" + trace[len(aarch32.A_SYNC):]
+        path = self.saved(format_frames([(1, itm), (2, late), (3, trace)]))
+        ran, said = decode(path, "--image", aarch32_firmware().path)
+        self.assertEqual(ran, TURN * TURNS * 2)
+        self.assertEqual(re.findall(r"--trace-id=(\w+)", said), ["0x2", "0x3"])
+        self.assertNotIn("[source_buffers]", said)
+
+    def test_each_core_has_its_own_protocol(self):
+        path = self.saved(format_frames([(n, turns(model).trace())
+                                         for n, model in enumerate(MODELS, 1)]))
+        image = ["--image", aarch32_firmware().path]
+        ran, said = decode(path, *image, "--strict")
+        self.assertEqual(ran, TURN * TURNS * 3)
+        self.assertEqual(re.findall(r"--protocol=(\w+)", said), ["etmv3", "ptm", "etmv4"])
+        for line in said.splitlines():
+            self.assertEqual(decode(path, *image, *line.split(" with ")[1].split()),
+                             (TURN * TURNS, line + "\n"))
+
+    def test_another_build_is_blamed_and_not_the_protocol(self):
+        ran, other = Firmware(Random(0), "A"), Firmware(Random(1), "A").binary.path
+        said = decode(self.saved(Walk(ran, "PTM1.1", False, 500).tracer.trace()),
+                      "--image", other)[1]
+        self.assertIn("--protocol=ptm", said)
+        self.assertIn(f"{other}: the code disagrees", said)
+        self.assertNotIn("malformed", said)
 
     def test_the_elf_file_gives_the_profile(self):
         for profile in "RM":

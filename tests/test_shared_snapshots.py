@@ -1,9 +1,11 @@
 """OpenCSD's test snapshots in ../shared, against the counts that OpenCSD 1.8 gives for them."""
+import configparser
 import csv
 import json
+import struct
 import unittest
 
-from support import SHARED, etmdecode, needs_shared
+from support import SHARED, TestCase, etmdecode, needs_shared
 
 SNAPSHOTS = SHARED / "recordings/snapshots"
 MAY_NEED_A_NEWER_LIBRARY = {"maxspec78_commopt0", "armv8_1m_branches"}
@@ -70,3 +72,42 @@ class Snapshots(unittest.TestCase):
                     done = etmdecode(SNAPSHOTS / name)
                     self.assertEqual(done.stdout, "")
                     self.assertRegex(done.stderr, r"no instruction was decoded: \w")
+
+
+def ini(path):
+    sections = configparser.ConfigParser(strict=False, inline_comment_prefixes=";")
+    sections.read(path)
+    return sections
+
+
+def elf_of_dumps(folder):
+    """Each dump is a segment."""
+    dumps = {}
+    for device in ini(folder / "snapshot.ini")["device_list"].values():
+        for name, dump in ini(folder / device).items():
+            if name.startswith("dump") and "file" in dump:
+                offset, length = (int(dump.get(key, "0"), 0) for key in ("offset", "length"))
+                code = (folder / dump["file"]).read_bytes()[offset:]
+                dumps.setdefault(int(dump["address"], 0), code[:length or None])
+    headers = b"\x7fELF\2\1\1" + struct.pack(
+        "<9xHHI3QI6H", 2, 183, 1, 0, 64, 0, 0, 64, 56, len(dumps), 64, 0, 0)
+    offset = len(headers) + 56 * len(dumps)
+    for address, code in dumps.items():
+        headers += struct.pack("<II6Q", 1, 5, offset, address, address, len(code), len(code), 1)
+        offset += len(code)
+    return headers + b"".join(dumps.values())
+
+
+@needs_shared
+class BareBuffers(TestCase):
+    def test_the_buffer_and_the_code_are_enough(self):
+        for name, file, buffer in (
+                ("TC2", "cstrace.bin", "ETB_0"), ("juno_r1_1", "cstrace.bin", "ETB_0"),
+                ("tc2-ptm-rstk-t32", "PTM_0_2.bin", "PTM_0_2"), ("q_elem", "session2.bin", "ETB_2"),
+                ("001-ack_test", "session1.bin", "ETB_1"), ("src_addr", "session1.bin", "ETB_1")):
+            elf = self.folder() / "code.elf"
+            elf.write_bytes(elf_of_dumps(SNAPSHOTS / name))
+            with self.subTest(name):
+                counts, _ = decoded(f"{name}/{file}", "--image", elf, "--mismatch=follow")
+                self.assertCountEqual(counts.values(), [
+                    count for source, count in expected(name).items() if source[0] == buffer])

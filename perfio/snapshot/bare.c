@@ -41,7 +41,7 @@ void bare_add_code(struct recording *recording, struct snapshot_dump dump)
 	vec_push(&snapshot_of(recording)->dumps, dump);
 }
 
-void bare_add_unit(struct recording *recording, struct trace_unit unit)
+void bare_add_unit(struct recording *recording, struct trace_unit unit, bool doubtful)
 {
 	struct snapshot *snapshot = snapshot_of(recording);
 	int cpu = (int)snapshot->units.count;
@@ -49,7 +49,8 @@ void bare_add_unit(struct recording *recording, struct trace_unit unit)
 	snprintf(name, sizeof name, "cpu%d", cpu);
 	const char *kept = arena_string(&snapshot->arena, name, strlen(name));
 	vec_push(&snapshot->cores, (struct snapshot_core){kept, ""});
-	vec_push(&snapshot->sources, (struct snapshot_source){.name = kept, .unit = cpu});
+	vec_push(&snapshot->sources,
+		 (struct snapshot_source){.name = kept, .unit = cpu, .doubtful = doubtful});
 	vec_push(&snapshot->units, unit);
 	bare_set_unit(recording, (size_t)cpu, unit);
 }
@@ -65,6 +66,13 @@ void bare_set_unit(struct recording *recording, size_t index, struct trace_unit 
 	snapshot->units.items[index] = unit;
 	snapshot->sources.items[index].type = types[unit.protocol];
 	snapshot->sources.items[index].trace_id = unit.trace_id;
+	snapshot_publish(snapshot, recording);
+}
+
+void bare_keep_units(struct recording *recording, size_t count)
+{
+	struct snapshot *snapshot = snapshot_of(recording);
+	snapshot->units.count = snapshot->sources.count = snapshot->cores.count = count;
 	snapshot_publish(snapshot, recording);
 }
 

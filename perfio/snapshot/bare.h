@@ -13,9 +13,10 @@ bool bare_map(struct recording *, struct bytes *contents, struct error *);
 /* Code for all cores. Its bytes and name outlive the recording. */
 void bare_add_code(struct recording *, struct snapshot_dump);
 
-/* Call these three while nothing decodes. A unit that is alone, with ID 0, gets all the trace. */
-void bare_add_unit(struct recording *, struct trace_unit);
+/* Call these four while nothing decodes. A unit that is alone, with ID 0, gets all the trace. */
+void bare_add_unit(struct recording *, struct trace_unit, bool doubtful);
 void bare_set_unit(struct recording *, size_t index, struct trace_unit);
+void bare_keep_units(struct recording *, size_t count); /* the first so many */
 
 /* In place of the trace that it had. Raw trace is the first unit's. */
 bool bare_set_bytes(struct recording *, struct bytes, enum framing, struct error *);

@@ -41,6 +41,7 @@ struct snapshot_source {
 	uint32_t buffer;
 	int unit;         /* an index into the recording's units; -1 if it traces no instructions */
 	uint8_t trace_id; /* 0 if it is not given */
+	bool doubtful;    /* of a bare buffer: only the code can tell whether it is a core */
 };
 
 /* A file that was read. */
