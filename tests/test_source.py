@@ -238,8 +238,8 @@ class PerfHabits(support.TestCase):
                 expected.append("    " * depth + row.names[0])
                 depth -= 1
         self.assertGreater(len(expected), 500)
-        printed = support.etmdecode("script", *support.inputs(demo), "-F", "flags,callindent").stdout
-        self.assert_same_lines([line[FLAGS_WIDTH:].rstrip() for line in printed.splitlines()
+        printed = support.etmdecode("script", *support.inputs(demo), "-F", "flags,callindent")
+        self.assert_same_lines([line[FLAGS_WIDTH:].rstrip() for line in printed.stdout.splitlines()
                                 if line.split()[0] in ("call", "return")], expected)
 
     def test_brstackinsn_lists_what_ran_before_the_sample(self):

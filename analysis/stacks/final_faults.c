@@ -40,9 +40,9 @@ static void add_frames(struct final_fault *fault, const struct thread_stack *sta
 	add_frame(fault, stack,
 		  (struct fault_frame){functions_unmapped(stack->functions, at.address), .at = at});
 	/* A branch into missing code has no frame yet, so its own function is a caller. */
-	const struct stack_frame *top = count ? &frames[count - 1] : NULL;
-	if (top && top->call.function != fault->frames.items->function)
-		add_frame(fault, stack, (struct fault_frame){.function = top->call.function});
+	const struct function *top = count ? frames[count - 1].call.function : NULL;
+	if (top && top != fault->frames.items->function)
+		add_frame(fault, stack, (struct fault_frame){.function = top});
 	for (size_t i = count; i-- > 1;)
 		add_frame(fault, stack,
 			  (struct fault_frame){frames[i - 1].call.function, frames[i].return_to,
