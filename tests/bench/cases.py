@@ -9,6 +9,7 @@ from .injection import Injection
 from .inlining import Inlining
 from .latency import Latency
 from .library import Examples, PerfScript
+from .opencsd import ThroughOpenCSD
 from .profiles import Profile, perf_inject, perf_report
 from .scaling import Scaling
 from .workloads import AgainstPerf, AgainstRelease
@@ -26,7 +27,7 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
 }
 
 CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Injection | Inlining
-            | Latency | PerfScript | Profile | Scaling] = [
+            | Latency | PerfScript | Profile | Scaling | ThroughOpenCSD] = [
     *(AgainstPerf(f"perf-{name}-{output}", name, arguments, kernel if name == "kernel" else user)
       for name in board.WORKLOADS
       for output, arguments, user, kernel in (("branches", BRANCHES, 200, 100),
@@ -65,6 +66,10 @@ CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Inj
     PerfScript("perf-script", next(iter(RECORDINGS.values()))),
 
     Latency("latency-sqlite", "sqlite", 2),
+    *(ThroughOpenCSD(f"opencsd-{name}-{output}", recording, arguments)
+      for name, recording in RECORDINGS.items()
+      for output, arguments in (("info", ("info",)), ("branches", BRANCHES))),
+
     Inlining("inline-dwarf", 100),
 
     Injection("x10-inject", 15),

@@ -37,6 +37,7 @@ class Run:
     heap: int = 0  # the most anonymous memory that was resident, in bytes, if it was watched
     resident: int = 0  # the same, with mapped files
     user_seconds: float = 0
+    system_seconds: float = 0  # both count its children too
 
 
 def spawn(words: Sequence[str], *streams: int) -> int:
@@ -79,6 +80,7 @@ def run(command: Command, watched: bool = False) -> Run:
             watch(pid, result)
         _, wait_status, usage = os.wait4(pid, 0)
         status, result.user_seconds = os.waitstatus_to_exitcode(wait_status), usage.ru_utime
+        result.system_seconds = usage.ru_stime
         for neighbour in neighbours:
             os.waitpid(neighbour, 0)
         result.seconds = time.perf_counter() - start
