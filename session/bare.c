@@ -6,6 +6,7 @@
 #include "binaries/elf/arm_attributes.h"
 #include "binaries/image_options.h"
 #include "perfio/read/container.h"
+#include "perfio/registers.h"
 #include "perfio/snapshot/directory.h"
 
 bool bare_is_at(const char *path, const struct bare_options *options,
@@ -24,29 +25,40 @@ bool bare_is_at(const char *path, const struct bare_options *options,
 	return size > 0 && !container_knows_magic((struct bytes){start, (size_t)size});
 }
 
-static enum core_profile profile_of(const struct bare_options *options,
-				    const struct image_options *images)
+struct core {
+	enum core_profile profile;
+	bool is_armv8_1_m;
+};
+
+/* As the options say, or else the first ELF file. */
+static struct core core_of(const struct bare_options *options, const struct image_options *images)
 {
-	if (options->has_profile || !images || !images->given.count)
-		return options->profile;
+	struct core core = {.profile = options->profile};
+	if (!images || !images->given.count)
+		return core;
 	bool absent;
 	struct error ignored; /* it is reported when the code is loaded */
 	elf_version(EV_CURRENT);
 	struct objfile *file = objfile_open(images->given.items->path, &absent, &ignored);
 	if (!file)
-		return PROFILE_A;
-	char profile = arm_attributes_profile(file);
+		return core;
+	uint64_t profile = arm_attributes_find(file, TAG_CPU_ARCH_PROFILE);
+	if (!options->has_profile)
+		core.profile = profile == 'M' ? PROFILE_M : profile == 'R' ? PROFILE_R : PROFILE_A;
+	core.is_armv8_1_m = arm_attributes_find(file, TAG_CPU_ARCH) == CPU_ARCH_V8_1_M;
 	objfile_free(file);
-	return profile == 'M' ? PROFILE_M : profile == 'R' ? PROFILE_R : PROFILE_A;
+	return core;
 }
 
-static struct trace_unit unit_for(const struct bare_options *options, bool etmv4,
-				  enum core_profile profile)
+static struct trace_unit unit_for(const struct bare_options *options, bool etmv4, struct core core)
 {
 	enum trace_protocol protocol = options->has_protocol ? options->protocol
 				       : etmv4               ? PROTOCOL_ETMV4
 							     : PROTOCOL_ETMV3;
-	return bare_options_apply(options, unit_usual(protocol, profile));
+	struct trace_unit unit = unit_usual(protocol, core.profile);
+	if (core.is_armv8_1_m && protocol == PROTOCOL_ETMV4) /* which came with ETMv4.5 */
+		unit.idr1 = register_with_field(unit.idr1, TRCIDR1_TRCARCHMIN, 5);
+	return bare_options_apply(options, unit);
 }
 
 static bool check_registers(const struct bare_options *options, enum trace_protocol protocol,
@@ -113,17 +125,17 @@ static bool read_file(struct recording *recording, const struct bare_options *op
 	if (!bare_find_syncs(bytes, options->has_framing ? &options->framing : NULL, &syncs, err) ||
 	    !check_syncs(path, options, selection, bytes, &syncs, notes, err))
 		return false;
-	enum core_profile profile = profile_of(options, images);
+	struct core core = core_of(options, images);
 	for (size_t i = 0; i < syncs.count; i++) {
 		struct bare_source source = syncs.sources[i];
-		struct trace_unit unit = unit_for(options, source.kind == SYNC_ETMV4, profile);
+		struct trace_unit unit = unit_for(options, source.kind == SYNC_ETMV4, core);
 		unit.trace_id = syncs.framing == FRAMING_RAW ? selection->trace_id : source.id;
 		bool is_chosen = selection->has_trace_id && selection->trace_id == source.id;
 		bool doubtful = source.kind < syncs.kind && !is_chosen;
 		if (!doubtful || (images && images->given.count))
 			bare_add_unit(recording, unit, doubtful);
 	}
-	struct trace_unit usual = unit_for(options, is_etmv4(&syncs, selection), profile);
+	struct trace_unit usual = unit_for(options, is_etmv4(&syncs, selection), core);
 	return check_registers(options, usual.protocol, err) &&
 	       bare_set_bytes(recording, bytes, syncs.framing, err);
 }
@@ -149,7 +161,7 @@ struct recording *bare_load_code(const char *name, const struct bare_options *op
 				 const struct snapshot_dump *code, size_t count,
 				 struct notes *notes, struct error *err)
 {
-	struct trace_unit unit = unit_for(options, true, options->profile);
+	struct trace_unit unit = unit_for(options, true, core_of(options, NULL));
 	struct recording *recording =
 	    check_registers(options, unit.protocol, err) ? bare_new(name, notes, err) : NULL;
 	if (!recording)

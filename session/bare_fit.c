@@ -138,6 +138,7 @@ static struct fit search_from(const struct trials *trials, struct fit best,
 			    !vary(&unit, code))
 				continue;
 			unit.trace_id = first.trace_id;
+			unit.idr1 = protocol == first.protocol ? first.idr1 : unit.idr1;
 			struct fit fit = try_unit(trials, bare_options_apply(options, unit));
 			best = is_better(&fit, &best) ? fit : best;
 		}

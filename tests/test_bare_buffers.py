@@ -165,6 +165,10 @@ class AArch32Trace(Case):
         self.assertIn(f"{other}: the code disagrees", said)
         self.assertNotIn("malformed", said)
 
+    def test_the_elf_file_tells_of_armv8_1_m(self):
+        elf = aarch32_firmware(f".eabi_attribute 6, 21; .eabi_attribute 7, {ord('M')}; ").path
+        self.check(turns("ETM4", True).trace(), elf, "TRCCONFIGR=0x1001,.*TRCIDR1=0x4100f453")
+
     def test_the_elf_file_gives_the_profile(self):
         for profile in "RM":
             with self.subTest(profile):

@@ -1,6 +1,7 @@
 """OpenCSD in a process of its own: its crashes and hangs, its versions, and its return stack."""
 import json
 import os
+import sys
 import unittest
 
 import support
@@ -69,6 +70,16 @@ class StandIn(Case):
         for fault in ("spin", "block"):
             with self.subTest(fault):
                 self.check_fault(fault)
+
+    def test_a_program_that_uses_the_library_survives_too(self):
+        fixture = self.page(f"{TURN}; raw {EVENT:x}; atoms EE; address .Lback; {TURN}")
+        program = f"""if True:
+            import etmdecode
+            with etmdecode.open("{fixture.data}", symfs="{fixture.sysroot}", engine="opencsd") as f:
+                print(sum(run.instructions for run in f.runs()), f.losses()[0].message)"""
+        done = support.run([sys.executable, "-c", program], env=self.environment(
+            FAULT="segv", PYTHONPATH=str(support.ROOT / "python")))
+        self.assertRegex(done.stdout, f"^{2 * len(RAN)} OpenCSD crashed or hung")
 
     def test_the_output_is_the_same_on_any_number_of_threads(self):
         fixture = self.page("; ".join([TURN] * 400 + [f"raw {EVENT:x}"]) + f"; {TURN}" * 900

@@ -4,7 +4,6 @@ enum {
 	TAG_FILE = 1,
 	TAG_CPU_RAW_NAME = 4,
 	TAG_CPU_NAME = 5,
-	TAG_CPU_ARCH_PROFILE = 7,
 	TAG_COMPATIBILITY = 32,
 };
 
@@ -14,7 +13,7 @@ static void skip_string(struct cursor *in)
 		continue;
 }
 
-char arm_attributes_profile(const struct objfile *file)
+uint64_t arm_attributes_find(const struct objfile *file, enum arm_attribute wanted)
 {
 	static const char vendor[] = "aeabi";
 	struct elf_section section;
@@ -33,8 +32,8 @@ char arm_attributes_profile(const struct objfile *file)
 		bool is_string = tag == TAG_CPU_RAW_NAME || tag == TAG_CPU_NAME ||
 				 (tag > TAG_COMPATIBILITY && tag % 2);
 		uint64_t value = is_string ? 0 : cursor_leb128(&in);
-		if (tag == TAG_CPU_ARCH_PROFILE)
-			return (char)value;
+		if (tag == wanted)
+			return value;
 		if (is_string || tag == TAG_COMPATIBILITY)
 			skip_string(&in);
 	}

@@ -4,7 +4,16 @@
 
 #include "binaries/elf/objfile.h"
 
-/* Tag_CPU_arch_profile: 'A', 'R' or 'M'. Anything else if the file does not say. */
-char arm_attributes_profile(const struct objfile *);
+enum arm_attribute {
+	TAG_CPU_ARCH = 6,
+	TAG_CPU_ARCH_PROFILE = 7, /* 'A', 'R' or 'M' */
+};
+
+enum {
+	CPU_ARCH_V8_1_M = 21
+};
+
+/* 0 if the file does not say. */
+uint64_t arm_attributes_find(const struct objfile *, enum arm_attribute);
 
 #endif
