@@ -29,8 +29,8 @@ bool arguments_parse(const char *const *arguments, struct session_options *optio
 		const struct option_row *row = find_row(word, &rest);
 		if (!row)
 			return fail(err,
-				    "%s is not an option for input, decoding or filters: "
-				    "etmdecode script --help lists them",
+				    "%s is unknown, or only chooses what the command prints: "
+				    "spell options in full, as etmdecode script --help does",
 				    word);
 		const char *value = *rest ? rest + (word[1] == '-') : NULL;
 		if (value && !row->value)

@@ -149,10 +149,9 @@ struct etm_range {
 /* What happened after a run. */
 enum etm_end {
 	ETM_END_CONTINUES = 0, /* nothing: the stream's next range ran next */
-	ETM_END_EXCEPTION =
-	    1,            /* the stream's next range is the handler, unless a gap comes first */
-	ETM_END_GAP = 2,  /* tracing was off for a while, or for good */
-	ETM_END_LOSS = 3, /* a gap in which trace was lost */
+	ETM_END_EXCEPTION = 1, /* its next range is the handler, unless a gap comes first */
+	ETM_END_GAP = 2,       /* tracing was off for a while, or for good */
+	ETM_END_LOSS = 3,      /* a gap in which trace was lost */
 };
 
 enum etm_run_flag {
@@ -330,7 +329,7 @@ int etm_get_thread(struct etm_recording *recording, uint32_t index, struct etm_t
 struct etm_mapping {
 	uint64_t start, end;   /* end is the first address past it */
 	uint64_t offset;       /* of start, in the binary */
-	uint64_t since, until; /* moments */
+	uint64_t since, until; /* moments. It ends when it is replaced, or with its process. */
 	uint32_t binary;
 	int32_t pid; /* -1 for the kernel */
 };
@@ -340,8 +339,7 @@ int etm_get_mapping(struct etm_recording *recording, uint32_t index, struct etm_
 /* The name of a recorded event, as perf prints it: "cycles:u". */
 int etm_get_event(struct etm_recording *recording, uint32_t index, const char **name);
 
-/* ---- What was lost. It covers what has been decoded since the last start, without filters. ----
- */
+/* ---- What was lost, of all that was decoded since the last start. Filters do not apply. ---- */
 
 /* Once etm_next has given ETM_NONE, decoded, padding and lost add up to total. */
 struct etm_account {

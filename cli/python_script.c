@@ -17,6 +17,9 @@
 /* -c puts the current folder on the path, where any json.py would stand in for the real one. */
 #define BOOTSTRAP "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))"
 
+/* Of --itrace. A script may ask for these events, of which CoreSight trace has none. */
+#define INTEL_PT_LETTERS "xwpoI"
+
 /* What perf gives its scripts as PERF_BUILDID_DIR. */
 static const char *buildid_dir(const struct image_options *images, struct text *path)
 {
@@ -64,7 +67,8 @@ static bool read_answer(struct python_script *script, struct itrace *itrace, str
 {
 	struct text answer = {0};
 	for (char c; read(script->socket, &c, 1) == 1 && c != '\n';)
-		text_char(&answer, c);
+		if (!strchr(INTEL_PT_LETTERS, c))
+			text_char(&answer, c);
 	script->ended = !answer.size;
 	script->takes_switches = answer.size && answer.data[0] == '1';
 	struct error cause;

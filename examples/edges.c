@@ -68,8 +68,7 @@ int main(int argc, char **argv)
 	struct etm_recording *recording;
 	struct etm_batch *batch = NULL;
 
-	/* Options would give the protocol, framing and registers, where the defaults do not suit.
-	 */
+	/* A fuzzer should pass --framing, which is otherwise worked out for each buffer. */
 	int status = etm_open_memory(&code, 1, NULL, &recording);
 	for (int i = 3; i < argc && status >= 0; i++) {
 		uint64_t last = 0;

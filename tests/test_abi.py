@@ -73,7 +73,18 @@ class Abi(support.TestCase):
         called = set(re.findall(r" (\w+)(?:@\S+)?$", listing, re.MULTILINE))
         self.assertIn("pthread_create", called)
         self.assertEqual(called & {"exit", "stdout", "printf", "puts", "perror", "setenv", "chdir",
-                                   "umask", "setlocale", "mallopt", "atexit", "getopt_long"}, set())
+                                   "umask", "setlocale", "atexit", "getopt_long"}, set())
+
+    def test_only_its_children_change_their_process(self):
+        recording, host = support.checked_in("threads"), self.folder() / "host"
+        support.run(["cc", "-o", host, f"-I{HEADER.parent}", support.ROOT / "tests/library_host.c",
+                     support.SHARED_LIBRARY, f"-Wl,-rpath,{support.SHARED_LIBRARY.parent}"])
+        ran = sum(row.instructions for row in recording.rows())
+        for engine in ("auto", "opencsd", "verify"):
+            with self.subTest(engine):
+                done = support.run([host, recording.data, "--symfs", recording.sysroot, "-j2",
+                                    f"--engine={engine}"])
+                self.assertEqual((done.stdout, done.stderr), (f"{ran}\n", ""))
 
     def test_python_has_the_same_layouts_and_constants(self):
         package = support.python_package()

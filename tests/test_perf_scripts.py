@@ -94,6 +94,8 @@ trace 100
                 print(*names)
             """
         self.assertEqual(self.run_script(script).stdout, "0\ninstructions:u\n")
+        self.assertEqual(self.run_script(script.replace("i100i", "i0nsepwxI")).stdout,
+                         "0\ninstructions:u\n")
         self.assertEqual(self.run_script(script, "--itrace=b").stdout, "1\nbranches:u\n")
         self.assertIn("--itrace=?", self.run_script(script.replace("i100i", "?"), status=2).stderr)
 

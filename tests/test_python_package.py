@@ -1,6 +1,7 @@
 """The Python package and, through it, what the library hands over."""
 import collections
 import contextlib
+import copy
 import gc
 import importlib.util
 import io
@@ -97,6 +98,29 @@ class Records(Case):
             self.assertEqual((trace.symbol(etm.NO_INDEX, 0), trace.locate(run.thread, 0, 8),
                               trace.code(0, 1 << 40, 4)), (None, None, b""))
 
+    def test_records_compare_by_value(self):
+        with opened() as trace:
+            first, again = ([executed for _, executed in trace.ranges()] for _ in range(2))
+        self.assertEqual(first, again)
+        self.assertEqual(len(set(first)), len({(each.address, each.size, each.taken)
+                                               for each in first}))
+
+    def test_options_take_any_kind_of_number(self):
+        class Scalar:  # as NumPy's are
+            def __index__(self):
+                return next(iter(DEMO.rows())).tid
+        for options in ({"tid": Scalar()}, {"tid": [1, Scalar()]}):
+            with opened(**options) as trace:
+                self.assertEqual(sum(run.instructions for run in trace.runs()),
+                                 sum(row.instructions for row in DEMO.rows()))
+        timed = support.checked_in("threads")
+        with opened(timed) as trace:
+            times = [sample.time for sample in trace.samples()]
+        start = times[len(times) // 2]
+        with opened(timed, time=(start / 1e9, 1e9)) as trace:
+            self.assertEqual([sample.time for sample in trace.samples()],
+                             [time for time in times if time >= start])
+
     def test_a_loss_ends_a_run_and_is_accounted_for(self):
         with opened(self.fixture(LOSSY), itrace="e") as trace:
             ends = [(run.end, run.code, run.address) for run in trace.runs() if run.end]
@@ -134,7 +158,8 @@ class Misuse(Case):
             batches = trace.batches()
             ranges = next(batches).ranges
             before = bytes(ranges)
-        for use in (lambda: next(batches), trace.runs, trace.threads, lambda: trace.symbol(0, 0)):
+        for use in (lambda: next(batches), trace.runs, trace.threads, lambda: trace.symbol(0, 0),
+                    trace.__enter__):
             self.assertRaisesRegex(etm.UsageError, "closed", use)
         trace.close()
         trace = batches = None
@@ -149,12 +174,22 @@ class Misuse(Case):
             self.assertRaisesRegex(etm.UsageError, "started again", next, first)
 
     def test_bad_options_and_input_are_named(self):
-        for options, words in (({"sym": "x"}, "--sym=x is not"), ({"jobs": 0}, "--jobs=0"),
+        for options, words in (({"sym": "x"}, "--sym=x is unknown"), ({"jobs": 0}, "--jobs=0"),
                                ({"symfs": True}, "needs a value"), ({"strict": 1}, "takes no"),
                                ({"symfs": "a\0b"}, "null"), ({"input": "x"}, "--input")):
             self.assertRaisesRegex(etm.UsageError, words, etm.open, DEMO.data, **options)
         self.assertRaisesRegex(etm.InputError, "absent", etm.open, "absent")
         self.assertRaisesRegex(etm.InputError, "calc", etm.open, DEMO.sysroot / "app/calc")
+
+    def test_numbers_are_not_cut_to_fit(self):
+        with opened() as trace:
+            for use in (lambda: trace.binary(1 << 32), lambda: trace.thread(-1),
+                        lambda: trace.symbol(0, (1 << 64) + 324), lambda: trace.locate(0, -1, 0),
+                        lambda: trace.batches((1 << 32) + 1),
+                        lambda: etm.open_memory([(1 << 64, b"code")])):
+                self.assertRaisesRegex(etm.UsageError, "out of range", use)
+            self.assertRaises(TypeError, trace.symbol, "main", 0)
+            self.assertRaisesRegex(TypeError, "copied", copy.deepcopy, next(trace.batches()))
 
     def test_threads_may_share_a_recording_and_close_it(self):
         trace = opened(itrace="i1i")

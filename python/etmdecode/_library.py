@@ -1,8 +1,9 @@
 """libetmdecode, as ctypes sees it. This follows etmdecode.h."""
 import ctypes
+import operator
 import os
 from ctypes import c_char_p, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Any
+from typing import Any, SupportsIndex
 
 SONAME = "libetmdecode.so.1"
 COPY_FILES, USE_ENVIRONMENT = 1, 2
@@ -58,6 +59,14 @@ def _load() -> ctypes.CDLL:
         return ctypes.CDLL(next((place for place in places if os.path.exists(place)), SONAME))
     except OSError as error:
         raise ImportError(f"{error}: install libetmdecode1, or run make in a checkout") from None
+
+
+def fitted(value: SupportsIndex, kind: Any) -> int:
+    """ctypes would cut off the high bits, and so answer another question."""
+    number = operator.index(value)
+    if kind(number).value != number:
+        raise UsageError(f"{number} is out of range")
+    return number
 
 
 def _check(status: Any, *_: Any) -> Any:

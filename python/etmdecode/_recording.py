@@ -4,16 +4,18 @@ from __future__ import annotations
 import _thread
 import ctypes
 import itertools
+import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar, Union
+from typing import Any, NamedTuple, SupportsIndex, TypeVar, Union
 
 from . import _library as c
 from ._library import UsageError, library
 from ._records import Location, Range, Record, Records, Run, Sample
 
 Path = Union[str, bytes, "os.PathLike[Any]"]
-Option = Union[None, bool, int, Path, Iterable[Union[int, Path]]]
+Word = Union[SupportsIndex, float, Path]
+Option = Union[None, bool, Word, Iterable[Word]]
 Buffer = Union[bytes, bytearray, memoryview]
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -93,6 +95,9 @@ class _Memory:
     def __del__(self, free: Any = library.etm_batch_free) -> None:
         free(self.pointer)
 
+    def __reduce__(self) -> str:
+        raise TypeError("a batch cannot be copied or pickled: take its records, or bytes(array)")
+
 
 class Batch:
     """Arrays of records. Each is a sequence and a buffer, and stays valid while anything has it."""
@@ -151,8 +156,11 @@ def _text(value: Any) -> Any:
     return os.fsdecode(value) if isinstance(value, bytes) else value
 
 
-def _word(value: int | Path) -> bytes:
-    word = os.fsencode(str(value) if isinstance(value, int) else value)
+def _word(value: Word) -> bytes:
+    if isinstance(value, (str, bytes, os.PathLike)):
+        word = os.fsencode(value)
+    else:  # a fraction is a time in seconds
+        word = b"%.9f" % value if isinstance(value, float) else b"%d" % operator.index(value)
     if b"\0" in word:
         raise UsageError(f"{value!r} holds a null character")
     return word
@@ -166,8 +174,8 @@ def _arguments(options: dict[str, Option]) -> Iterator[bytes]:
         elif value is True:
             yield option
         elif value is not None and value is not False:
-            words = ([_word(value)] if isinstance(value, (int, str, bytes, os.PathLike))
-                     else [_word(each) for each in value])
+            words = ([_word(value)] if isinstance(value, (str, bytes))
+                     or not isinstance(value, Iterable) else [_word(each) for each in value])
             for word in words if name in _REPEATED else [b",".join(words)]:
                 yield option + b"=" + word
 
@@ -203,7 +211,7 @@ class Recording:
         return not self._handle
 
     def __enter__(self) -> Recording:
-        return self
+        return self._in_turn(lambda: self)
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -225,13 +233,15 @@ class Recording:
     def batches(self, records: Records = Records.RANGES,
                 trace: Buffer | None = None) -> Iterator[Batch]:
         """Decodes from the beginning, and ends any earlier iterator. Trace is for open_memory."""
+        kind = c.fitted(records, ctypes.c_int)
+
         def start() -> object:
             if trace is None:
-                library.etm_start(self._handle, records)
+                library.etm_start(self._handle, kind)
             else:
                 data = trace if isinstance(trace, bytes) else bytes(memoryview(trace))
                 try:
-                    library.etm_start_buffer(self._handle, records, data, len(data))
+                    library.etm_start_buffer(self._handle, kind, data, len(data))
                 finally:
                     self._trace = data  # not sooner: the last is read until that call
             self._pass = object()
@@ -267,7 +277,8 @@ class Recording:
         """Converts in its turn too, since another thread's close would take the strings away."""
         def ask() -> T | None:
             result = layout()
-            found = function(self._handle, *arguments, ctypes.byref(result))
+            numbers = map(c.fitted, arguments, function.argtypes[1:])
+            found = function(self._handle, *numbers, ctypes.byref(result))
             return convert(result) if found else None
         return self._in_turn(ask)
 
@@ -347,10 +358,10 @@ def open_memory(code: Iterable[Code] = (), *, copy_files: bool = False,
                 use_environment: bool = True, **options: Option) -> Recording:
     """Opens a recording for bare buffers, which each go to batches() or its kin as trace."""
     packed = []
-    for part in code:
+    for part in itertools.starmap(Code, code):
         data = bytes(memoryview(part.data))
         name = _word(part.name) if part.name else None
-        packed.append(c.Code(part.address, data, len(data), name))
+        packed.append(c.Code(c.fitted(part.address, ctypes.c_uint64), data, len(data), name))
     recording = Recording()
     recording._code = packed
     return recording._open(library.etm_open_memory, [(c.Code * len(packed))(*packed), len(packed)],

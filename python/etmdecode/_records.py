@@ -73,9 +73,17 @@ class SampleFlag(enum.IntFlag):
 
 
 class Record(ctypes.Structure):
+    """It lies in its batch, and keeps all of that alive: copy.copy gives one that does not."""
+
     def __repr__(self) -> str:
         members = ", ".join(f"{name}={getattr(self, name)}" for name, *_ in self._fields_)
         return f"{type(self).__name__}({members})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and bytes(other) == bytes(self)
+
+    def __hash__(self) -> int:
+        return hash(bytes(self))
 
 
 class Location(Record):

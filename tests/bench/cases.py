@@ -63,7 +63,7 @@ CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Inj
 
     Examples("library-x10", 10, with_python=False),
     Examples("library-x200", 200, with_python=True),
-    PerfScript("perf-script", next(iter(RECORDINGS.values()))),
+    PerfScript("perf-script", inputs.short),
 
     Latency("latency-sqlite", "sqlite", 2),
     *(ThroughOpenCSD(f"opencsd-{name}-{output}", recording, arguments)

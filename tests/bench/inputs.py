@@ -1,5 +1,6 @@
 """The recordings that the cases read. Those that are made here go to build/bench."""
 import shutil
+import struct
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from fixtures import notation, recorder, toolchain
 
-from .perfdata import PerfData
+from .perfdata import AUX, PerfData
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/bench"
@@ -67,6 +68,20 @@ def repeated(times: int) -> Input:
     source, data = single_thread(), new_folder(f"trace-x{times}") / "perf.data"
     PerfData(source.data).write_repeated(times, data)
     return Input(data, source.symfs)
+
+
+@cache
+def short() -> Input:
+    """For perf's Python scripts: the first eighth of Juno's trace, or else the demo."""
+    if not HAVE_SHARED:
+        folder = ROOT / "fixtures/recordings/demo"
+        return Input(folder / "perf.data", folder / "sysroot")
+    recording, data = PerfData(juno().data), new_folder("short") / "perf.data"
+    [aux] = (record for record in recording.records() if record.kind == AUX)
+    contents = bytearray(recording.contents)
+    struct.pack_into("<Q", contents, aux.offset + 16, recording.trace_size() // 8)
+    data.write_bytes(contents)
+    return Input(data, juno().symfs)
 
 
 @cache
