@@ -5,6 +5,7 @@
 Every command must succeed, and script must print the same on one thread as on several.
 """
 import json
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +18,7 @@ from fixtures.aarch32 import OldUnit
 from fixtures.frames import format_frames
 from fixtures.snapshot import Program, Snapshot
 
-from .. import support
+from . import scenes
 
 KINDS = ("aarch32", "etmv3", "ptm", "speculation")
 ADDRESS, SOURCES, STRETCHES = 0x8000, 3, 60
@@ -109,17 +110,24 @@ def make(kind: str, seed: int, folder: Path) -> None:
     made.buffer("etb", format_frames(traces))
 
 
+def etmdecode(*arguments: str) -> subprocess.CompletedProcess[bytes]:
+    done = subprocess.run([*scenes.etmdecode(), *arguments], capture_output=True, timeout=120)
+    if done.returncode:
+        raise AssertionError(f"{arguments} exited with {done.returncode}: {done.stderr!r}")
+    return done
+
+
 def run(kind: str, seed: int) -> int:
     """Gives how often OpenCSD crashed or hung."""
     with tempfile.TemporaryDirectory() as folder:
         make(kind, seed, Path(folder))
         mismatch = "--mismatch=" + ("stop", "follow")[seed % 2]
-        one, many = (support.etmdecode(folder, "--itrace=bi7ieg", mismatch, "-j", count)
+        one, many = (etmdecode(folder, "--itrace=bi7ieg", mismatch, f"-j{count}")
                      for count in (1, SOURCES))
         if (one.stdout, one.stderr) != (many.stdout, many.stderr):
             raise AssertionError(f"{kind} {seed}: the output depends on the number of threads")
-        support.etmdecode(*(["dump"], ["calls"], ["report"])[seed % 3], folder)
-        info = json.loads(support.etmdecode("info", "--json", folder).stdout)
+        etmdecode(*(["dump"], ["calls"], ["report"])[seed % 3], folder)
+        info = json.loads(etmdecode("info", "--json", folder).stdout)
         if sum(bucket["bytes"] for bucket in info["buckets"]) != info["trace_bytes"]:
             raise AssertionError(f"{kind} {seed}: the bytes do not add up")
         return sum(bucket["count"] for bucket in info["buckets"]
