@@ -14,7 +14,7 @@ void locator_free(struct locator *locator)
 {
 	if (!locator)
 		return;
-	table_free(&locator->view_ids);
+	table_free(&locator->known_ids);
 	paths_free(&locator->paths);
 	free(locator);
 }
@@ -25,7 +25,7 @@ static uint32_t fresh_view_id(struct locator *locator)
 		memset(locator->cache, 0, sizeof locator->cache);
 		memset(locator->paths.recent, 0, sizeof locator->paths.recent);
 		memset(locator->placements, 0, sizeof locator->placements);
-		table_free(&locator->view_ids);
+		table_free(&locator->known_ids);
 		locator->last_view_id = 0;
 	}
 	return ++locator->last_view_id;
@@ -37,6 +37,26 @@ static uint64_t next_change(const struct space *space, uint64_t moment)
 	return change ? change->moment : MOMENT_LAST;
 }
 
+/* The id of the space's code until that change, if the view ends before it; else `fresh`. */
+static uint32_t shared_view_id(struct locator *locator, const struct space *space, uint64_t until,
+			       uint32_t fresh)
+{
+	if (locator->view.in_guest || (locator->view.last.moment >= until && until != MOMENT_LAST))
+		return fresh;
+	struct table_entry *known =
+	    table_insert(&locator->known_ids, (uintptr_t)space | locator->waits_traced, until);
+	if (!known->number)
+		known->number = fresh;
+	return (uint32_t)known->number;
+}
+
+static bool maps_upper_half(const struct space *space)
+{
+	uint64_t start = 0, last = UINT64_MAX;
+	space_narrow(space, UINT64_MAX, &start, &last);
+	return start >> 63;
+}
+
 void locator_look_through(struct locator *locator, struct view view, bool waits_traced)
 {
 	locator->view = view;
@@ -45,24 +65,25 @@ void locator_look_through(struct locator *locator, struct view view, bool waits_
 	const struct space *space = view.first.thread_state->space;
 	uint64_t user_until = next_change(space, view.first.moment);
 	uint64_t kernel_until = next_change(locator->kernel, view.first.moment);
-	uint64_t until = MIN(user_until, kernel_until);
-	if (view.in_guest || view.last.thread_state->space != space ||
-	    (view.last.moment >= until && until != MOMENT_LAST)) {
-		locator->view_id = fresh;
-		return;
+	bool one_space = true, only_kernel_above = !maps_upper_half(space);
+	for (uint32_t i = 0; i <= view.between_count; i++) {
+		const struct space *other =
+		    (i < view.between_count ? view.between[i] : view.last).thread_state->space;
+		one_space = one_space && other == space;
+		only_kernel_above = only_kernel_above && (other == space || !maps_upper_half(other));
 	}
-	struct table_entry *known =
-	    table_insert(&locator->view_ids, (uintptr_t)space | waits_traced, until);
-	if (!known->number)
-		known->number = fresh;
-	locator->view_id = (uint32_t)known->number;
+	locator->view_ids[0] =
+	    one_space ? shared_view_id(locator, space, MIN(user_until, kernel_until), fresh) : fresh;
+	locator->view_ids[1] = only_kernel_above
+				   ? shared_view_id(locator, locator->kernel, kernel_until, fresh)
+				   : locator->view_ids[0];
 }
 
 void locator_try(struct locator *locator, struct version version, bool waits_traced)
 {
 	locator->view = (struct view){.first = version, .last = version};
 	locator->waits_traced = waits_traced;
-	locator->view_id = fresh_view_id(locator);
+	locator->view_ids[0] = locator->view_ids[1] = fresh_view_id(locator);
 	locator->stable_until = MOMENT_LAST;
 }
 
@@ -123,9 +144,10 @@ static struct absence why_no_code(struct image *image)
 static const struct placement *place_region(struct locator *locator, uint64_t address,
 					    struct absence *absence)
 {
+	uint32_t view_id = locator_view_id(locator, address);
 	for (size_t i = 0; i < LOCATOR_PLACEMENTS; i++) {
 		const struct placement *known = &locator->placements[i];
-		if (known->view_id == locator->view_id && known->start <= address &&
+		if (known->view_id == view_id && known->start <= address &&
 		    address < known->end)
 			return known;
 	}
@@ -144,7 +166,7 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 	struct placement *placement =
 	    &locator->placements[locator->next_placement++ % LOCATOR_PLACEMENTS];
 	*placement = (struct placement){region.start, region.end,
-					blocks_window(locator->blocks, window), locator->view_id};
+					blocks_window(locator->blocks, window), view_id};
 	return placement;
 }
 
@@ -190,7 +212,7 @@ const struct placement *locator_place(struct locator *locator, uint64_t address,
 struct block *locator_block(struct locator *locator, uint64_t address, struct absence *absence)
 {
 	struct located *cached = locator_cache_slot(locator, address);
-	if (cached->address == address && cached->view_id == locator->view_id)
+	if (cached->address == address && cached->view_id == locator_view_id(locator, address))
 		return cached->block;
 
 	const struct placement *placement = locator_place(locator, address, absence);

@@ -47,7 +47,11 @@ enum {
 };
 
 struct locator {
-	uint32_t view_id; /* views that give the same code everywhere share one; never 0 */
+	/*
+	 * For the lower and the upper half of the addresses. Views that give the same code there
+	 * share one, so the kernel's code stays cached across processes. Never 0.
+	 */
+	uint32_t view_ids[2];
 	struct view view;
 	bool waits_traced;
 	uint64_t stable_until; /* no region found since locator_try is replaced before this */
@@ -58,7 +62,7 @@ struct locator {
 
 	struct blocks *blocks;
 	const struct space *kernel;
-	struct table view_ids;
+	struct table known_ids;
 	uint32_t last_view_id;
 	unsigned next_placement;
 	struct placement placements[LOCATOR_PLACEMENTS];
@@ -84,6 +88,11 @@ const struct open_site *locator_open_site(struct locator *, uint64_t address);
 struct block *locator_block(struct locator *, uint64_t address, struct absence *);
 struct block *locator_shaped_block(struct locator *, uint64_t address, struct block_shape,
 				   struct absence *);
+
+static inline uint32_t locator_view_id(const struct locator *locator, uint64_t address)
+{
+	return locator->view_ids[address >> 63];
+}
 
 static inline uint64_t placement_offset(const struct placement *placement, uint64_t address)
 {

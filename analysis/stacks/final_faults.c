@@ -107,6 +107,10 @@ struct final_faults final_faults_of(const struct callstacks *stacks, const struc
 	return faults;
 }
 
+enum {
+	EMULATED_SIZE = 4 /* the kernel emulates some instructions that trap, and skips them */
+};
+
 static void resume_at(struct fault_watch *watch, const struct run *run, uint64_t address)
 {
 	struct table_entry *entry = table_find(&watch->pending, run->thread_state->thread, address);
@@ -116,12 +120,37 @@ static void resume_at(struct fault_watch *watch, const struct run *run, uint64_t
 	}
 }
 
+/* A return within the kernel starts no run, so every range must be looked at. */
+static bool leaves_handler(struct decoder *decoder, const struct run *run, uint64_t fault)
+{
+	if (!run->exception_level)
+		return true;
+	decoder_fill(decoder, run->ranges, run->count);
+	for (const struct range *range = run->ranges; range < run->ranges + run->count; range++)
+		if (range_start(range) - fault <= EMULATED_SIZE &&
+		    (range == run->ranges || range[-1].block->kind == WAYPOINT_EXCEPTION_RETURN))
+			return true;
+	return false;
+}
+
+/* False if the run's fault, if it has one, is not the kernel's. */
+static bool watch_kernel(struct fault_watch *watch, struct decoder *decoder, const struct run *run)
+{
+	struct table_entry *entry = table_insert(&watch->in_kernel, run->thread_state->thread, 0);
+	if (entry->number && run->count && leaves_handler(decoder, run, entry->number)) {
+		entry->number = 0;
+		watch->count--;
+	}
+	if (run->end != RUN_EXCEPTION || !exception_is_fault(run->detail) ||
+	    !run->exception_level || !(run->address >> 63))
+		return false;
+	watch->count += !entry->number;
+	entry->number = entry->number ? entry->number : run->address;
+	return true;
+}
+
 void fault_watch_look(struct fault_watch *watch, struct decoder *decoder, const struct run *run)
 {
-	enum {
-		EMULATED_SIZE =
-		    4 /* the kernel emulates some instructions that trap, and skips them */
-	};
 	/* A run that only goes on from the last one resumes nothing. */
 	bool goes_on =
 	    watch->running == run->thread_state && watch->exception_level == run->exception_level;
@@ -133,7 +162,8 @@ void fault_watch_look(struct fault_watch *watch, struct decoder *decoder, const 
 		resume_at(watch, run, range_start(run->ranges));
 		resume_at(watch, run, range_start(run->ranges) - EMULATED_SIZE);
 	}
-	if (run->end == RUN_EXCEPTION && exception_is_fault(run->detail)) {
+	if (!watch_kernel(watch, decoder, run) && run->end == RUN_EXCEPTION &&
+	    exception_is_fault(run->detail)) {
 		struct table_entry *entry =
 		    table_insert(&watch->pending, run->thread_state->thread, run->address);
 		watch->count += !entry->number;
@@ -144,6 +174,7 @@ void fault_watch_look(struct fault_watch *watch, struct decoder *decoder, const 
 struct final_faults final_faults_find(struct fault_watch *watch, const struct session *session)
 {
 	table_free(&watch->pending);
+	table_free(&watch->in_kernel);
 	struct error repeated; /* the session's decoder has met it too */
 	struct decoder *decoder =
 	    watch->count ? decoder_twin(session->decoder, session->notes, &repeated) : NULL;

@@ -36,7 +36,8 @@ struct final_faults final_faults_of(const struct callstacks *, const struct sess
 
 /* Counts the faults that no run resumes, which is much cheaper than stacks. Zeroed is empty. */
 struct fault_watch {
-	struct table pending; /* by thread and address: 1 until it resumes */
+	struct table pending;   /* by thread and address: 1 until it resumes */
+	struct table in_kernel; /* by thread: the address of its outermost such fault there, or 0 */
 	size_t count;
 	const struct thread_state *running; /* as the last run ended, or NULL */
 	uint8_t exception_level;

@@ -187,7 +187,7 @@ static __attribute__((noinline)) enum search search(struct native *native, struc
 		const struct path *path = path_at(locator->paths.store, place);
 		*paths_recent(&locator->paths, loop->address, packets) =
 		    (struct recent_path){loop->address,      packets,
-					 locator->view_id,   {place & 0xffffff, path->count},
+					 locator_view_id(locator, loop->address),   {place & 0xffffff, path->count},
 					 path->instructions, path->step};
 		return PATH_FOUND;
 	}
@@ -232,7 +232,9 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 {
 	struct batch_builder *builder = &native->engine.builder;
 	struct paths *paths = &native->engine.locator->paths;
-	uint64_t view_id = native->has_return_stack ? NO_VIEW : native->engine.locator->view_id;
+	const uint32_t *own_ids = native->engine.locator->view_ids;
+	uint64_t unmatched = native->has_return_stack ? NO_VIEW : 0;
+	const uint64_t view_ids[2] = {own_ids[0] | unmatched, own_ids[1] | unmatched};
 	unsigned stamp_header = builder->awaiting_stamp ? NO_HEADER : STAMP_HEADER;
 	const uint8_t *at = loop->at;
 	uint64_t address = loop->address, size = loop->size;
@@ -248,7 +250,7 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 		uint64_t packets = word & ((UINT64_C(1) << bits) - 1);
 		const struct recent_path *recent = paths_recent(paths, address, packets);
 		if (LIKELY(recent->address == address && recent->packets == packets &&
-			   recent->view_id == view_id)) {
+			   recent->view_id == view_ids[address >> 63])) {
 			struct path_ref path = recent->path;
 			uint32_t count = path.count, instructions = recent->instructions;
 			int64_t step = recent->step;

@@ -74,7 +74,7 @@ static void give_code(struct opencsd *opencsd, uint64_t address)
 static uint64_t view_of(const struct locator *locator)
 {
 	_Static_assert(sizeof *locator >= 1 << 16, "so that 48 bits of address fit in 32");
-	return (uint64_t)((uintptr_t)locator / sizeof *locator) << 32 | locator->view_id;
+	return (uint64_t)((uintptr_t)locator / sizeof *locator) << 32 | locator->view_ids[0];
 }
 
 /* An index has 32 bits. After bad trace it may be garbage, so it is kept to what has been fed. */
