@@ -121,6 +121,18 @@ char *lines_next_trimmed(struct lines *lines)
 	return line ? line + strspn(line, " \t") : NULL;
 }
 
+char *lines_next_with(struct lines *lines, const char *word)
+{
+	struct bytes left = lines->left;
+	const uint8_t *at = left.size ? memmem(left.data, left.size, word, strlen(word)) : NULL;
+	if (!at)
+		return NULL;
+	while (at > left.data && at[-1] != '\n' && at[-1] != '\r')
+		at--;
+	lines->left = (struct bytes){at, left.size - (size_t)(at - left.data)};
+	return lines_next_trimmed(lines);
+}
+
 size_t lines_find_zero(const struct lines *lines)
 {
 	struct lines ahead = *lines;

@@ -2,10 +2,17 @@
 
 #include "base/memory.h"
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+static size_t top_bits(const struct table *table, uint64_t hash)
+{
+	return hash >> (64 - __builtin_ctzll(table->capacity));
+}
+
 static struct table_entry *slot_for(const struct table *table, uint64_t key, uint64_t subkey)
 {
-	uint64_t hash = (key ^ subkey * 0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15;
-	for (size_t at = hash >> (64 - __builtin_ctzll(table->capacity));; at++) {
+	uint64_t hash = (key ^ subkey * 0xc2b2ae3d27d4eb4f) * GOLDEN_RATIO;
+	for (size_t at = top_bits(table, hash);; at++) {
 		struct table_entry *entry = &table->entries[at & (table->capacity - 1)];
 		if (!entry->used || (entry->key == key && entry->subkey == subkey))
 			return entry;
@@ -44,11 +51,21 @@ struct table_entry *table_insert(struct table *table, uint64_t key, uint64_t sub
 	return entry;
 }
 
+/*
+ * In strides, since keys that go into another table in the order of their hashes pile up there,
+ * which takes quadratic time. An odd stride comes to every slot once.
+ */
 struct table_entry *table_next(const struct table *table, const struct table_entry *entry)
 {
-	for (size_t i = entry ? (size_t)(entry - table->entries) + 1 : 0; i < table->capacity; i++)
-		if (table->entries[i].used)
-			return &table->entries[i];
+	if (!table->count)
+		return NULL;
+	if (!entry && table->entries->used)
+		return table->entries;
+	size_t stride = top_bits(table, GOLDEN_RATIO) | 1;
+	size_t at = entry ? (size_t)(entry - table->entries) : 0;
+	while ((at = (at + stride) & (table->capacity - 1)))
+		if (table->entries[at].used)
+			return &table->entries[at];
 	return NULL;
 }
 

@@ -27,6 +27,13 @@ static struct image *opened(struct image *image)
 	return image;
 }
 
+struct image *image_with_file(struct image *image)
+{
+	if (opened(image)->kind->find_file)
+		once(image, &image->file_sought, image->kind->find_file);
+	return image;
+}
+
 /* The image that has the file, the symbols and the lines. */
 static struct image *original(struct image *image)
 {
@@ -112,7 +119,7 @@ const char *image_file(struct image *image)
 struct build_id image_build_id(struct image *image)
 {
 	image = original(image);
-	if (image->recorded_id.size || !opened(image)->file)
+	if (image->recorded_id.size || !image_with_file(image)->file)
 		return image->recorded_id;
 	return image->file->build_id;
 }
@@ -124,7 +131,7 @@ struct bytes image_code(struct image *image, uint64_t offset)
 
 uint64_t image_elf_address(struct image *image, uint64_t offset)
 {
-	const struct extent *extent = extents_at(&opened(original(image))->layout, offset);
+	const struct extent *extent = extents_at(&image_with_file(original(image))->layout, offset);
 	return extent ? extent->address + (offset - extent->offset) : offset;
 }
 
@@ -155,7 +162,7 @@ static void load_symbols(struct image *image)
 
 const struct symbols *image_symbols(struct image *image)
 {
-	image = opened(original(image));
+	image = image_with_file(original(image));
 	once(image, &image->symbols_loaded, load_symbols);
 	return &image->symbols;
 }
@@ -258,7 +265,7 @@ static void load_lines(struct image *image)
 /* Where the debug information has an offset. If this is true, the caller must unlock the image. */
 static bool lock_lines(struct image *image, uint64_t offset, struct debug_place *place)
 {
-	const struct extent *extent = extents_at(&opened(image)->layout, offset);
+	const struct extent *extent = extents_at(&image_with_file(image)->layout, offset);
 	if (!extent)
 		return false;
 	once(image, &image->lines_loaded, load_lines);
@@ -305,7 +312,7 @@ struct source_line image_declaration(struct image *image, uint64_t offset)
 
 bool image_has_lines(struct image *image)
 {
-	image = opened(original(image));
+	image = image_with_file(original(image));
 	if (image->file)
 		once(image, &image->lines_loaded, load_lines);
 	return image->lines;

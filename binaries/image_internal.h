@@ -14,7 +14,8 @@
 /* Each function may be NULL. It runs at most once, under the image's lock. */
 struct image_kind {
 	void (*open)(struct image *);        /* finds the code, or calls image_fail */
-	void (*add_symbols)(struct image *); /* after open */
+	void (*find_file)(struct image *);   /* after open, if the code did not need the file */
+	void (*add_symbols)(struct image *); /* after both */
 	bool in_kernel;
 };
 
@@ -41,7 +42,7 @@ struct image {
 	struct image *patched; /* gives a patch all but its code; else NULL */
 
 	pthread_mutex_t lock;
-	_Atomic bool opened, symbols_loaded, unwind_table_loaded, lines_loaded;
+	_Atomic bool opened, file_sought, symbols_loaded, unwind_table_loaded, lines_loaded;
 
 	/* Once opened: */
 	enum image_state state;
@@ -50,9 +51,11 @@ struct image {
 	const char *code_path;
 	bool from_vmlinux; /* a vDSO that is as it was linked, without its alternatives */
 	struct extents code;
-	struct objfile *file;   /* may be NULL, or be there for its symbols alone */
 	struct objfile *memory; /* its own copy of a part of a kcore, or NULL */
-	struct extents layout;  /* of file */
+
+	/* Once image_with_file has been called: */
+	struct objfile *file;  /* may be NULL, or be there for its symbols alone */
+	struct extents layout; /* of file */
 
 	struct symbols symbols;
 	struct objfile *symbol_file; /* a separate one, or NULL */
@@ -67,6 +70,9 @@ struct image {
 
 	struct arena arena;
 };
+
+/* Opens it, and looks for its file if that has not been done. Gives the image. */
+struct image *image_with_file(struct image *);
 
 /* The search for the file that the recording names. */
 struct search image_search(const struct image *);

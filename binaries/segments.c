@@ -10,7 +10,7 @@ struct segments segments_of(struct image *image, enum offset_origin origin)
 {
 	struct segments segments = {0};
 	image = image->patched ? image->patched : image;
-	if (image_state(image) != IMAGE_READY || !image->file)
+	if (image_state(image) != IMAGE_READY || !image_with_file(image)->file)
 		return segments;
 	GElf_Phdr header;
 	uint64_t lowest = UINT64_MAX;

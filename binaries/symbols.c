@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "binaries/demangle.h"
 
@@ -93,6 +94,7 @@ static void append(struct symbols *symbols, uint32_t index)
 		entry->symbol.size =
 		    MIN(entry->symbol.size, around->size - (offset - around->offset));
 	}
+	symbols->offsets[symbols->order_count] = offset;
 	symbols->order[symbols->order_count++] = index;
 }
 
@@ -103,6 +105,7 @@ void symbols_finish(struct symbols *symbols)
 	if (!count)
 		return;
 	const uint32_t *order = symbols->order = sorted_indexes(symbols);
+	symbols->offsets = memory_resize(NULL, count, sizeof *symbols->offsets);
 	for (size_t i = 0; i < count;) {
 		uint32_t best = order[i++];
 		while (i < count && entries[order[i]].symbol.offset == entries[best].symbol.offset)
@@ -113,14 +116,9 @@ void symbols_finish(struct symbols *symbols)
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset)
 {
-	if (!symbols->order_count)
-		return NULL;
-	const struct symbol_entry *entries = symbols->entries.items;
-	const uint32_t *first = symbols->order;
-	for (size_t left = symbols->order_count; left > 1; left -= left / 2)
-		if (entries[first[left / 2]].symbol.offset <= offset)
-			first += left / 2;
-	const struct symbol_entry *entry = &entries[*first];
+	size_t before = search_up_to(symbols->offsets, symbols->order_count, offset);
+	const struct symbol_entry *entry =
+	    before ? &symbols->entries.items[symbols->order[before - 1]] : NULL;
 	while (entry && !covers(entry, offset))
 		entry = linked(symbols, entry->outer);
 	return entry ? &entry->symbol : NULL;
@@ -198,5 +196,6 @@ void symbols_free(struct symbols *symbols)
 {
 	vec_free(&symbols->entries);
 	free(symbols->order);
+	free(symbols->offsets);
 	arena_free(&symbols->names);
 }

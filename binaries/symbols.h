@@ -41,7 +41,8 @@ struct symbol_entry {
 
 struct symbols {
 	VEC(struct symbol_entry) entries;
-	uint32_t *order; /* one entry's index for each offset, ascending */
+	uint64_t *offsets; /* ascending, each once */
+	uint32_t *order;   /* for each of them, an entry's index */
 	size_t order_count;
 	struct arena names;
 };

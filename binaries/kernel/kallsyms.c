@@ -1,9 +1,19 @@
 #include "binaries/kernel/kallsyms.h"
 
+#include <pthread.h>
+
 #include "base/lines.h"
 
 enum {
 	PAGE_BYTES = 4096
+};
+
+struct kallsyms_text {
+	struct bytes all;
+	pthread_mutex_t lock; /* for what follows */
+	struct lines lines;   /* that have not been parsed */
+	kallsyms_entries code;
+	struct arena names;
 };
 
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
@@ -23,36 +33,37 @@ static bool parse_line(char *line, struct kallsyms_entry *entry, bool *is_code)
 	return name[0] && name[0] != '$';
 }
 
-/* Closes the lines. */
-static bool parse_lines(struct kallsyms *kallsyms, struct lines *lines)
+/* Takes over the lines, if they show an address of code. */
+static bool take_lines(struct kallsyms *kallsyms, struct lines *lines)
 {
-	for (const char *line; (line = lines_next_trimmed(lines));) {
-		struct kallsyms_entry entry;
-		bool is_code;
-		if (!parse_line(arena_string(&kallsyms->text, line, strlen(line)), &entry,
-				&is_code))
+	struct bytes all = lines->left;
+	struct kallsyms_entry entry;
+	bool is_code;
+	for (char *line; (line = lines_next_trimmed(lines));) {
+		if (!parse_line(line, &entry, &is_code) || !is_code)
 			continue;
-		if (is_code)
-			vec_push(&kallsyms->entries, entry);
-		else
-			vec_push(&kallsyms->data, entry);
+		kallsyms->text = memory_zeroed(1, sizeof *kallsyms->text);
+		kallsyms->text->lines = *lines;
+		kallsyms->text->all = kallsyms->text->lines.left = all;
+		pthread_mutex_init(&kallsyms->text->lock, NULL);
+		return true;
 	}
 	lines_close(lines);
-	return kallsyms->entries.count;
+	return false;
 }
 
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
 {
 	struct lines lines;
 	struct error ignored;
-	return lines_open_file(&lines, path, &ignored) && parse_lines(kallsyms, &lines);
+	return lines_open_file(&lines, path, &ignored) && take_lines(kallsyms, &lines);
 }
 
 bool kallsyms_parse(struct kallsyms *kallsyms, struct bytes text)
 {
 	struct lines lines;
 	struct error ignored;
-	return lines_open(&lines, "kallsyms", text, &ignored) && parse_lines(kallsyms, &lines);
+	return lines_open(&lines, "kallsyms", text, &ignored) && take_lines(kallsyms, &lines);
 }
 
 static bool is_in(const struct kallsyms_entry *entry, const char *module)
@@ -60,29 +71,48 @@ static bool is_in(const struct kallsyms_entry *entry, const char *module)
 	return module && entry->module ? !strcmp(entry->module, module) : entry->module == module;
 }
 
-static bool find(const struct kallsyms_entry *entries, size_t count, const char *module,
-		 const char *name, uint64_t *address)
+const kallsyms_entries *kallsyms_code(const struct kallsyms *kallsyms)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (is_in(&entries[i], module) && !strcmp(entries[i].name, name)) {
-			*address = entries[i].address;
-			return true;
-		}
+	static const kallsyms_entries none;
+	struct kallsyms_text *text = kallsyms->text;
+	if (!text)
+		return &none;
+	pthread_mutex_lock(&text->lock);
+	for (const char *line; (line = lines_next_trimmed(&text->lines));) {
+		struct kallsyms_entry entry;
+		bool is_code;
+		if (parse_line(arena_string(&text->names, line, strlen(line)), &entry, &is_code) &&
+		    is_code)
+			vec_push(&text->code, entry);
 	}
-	return false;
+	pthread_mutex_unlock(&text->lock);
+	return &text->code;
 }
 
 bool kallsyms_address(const struct kallsyms *kallsyms, const char *module, const char *name,
 		      uint64_t *address)
 {
-	return find(kallsyms->entries.items, kallsyms->entries.count, module, name, address) ||
-	       find(kallsyms->data.items, kallsyms->data.count, module, name, address);
+	struct lines lines = {.left = kallsyms->text ? kallsyms->text->all : (struct bytes){0}};
+	bool found = false, settled = false;
+	for (char *line; !settled && (line = lines_next_with(&lines, name));) {
+		struct kallsyms_entry entry;
+		bool is_code;
+		if (!parse_line(line, &entry, &is_code) || !is_in(&entry, module) ||
+		    strcmp(entry.name, name) != 0 || (found && !is_code))
+			continue;
+		*address = entry.address;
+		found = true;
+		settled = is_code;
+	}
+	lines_close(&lines);
+	return found;
 }
 
 const struct kallsyms_entry *kallsyms_first_from(const struct kallsyms *kallsyms, uint64_t address)
 {
 	const struct kallsyms_entry *first = NULL;
-	vec_each (entry, &kallsyms->entries)
+	const kallsyms_entries *code = kallsyms_code(kallsyms);
+	vec_each (entry, code)
 		if (entry->address >= address && (!first || entry->address < first->address))
 			first = entry;
 	return first;
@@ -92,7 +122,8 @@ const struct kallsyms_entry *kallsyms_first_from(const struct kallsyms *kallsyms
 static uint64_t end_of(const struct kallsyms *kallsyms, const char *module)
 {
 	uint64_t last = 0;
-	vec_each (entry, &kallsyms->entries)
+	const kallsyms_entries *code = kallsyms_code(kallsyms);
+	vec_each (entry, code)
 		if (is_in(entry, module))
 			last = MAX(last, entry->address);
 	return (last / PAGE_BYTES + 2) * PAGE_BYTES;
@@ -110,7 +141,8 @@ void kallsyms_add_symbols(const struct kallsyms *kallsyms, const char *module, u
 			  struct symbols *symbols)
 {
 	uint64_t end = end_of(kallsyms, module);
-	vec_each (entry, &kallsyms->entries)
+	const kallsyms_entries *code = kallsyms_code(kallsyms);
+	vec_each (entry, code)
 		if (is_in(entry, module))
 			symbols_add(symbols,
 				    (struct symbol_entry){
@@ -122,7 +154,13 @@ void kallsyms_add_symbols(const struct kallsyms *kallsyms, const char *module, u
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
-	vec_free(&kallsyms->entries);
-	vec_free(&kallsyms->data);
-	arena_free(&kallsyms->text);
+	struct kallsyms_text *text = kallsyms->text;
+	if (!text)
+		return;
+	lines_close(&text->lines);
+	vec_free(&text->code);
+	arena_free(&text->names);
+	pthread_mutex_destroy(&text->lock);
+	free(text);
+	kallsyms->text = NULL;
 }

@@ -12,17 +12,21 @@ struct kallsyms_entry {
 	bool exported;
 };
 
+typedef VEC(struct kallsyms_entry) kallsyms_entries;
+
+/* Thread-safe once read. A few names are looked up in the text; the rest is parsed on demand. */
 struct kallsyms {
-	VEC(struct kallsyms_entry) entries; /* of code */
-	VEC(struct kallsyms_entry) data;
-	struct arena text;
+	struct kallsyms_text *text; /* or NULL */
 };
 
 /* False if the file cannot be read, or shows no address. */
 bool kallsyms_read(struct kallsyms *, const char *path);
 
-/* The same from its text. */
+/* The same from its text, which must outlive it. */
 bool kallsyms_parse(struct kallsyms *, struct bytes);
+
+/* The symbols of code. */
+const kallsyms_entries *kallsyms_code(const struct kallsyms *);
 
 /* The first symbol of that name in a module or, for NULL, in the kernel itself. */
 bool kallsyms_address(const struct kallsyms *, const char *module, const char *name,

@@ -194,7 +194,7 @@ static void add_kernel_symbols(struct image *image)
 {
 	struct kernel *kernel = image->context->kernel;
 	if (image->file &&
-	    !(image->context->options.kallsyms && kallsyms_of(kernel)->entries.count))
+	    !(image->context->options.kallsyms && kallsyms_of(kernel)->text))
 		image_add_elf_symbols(image);
 	if (!image->symbols.entries.count) {
 		const struct kallsyms *kallsyms = kallsyms_of(kernel);
@@ -231,7 +231,8 @@ static void add_export(struct kernel *kernel, const char *name, uint64_t address
 static void index_exports(struct kernel *kernel)
 {
 	const struct kallsyms *kallsyms = kernel_module_kallsyms(kernel);
-	vec_each (entry, &kallsyms->entries)
+	const kallsyms_entries *code = kallsyms_code(kallsyms);
+	vec_each (entry, code)
 		if (entry->exported)
 			add_export(kernel, entry->name, entry->address);
 	if (!kernel->files.image)

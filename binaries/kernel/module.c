@@ -4,16 +4,30 @@
 #include "binaries/kernel/module_link.h"
 #include "binaries/recorded_symbols.h"
 
-static void open_module(struct image *image)
+static struct module_layout lay_out_file(struct image *image, struct search_failure *failure)
 {
-	struct search_failure failure;
-	image_find_file(image, &failure);
+	image_find_file(image, failure);
 	struct module_layout layout = {0};
 	if (image->file)
 		module_layout_find(&layout, image, image->file, image->context->notes);
 	image->layout = layout.sections;
+	image->file_sought = true;
+	return layout;
+}
+
+static void find_module_file(struct image *image)
+{
+	struct search_failure failure;
+	lay_out_file(image, &failure);
+}
+
+/* A large module takes long to decompress, so beside a kcore that waits until symbols are due. */
+static void open_module(struct image *image)
+{
 	if (kernel_use_kcore(image))
 		return;
+	struct search_failure failure;
+	struct module_layout layout = lay_out_file(image, &failure);
 	if (failure.state == IMAGE_READY)
 		module_link(image, &layout);
 	else
@@ -33,6 +47,7 @@ static void add_module_symbols(struct image *image)
 
 const struct image_kind module_kind = {
     .open = open_module,
+    .find_file = find_module_file,
     .add_symbols = add_module_symbols,
     .in_kernel = true,
 };

@@ -49,7 +49,7 @@ bool patches_is_linked_vdso(struct image *image)
 
 static bool has_file(struct image *image)
 {
-	return image_state(image) == IMAGE_READY && image->file &&
+	return image_state(image) == IMAGE_READY && image_with_file(image)->file &&
 	       image->file->header.e_machine == EM_AARCH64;
 }
 
