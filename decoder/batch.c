@@ -9,6 +9,17 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->losses);
 }
 
+const struct path_use *batch_uses_from(const struct batch *batch, const struct path_use *first,
+				       size_t start)
+{
+	size_t count = (size_t)(batch->path_uses.items + batch->path_uses.count - first);
+	if (!count || first->start >= start)
+		return first;
+	for (count = MIN(count, start - first->start); count > 1; count -= count / 2)
+		first += first[count / 2].start < start ? count / 2 : 0;
+	return first + 1;
+}
+
 void batch_fill(struct batch *batch, struct path_store *store, size_t start, size_t count)
 {
 	/* The last use that starts by `start`. Most calls are for one of the batch's ends. */

@@ -70,10 +70,12 @@ void locator_look_through(struct locator *locator, struct view view, bool waits_
 		const struct space *other =
 		    (i < view.between_count ? view.between[i] : view.last).thread_state->space;
 		one_space = one_space && other == space;
-		only_kernel_above = only_kernel_above && (other == space || !maps_upper_half(other));
+		only_kernel_above =
+		    only_kernel_above && (other == space || !maps_upper_half(other));
 	}
 	locator->view_ids[0] =
-	    one_space ? shared_view_id(locator, space, MIN(user_until, kernel_until), fresh) : fresh;
+	    one_space ? shared_view_id(locator, space, MIN(user_until, kernel_until), fresh)
+		      : fresh;
 	locator->view_ids[1] = only_kernel_above
 				   ? shared_view_id(locator, locator->kernel, kernel_until, fresh)
 				   : locator->view_ids[0];
@@ -147,8 +149,7 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 	uint32_t view_id = locator_view_id(locator, address);
 	for (size_t i = 0; i < LOCATOR_PLACEMENTS; i++) {
 		const struct placement *known = &locator->placements[i];
-		if (known->view_id == view_id && known->start <= address &&
-		    address < known->end)
+		if (known->view_id == view_id && known->start <= address && address < known->end)
 			return known;
 	}
 	struct region region;

@@ -5,8 +5,8 @@
 enum {
 	SLOTS = 1 << PATH_SLOT_BITS,
 	MOST_PATHS = SLOTS / 2,
-	PLACE_BITS = 22,
-	STORE_SIZE = 3 << 20, /* untouched until used */
+	PLACE_BITS = 23,
+	STORE_SIZE = 6 << 20, /* untouched until used */
 	FIRST_PLACE = 64,     /* past the holders, and their cache line */
 	LARGEST_PATH =
 	    sizeof(struct path) + (PATH_MOST_RANGES + PATH_COPY_RANGES) * sizeof(struct path_range),
@@ -105,8 +105,8 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 	}
 	if (!fits)
 		return;
-	*path = (struct path){ranges->block,  packets,       instructions & 0xffffff,
-			      (uint8_t)count, (int32_t)step, 0};
+	*path = (struct path){ranges->block, packets, instructions & 0xffffff, (uint8_t)count,
+			      (int32_t)step};
 	*slot_for(paths, ranges->block, packets) = tag_of(hash) | place;
 	paths->size += size_of(path);
 	paths->count++;
@@ -115,16 +115,14 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 void path_expand(const struct path *path, uint64_t address, struct range *out)
 {
 	for (unsigned i = 0; i < path->count; i++)
-		out[i] = (struct range){
-		    (const void *)((const char *)path->first + path->ranges[i].block),
-		    address + (uint64_t)path->ranges[i].start_and_taken};
+		out[i] = (struct range){path_block(path, i),
+					address + (uint64_t)path->ranges[i].start_and_taken};
 }
 
-const struct path *paths_next(const struct paths *paths, const struct path *path)
+uint32_t paths_next(const struct paths *paths, uint32_t place)
 {
-	size_t place = path ? (size_t)((const char *)path - (char *)paths->store) + size_of(path)
-			    : FIRST_PLACE;
-	return place < FIRST_PLACE + paths->size ? path_at(paths->store, (uint32_t)place) : NULL;
+	size_t next = place ? place + size_of(path_at(paths->store, place)) : FIRST_PLACE;
+	return next < FIRST_PLACE + paths->size ? (uint32_t)next : 0;
 }
 
 void paths_clear(struct paths *paths)

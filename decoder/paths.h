@@ -13,7 +13,7 @@ enum {
 	PATH_COPY_RANGES = 8, /* are copied at a time, so this many past the end may be read */
 	PATH_MOST_RANGES = PATH_PACKETS * 24,
 	PATH_TARGET_DUE = 1, /* no step is odd */
-	PATH_SLOT_BITS = 16,
+	PATH_SLOT_BITS = 17,
 	PATH_RECENT_BITS = 14,
 };
 
@@ -26,14 +26,13 @@ struct path {
 	const struct block *first;
 	uint64_t packets; /* their bytes */
 	uint32_t instructions : 24, count : 8;
-	int32_t step;     /* from its start to where it leads, or PATH_TARGET_DUE */
-	uint64_t repeats; /* the preview's to count in; 0 at first */
+	int32_t step; /* from its start to where it leads, or PATH_TARGET_DUE */
 	struct path_range ranges[];
 };
 
 struct path_ref {
-	uint32_t place : 24; /* in the store */
 	uint32_t count : 8;  /* of its ranges */
+	uint32_t place : 24; /* in the store */
 };
 
 /* A path in a batch. */
@@ -76,6 +75,11 @@ uint32_t paths_find(struct paths *, const struct block *first, uint64_t packets)
 void paths_offer(struct paths *, uint64_t packets, const struct range *, uint32_t count,
 		 int64_t step);
 
+static inline const struct block *path_block(const struct path *path, unsigned index)
+{
+	return (const void *)((const char *)path->first + path->ranges[index].block);
+}
+
 /* Gives its ranges, from that address on. */
 void path_expand(const struct path *, uint64_t address, struct range *out);
 
@@ -85,21 +89,25 @@ void path_store_release(struct path_store *);
 
 bool paths_are_full(const struct paths *);
 
-/* The path after that one; the first after NULL; NULL after the last. */
-const struct path *paths_next(const struct paths *, const struct path *);
+/* The place of the path after that one; of the first after 0; 0 after the last. */
+uint32_t paths_next(const struct paths *, uint32_t place);
 
 void paths_clear(struct paths *);
+
+/* A small number for each path of a store, to keep something by. */
+static inline size_t path_number(size_t place)
+{
+	return place / (sizeof(struct path) + sizeof(struct path_range));
+}
 
 static inline struct path *path_at(struct path_store *store, uint32_t place)
 {
 	return (void *)((char *)store + place);
 }
 
-static inline struct recent_path *paths_recent(struct paths *paths, uint64_t address,
-					       uint64_t packets)
+static inline size_t paths_recent_index(uint64_t address, uint64_t packets)
 {
-	return &paths->recent[(address * 0x10001 + packets) * 0x9e3779b97f4a7c15 >>
-			      (64 - PATH_RECENT_BITS)];
+	return (address + packets) * 0x9e3779b97f4a7c15 >> (64 - PATH_RECENT_BITS);
 }
 
 #endif

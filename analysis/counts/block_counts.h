@@ -17,7 +17,7 @@ void block_counts_add(block_counts *, const struct range *, uint32_t count);
 
 /* Has the decoder's workers count every run. Zeroed counts nothing. */
 struct block_counter {
-	block_counts *by_worker;
+	struct worker_counts *by_worker;
 	unsigned workers;
 
 	/* If set, any thread shows it the ranges that lie in no path, some of one run at a time. */

@@ -6,8 +6,9 @@ enum {
 
 struct counted_path {
 	const struct block *first, *next;
-	uint32_t place; /* 0 in an empty entry */
-	uint64_t count;
+	const struct block *open; /* what `first` is for the path after it */
+	uint32_t place;           /* 0 in an empty entry */
+	uint32_t count;
 };
 
 static void add_to_table(struct fallthrough_table *table, struct path_store *store,
@@ -27,42 +28,90 @@ static void add_to_table(struct fallthrough_table *table, struct path_store *sto
 		}
 }
 
-/* The block at which the fall-through range after the path begins, or began. */
-static inline const struct block *add_path(struct fallthrough_paths *paths,
-					   const struct previewed_run *run,
-					   const struct path_use *use, const struct block *first)
+static __attribute__((noinline)) void replace(struct fallthrough_table *table,
+					      struct path_store *store,
+					      struct counted_path *counted,
+					      struct counted_path with)
 {
-	const struct range *start = run->ranges + use->start, *after = start + use->path.count;
-	uint64_t hash = ((uintptr_t)first + ((uintptr_t)after->block << 12) +
-			 ((uint64_t)use->path.place << 32)) *
-			0x9e3779b97f4a7c15;
-	struct counted_path *counted = &paths->cache[hash >> (64 - CACHE_BITS)];
-	if (counted->place != use->path.place || counted->first != first ||
-	    counted->next != after->block) {
-		if (counted->place)
-			add_to_table(&paths->table, run->store, counted);
-		*counted = (struct counted_path){first, after->block, use->path.place, 0};
-	}
-	counted->count++;
-	while (after > start && !range_taken(after - 1))
+	if (counted->place)
+		add_to_table(table, store, counted);
+	const struct path *path = path_at(store, with.place);
+	unsigned after = path->count;
+	while (after && !(path->ranges[after - 1].start_and_taken & 1))
 		after--;
-	return after > start ? after->block : first;
+	with.open = !after                 ? with.first
+		    : after == path->count ? with.next
+					   : path_block(path, after);
+	*counted = with;
 }
 
-void fallthrough_paths_add(struct fallthrough_paths *paths, const struct previewed_run *run,
-			   uint32_t start)
+/* The block at which the fall-through range after the path begins, or began. */
+static inline const struct block *add_path(struct fallthrough_paths *paths,
+					   struct path_store *store, uint32_t place,
+					   const struct block *first, const struct block *next)
 {
+	uint64_t hash = ((uintptr_t)first + ((uintptr_t)next << 12) + ((uint64_t)place << 32)) *
+			0x9e3779b97f4a7c15;
+	struct counted_path *counted = &paths->cache[hash >> (64 - CACHE_BITS)];
+	if (counted->place != place || counted->first != first || counted->next != next ||
+	    counted->count == UINT32_MAX)
+		replace(&paths->table, store, counted,
+			(struct counted_path){first, next, .place = place});
+	counted->count++;
+	return counted->open;
+}
+
+/* Fills in the ranges up to the target of the first taken branch. Gives that, or the run's end. */
+static uint32_t fill_head(const struct previewed_run *run)
+{
+	const struct path_use *use = run->uses;
+	uint32_t at = run->start;
+	for (; at < run->end; at++) {
+		if (use < run->uses_end && use->start == at)
+			previewed_run_fill(run, use++);
+		if (at > run->start && range_taken(&run->ranges[at - 1]))
+			break;
+	}
+	return at;
+}
+
+/* Likewise from the last taken branch that has its target in the run. */
+static void fill_tail(const struct previewed_run *run)
+{
+	const struct path_use *use = run->uses_end;
+	for (uint32_t after = run->end;; after--) {
+		if (use > run->uses && use[-1].start + use[-1].path.count == after)
+			previewed_run_fill(run, --use);
+		if (after < run->end && range_taken(&run->ranges[after - 1]))
+			return;
+	}
+}
+
+void fallthrough_paths_add(struct fallthrough_paths *paths, const struct previewed_run *run)
+{
+	uint32_t start = fill_head(run);
+	if (start == run->end)
+		return;
+	fill_tail(run);
 	if (!paths->cache)
 		paths->cache = memory_zeroed((size_t)1 << CACHE_BITS, sizeof *paths->cache);
 	const struct block *first = run->ranges[start].block;
 	for (const struct path_use *use = run->uses; use < run->uses_end; use++) {
-		if (use->start < start || use->start + use->path.count == run->end)
+		uint32_t after = use->start + use->path.count;
+		if (use->start < start)
 			continue;
-		if (use->start > start)
+		if (after == run->end)
+			break;
+		if (use->start > start) {
+			run->ranges[use->start].block = path_at(run->store, use->path.place)->first;
 			first = fallthrough_table_add_ranges(
 			    &paths->table, first, run->ranges + start, use->start - start + 1);
-		first = add_path(paths, run, use, first);
-		start = use->start + use->path.count;
+		}
+		bool path_follows = use + 1 < run->uses_end && use[1].start == after;
+		first = add_path(paths, run->store, use->path.place, first,
+				 path_follows ? path_at(run->store, use[1].path.place)->first
+					      : run->ranges[after].block);
+		start = after;
 	}
 	fallthrough_table_add_ranges(&paths->table, first, run->ranges + start, run->end - start);
 }

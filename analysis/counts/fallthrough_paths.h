@@ -12,11 +12,14 @@
 struct fallthrough_paths {
 	struct fallthrough_table table;
 	struct counted_path *cache; /* what the table has not been given yet */
+	char apart[64];             /* from the next worker's */
 };
 
-/* As fallthrough_table_add_ranges, for the run's ranges from `start`, where a branch led. */
-void fallthrough_paths_add(struct fallthrough_paths *, const struct previewed_run *,
-			   uint32_t start);
+/*
+ * Adds the fall-through ranges that begin and end within the run. Those at its two ends depend on
+ * other runs: their ranges are filled in, for the merge to count.
+ */
+void fallthrough_paths_add(struct fallthrough_paths *, const struct previewed_run *);
 
 /* Brings the table up to date, before the paths go. */
 void fallthrough_paths_flush(struct fallthrough_paths *, struct path_store *);

@@ -90,11 +90,7 @@ static uint32_t first_fallthrough_end(const struct range *ranges, uint32_t count
 
 static void add_inner_fallthroughs(void *context, unsigned worker, const struct previewed_run *run)
 {
-	const struct counter *counter = context;
-	uint32_t start =
-	    run->start + first_fallthrough_end(run->ranges + run->start, run->end - run->start) + 1;
-	if (start < run->end)
-		fallthrough_paths_add(&counter->inner[worker], run, start);
+	fallthrough_paths_add(&((struct counter *)context)->inner[worker], run);
 }
 
 static void forget_paths(void *context, unsigned worker, const struct paths *paths)
@@ -230,6 +226,7 @@ static unsigned share_out(struct counter *counter)
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
 	decoder_preview(session->decoder, (struct preview){add_inner_fallthroughs, forget_paths,
 							   counter, .keeps_runs_whole = true});
+	decoder_fill_lazily(session->decoder);
 	return workers;
 }
 

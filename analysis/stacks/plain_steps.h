@@ -15,8 +15,7 @@ const struct range *plain_steps_take(struct thread_stack *, const struct range *
 static inline const struct function *plain_steps_running(const struct block *block,
 							 const struct function *function)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): a mask, so that the compiler makes no branch
-	 */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): a mask, so that it does not branch */
 	return (const void *)((uintptr_t)function & -(uintptr_t)(block->kind <= WAYPOINT_JUMP));
 }
 

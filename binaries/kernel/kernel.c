@@ -193,8 +193,7 @@ static void open_kernel(struct image *image)
 static void add_kernel_symbols(struct image *image)
 {
 	struct kernel *kernel = image->context->kernel;
-	if (image->file &&
-	    !(image->context->options.kallsyms && kallsyms_of(kernel)->text))
+	if (image->file && !(image->context->options.kallsyms && kallsyms_of(kernel)->text))
 		image_add_elf_symbols(image);
 	if (!image->symbols.entries.count) {
 		const struct kallsyms *kallsyms = kallsyms_of(kernel);

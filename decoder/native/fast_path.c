@@ -18,16 +18,15 @@ enum {
 	LONGEST_STAMP = 5, /* that is taken here */
 	LONGEST_TURN = PATH_PACKETS + LONGEST_ADDRESS + LONGEST_STAMP,
 	FIRST_ADDRESS_HEADER = 0x90,
-	SHORT_ADDRESS_HEADER = 0x95,
 	STAMP_HEADER = 0x02,
 	NO_HEADER = 0x100, /* matches no byte */
 };
 
 /* Which bits of an earlier address stay, and which of the payload's take the place of the rest. */
 struct address_form {
-	uint64_t kept, upper;
-	uint32_t first, second, earlier;
-	uint32_t size; /* 0 if the packet is not an A64 address alone */
+	uint64_t kept, payload;
+	uint64_t earlier;
+	uint64_t size; /* 0 if the packet is not an A64 address alone */
 };
 
 #define FORM(header, more) [2 * ((header)-FIRST_ADDRESS_HEADER) + (more)]
@@ -35,14 +34,22 @@ struct address_form {
 
 /* By the header, and by the top bit of the byte after it. */
 static const struct address_form address_forms[32] = {
-    BOTH(0x90, UINT64_MAX, 0, 0, 0, 0, 1),
-    BOTH(0x91, UINT64_MAX, 0, 0, 0, 1, 1),
-    BOTH(0x92, UINT64_MAX, 0, 0, 0, 2, 1),
-    FORM(0x95, 0) = {~UINT64_C(0x1ff), 0, 0x7f, 0, 0, 2},
-    FORM(0x95, 1) = {~UINT64_C(0x1ffff), 0, 0x7f, 0xff00, 0, 3},
-    BOTH(0x9a, ~UINT64_C(0xffffffff), 0xffff0000, 0x7f, 0x7f00, 0, 5),
-    BOTH(0x9d, 0, ~UINT64_C(0xffff), 0x7f, 0x7f00, 0, 9),
+    BOTH(0x90, UINT64_MAX, 0, 0, 1),
+    BOTH(0x91, UINT64_MAX, 0, 1, 1),
+    BOTH(0x92, UINT64_MAX, 0, 2, 1),
+    FORM(0x95, 0) = {~UINT64_C(0x1ff), 0x7f, 0, 2},
+    FORM(0x95, 1) = {~UINT64_C(0x1ffff), 0xff7f, 0, 3},
+    BOTH(0x9a, ~UINT64_C(0xffffffff), 0xffff7f7f, 0, 5),
+    BOTH(0x9d, 0, ~UINT64_C(0x8080), 0, 9),
 };
+
+/* The payload's first byte goes two bits up, and its second one bit. */
+INLINE uint64_t address_in(const struct address_form *form, uint64_t payload, const uint64_t *known)
+{
+	payload &= form->payload;
+	return (known[form->earlier] & form->kept) + payload + (uint16_t)payload +
+	       2 * (uint64_t)(uint8_t)payload;
+}
 
 INLINE uint64_t word_at(const uint8_t *at)
 {
@@ -128,8 +135,8 @@ static const uint8_t *walk_new_path(struct native *native, const uint8_t *at, co
 }
 
 /* A copy of the exact length would cost a mispredicted branch. */
-INLINE void copy_ranges(struct range *out, const struct path *path, uint32_t count,
-			uint64_t address)
+INLINE void copy_ranges(const struct path *path, uint32_t count, uint64_t address,
+			struct range *out)
 {
 	typedef uint64_t two_ranges __attribute__((vector_size(32), aligned(8), may_alias));
 	const struct path_range *from = path->ranges;
@@ -148,13 +155,19 @@ INLINE void copy_ranges(struct range *out, const struct path *path, uint32_t cou
 /* What take_turns works on. The size is the open run's: its instructions, over its ranges. */
 struct loop {
 	const uint8_t *at, *end;
-	uint64_t origin; /* from pointers to positions */
 	uint64_t address, size;
-	bool target_due; /* and so the address means nothing */
 	struct range *run;
 	struct stamp *stamp;
 	struct path_use *use;
+	const uint8_t *confirmed_at; /* the last address packet, or NULL */
+	uint64_t confirmed_size;
 };
+
+/* After an indirect branch, the loop's address is odd and means nothing. */
+INLINE bool target_is_due(uint64_t address)
+{
+	return address & PATH_TARGET_DUE;
+}
 
 static void save_size(struct batch_builder *builder, uint64_t size)
 {
@@ -185,10 +198,13 @@ static __attribute__((noinline)) enum search search(struct native *native, struc
 	    block && !native->has_return_stack ? paths_find(&locator->paths, block, packets) : 0;
 	if (place) {
 		const struct path *path = path_at(locator->paths.store, place);
-		*paths_recent(&locator->paths, loop->address, packets) =
-		    (struct recent_path){loop->address,      packets,
-					 locator_view_id(locator, loop->address),   {place & 0xffffff, path->count},
-					 path->instructions, path->step};
+		locator->paths.recent[paths_recent_index(loop->address, packets)] =
+		    (struct recent_path){loop->address,
+					 packets,
+					 locator_view_id(locator, loop->address),
+					 {path->count, place & 0xffffff},
+					 path->instructions,
+					 path->step};
 		return PATH_FOUND;
 	}
 	save_size(&native->engine.builder, loop->size);
@@ -201,8 +217,8 @@ static __attribute__((noinline)) enum search search(struct native *native, struc
 		       ? walk_packets(native, loop->at, loop->end + LONGEST_TURN)
 		       : walk_new_path(native, loop->at, loop->at + size, packets);
 	loop->size = size_of_run(&native->engine.builder);
-	loop->target_due = native->block == &native_target_due;
-	loop->address = native->bias + native->block->offset;
+	loop->address = native->block == &native_target_due ? PATH_TARGET_DUE
+							    : native->bias + native->block->offset;
 	return native->atom_count || loop->at > loop->end + PATH_PACKETS ? PATH_STUCK : PATH_WALKED;
 }
 
@@ -226,86 +242,88 @@ enum output {
 	LISTS = 2, /* the paths */
 };
 
+/* With a return stack no entry matches, since a path would not push its calls. */
+static uint64_t view_id_at(const struct native *native, uint64_t address)
+{
+	return native->has_return_stack ? NO_VIEW
+					: locator_view_id(native->engine.locator, address);
+}
+
 /* False if it is stuck. */
 /* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
 INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned output)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	struct paths *paths = &native->engine.locator->paths;
-	const uint32_t *own_ids = native->engine.locator->view_ids;
-	uint64_t unmatched = native->has_return_stack ? NO_VIEW : 0;
-	const uint64_t view_ids[2] = {own_ids[0] | unmatched, own_ids[1] | unmatched};
+	struct recent_path *recents = native->engine.locator->paths.recent;
+	uint64_t view_id = view_id_at(native, loop->address);
 	unsigned stamp_header = builder->awaiting_stamp ? NO_HEADER : STAMP_HEADER;
 	const uint8_t *at = loop->at;
 	uint64_t address = loop->address, size = loop->size;
 	struct stamp *stamp = loop->stamp;
 	struct path_use *use = loop->use;
-	bool target_due = false, stuck = false;
+	bool stuck = false;
 
 	while (at <= loop->end && (uint32_t)size < BATCH_RUN_RANGES) {
 		uint64_t word = word_at(at);
-		unsigned bits = (unsigned)__builtin_ctzll((~(word & word << 1) & 0x80 * EACH_BYTE) |
-							  UINT64_C(1) << 63) -
-				7;
-		uint64_t packets = word & ((UINT64_C(1) << bits) - 1);
-		const struct recent_path *recent = paths_recent(paths, address, packets);
+		uint64_t others = ~(word & word << 1 & UINT64_MAX >> 1) & 0x80 * EACH_BYTE;
+		size_t atom_bytes = (size_t)__builtin_ctzll(others) / 8;
+		uint64_t packets = word & (others ^ (others - 1)) >> 8;
+		const struct recent_path *recent = &recents[paths_recent_index(address, packets)];
 		if (LIKELY(recent->address == address && recent->packets == packets &&
-			   recent->view_id == view_ids[address >> 63])) {
-			struct path_ref path = recent->path;
-			uint32_t count = path.count, instructions = recent->instructions;
-			int64_t step = recent->step;
+			   recent->view_id == view_id)) {
 			if (output & FILLS)
-				copy_ranges(loop->run + (uint32_t)size,
-					    path_at(paths->store, path.place), count, address);
-			if (output & LISTS)
-				*use++ = (struct path_use){
-				    path, (uint32_t)(size + builder->run_start), address};
-			size += count | (uint64_t)instructions << 32;
-			at += bits / 8;
-			address += (uint64_t)step;
-			target_due = step == PATH_TARGET_DUE;
+				copy_ranges(path_at(native->engine.locator->paths.store,
+						    recent->path.place),
+					    recent->path.count, address,
+					    loop->run + (uint32_t)size);
+			if (output & LISTS) {
+				memcpy(&use->path, &recent->path, sizeof use->path);
+				use->start = (uint32_t)(size + builder->run_start);
+				use++->address = address;
+			}
+			size += recent->path.count | (uint64_t)recent->instructions << 32;
+			at += atom_bytes;
+			address += (uint64_t)(int64_t)recent->step;
 		} else {
-			if (!bits)
+			if (!atom_bytes)
 				break;
 			loop->at = at;
 			loop->address = address;
 			loop->size = size;
-			enum search found = search(native, loop, bits / 8, packets);
-			if (found == PATH_FOUND)
-				continue;
+			view_id = view_id_at(native, address);
+			enum search found = search(native, loop, atom_bytes, packets);
 			at = loop->at;
 			address = loop->address;
 			size = loop->size;
-			target_due = loop->target_due;
+			if (found == PATH_FOUND)
+				continue;
 			if ((stuck = found == PATH_STUCK))
 				break;
 		}
 
-		unsigned header = *at - (unsigned)FIRST_ADDRESS_HEADER;
+		size_t header = *at - (size_t)FIRST_ADDRESS_HEADER;
 		if (LIKELY(header < COUNT_OF(address_forms) / 2)) {
-			uint64_t payload = word_at(at + 1), *known = native->parser.addresses;
+			uint64_t payload = word_at(at + 1);
 			const struct address_form *form =
 			    &address_forms[2 * header + (payload >> 7 & 1)];
-			uint64_t given = (known[form->earlier] & form->kept) |
-					 (payload & form->first) << 2 |
-					 (payload & form->second) << 1 | (payload & form->upper);
-			if (!LIKELY(form->size && (target_due || given == address)))
+			uint64_t given = address_in(form, payload, native->parser.addresses);
+			if (!LIKELY(form->size) ||
+			    (!LIKELY(target_is_due(address)) && given != address))
 				break;
 			packet_push_address(&native->parser, given);
-			builder->unconfirmed = builder->run_start + (uint32_t)size;
-			builder->unconfirmed_position = loop->origin + (uintptr_t)at;
+			loop->confirmed_size = size;
+			loop->confirmed_at = at;
 			at += form->size;
 			address = given;
-			target_due = false;
-		} else if (target_due) {
+		} else if (target_is_due(address)) {
 			break;
 		}
 
 		/* Mostly only the low seven bits of a timestamp change. */
 		uint64_t value = native->parser.timestamp;
-		unsigned start = (unsigned)word_at(at) & 0x80ff;
-		size_t present = start == stamp_header;
-		if (LIKELY(start != (stamp_header | 0x8000))) {
+		unsigned start = ((unsigned)word_at(at) & 0x80ff) ^ stamp_header;
+		size_t present = !start;
+		if (LIKELY(start != 0x8000)) {
 			value ^= (value ^ at[1]) & 0x7f & -present;
 			at += 2 * present;
 		} else {
@@ -320,7 +338,6 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 	loop->at = at;
 	loop->address = address;
 	loop->size = size;
-	loop->target_due = target_due;
 	loop->stamp = stamp;
 	loop->use = use;
 	return !stuck;
@@ -363,16 +380,19 @@ static const uint8_t *run_loop(struct native *native, const uint8_t *at, const u
 	walk_look_again(native);
 	struct loop loop = {at,
 			    end - LONGEST_TURN,
-			    origin,
 			    native->pc,
 			    size_of_run(builder),
 			    .run = batch->ranges.items + builder->run_start,
 			    .stamp = batch->stamps.items + batch->stamps.count,
 			    .use = batch->path_uses.items + batch->path_uses.count};
 	if (take_turns_at_best(native, &loop)) {
-		native->block =
-		    (struct block *)(loop.target_due ? &native_target_due : &native_no_block);
+		native->block = (struct block *)(target_is_due(loop.address) ? &native_target_due
+									     : &native_no_block);
 		native->pc = loop.address;
+	}
+	if (loop.confirmed_at) {
+		builder->unconfirmed = builder->run_start + (uint32_t)loop.confirmed_size;
+		builder->unconfirmed_position = origin + (uintptr_t)loop.confirmed_at;
 	}
 	save_size(builder, loop.size);
 	batch->path_uses.count = (size_t)(loop.use - batch->path_uses.items);
@@ -383,7 +403,8 @@ static const uint8_t *run_loop(struct native *native, const uint8_t *at, const u
 
 static bool can_run_loop(const struct native *native)
 {
-	return native->has_pc && native->block != &native_target_due && !native->atom_count &&
+	return native->has_pc && !target_is_due(native->pc) &&
+	       native->block != &native_target_due && !native->atom_count &&
 	       native->parser.context.aarch64 && !native->engine.builder.losing;
 }
 

@@ -74,9 +74,7 @@ static void show_preview(struct job *job, unsigned worker)
 		shown.start = shown.end;
 		shown.end += run->count;
 		shown.uses = shown.uses_end;
-		while (shown.uses_end < uses + batch->path_uses.count &&
-		       shown.uses_end->start < shown.end)
-			shown.uses_end++;
+		shown.uses_end = batch_uses_from(batch, shown.uses, shown.end);
 		if (run->count)
 			preview->look(preview->context, worker, &shown);
 		if (preview->keeps_runs_whole)

@@ -107,6 +107,20 @@ static const uint8_t *skip_zones(const struct deformatter *reader, const uint8_t
 	return end;
 }
 
+static const uint8_t *skip_others(const struct deformatter *reader, const uint8_t *at,
+				  const uint8_t *end)
+{
+	enum {
+		BETWEEN_ZONE_CHECKS = 256 * FRAME_SIZE
+	};
+	if (reader->zones.shift)
+		at = skip_zones(reader, at, end);
+	return end - at < FRAME_SIZE
+		   ? at
+		   : steady_frames_skip(at, at + MIN(end - at, BETWEEN_ZONE_CHECKS),
+					reader->wanted);
+}
+
 size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 {
 	const uint8_t *at = reader->left.data, *end = at + reader->left.size;
@@ -116,8 +130,8 @@ size_t deformatter_read(struct deformatter *reader, uint8_t *start, size_t size)
 	for (; end - at >= FRAME_SIZE && out < start + size; at += FRAME_SIZE) {
 		if (selected)
 			at = steady_frames_copy(at, end, reader->wanted, &out, start + size);
-		else if (reader->zones.shift)
-			at = skip_zones(reader, at, end);
+		else
+			at = skip_others(reader, at, end);
 		if (end - at < FRAME_SIZE || out >= start + size)
 			break;
 		struct frame frame = frame_at(at);

@@ -79,8 +79,20 @@ size_t steady_frames_count(struct bytes frames, uint8_t id, uint64_t *restated)
 	return at;
 }
 
-const uint8_t *steady_frames_copy(const uint8_t *at, const uint8_t *end, uint8_t id, uint8_t **out,
-				  const uint8_t *full)
+const uint8_t *steady_frames_skip(const uint8_t *at, const uint8_t *end, uint8_t id)
+{
+	for (pairs frame; (size_t)(end - at) >= sizeof frame; at += sizeof frame) {
+		__builtin_prefetch(at + AHEAD);
+		memcpy(&frame, at, sizeof frame);
+		if (bits_of(
+			(pairs)(((frame & 0xff) == (uint16_t)(id * 2 + 1)) | (frame == 0xffff))))
+			break;
+	}
+	return at;
+}
+
+static inline __attribute__((always_inline)) const uint8_t *
+copy(const uint8_t *at, const uint8_t *end, uint8_t id, uint8_t **out, const uint8_t *full)
 {
 	const pairs flags = {1, 2, 4, 8, 16, 32, 64, 128};
 	const octets places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -100,4 +112,22 @@ const uint8_t *steady_frames_copy(const uint8_t *at, const uint8_t *end, uint8_t
 	}
 	*out = to;
 	return at;
+}
+
+#ifdef __x86_64__
+static __attribute__((target("avx2,bmi,bmi2"))) const uint8_t *
+copy_avx2(const uint8_t *at, const uint8_t *end, uint8_t id, uint8_t **out, const uint8_t *full)
+{
+	return copy(at, end, id, out, full);
+}
+#endif
+
+const uint8_t *steady_frames_copy(const uint8_t *at, const uint8_t *end, uint8_t id, uint8_t **out,
+				  const uint8_t *full)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+		return copy_avx2(at, end, id, out, full);
+#endif
+	return copy(at, end, id, out, full);
 }

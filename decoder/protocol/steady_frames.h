@@ -16,4 +16,7 @@ size_t steady_frames_count(struct bytes frames, uint8_t id, uint64_t *restated);
 const uint8_t *steady_frames_copy(const uint8_t *at, const uint8_t *end, uint8_t id, uint8_t **out,
 				  const uint8_t *full);
 
+/* Passes over frames that neither switch to the ID nor can be a sync. */
+const uint8_t *steady_frames_skip(const uint8_t *at, const uint8_t *end, uint8_t id);
+
 #endif
