@@ -14,8 +14,20 @@ struct recent {
 	VEC(struct recent_ring) rings;
 };
 
+/* recent_add, for a ring that is not full. */
+void *recent_grow(struct recent *, size_t ring_index);
+
 /* Where the ring's next item goes. It holds the item that this drops, or is zeroed. */
-void *recent_add(struct recent *, size_t ring_index);
+static inline void *recent_add(struct recent *recent, size_t ring_index)
+{
+	if (ring_index >= recent->rings.count ||
+	    recent->rings.items[ring_index].count < recent->limit)
+		return recent_grow(recent, ring_index);
+	struct recent_ring *ring = &recent->rings.items[ring_index];
+	void *item = ring->items + ring->oldest * recent->item_size;
+	ring->oldest = ring->oldest + 1 < ring->count ? ring->oldest + 1 : 0;
+	return item;
+}
 
 /* Oldest first. */
 void *recent_item(const struct recent *, size_t ring_index, size_t index);

@@ -28,6 +28,7 @@ static inline struct call_cost call_cost_now(const struct call_thread *thread)
 static inline struct call_cost call_cost_between(const struct call_cost *start,
 						 struct call_cost end)
 {
+#pragma GCC unroll 8
 	for (size_t unit = 0; unit < COST_UNIT_COUNT; unit++)
 		end.of[unit] -= start->of[unit];
 	return end;

@@ -19,11 +19,10 @@ struct open_call {
 };
 
 struct event_thread {
+	uint32_t index;
 	VEC(struct open_call) stack;
-	size_t
-	    started; /* how many of them are being timed; none while the filter drops the thread */
-	size_t
-	    entered; /* how many of those have reached the minimum, and so have had their event */
+	size_t started; /* how many of them are timed; none while the filter drops the thread */
+	size_t entered; /* how many of those have reached the minimum, and had their event */
 
 	/* At its last event that the filter kept. */
 	const struct thread_state *thread_state;
@@ -59,18 +58,19 @@ static void emit(struct emitter *emitter, const struct event_thread *thread,
 {
 	if (!call->shown || emitter->stopped)
 		return;
-	struct call_event event = {.enters = !leaves,
-				   .leaves = leaves,
-				   .kind = call->kind,
-				   .end = end,
-				   .depth = call->depth,
-				   .function = call->function,
-				   .thread = (uint32_t)(thread - emitter->threads.items),
-				   .thread_state = thread->thread_state,
-				   .from = call->from,
-				   .at = leaves ? thread->now : call->start};
-	if (leaves)
-		event.spent = call_cost_between(&call->start, thread->now);
+	/* An initializer would clear it first, which took a third of the time. */
+	struct call_event event;
+	event.enters = !leaves;
+	event.leaves = leaves;
+	event.kind = call->kind;
+	event.end = end;
+	event.depth = call->depth;
+	event.function = call->function;
+	event.thread = thread->index;
+	event.thread_state = thread->thread_state;
+	event.from = call->from;
+	event.at = leaves ? thread->now : call->start;
+	event.spent = leaves ? call_cost_between(&call->start, thread->now) : (struct call_cost){0};
 	emitter->stopped = !emitter->events->event(emitter->events, &event);
 }
 
@@ -90,13 +90,12 @@ static void enter_due(struct emitter *emitter, struct event_thread *thread,
 	}
 }
 
-static void leave_down_to(struct emitter *emitter, struct event_thread *thread, size_t count,
-			  enum call_end end)
+static void cut_all(struct emitter *emitter, struct event_thread *thread)
 {
-	while (thread->started > count) {
+	while (thread->started) {
 		struct open_call *call = &thread->stack.items[--thread->started];
 		if (thread->entered > thread->started)
-			emit(emitter, thread, call, true, end);
+			emit(emitter, thread, call, true, CALL_CUT);
 		thread->entered = MIN(thread->entered, thread->started);
 		call->kind = CALL_OPEN;
 		call->start = thread->now;
@@ -104,10 +103,11 @@ static void leave_down_to(struct emitter *emitter, struct event_thread *thread, 
 }
 
 /* Opens the whole stack where the filter starts to keep the thread; closes it where it stops. */
-static struct event_thread *update_thread(struct emitter *emitter, const struct call_thread *now)
+static __attribute__((noinline)) struct event_thread *
+update_any_thread(struct emitter *emitter, const struct call_thread *now)
 {
-	while (emitter->threads.count <= now->index)
-		vec_push(&emitter->threads, (struct event_thread){0});
+	for (uint32_t index; (index = (uint32_t)emitter->threads.count) <= now->index;)
+		vec_push(&emitter->threads, (struct event_thread){.index = index});
 	struct event_thread *thread = &emitter->threads.items[now->index];
 	if (now->kept || now->totals.instructions != thread->now.of[COST_INSTRUCTIONS]) {
 		thread->thread_state = now->thread_state;
@@ -115,12 +115,30 @@ static struct event_thread *update_thread(struct emitter *emitter, const struct 
 		enter_due(emitter, thread, emitter->events->choice.minimum);
 	}
 	if (!now->kept)
-		leave_down_to(emitter, thread, 0, CALL_CUT);
+		cut_all(emitter, thread);
 	return thread;
 }
 
-static struct open_call *push(struct emitter *emitter, struct event_thread *thread,
-			      const struct function *function, enum call_kind kind)
+/* Mostly the thread is kept, and all its open calls have had their event. */
+static inline bool is_up_to_date(const struct event_thread *thread, const struct call_thread *now)
+{
+	return now->kept && thread->entered == thread->stack.count;
+}
+
+static struct event_thread *update_thread(struct emitter *emitter, const struct call_thread *now)
+{
+	if (now->index >= emitter->threads.count ||
+	    !is_up_to_date(&emitter->threads.items[now->index], now))
+		return update_any_thread(emitter, now);
+	struct event_thread *thread = &emitter->threads.items[now->index];
+	thread->thread_state = now->thread_state;
+	thread->now = call_cost_now(now);
+	return thread;
+}
+
+static struct open_call push(struct emitter *emitter, struct event_thread *thread,
+			     const struct function *function, enum call_kind kind,
+			     struct range from)
 {
 	struct verdict verdict = verdict_of(emitter, function);
 	uint32_t outer = thread->stack.count ? vec_last(&thread->stack)->depth : OUTSIDE_GRAPH;
@@ -128,14 +146,10 @@ static struct open_call *push(struct emitter *emitter, struct event_thread *thre
 			 : verdict.is_graph_function ? 0
 						     : OUTSIDE_GRAPH;
 	uint32_t levels = emitter->events->choice.depth;
-	vec_push(
-	    &thread->stack,
-	    (struct open_call){.function = function,
-			       .shown = verdict.kept && depth < (levels ? levels : OUTSIDE_GRAPH),
-			       .kind = kind,
-			       .depth = depth,
-			       .start = thread->now});
-	return vec_last(&thread->stack);
+	bool shown = verdict.kept && depth < (levels ? levels : OUTSIDE_GRAPH);
+	struct open_call call = {function, shown, kind, depth, from, thread->now};
+	vec_push(&thread->stack, call);
+	return call;
 }
 
 static __attribute__((flatten)) void enter(struct call_sink *sink, struct call_thread *now,
@@ -153,13 +167,19 @@ static __attribute__((flatten)) void enter(struct call_sink *sink, struct call_t
 		const struct function *const *callers =
 		    initial_callers_of(emitter->initial_callers, now->index, &count);
 		while (count--)
-			push(emitter, thread, callers[count], CALL_OPEN);
+			push(emitter, thread, callers[count], CALL_OPEN, (struct range){0});
 	}
 	struct range from =
 	    call_site(now, call, thread->stack.count ? vec_last(&thread->stack)->function : NULL);
-	push(emitter, thread, call->function, now->kept ? call->kind : CALL_OPEN)->from = from;
-	if (now->kept)
+	bool at_once = is_up_to_date(thread, now) && !emitter->events->choice.minimum.amount;
+	struct open_call pushed =
+	    push(emitter, thread, call->function, now->kept ? call->kind : CALL_OPEN, from);
+	if (at_once) {
+		thread->entered = thread->started = thread->stack.count;
+		emit(emitter, thread, &pushed, false, CALL_RETURNED);
+	} else if (now->kept) {
 		enter_due(emitter, thread, emitter->events->choice.minimum);
+	}
 }
 
 static __attribute__((flatten)) void leave(struct call_sink *sink, struct call_thread *now,
@@ -170,8 +190,12 @@ static __attribute__((flatten)) void leave(struct call_sink *sink, struct call_t
 	struct event_thread *thread = update_thread(emitter, now);
 	if (!thread->stack.count)
 		return;
-	leave_down_to(emitter, thread, thread->stack.count - 1, end);
-	thread->stack.count--;
+	size_t beneath = thread->stack.count - 1;
+	if (thread->entered > beneath)
+		emit(emitter, thread, &thread->stack.items[beneath], true, end);
+	thread->entered = MIN(thread->entered, beneath);
+	thread->started = MIN(thread->started, beneath);
+	thread->stack.count = beneath;
 }
 
 static void follow_trace(struct emitter *emitter, struct decoder *decoder)

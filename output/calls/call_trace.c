@@ -19,7 +19,8 @@ struct call_printer {
 	struct call_lines lines;
 	struct output *output;
 	bool failed;
-	struct call_event pending; /* an entry, until it is known whether it calls anything */
+	struct call_event *pending; /* an entry, until it is known whether it calls anything */
+	struct call_event line;     /* holds that one, unless `recent` does */
 
 	struct recent recent;
 	VEC(struct dropped) dropped; /* by thread */
@@ -40,49 +41,45 @@ static void print(struct call_printer *printer, const struct call_event *event)
 		flush(printer);
 }
 
-static void hold(struct call_printer *printer, const struct call_event *event)
+/* Makes room among the thread's last lines. */
+static struct call_event *drop_oldest(struct call_printer *printer, uint32_t thread)
 {
-	while (printer->dropped.count <= event->thread)
+	while (printer->dropped.count <= thread)
 		vec_push(&printer->dropped, (struct dropped){0});
-	struct dropped *dropped = &printer->dropped.items[event->thread];
-	struct call_event *oldest = recent_add(&printer->recent, event->thread);
+	struct dropped *dropped = &printer->dropped.items[thread];
+	struct call_event *oldest = recent_add(&printer->recent, thread);
 	if (oldest->enters && !oldest->leaves)
 		vec_push(&dropped->open, *oldest);
 	else if (oldest->leaves && !oldest->enters)
 		dropped->open.count--;
 	dropped->lines += oldest->enters || oldest->leaves;
-	*oldest = *event;
+	return oldest;
 }
 
-static void take_line(struct call_printer *printer, const struct call_event *event)
+static void end_line(struct call_printer *printer)
 {
-	if (printer->recent.limit)
-		hold(printer, event);
-	else
-		print(printer, event);
+	if (printer->pending == &printer->line)
+		print(printer, printer->pending);
+	printer->pending = NULL;
 }
 
-static __attribute__((flatten)) bool take_event(struct call_events *events,
-						const struct call_event *event)
+static bool take_event(struct call_events *events, const struct call_event *event)
 {
 	struct call_printer *printer = (struct call_printer *)events;
-	struct call_event *pending = &printer->pending;
-	if (pending->enters && event->leaves && pending->thread == event->thread &&
+	struct call_event *pending = printer->pending;
+	if (pending && event->leaves && pending->thread == event->thread &&
 	    !printer->options->returns_apart) {
 		pending->leaves = true;
 		pending->end = event->end;
 		pending->spent = event->spent;
-		take_line(printer, pending);
 	} else {
-		if (pending->enters)
-			take_line(printer, pending);
-		if (event->leaves)
-			take_line(printer, event);
+		end_line(printer);
+		printer->pending =
+		    printer->recent.limit ? drop_oldest(printer, event->thread) : &printer->line;
+		*printer->pending = *event;
 	}
-	if (event->enters)
-		*pending = *event;
-	else
-		pending->enters = false;
+	if (event->leaves)
+		end_line(printer);
 	return !printer->failed;
 }
 
@@ -111,8 +108,7 @@ static void print_faults(struct call_printer *printer, const struct callstacks *
 static void finish(struct call_events *events, const struct callstacks *stacks)
 {
 	struct call_printer *printer = (struct call_printer *)events;
-	if (printer->pending.enters)
-		take_line(printer, &printer->pending);
+	end_line(printer);
 	const struct thread_state *hit = stop_at_hit(events->stop_at);
 	for (size_t thread = 0; thread < printer->recent.rings.count; thread++) {
 		if (!printer->recent.rings.items[thread].count)
@@ -133,7 +129,7 @@ static void drop_held(struct call_events *events)
 		vec_free(&dropped->open);
 	vec_free(&printer->dropped);
 	recent_free(&printer->recent);
-	printer->pending.enters = false;
+	printer->pending = NULL;
 }
 
 bool call_trace_print(const struct session *session, const struct call_trace_options *options,

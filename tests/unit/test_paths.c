@@ -68,8 +68,8 @@ static void a_full_cache_lists_all_its_paths_and_a_holder_keeps_them(void **stat
 	while (!paths_are_full(paths))
 		assert_true(repeat(paths, made++, walk));
 	assert_false(repeat(paths, made, walk));
-	for (const struct path *path = NULL; (path = paths_next(paths, path));)
-		assert_int_equal(path->packets, listed++);
+	for (uint32_t place = 0; (place = paths_next(paths, place));)
+		assert_int_equal(path_at(paths->store, place)->packets, listed++);
 	assert_int_equal(listed, made);
 
 	struct path_store *held = path_store_hold(paths->store);
