@@ -121,16 +121,16 @@ char *lines_next_trimmed(struct lines *lines)
 	return line ? line + strspn(line, " \t") : NULL;
 }
 
-char *lines_next_with(struct lines *lines, const char *word)
+bool lines_skip_to(struct lines *lines, const char *word)
 {
 	struct bytes left = lines->left;
 	const uint8_t *at = left.size ? memmem(left.data, left.size, word, strlen(word)) : NULL;
 	if (!at)
-		return NULL;
+		return false;
 	while (at > left.data && at[-1] != '\n' && at[-1] != '\r')
 		at--;
 	lines->left = (struct bytes){at, left.size - (size_t)(at - left.data)};
-	return lines_next_trimmed(lines);
+	return true;
 }
 
 size_t lines_find_zero(const struct lines *lines)

@@ -30,8 +30,8 @@ char *lines_next(struct lines *);
 /* The same, less the blanks at its start too. */
 char *lines_next_trimmed(struct lines *);
 
-/* The same for the next line that holds the word. The lines before it are not counted. */
-char *lines_next_with(struct lines *, const char *word);
+/* Passes over the lines before the next that holds the word, uncounted. False if there is none. */
+bool lines_skip_to(struct lines *, const char *word);
 
 /* The number of the first unread line that holds a zero byte, or 0. */
 size_t lines_find_zero(const struct lines *);

@@ -94,7 +94,10 @@ bool kallsyms_address(const struct kallsyms *kallsyms, const char *module, const
 {
 	struct lines lines = {.left = kallsyms->text ? kallsyms->text->all : (struct bytes){0}};
 	bool found = false, settled = false;
-	for (char *line; !settled && (line = lines_next_with(&lines, name));) {
+	if (module && !lines_skip_to(&lines, "[")) /* modules come last, and this is quick */
+		return false;
+	for (char *line;
+	     !settled && lines_skip_to(&lines, name) && (line = lines_next_trimmed(&lines));) {
 		struct kallsyms_entry entry;
 		bool is_code;
 		if (!parse_line(line, &entry, &is_code) || !is_in(&entry, module) ||

@@ -5,6 +5,7 @@ from functools import partial
 from . import board, inputs
 from .comparison import Comparison
 from .diffing import Diffing, different_threads, equal_traces
+from .inference import Inference
 from .injection import Injection
 from .inlining import Inlining
 from .latency import Latency
@@ -26,8 +27,8 @@ RECORDINGS: dict[str, Callable[[], inputs.Input]] = {
     "recorded": inputs.recorded,
 }
 
-CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Injection | Inlining
-            | Latency | PerfScript | Profile | Scaling | ThroughOpenCSD] = [
+CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Inference | Injection
+            | Inlining | Latency | PerfScript | Profile | Scaling | ThroughOpenCSD] = [
     *(AgainstPerf(f"perf-{name}-{output}", name, arguments, kernel if name == "kernel" else user)
       for name in board.WORKLOADS
       for output, arguments, user, kernel in (("branches", BRANCHES, 200, 100),
@@ -64,6 +65,9 @@ CASES: list[AgainstPerf | AgainstRelease | Comparison | Diffing | Examples | Inj
     Examples("library-x10", 10, with_python=False),
     Examples("library-x200", 200, with_python=True),
     PerfScript("perf-script", inputs.short),
+
+    Inference("inference-info", ("info",)),
+    Inference("inference-branches", BRANCHES),
 
     Latency("latency-sqlite", "sqlite", 2),
     *(ThroughOpenCSD(f"opencsd-{name}-{output}", recording, arguments)
