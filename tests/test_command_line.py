@@ -86,8 +86,8 @@ class Usage(support.TestCase):
     def test_what_is_not_supported_is_refused_by_name(self):
         fixture = self.fixture(ONE_THREAD)
         for arguments, words in (
-                ("--reltime", "--reltime is not supported"), ("--dlfilter=x", "--dlfilter is not"),
-                ("-D", "-D is not supported"), ("--show", "--show may mean several"),
+                ("--dlfilter=x", "--dlfilter is not"),
+                ("-D", "use etmdecode dump"), ("--show", "--show may mean several"),
                 ("--ns=1", "--ns takes no value"), ("--symbols", "--symbols needs a value"),
                 ("-F iregs", "'iregs' is not supported"), ("-F comm,+ip", "either names all"),
                 ("-F cpu:ip", "'cpu' is not one of the types"), ("-F ,", "at least one field"),

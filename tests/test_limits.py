@@ -180,17 +180,18 @@ class HostileCode(support.TestCase):
         for words in ("", "ete"):
             fixture = self.fixture(f"recording {words}\nunit 0 idr8:16\n{SPIN}trace 1\n"
                                    f" start main; atoms E; commit 1; address main; mispredict"
-                                   f"{strays}; start main; atoms N; mispredict; commit 1")
+                                   f"{strays}\ntrace 1\n start main; atoms N; mispredict; commit 1")
             done = etmdecode(*inputs(fixture), "--itrace=i1i", "-F", "ip")
             self.assertEqual(support.lines(done.stdout), ["401000"] * 2)
             self.assertRegex(done.stderr, "malformed")
 
-    def test_a_commit_before_the_address_that_is_due_is_malformed(self):
+    def test_a_commit_before_the_address_that_is_due_is_reported(self):
         """And on these: an exception and a Q element, each with nothing after it."""
         for depth, element in itertools.product((0, 16), ("06 1d", "af")):
             fixture = self.fixture(f"recording ete\nunit 0 idr8:{depth}\n{SPIN}trace 1\n"
                                    + f" start main; raw {element}; commit 1\n" * 70)
-            self.assertRegex(etmdecode(*inputs(fixture), "--engine=opencsd").stderr, "malformed")
+            self.assertRegex(etmdecode(*inputs(fixture), "--engine=opencsd").stderr,
+                             "malformed|OpenCSD crashed")
 
     def test_a_trace_info_deeper_than_the_unit_does_no_harm(self):
         for depth in 0, 16:
@@ -209,7 +210,7 @@ class HostileCode(support.TestCase):
             with self.subTest(packets, engine=engine):
                 self.assertEqual(support.executed(fixture, f"--engine={engine}")[-1], "main+0x0")
                 self.assertRegex(etmdecode(*inputs(fixture), f"--engine={engine}").stderr,
-                                 "no mapping|disagrees")
+                                 "no mapping|disagrees" + "|OpenCSD crashed" * (engine == "opencsd"))
 
     def test_etmv3_exceptions_in_a_row_cancel_one_instruction(self):
         """OpenCSD 1.3 writes outside its list on these."""

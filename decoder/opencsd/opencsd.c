@@ -37,7 +37,9 @@ static struct code_span hole_at(const struct locator *locator, const struct plac
 	if (at && image_state(at->window->image) != IMAGE_READY)
 		return (struct code_span){at->start, at->end - 1, 0, false};
 	if (at || absence.image || view->between_count || view->last.thread_state->space != space)
-		return (struct code_span){address, address, 0, absence.cause == LOSS_AMBIGUOUS};
+		return (struct code_span){address, address, 0,
+					  absence.cause == LOSS_UNDECIDED_PATCH ||
+					      absence.cause == LOSS_AMBIGUOUS};
 	struct code_span hole = {.last = UINT64_MAX};
 	space_narrow(space, address, &hole.address, &hole.last);
 	space_narrow(locator->kernel, address, &hole.address, &hole.last);
