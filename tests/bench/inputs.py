@@ -1,6 +1,5 @@
 """The recordings that the cases read. Those that are made here go to build/bench."""
 import shutil
-import struct
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from fixtures import notation, recorder, toolchain
 
-from .perfdata import AUX, PerfData
+from .perfdata import PerfData
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/bench"
@@ -77,10 +76,7 @@ def short() -> Input:
         folder = ROOT / "fixtures/recordings/demo"
         return Input(folder / "perf.data", folder / "sysroot")
     recording, data = PerfData(juno().data), new_folder("short") / "perf.data"
-    [aux] = (record for record in recording.records() if record.kind == AUX)
-    contents = bytearray(recording.contents)
-    struct.pack_into("<Q", contents, aux.offset + 16, recording.trace_size() // 8)
-    data.write_bytes(contents)
+    recording.write(recording.shortened(recording.trace_size() // 8), data)
     return Input(data, juno().symfs)
 
 

@@ -1,4 +1,4 @@
-"""Just enough of perf.data to lengthen a recording, and to tell bare OpenCSD what is in one."""
+"""Just enough of perf.data to resize a recording, and to tell bare OpenCSD what is in one."""
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -62,11 +62,24 @@ class PerfData:
                     yield record.kind, record.data[:at] + offset + record.data[at + 8:]
         yield from ((record.kind, record.data) for record in rest)
 
+    def shortened(self, size: int) -> Iterator[tuple[int, bytes]]:
+        """The records of a recording with one AUX span, as if that had only so many bytes."""
+        packed = struct.pack("<Q", size)
+        for kind, _, data in self.records():
+            if kind == AUX:
+                data = data[:16] + packed + data[24:]
+            elif kind == AUXTRACE:
+                data = data[:8] + packed + data[16:AUXTRACE_SIZE + size]
+            yield kind, data
+
     def write_repeated(self, times: int, path: Path) -> None:
+        self.write(self.repeated(times), path)
+
+    def write(self, records: Iterator[tuple[int, bytes]], path: Path) -> None:
         with path.open("wb") as out:
             out.write(self.contents[:self.data_at])
             index = []
-            for kind, data in self.repeated(times):
+            for kind, data in records:
                 if kind == AUXTRACE:
                     index += [out.tell(), AUXTRACE_SIZE]
                 out.write(data)
