@@ -159,6 +159,29 @@ static void test_return_address(struct opencsd *opencsd)
 		miss_return_address(opencsd, from);
 }
 
+/* The fast path of take_range: an A64 range that is a whole block, and that contradicts nothing. */
+static bool take_own_block(struct opencsd *opencsd, const struct element *range, uint64_t position)
+{
+	struct batch_builder *builder = &opencsd->engine.builder;
+	struct absence absence;
+	if (range->isa != ISA_A64 || !range->address || opencsd->return_address || builder->losing)
+		return false;
+	const struct block *block =
+	    locator_block(opencsd->engine.locator, range->address, &absence);
+	if (!block || block->size != range->end - range->address || block->kind != range->detail ||
+	    block->conditional != range->conditional || !(range->taken || range->conditional) ||
+	    opencsd->off_path || (opencsd->expected && opencsd->expected != range->address))
+		return false;
+	if (!opencsd->expected)
+		batch_builder_confirm(builder, position);
+	opencsd->expected = range->taken ? a64_target(block, range->end) : range->end;
+	opencsd->last = block;
+	opencsd->last_image = block->image;
+	opencsd->last_address = range->end - 4;
+	batch_builder_add_range(builder, block, range->address, range->taken);
+	return true;
+}
+
 /* NULL if the range does not lie within one block. It may correct the shape's kind. */
 static const struct block *block_of(struct opencsd *opencsd, uint64_t start,
 				    struct block_shape *shape)
@@ -353,7 +376,8 @@ static void take_own_element(struct opencsd *opencsd, const struct element *elem
 	struct batch_builder *builder = &opencsd->engine.builder;
 	switch (element->type) {
 	case ELEMENT_RANGE:
-		take_range(opencsd, element, position);
+		if (!take_own_block(opencsd, element, position))
+			take_range(opencsd, element, position);
 		break;
 	case ELEMENT_TIMESTAMP:
 		batch_builder_timestamp(builder, element->address);

@@ -93,7 +93,7 @@ struct element {
 #define ELEMENTS_FOR(size) (((size) + sizeof(struct element) - 1) / sizeof(struct element))
 
 enum {
-	ELEMENTS_PER_SEND = 1 << 10,
+	ELEMENTS_PER_SEND = 1 << 12, /* few wake-ups, and yet it fits a socket's buffer */
 	ELEMENTS_PER_PACKET = 1 + ELEMENTS_FOR(LISTED_MOST_BYTES + LISTED_MOST_WORDS),
 };
 
