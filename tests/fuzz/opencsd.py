@@ -3,6 +3,7 @@
     python3 -m tests.fuzz.opencsd KIND SECONDS [FIRST_SEED]
 
 Every command must succeed, and script must print the same on one thread as on several.
+A few seeds in a thousand differ at times, where the library reads memory that it never set.
 """
 import json
 import subprocess
