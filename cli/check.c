@@ -264,8 +264,7 @@ static enum status run_diff(void *settings, struct operands operands)
 		return message_failure(&err);
 	if (!recorded[0] && !recorded[1] &&
 	    (itrace_chooses_samples(&check->session.itrace) ||
-	     memcmp(&check->session.filter, &(struct filter_options){0},
-		    sizeof(struct filter_options)) != 0)) {
+	     filter_options_given(&check->session.filter))) {
 		message_say("filters and --itrace apply to recordings, and neither input is one");
 		return STATUS_FAILED;
 	}

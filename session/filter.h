@@ -20,6 +20,12 @@ struct filter_options {
 	bool inlined;              /* --inline: inlined functions count as functions */
 };
 
+static inline bool filter_options_given(const struct filter_options *options)
+{
+	return options->cpus || options->pids || options->tids || options->comms || options->dsos ||
+	       options->symbols || options->address_range || options->time || options->inlined;
+}
+
 /* Percentages of time are of the recording's span. */
 struct filter *filter_new(const struct filter_options *, const struct recording *, struct error *);
 void filter_free(struct filter *);

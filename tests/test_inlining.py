@@ -147,7 +147,8 @@ class Gcc(Checks, support.TestCase):
         self.assertEqual(re.findall(r";(main;.*spin) \d+$", folded, re.M),
                          ["main;outer (inlined);inner (inlined);spin"])
         calls = support.etmdecode("calls", *support.inputs(cut), "--inline").stdout
-        self.assertRegex(calls, r"main { .*\n.*outer .*\n.*inner \(inlined\) { \(already running\)\n.*spin")
+        self.assertRegex(calls, r"main { .*\n.*outer .*\n"
+                                r".*inner \(inlined\) { \(already running\)\n.*spin")
 
     @support.extended
     @support.needs("dwz")

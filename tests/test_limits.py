@@ -209,8 +209,8 @@ class HostileCode(support.TestCase):
                                    f"raw {packets}; start main; atoms E")
             with self.subTest(packets, engine=engine):
                 self.assertEqual(support.executed(fixture, f"--engine={engine}")[-1], "main+0x0")
-                self.assertRegex(etmdecode(*inputs(fixture), f"--engine={engine}").stderr,
-                                 "no mapping|disagrees" + "|OpenCSD crashed" * (engine == "opencsd"))
+                causes = "no mapping|disagrees" + "|OpenCSD crashed" * (engine == "opencsd")
+                self.assertRegex(etmdecode(*inputs(fixture), f"--engine={engine}").stderr, causes)
 
     def test_etmv3_exceptions_in_a_row_cancel_one_instruction(self):
         """OpenCSD 1.3 writes outside its list on these."""

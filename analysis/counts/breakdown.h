@@ -66,10 +66,10 @@ uint32_t breakdown_function_row(struct breakdown *, struct image *, const struct
 uint32_t breakdown_frame_row(struct breakdown *, const struct function *);
 
 /* The part of a function's or a binary's row that is of one line. */
-uint32_t breakdown_line_row(struct breakdown *, uint32_t row, struct source_line);
+uint32_t breakdown_line_row(struct breakdown *, uint32_t whole, struct source_line);
 
-/* The part of a row that ran in one context. By thread, the row is not used. */
-uint32_t breakdown_context_row(struct breakdown *, uint32_t row, const struct thread_state *,
+/* The part of a row that ran in one context. By thread, `whole` is not used. */
+uint32_t breakdown_context_row(struct breakdown *, uint32_t whole, const struct thread_state *,
 			       int cpu);
 
 /* One with these contents. Its strings are copied. */

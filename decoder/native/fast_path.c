@@ -222,8 +222,7 @@ static __attribute__((noinline)) enum search search(struct native *native, struc
 	return native->atom_count || loop->at > loop->end + PATH_PACKETS ? PATH_STUCK : PATH_WALKED;
 }
 
-/* Takes a timestamp packet, of more than one byte of payload. Gives its size, or 0 if it is long.
- */
+/* Takes a timestamp of more than one byte. Gives the packet's size, or 0 if it is long. */
 static size_t parse_stamp(const uint8_t *at, uint64_t *stamp)
 {
 	uint64_t bits = 0;
@@ -235,6 +234,24 @@ static size_t parse_stamp(const uint8_t *at, uint64_t *stamp)
 		}
 	}
 	return 0;
+}
+
+/* Gives the place for the next. Mostly only the low seven bits of a timestamp change. */
+INLINE struct stamp *take_stamp(const uint8_t **at, unsigned header, uint64_t *value, uint64_t size,
+				struct stamp *stamp)
+{
+	unsigned start = ((unsigned)word_at(*at) & 0x80ff) ^ header;
+	size_t present = !start;
+	if (LIKELY(start != 0x8000)) {
+		*value ^= (*value ^ (*at)[1]) & 0x7f & -present;
+		*at += 2 * present;
+	} else {
+		size_t taken = parse_stamp(*at, value);
+		present = taken != 0;
+		*at += taken;
+	}
+	*stamp = (struct stamp){*value, (uint32_t)size, (uint32_t)(size >> 32)};
+	return stamp + present;
 }
 
 enum output {
@@ -319,21 +336,9 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 			break;
 		}
 
-		/* Mostly only the low seven bits of a timestamp change. */
 		uint64_t value = native->parser.timestamp;
-		unsigned start = ((unsigned)word_at(at) & 0x80ff) ^ stamp_header;
-		size_t present = !start;
-		if (LIKELY(start != 0x8000)) {
-			value ^= (value ^ at[1]) & 0x7f & -present;
-			at += 2 * present;
-		} else {
-			size_t taken = parse_stamp(at, &value);
-			present = taken != 0;
-			at += taken;
-		}
+		stamp = take_stamp(&at, stamp_header, &value, size, stamp);
 		native->parser.timestamp = value;
-		*stamp = (struct stamp){value, (uint32_t)size, (uint32_t)(size >> 32)};
-		stamp += present;
 	}
 	loop->at = at;
 	loop->address = address;
