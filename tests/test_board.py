@@ -104,10 +104,16 @@ class User612(Shared, unittest.TestCase, release="6.12", kernel=False):
 @support.needs_shared
 class Kernel612(Shared, unittest.TestCase, release="6.12", kernel=True):
     # These miss more than their scenarios allow: see "What stays open" in docs/kernel-patching.md.
-    undecidable = "kernel", "kernel-ftrace"
+    patched = "kernel", "kernel-ftrace"
+    # The other check takes all CPUs' idle threads as one, and trace orders CPUs only at timestamps.
+    undecidable = *patched, "kernel-wide"
+
+    def test_each_cpu_has_its_idle_thread_whole_and_in_order(self):
+        result = compare(check.Recording.load(support.shared_board("6.12") / "kernel-wide"))
+        self.assertTrue(result.right, result)
 
     def test_from_vmlinux_alone_little_but_the_spectre_v4_check_is_missing(self):
-        for name in self.undecidable:
+        for name in self.patched:
             with self.subTest(name):
                 recording = check.Recording.load(support.shared_board("6.12") / name)
                 result = compare(recording)

@@ -110,9 +110,9 @@ class Programs(support.TestCase):
                 recording = self.record(program, **settings)
                 self.assertGreater(recording.output.count(b"\n"), 40)
                 self.assert_outline(recording, recording.output.decode())
-                self.assertEqual([line for line in call_lines(recording)
-                                  if "(unwound)" in line or "lost" in line or "already" in line],
-                                 ["[ld-linux-aarch64.so.1] { (already running)"])
+                [start] = (line for line in call_lines(recording)
+                           if "(unwound)" in line or "lost" in line or "already" in line)
+                self.assertRegex(start, r"^\[ld-linux-aarch64.so.1\+0x\w+\] { \(already running\)$")
 
     def test_longjmp_lands_in_the_activation_that_called_setjmp(self):
         for options in ([], ["-static"]):
