@@ -25,10 +25,11 @@ struct worker {
 struct pool {
 	const struct host *host;
 	pthread_mutex_t lock;
-	pthread_cond_t work_came, work_done;
+	pthread_cond_t work_came, work_done, all_paused;
 	struct queue queues[2]; /* by urgency */
 	_Atomic unsigned queued;
 	unsigned asleep;
+	unsigned busy; /* threads that run code other than the pool's */
 	bool owner_asleep, closing;
 	unsigned size, started; /* workers start when there is work for them; 0 is the owner */
 	struct worker workers[];
@@ -47,11 +48,19 @@ static struct task *take_locked(struct pool *pool)
 	return task;
 }
 
+static void rest_locked(struct pool *pool)
+{
+	if (!--pool->busy)
+		pthread_cond_signal(&pool->all_paused);
+}
+
 static void run_locked(struct pool *pool, struct task *task, unsigned worker)
 {
+	pool->busy++;
 	pthread_mutex_unlock(&pool->lock);
 	task->run(task, worker);
 	pthread_mutex_lock(&pool->lock);
+	rest_locked(pool);
 	task->done = true;
 	if (pool->owner_asleep)
 		pthread_cond_signal(&pool->work_done);
@@ -63,6 +72,7 @@ static void *work(void *argument)
 	struct pool *pool = worker->pool;
 	host_enter(pool->host);
 	pthread_mutex_lock(&pool->lock);
+	rest_locked(pool);
 	while (!pool->closing) {
 		struct task *task = take_locked(pool);
 		if (task) {
@@ -91,8 +101,12 @@ static void start_worker(struct pool *pool)
 	worker->pool = pool;
 	struct interrupt_hold hold =
 	    interrupt_hold(); /* so that the main thread's hold is enough */
-	if (!pthread_create(&worker->thread, &attributes, work, worker))
+	pthread_mutex_lock(&pool->lock);
+	if (!pthread_create(&worker->thread, &attributes, work, worker)) {
 		pool->started++;
+		pool->busy++;
+	}
+	pthread_mutex_unlock(&pool->lock);
 	interrupt_release(&hold);
 	pthread_attr_destroy(&attributes);
 }
@@ -111,11 +125,12 @@ struct pool *pool_new(unsigned threads)
 	spin_lock_init(&pool->lock);
 	pthread_cond_init(&pool->work_came, NULL);
 	pthread_cond_init(&pool->work_done, NULL);
+	pthread_cond_init(&pool->all_paused, NULL);
 	for (size_t i = 0; i < COUNT_OF(pool->queues); i++)
 		pool->queues[i].tail = &pool->queues[i].head;
 	pool->host = host_current();
 	pool->size = threads;
-	pool->started = 1;
+	pool->started = pool->busy = 1;
 	return pool;
 }
 
@@ -131,6 +146,7 @@ void pool_free(struct pool *pool)
 		pthread_join(pool->workers[i].thread, NULL);
 	pthread_cond_destroy(&pool->work_came);
 	pthread_cond_destroy(&pool->work_done);
+	pthread_cond_destroy(&pool->all_paused);
 	pthread_mutex_destroy(&pool->lock);
 	free(pool);
 }
@@ -162,6 +178,7 @@ void pool_wait(struct pool *pool, struct task *task)
 	while (!task->done) {
 		SPIN_UNTIL(task->done || pool->queued);
 		pthread_mutex_lock(&pool->lock);
+		rest_locked(pool);
 		struct task *other = task->done ? NULL : take_locked(pool);
 		if (other) {
 			run_locked(pool, other, 0);
@@ -170,6 +187,20 @@ void pool_wait(struct pool *pool, struct task *task)
 			pthread_cond_wait(&pool->work_done, &pool->lock);
 			pool->owner_asleep = false;
 		}
+		pool->busy++;
 		pthread_mutex_unlock(&pool->lock);
 	}
+}
+
+void pool_pause_others(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	for (pool->busy--; pool->busy;)
+		pthread_cond_wait(&pool->all_paused, &pool->lock);
+}
+
+void pool_resume_others(struct pool *pool)
+{
+	pool->busy++;
+	pthread_mutex_unlock(&pool->lock);
 }

@@ -25,4 +25,8 @@ unsigned pool_size(const struct pool *);
 void pool_submit(struct pool *, struct task *);
 void pool_wait(struct pool *, struct task *);
 
+/* For a task: between these two, every other thread is in the pool's code, and stays there. */
+void pool_pause_others(struct pool *);
+void pool_resume_others(struct pool *);
+
 #endif

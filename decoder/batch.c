@@ -270,6 +270,7 @@ void batch_builder_close(struct batch_builder *builder, uint64_t position, uint6
 	vec_last(&batch->runs)->ends_batch = true;
 
 	vec_reserve(&batch->ranges, 0);
+	vec_reserve(&batch->stamps, 0);
 	const struct range *ranges = batch->ranges.items;
 	uint64_t latest = 0;
 	vec_each (stamp, &batch->stamps)

@@ -388,7 +388,7 @@ static struct decoder *open_decoder(const struct recording *recording,
 	decoder->notes = notes;
 	struct plan *plan = &decoder->plan;
 	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
-	plan->opencsd = opencsd_pool_new();
+	plan->opencsd = opencsd_pool_new(pool);
 	workers_open(&decoder->workers, plan, pool);
 	open_trace(decoder);
 	return decoder;

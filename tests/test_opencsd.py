@@ -67,7 +67,8 @@ class StandIn(Case):
 
     @support.extended
     def test_so_does_a_hang(self):
-        for fault in ("spin", "block"):
+        # TSan holds a signal back until the next call of the C library.
+        for fault in ("spin", "block")[os.environ.get("ETMDECODE_SANITIZER") == "tsan":]:
             with self.subTest(fault):
                 self.check_fault(fault)
 
@@ -84,15 +85,15 @@ class StandIn(Case):
     def test_the_output_is_the_same_on_any_number_of_threads(self):
         fixture = self.page("; ".join([TURN] * 400 + [f"raw {EVENT:x}"]) + f"; {TURN}" * 900
                             + f"; raw {EVENT:x}; {TURN}")
+        arguments = [*inputs(fixture), "--engine=opencsd"]
+        one, many = (etmdecode(*arguments, "--itrace=be", "-j", count,
+                               env=self.environment(FAULT="segv")) for count in (1, 4))
+        self.assert_same_lines(lines(many.stdout + many.stderr), lines(one.stdout + one.stderr))
+        # A process that is killed also loses what it had not sent yet, which varies.
         for fault in ("segv", "kill", "exit"):
-            options = {"env": self.environment(FAULT=fault)}
-            arguments = [*inputs(fixture), "--engine=opencsd"]
             with self.subTest(fault):
-                self.assertEqual(losses(*arguments, **options), {"opencsd_failed": 2})
-                one, many = (etmdecode(*arguments, "--itrace=be", "-j", count, **options)
-                             for count in (1, 4))
-                self.assert_same_lines(lines(many.stdout + many.stderr),
-                                       lines(one.stdout + one.stderr))
+                self.assertEqual(losses(*arguments, env=self.environment(FAULT=fault)),
+                                 {"opencsd_failed": 2})
 
     @support.needs(aarch32.CROSS + "as")
     def test_dump_lists_on_from_the_next_sync(self):

@@ -2,12 +2,12 @@
 
 #include <pthread.h>
 
+#include "base/sanitizer.h"
 #include "decoder/opencsd/sandbox.h"
 #include "decoder/opencsd/server.h"
 
 enum {
-	/* A process can die while it is idle, or be born with a sanitizer's lock held. */
-	ATTEMPTS = 3,
+	ATTEMPTS = 3, /* a process can die while it is idle */
 };
 
 struct opencsd_client {
@@ -21,14 +21,16 @@ struct opencsd_client {
 };
 
 struct opencsd_pool {
+	struct pool *threads;
 	pthread_mutex_t lock;
 	struct opencsd_client *idle;
 	struct error failure; /* empty if there was none */
 };
 
-struct opencsd_pool *opencsd_pool_new(void)
+struct opencsd_pool *opencsd_pool_new(struct pool *threads)
 {
 	struct opencsd_pool *pool = memory_zeroed(1, sizeof *pool);
+	pool->threads = threads;
 	pthread_mutex_init(&pool->lock, NULL);
 	return pool;
 }
@@ -133,6 +135,18 @@ void opencsd_client_give_code(struct opencsd_client *client, struct code_span sp
 		     (struct bytes){code, span.size});
 }
 
+/* Unlike glibc's allocator, ASan's can leave a child with a lock that another thread held. */
+static bool start(struct opencsd_pool *pool, struct sandbox *sandbox, struct error *err)
+{
+	bool pauses = SANITIZED && pool->threads;
+	if (pauses)
+		pool_pause_others(pool->threads);
+	bool started = sandbox_start(sandbox, server_run, server_report_crash, err);
+	if (pauses)
+		pool_resume_others(pool->threads);
+	return started;
+}
+
 static struct opencsd_client *take_or_start(struct opencsd_pool *pool, struct error *err)
 {
 	pthread_mutex_lock(&pool->lock);
@@ -143,7 +157,7 @@ static struct opencsd_client *take_or_start(struct opencsd_pool *pool, struct er
 	if (client)
 		return client;
 	struct sandbox sandbox;
-	if (!opencsd_load(err) || !sandbox_start(&sandbox, server_run, server_report_crash, err)) {
+	if (!opencsd_load(err) || !start(pool, &sandbox, err)) {
 		pthread_mutex_lock(&pool->lock);
 		pool->failure = *err;
 		pthread_mutex_unlock(&pool->lock);

@@ -2,12 +2,14 @@
 #ifndef DECODER_OPENCSD_CLIENT_H
 #define DECODER_OPENCSD_CLIENT_H
 
+#include "base/pool.h"
 #include "decoder/opencsd/messages.h"
 
 struct opencsd_client;
 struct opencsd_pool; /* thread-safe */
 
-struct opencsd_pool *opencsd_pool_new(void);
+/* Takes the threads that will use it, or NULL if there is only one. */
+struct opencsd_pool *opencsd_pool_new(struct pool *);
 
 /* Ends the idle processes. Otherwise they end with this one, and are left for init to reap. */
 void opencsd_pool_drain(struct opencsd_pool *);

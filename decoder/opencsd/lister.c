@@ -12,7 +12,7 @@ static bool ensure_client(struct opencsd_lister *lister, struct error *err)
 
 bool opencsd_lister_open(struct opencsd_lister *lister, struct error *err)
 {
-	lister->pool = opencsd_pool_new();
+	lister->pool = opencsd_pool_new(NULL);
 	if (!ensure_client(lister, err))
 		opencsd_lister_close(lister, 0);
 	return lister->pool;

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <unistd.h>
+
 #include "base/memory.h"
 #include "base/pool.h"
 
@@ -56,11 +58,48 @@ static void urgent_tasks_go_first_and_each_kind_in_order(void **state)
 	pool_free(pool);
 }
 
+struct pausing {
+	struct task task;
+	struct pool *pool;
+	_Atomic unsigned *working;
+	unsigned others;
+};
+
+static void work_then_pause(struct task *task, unsigned worker)
+{
+	(void)worker;
+	struct pausing *pausing = (struct pausing *)task;
+	++*pausing->working;
+	usleep(100);
+	--*pausing->working;
+	pool_pause_others(pausing->pool);
+	pausing->others = *pausing->working;
+	pool_resume_others(pausing->pool);
+}
+
+static void no_other_task_works_during_a_pause(void **state)
+{
+	(void)state;
+	struct pool *pool = pool_new(4);
+	struct pausing tasks[200];
+	_Atomic unsigned working = 0;
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		tasks[i] = (struct pausing){{.run = work_then_pause}, pool, &working, 1};
+		pool_submit(pool, &tasks[i].task);
+	}
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		pool_wait(pool, &tasks[i].task);
+		assert_int_equal(tasks[i].others, 0);
+	}
+	pool_free(pool);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(every_task_runs_once),
 	    cmocka_unit_test(urgent_tasks_go_first_and_each_kind_in_order),
+	    cmocka_unit_test(no_other_task_works_during_a_pause),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
