@@ -134,7 +134,9 @@ trace 100
         command = [shutil.which(support.ETMDECODE[0]), *support.ETMDECODE[1:], DEMO.data]
         bare = {**os.environ, "PATH": str(self.folder())}
         support.run(command, env=bare)
-        self.assertIn("cannot start python3",
+        # Under qemu, posix_spawn does not learn that the exec failed.
+        emulated = os.environ.get("ETMDECODE_SANITIZER") == "qemu"
+        self.assertIn("status 127" if emulated else "cannot start python3",
                       support.run([*command, "-s", "x.py"], env=bare, status=2).stderr)
 
     def test_a_reader_that_leaves_ends_it_quietly(self):
