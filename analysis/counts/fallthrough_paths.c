@@ -1,18 +1,18 @@
 #include "analysis/counts/fallthrough_paths.h"
 
 enum {
-	CACHE_BITS = 14
+	CACHE_BITS = 15
 };
 
 struct counted_path {
 	const struct block *first, *next;
-	const struct block *open; /* what `first` is for the path after it */
-	uint32_t place;           /* 0 in an empty entry */
+	uint32_t place; /* 0 in an empty entry */
 	uint32_t count;
 };
 
-static void add_to_table(struct fallthrough_table *table, struct path_store *store,
-			 const struct counted_path *counted)
+static __attribute__((noinline)) void add_to_table(struct fallthrough_table *table,
+						   struct path_store *store,
+						   const struct counted_path *counted)
 {
 	const struct path *path = path_at(store, counted->place);
 	struct range ranges[PATH_MOST_RANGES + 1];
@@ -28,37 +28,31 @@ static void add_to_table(struct fallthrough_table *table, struct path_store *sto
 		}
 }
 
-static __attribute__((noinline)) void replace(struct fallthrough_table *table,
-					      struct path_store *store,
-					      struct counted_path *counted,
-					      struct counted_path with)
+/* The block at which the fall-through range after the path begins, or began. */
+static inline const struct block *open_after(const struct path *path, const struct block *first,
+					     const struct block *next)
 {
-	if (counted->place)
-		add_to_table(table, store, counted);
-	const struct path *path = path_at(store, with.place);
+	if (path->step == PATH_TARGET_DUE)
+		return next;
 	unsigned after = path->count;
 	while (after && !(path->ranges[after - 1].start_and_taken & 1))
 		after--;
-	with.open = !after                 ? with.first
-		    : after == path->count ? with.next
-					   : path_block(path, after);
-	*counted = with;
+	return !after ? first : after == path->count ? next : path_block(path, after);
 }
 
-/* The block at which the fall-through range after the path begins, or began. */
-static inline const struct block *add_path(struct fallthrough_paths *paths,
-					   struct path_store *store, uint32_t place,
-					   const struct block *first, const struct block *next)
+static inline void add_path(struct fallthrough_paths *paths, struct path_store *store,
+			    uint32_t place, const struct block *first, const struct block *next)
 {
 	uint64_t hash = ((uintptr_t)first + ((uintptr_t)next << 12) + ((uint64_t)place << 32)) *
 			0x9e3779b97f4a7c15;
 	struct counted_path *counted = &paths->cache[hash >> (64 - CACHE_BITS)];
 	if (counted->place != place || counted->first != first || counted->next != next ||
-	    counted->count == UINT32_MAX)
-		replace(&paths->table, store, counted,
-			(struct counted_path){first, next, .place = place});
+	    counted->count == UINT32_MAX) {
+		if (counted->place)
+			add_to_table(&paths->table, store, counted);
+		*counted = (struct counted_path){first, next, place, 0};
+	}
 	counted->count++;
-	return counted->open;
 }
 
 /* Fills in the ranges up to the target of the first taken branch. Gives that, or the run's end. */
@@ -108,9 +102,11 @@ void fallthrough_paths_add(struct fallthrough_paths *paths, const struct preview
 			    &paths->table, first, run->ranges + start, use->start - start + 1);
 		}
 		bool path_follows = use + 1 < run->uses_end && use[1].start == after;
-		first = add_path(paths, run->store, use->path.place, first,
-				 path_follows ? path_at(run->store, use[1].path.place)->first
-					      : run->ranges[after].block);
+		const struct block *next = path_follows
+					       ? path_at(run->store, use[1].path.place)->first
+					       : run->ranges[after].block;
+		add_path(paths, run->store, use->path.place, first, next);
+		first = open_after(path_at(run->store, use->path.place), first, next);
 		start = after;
 	}
 	fallthrough_table_add_ranges(&paths->table, first, run->ranges + start, run->end - start);

@@ -244,6 +244,7 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 	for (uint32_t i = 0; i < streams; i++)
 		close_fallthrough(&counter, &counter.streams[i], NULL);
 
+	image_set_find_files(session->images, session->pool);
 	give_table(&counter.feed, sink, &counter.table);
 	for (unsigned i = 0; i < workers; i++) {
 		free(counter.inner[i].cache); /* left if the decode failed */

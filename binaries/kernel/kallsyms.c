@@ -16,8 +16,16 @@ struct kallsyms_text {
 	struct arena names;
 };
 
+/* Most lines are of data, and this tells so without parsing the address. */
+static bool is_of_code(const char *line)
+{
+	const char *type = line + strcspn(line, " \t");
+	type += strspn(type, " \t");
+	return *type && strchr("TtWw", *type);
+}
+
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
-static bool parse_line(char *line, struct kallsyms_entry *entry, bool *is_code)
+static bool parse_line(char *line, struct kallsyms_entry *entry)
 {
 	if (!lines_hex_field(&line, &entry->address) || !entry->address || !line[0] ||
 	    line[1] != ' ')
@@ -29,7 +37,6 @@ static bool parse_line(char *line, struct kallsyms_entry *entry, bool *is_code)
 	entry->module = strchr(end, '[');
 	entry->exported = type == 'T' || type == 'W';
 	*end = '\0';
-	*is_code = strchr("TtWw", type);
 	return name[0] && name[0] != '$';
 }
 
@@ -38,9 +45,8 @@ static bool take_lines(struct kallsyms *kallsyms, struct lines *lines)
 {
 	struct bytes all = lines->left;
 	struct kallsyms_entry entry;
-	bool is_code;
 	for (char *line; (line = lines_next_trimmed(lines));) {
-		if (!parse_line(line, &entry, &is_code) || !is_code)
+		if (!is_of_code(line) || !parse_line(line, &entry))
 			continue;
 		kallsyms->text = memory_zeroed(1, sizeof *kallsyms->text);
 		kallsyms->text->lines = *lines;
@@ -80,9 +86,8 @@ const kallsyms_entries *kallsyms_code(const struct kallsyms *kallsyms)
 	pthread_mutex_lock(&text->lock);
 	for (const char *line; (line = lines_next_trimmed(&text->lines));) {
 		struct kallsyms_entry entry;
-		bool is_code;
-		if (parse_line(arena_string(&text->names, line, strlen(line)), &entry, &is_code) &&
-		    is_code)
+		if (is_of_code(line) &&
+		    parse_line(arena_string(&text->names, line, strlen(line)), &entry))
 			vec_push(&text->code, entry);
 	}
 	pthread_mutex_unlock(&text->lock);
@@ -99,8 +104,8 @@ bool kallsyms_address(const struct kallsyms *kallsyms, const char *module, const
 	for (char *line;
 	     !settled && lines_skip_to(&lines, name) && (line = lines_next_trimmed(&lines));) {
 		struct kallsyms_entry entry;
-		bool is_code;
-		if (!parse_line(line, &entry, &is_code) || !is_in(&entry, module) ||
+		bool is_code = is_of_code(line);
+		if (!parse_line(line, &entry) || !is_in(&entry, module) ||
 		    strcmp(entry.name, name) != 0 || (found && !is_code))
 			continue;
 		*address = entry.address;

@@ -112,6 +112,8 @@ static bool is_same_build(const struct debug_search *state, const struct objfile
 static bool accept_debug_file(const char *path, void *context)
 {
 	struct debug_search *state = context;
+	if (!strcmp(path, state->binary->path))
+		return false; /* it lacks the section, and may take long to decompress */
 	struct elf_section section;
 	struct error ignored;
 	bool absent;

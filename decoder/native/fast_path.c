@@ -51,6 +51,13 @@ INLINE uint64_t address_in(const struct address_form *form, uint64_t payload, co
 	       2 * (uint64_t)(uint8_t)payload;
 }
 
+/* The same as the form's size, with no load: the next packet waits for it. */
+INLINE size_t address_size(uint64_t packet)
+{
+	const uint64_t by_header = 0x0090050000200111; /* a digit each, from the right */
+	return (by_header >> (4 * packet & 63) & 15) + ((packet & 0x80ff) == 0x8095);
+}
+
 INLINE uint64_t word_at(const uint8_t *at)
 {
 	uint64_t word;
@@ -240,18 +247,19 @@ static size_t parse_stamp(const uint8_t *at, uint64_t *stamp)
 INLINE struct stamp *take_stamp(const uint8_t **at, unsigned header, uint64_t *value, uint64_t size,
 				struct stamp *stamp)
 {
-	unsigned start = ((unsigned)word_at(*at) & 0x80ff) ^ header;
-	size_t present = !start;
-	if (LIKELY(start != 0x8000)) {
-		*value ^= (*value ^ (*at)[1]) & 0x7f & -present;
-		*at += 2 * present;
+	/* What comes is mostly this or atoms, which the top bit tells apart soonest. */
+	int64_t absent = (int64_t)(int8_t) * *at >> 63;
+	uint64_t start = (word_at(*at) & 0x80ff) ^ header;
+	if (LIKELY(!(start & ~(uint64_t)absent))) {
+		*value ^= (*value ^ (*at)[1]) & 0x7f & ~(uint64_t)absent;
+		*at += 2 + 2 * absent;
 	} else {
-		size_t taken = parse_stamp(*at, value);
-		present = taken != 0;
+		size_t taken = start == 0x8000 ? parse_stamp(*at, value) : 0;
+		absent = -!taken;
 		*at += taken;
 	}
 	*stamp = (struct stamp){*value, (uint32_t)size, (uint32_t)(size >> 32)};
-	return stamp + present;
+	return stamp + 1 + absent;
 }
 
 enum output {
@@ -330,7 +338,7 @@ INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned out
 			packet_push_address(&native->parser, given);
 			loop->confirmed_size = size;
 			loop->confirmed_at = at;
-			at += form->size;
+			at += address_size(word_at(at));
 			address = given;
 		} else if (target_is_due(address)) {
 			break;
