@@ -10,15 +10,12 @@
 static inline size_t search_count_up_to(const void *items, size_t count, size_t item_size,
 					uint64_t limit)
 {
+	/* The loop has no branch on the keys, since none could be predicted. */
 	size_t low = 0;
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
+	for (; count; count /= 2) {
 		uint64_t key;
-		memcpy(&key, (const char *)items + middle * item_size, sizeof key);
-		if (key <= limit)
-			low = middle + 1;
-		else
-			count = middle;
+		memcpy(&key, (const char *)items + (low + count / 2) * item_size, sizeof key);
+		low += (count - count / 2) & -(size_t)(key <= limit);
 	}
 	return low;
 }

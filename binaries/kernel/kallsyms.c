@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/file.h"
 #include "base/lines.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 };
 
 struct kallsyms_text {
-	struct bytes all;
+	struct bytes all, mapping;
 	pthread_mutex_t lock; /* for what follows */
 	struct lines lines;   /* that have not been parsed */
 	kallsyms_entries code;
@@ -62,7 +63,16 @@ bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
 {
 	struct lines lines;
 	struct error ignored;
-	return lines_open_file(&lines, path, &ignored) && take_lines(kallsyms, &lines);
+	struct bytes mapping;
+	/* A copy has megabytes, and is mapped. The one in /proc has no size, and must be read. */
+	if (!file_map(path, &mapping, &ignored) || !mapping.size)
+		return lines_open_file(&lines, path, &ignored) && take_lines(kallsyms, &lines);
+	if (!kallsyms_parse(kallsyms, mapping)) {
+		file_unmap(mapping);
+		return false;
+	}
+	kallsyms->text->mapping = mapping;
+	return true;
 }
 
 bool kallsyms_parse(struct kallsyms *kallsyms, struct bytes text)
@@ -166,6 +176,7 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	if (!text)
 		return;
 	lines_close(&text->lines);
+	file_unmap(text->mapping);
 	vec_free(&text->code);
 	arena_free(&text->names);
 	pthread_mutex_destroy(&text->lock);

@@ -80,10 +80,15 @@ static inline struct entry *entry_at(const struct line_cache *cache, size_t offs
 	return (void *)(cache->store.data + offset);
 }
 
-static inline uint32_t *slot_for(const struct line_cache *cache, struct range from, struct range to)
+static inline size_t first_slot(const struct line_cache *cache, struct range from, struct range to)
 {
 	uint64_t hash = (from.start_and_taken + (to.start_and_taken << 20)) * 0x9e3779b97f4a7c15;
-	for (size_t at = hash >> (64 - cache->slot_bits);; at++) {
+	return hash >> (64 - cache->slot_bits);
+}
+
+static inline uint32_t *slot_for(const struct line_cache *cache, struct range from, struct range to)
+{
+	for (size_t at = first_slot(cache, from, to);; at++) {
 		uint32_t *slot = &cache->slots[at & (((size_t)1 << cache->slot_bits) - 1)];
 		const struct entry *entry = entry_at(cache, *slot);
 		if (!*slot || (entry->from.start_and_taken == from.start_and_taken &&
@@ -174,6 +179,19 @@ static inline uint32_t find_entry(struct line_cache *cache, const struct thread_
 	return offset ? offset : add_entry(cache, thread_state, from, to);
 }
 
+/* Large programs miss the core's cache, and this way the misses overlap. */
+static void prefetch_branches(const struct line_cache *cache, const struct range *ranges,
+			      const uint32_t *taken, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct range *from = &ranges[taken[i]];
+		const char *entry =
+		    cache->store.data + cache->slots[first_slot(cache, *from, untaken(from[1]))];
+		__builtin_prefetch(entry);
+		__builtin_prefetch(entry + 64);
+	}
+}
+
 /* Gives how many entries the ranges have. A branch also reads the range after them. */
 static size_t find_entries(struct line_cache *cache, const struct thread_state *thread_state,
 			   const struct range *ranges, size_t count, uint32_t *entries)
@@ -189,10 +207,27 @@ static size_t find_entries(struct line_cache *cache, const struct thread_state *
 		entries[taken] = i;
 		taken += range_taken(&ranges[i]);
 	}
+	prefetch_branches(cache, ranges, entries, taken);
 	for (size_t i = 0; i < taken; i++)
 		entries[i] = find_entry(cache, thread_state, ranges[entries[i]],
 					untaken(ranges[entries[i] + 1]));
 	return taken;
+}
+
+/* As list_bodies, for entries of at most one line. */
+static size_t list_single_bodies(struct line_cache *cache, const uint32_t *entries, size_t count)
+{
+	size_t size = 0;
+	cache->bodies.count = 0;
+	struct body *out = vec_reserve(&cache->bodies, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct entry *entry = entry_at(cache, entries[i]);
+		*out = entry->bodies[0];
+		out += entry->lines;
+		size += entry->size;
+	}
+	cache->bodies.count = (size_t)(out - cache->bodies.items);
+	return size;
 }
 
 /* Gives the size of their text. */
@@ -228,7 +263,9 @@ uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *ru
 		uint32_t entries[GROUP];
 		size_t found = find_entries(cache, run->thread_state, run->ranges + done,
 					    MIN(count - done, GROUP), entries);
-		size_t size = list_bodies(cache, entries, found);
+		size_t size = cache->kind == SAMPLE_BRANCH
+				  ? list_single_bodies(cache, entries, found)
+				  : list_bodies(cache, entries, found);
 		size += cache->bodies.count * head->size;
 		line_copy(text_reserve(text, size + LINE_COPY_OVERSHOOT), head, cache->store.data,
 			  cache->bodies.items, cache->bodies.count);

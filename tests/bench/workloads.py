@@ -91,9 +91,10 @@ class AgainstRelease:
         ours = tools.etmdecode(self.arguments, source)
         release = tools.released(self.arguments, source)
         our_run = inspect(ours)
-        # Later versions say a little more, and find the threads of more trace.
+        # Later versions may say more: they split stripped code into functions, for one.
         lines = run(replace(release, into_pipe=True)).lines
-        tools.require_alike("lines, against the release", our_run.lines, lines, tolerance=0.5)
+        tools.require_alike("lines, against the release", min(our_run.lines, lines), lines,
+                            tolerance=0.5)
         own, (release_time,) = pace(self.workload, ours, our_run.heap, release)
         ratio = release_time / own.seconds
         return Row({
