@@ -18,7 +18,7 @@ class Damage(support.TestCase):
 
 @support.extended
 class OpenCsd(support.TestCase):
-    def test_random_packets_give_the_same_on_any_number_of_threads(self):
+    def test_random_packets_kill_nothing_and_every_byte_is_accounted_for(self):
         for kind in opencsd.KINDS:
             for seed in (0, 1, 2, 4, 108, 114):
                 with self.subTest(kind, seed=seed):
