@@ -2,6 +2,7 @@
 #include "cli/allocator.h"
 
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,8 +12,9 @@
 
 enum {
 	HUGE_PAGE = 2 << 20,
-	HUGE_HEAP = 8 * HUGE_PAGE,
-	STACK_RESERVE = 1 << 20, /* libdw reads a line table into some 200 KiB of it */
+	HUGE_HEAP = 15 * HUGE_PAGE,        /* glibc's highest mmap threshold is 16 */
+	LIMITED_HUGE_HEAP = 8 * HUGE_PAGE, /* under ulimit -v, where untouched pages count too */
+	STACK_RESERVE = 1 << 20,           /* libdw reads a line table into some 200 KiB of it */
 };
 
 static __attribute__((noinline)) void touch_stack(void)
@@ -22,12 +24,18 @@ static __attribute__((noinline)) void touch_stack(void)
 	(void)reserve[0];
 }
 
+static bool space_is_limited(void)
+{
+	struct rlimit space;
+	return !getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY;
+}
+
 /* Under ulimit -v, a stack that cannot grow is a crash, where a heap that cannot is an error. */
 static void reserve_stack(void)
 {
-	struct rlimit space, stack;
-	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur == RLIM_INFINITY ||
-	    getrlimit(RLIMIT_STACK, &stack) || stack.rlim_cur / 2 < STACK_RESERVE)
+	struct rlimit stack;
+	if (!space_is_limited() || getrlimit(RLIMIT_STACK, &stack) ||
+	    stack.rlim_cur / 2 < STACK_RESERVE)
 		return;
 	void *room = mmap(NULL, STACK_RESERVE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (room == MAP_FAILED)
@@ -43,14 +51,15 @@ void allocator_set_up(void)
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
 	if (!mallopt(M_ARENA_MAX, 1))
 		return;
-	mallopt(M_MMAP_THRESHOLD, HUGE_HEAP + HUGE_PAGE);
-	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);
+	int size = space_is_limited() ? LIMITED_HUGE_HEAP : HUGE_HEAP;
+	mallopt(M_MMAP_THRESHOLD, size + HUGE_PAGE);
+	mallopt(M_TRIM_THRESHOLD, 2 * size);
 
-	char *heap = malloc(HUGE_HEAP);
+	char *heap = malloc((size_t)size);
 	if (!heap)
 		return;
 	size_t unaligned = -(uintptr_t)heap % HUGE_PAGE;
-	madvise(heap + unaligned, HUGE_HEAP - HUGE_PAGE, MADV_HUGEPAGE);
+	madvise(heap + unaligned, (size_t)size - HUGE_PAGE, MADV_HUGEPAGE);
 
 	/* What lies before the first huge page stays allocated, and so untouched. */
 	static void *volatile skipped;

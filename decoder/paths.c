@@ -10,7 +10,7 @@ enum {
 	FIRST_PLACE = 64,     /* past the holders, and their cache line */
 	LARGEST_PATH =
 	    sizeof(struct path) + (PATH_MOST_RANGES + PATH_COPY_RANGES) * sizeof(struct path_range),
-	SIGHTINGS = 3, /* before the one that makes a path */
+	SIGHTINGS = 5, /* before the one that makes a path */
 	SIGHTING_BITS = 3,
 };
 

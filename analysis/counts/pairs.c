@@ -1,18 +1,69 @@
 #include "analysis/counts/pairs.h"
 
-#include "base/vec.h"
+enum {
+	DIGIT_BITS = 8,
+	DIGIT_VALUES = 1 << DIGIT_BITS,
+};
 
-static int compare_pairs(const void *left, const void *right)
+pair_list pairs_of(const struct table *table)
 {
-	const struct pair *a = left, *b = right;
-	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+	pair_list pairs = {0};
+	vec_reserve(&pairs, table->count);
+	for (struct table_entry *entry = NULL; (entry = table_next(table, entry));)
+		vec_push(&pairs, (struct pair){entry->key, entry->subkey, entry->number});
+	return pairs;
+}
+
+static uint64_t key_of(const struct pair *pair, bool by_from)
+{
+	return by_from ? pair->from : pair->to;
+}
+
+/* A stable radix sort, over the bits in which keys differ. qsort took a seventh of an export. */
+static void sort_by(pair_list *pairs, bool by_from)
+{
+	uint64_t differing = 0;
+	vec_each (pair, pairs)
+		differing |= key_of(pair, by_from) ^ key_of(pairs->items, by_from);
+	pair_list spare = {0};
+	vec_reserve(&spare, pairs->count);
+	spare.count = pairs->count;
+	while (differing) {
+		int shift = __builtin_ctzll(differing);
+		differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+		size_t starts[DIGIT_VALUES + 1] = {0};
+		vec_each (pair, pairs)
+			starts[(key_of(pair, by_from) >> shift) % DIGIT_VALUES + 1]++;
+		for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+			starts[digit] += starts[digit - 1];
+		vec_each (pair, pairs)
+			spare.items[starts[(key_of(pair, by_from) >> shift) % DIGIT_VALUES]++] =
+			    *pair;
+		pair_list sorted = spare;
+		spare = *pairs;
+		*pairs = sorted;
+	}
+	vec_free(&spare);
+}
+
+void pairs_sort(pair_list *pairs)
+{
+	sort_by(pairs, false);
+	sort_by(pairs, true);
+	size_t count = 0;
+	vec_each (pair, pairs) {
+		struct pair *last = count ? &pairs->items[count - 1] : NULL;
+		if (last && last->from == pair->from && last->to == pair->to)
+			last->count += pair->count;
+		else
+			pairs->items[count++] = *pair;
+	}
+	pairs->count = count;
 }
 
 struct pair *pairs_sorted(const struct table *table)
 {
-	struct pair *pairs = memory_zeroed(table->count, sizeof *pairs), *next = pairs;
-	for (struct table_entry *entry = NULL; (entry = table_next(table, entry));)
-		*next++ = (struct pair){entry->key, entry->subkey, entry->number};
-	qsort(pairs, table->count, sizeof *pairs, compare_pairs);
-	return pairs;
+	pair_list pairs = pairs_of(table);
+	pairs_sort(&pairs);
+	return pairs.items;
 }

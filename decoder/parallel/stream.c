@@ -133,14 +133,9 @@ static bool can_cut(const struct stream *stream)
 				       !(newest->continues || stream->last_end == SLICE_CHAINED));
 }
 
-static size_t most_ahead(const struct workers *workers)
-{
-	return JOBS_AHEAD + (size_t)4 * pool_size(workers->pool);
-}
-
 static bool may_run_ahead(const struct workers *workers)
 {
-	return workers->jobs_ahead < most_ahead(workers);
+	return workers->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(workers->pool);
 }
 
 void stream_prefetch(struct stream *stream)
@@ -148,8 +143,8 @@ void stream_prefetch(struct stream *stream)
 	struct workers *workers = stream->workers;
 	size_t threads = pool_size(workers->pool);
 	size_t sharing = workers->plan->timeless ? 1 : workers->plan->streams.count;
-	/* One CPU may run alone for long, so each stream takes its share of what may run ahead. */
-	size_t depth = threads == 1 ? 1 : 1 + MIN(2 * threads, most_ahead(workers) / sharing);
+	/* One CPU may run alone for long, so each stream gets twice its share. */
+	size_t depth = threads == 1 ? 1 : 1 + MIN(2 * threads, 4 * threads / sharing);
 	while (can_cut(stream) && stream->queued < depth &&
 	       (!stream->queued || may_run_ahead(workers))) {
 		struct job *job = cut(stream);

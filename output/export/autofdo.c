@@ -16,15 +16,16 @@
 #define BUILD_ID_COMMENT COMMENT " build_id: "
 #define SEGMENT_COMMENT COMMENT " segment: "
 
-static void write_list(struct text *out, const struct table *table, const char *mark,
-		       bool from_outside)
+/* Frees the pairs. */
+static void write_list(struct text *out, pair_list pairs, const char *mark, bool from_outside)
 {
-	struct pair *pairs = pairs_sorted(table);
+	pairs_sort(&pairs);
 	size_t first = 0;
-	while (!from_outside && first < table->count && !pairs[first].from)
+	while (!from_outside && first < pairs.count && !pairs.items[first].from)
 		first++;
-	text_printf(out, "%zu\n", table->count - first);
-	for (const struct pair *pair = pairs + first; pair < pairs + table->count; pair++) {
+	text_printf(out, "%zu\n", pairs.count - first);
+	for (const struct pair *pair = pairs.items + first; pair < pairs.items + pairs.count;
+	     pair++) {
 		text_hex(out, pair->from, 0);
 		text_string(out, mark);
 		text_hex(out, pair->to, 0);
@@ -32,7 +33,7 @@ static void write_list(struct text *out, const struct table *table, const char *
 		text_decimal(out, pair->count, 0);
 		text_char(out, '\n');
 	}
-	free(pairs);
+	vec_free(&pairs);
 }
 
 static bool read_length(struct saved *saved, const char *line, uint64_t *length, struct error *err)
@@ -142,35 +143,47 @@ static bool old_autofdo_add_trace(void *profile, const struct session *session, 
 					(struct image_needs){"create_gcov", take_old_offsets}, err);
 }
 
+struct lists {
+	pair_list ranges, branches;
+	bool whole; /* all lay in a segment */
+};
+
 /*
  * Moves each pair between addresses and offsets. 0, for outside the binary, stays. False if some
  * lie in no segment: such a target becomes 0, and any other such pair is left out.
  */
-static bool convert(struct table *table, const struct segments *segments,
+static bool convert(pair_list *pairs, const struct segments *segments,
 		    bool (*move)(const struct segments *, uint64_t *), bool are_branches)
 {
 	if (!segments_shift(segments))
 		return true;
-	struct table moved = {0};
+	size_t count = 0;
 	bool whole = true;
-	for (struct table_entry *entry = NULL; (entry = table_next(table, entry));) {
-		uint64_t from = entry->key, to = entry->subkey;
+	vec_each (pair, pairs) {
+		uint64_t from = pair->from, to = pair->to;
 		bool has_from = (are_branches && !from) || move(segments, &from);
 		bool has_to = (are_branches && !to) || move(segments, &to);
 		if (has_from && (are_branches || (has_to && from <= to)))
-			table_insert(&moved, from, has_to ? to : 0)->number += entry->number;
+			pairs->items[count++] = (struct pair){from, has_to ? to : 0, pair->count};
 		whole = whole && has_from && has_to && (are_branches || from <= to);
 	}
-	table_free(table);
-	*table = moved;
+	pairs->count = count;
 	return whole;
 }
 
-static bool convert_lists(struct binary_profile *binary,
-			  bool (*move)(const struct segments *, uint64_t *))
+static struct lists converted(const struct binary_profile *binary,
+			      bool (*move)(const struct segments *, uint64_t *))
 {
-	bool ranges_whole = convert(&binary->ranges, &binary->segments, move, false);
-	return convert(&binary->branches, &binary->segments, move, true) && ranges_whole;
+	struct lists lists = {pairs_of(&binary->ranges), pairs_of(&binary->branches), false};
+	bool ranges_whole = convert(&lists.ranges, &binary->segments, move, false);
+	lists.whole = convert(&lists.branches, &binary->segments, move, true) && ranges_whole;
+	return lists;
+}
+
+static void free_lists(struct lists *lists)
+{
+	vec_free(&lists->ranges);
+	vec_free(&lists->branches);
 }
 
 static bool autofdo_recognises(struct saved *saved)
@@ -229,27 +242,30 @@ static bool read_comments(struct branch_profile *profile, struct saved *saved,
 	return true;
 }
 
-static bool add_table(const struct saved *saved, struct table *sum, const struct table *more,
+static bool add_pairs(const struct saved *saved, struct table *sum, const pair_list *more,
 		      struct error *err)
 {
-	for (struct table_entry *entry = NULL; (entry = table_next(more, entry));)
-		if (!saved_add(saved, &table_insert(sum, entry->key, entry->subkey)->number,
-			       entry->number, err))
+	vec_each (pair, more)
+		if (!saved_add(saved, &table_insert(sum, pair->from, pair->to)->number, pair->count,
+			       err))
 			return false;
 	return true;
 }
 
 static bool add_binary(const struct saved *saved, struct binary_profile *sum,
-		       struct binary_profile *more, struct error *err)
+		       const struct binary_profile *more, struct error *err)
 {
 	struct error conflict;
-	if (!convert_lists(more, segments_to_address))
-		return saved_fault(saved, err, "some offsets of %s lie in none of its segments",
-				   sum->path);
-	if (!add_segments(sum, &more->segments, &conflict))
-		return saved_fault(saved, err, "%s", conflict.message);
-	return add_table(saved, &sum->ranges, &more->ranges, err) &&
-	       add_table(saved, &sum->branches, &more->branches, err);
+	struct lists lists = converted(more, segments_to_address);
+	bool ok = (lists.whole ||
+		   saved_fault(saved, err, "some offsets of %s lie in none of its segments",
+			       sum->path)) &&
+		  (add_segments(sum, &more->segments, &conflict) ||
+		   saved_fault(saved, err, "%s", conflict.message)) &&
+		  add_pairs(saved, &sum->ranges, &lists.ranges, err) &&
+		  add_pairs(saved, &sum->branches, &lists.branches, err);
+	free_lists(&lists);
+	return ok;
 }
 
 static bool read_binary(struct branch_profile *profile, struct saved *saved, const char *line,
@@ -281,18 +297,20 @@ static bool write_binary(struct branch_profile *profile, struct binary_profile *
 			 struct error *err)
 {
 	struct text *out = &profile->job->out;
-	if (!convert_lists(binary, segments_to_offset)) {
-		if (!profile->from_trace)
-			return fail(err,
-				    "no profile was written: one with no segment comments has "
-				    "addresses that %s does not: export that one again",
-				    binary->path);
+	struct lists lists = converted(binary, segments_to_offset);
+	if (!lists.whole && !profile->from_trace) {
+		free_lists(&lists);
+		return fail(err,
+			    "no profile was written: one with no segment comments has "
+			    "addresses that %s does not: export that one again",
+			    binary->path);
+	}
+	if (!lists.whole)
 		notes_add(profile->job->notes, "code that ran outside the file of %s is left out",
 			  binary->path);
-	}
-	write_list(out, &binary->ranges, RANGE_MARK, true);
+	write_list(out, lists.ranges, RANGE_MARK, true);
 	text_string(out, "0\n");
-	write_list(out, &binary->branches, BRANCH_MARK, false);
+	write_list(out, lists.branches, BRANCH_MARK, false);
 	if (segments_shift(&binary->segments))
 		vec_each (segment, &binary->segments.list)
 			text_printf(out,
@@ -371,8 +389,8 @@ static bool llvm_finish(void *context, struct error *err)
 	struct branch_profile *profile = context;
 	const struct binary_profile *binary = branch_profile_settle_one(profile, "llvm", err);
 	if (binary) {
-		write_list(&profile->job->out, &binary->ranges, RANGE_MARK, true);
-		write_list(&profile->job->out, &binary->branches, BRANCH_MARK, true);
+		write_list(&profile->job->out, pairs_of(&binary->ranges), RANGE_MARK, true);
+		write_list(&profile->job->out, pairs_of(&binary->branches), BRANCH_MARK, true);
 	}
 	return binary;
 }
