@@ -60,6 +60,18 @@ class Exceptions(support.TestCase):
                 with self.subTest(model=model, with_return_packets=says_so):
                     self.check(model, vectors, interrupts)
 
+    def test_a_return_into_a_new_task_starts_a_stack_of_its_own(self):
+        [vector] = self.build(RETURNS[:1])
+        for model in MODELS:
+            with self.subTest(model):
+                tracer = Tracer(model, self.at["main"]).block(1).block(1)
+                tracer.interrupt(self.at["work"] + 4, vector).indirect(2, self.at["leaf"])
+                tracer.indirect(1, self.at["main"])
+                done = etmdecode("export", "--format=folded", tracer.snapshot(self.folder()),
+                                 "--image", self.binary.path)
+                self.assertCountEqual(lines(done.stdout),
+                                      ["main 1", "main;work 1", "main;work;handler0 2", "leaf 1"])
+
     def test_other_branches_to_the_same_place_are_no_exception_returns(self):
         vectors = self.build(NO_RETURNS)
 

@@ -36,6 +36,7 @@ struct callstacks {
 
 	struct call_sink *tail_calls;  /* or NULL */
 	struct inline_frames *inlines; /* or NULL */
+	bool threads_are_cores, threads_are_traced_alone;
 	bool timed;
 	struct off_cpu off_cpu;
 	void (*on_switch)(void *context, const struct call_thread *, const struct call_switch *);
@@ -57,6 +58,9 @@ struct callstacks *callstacks_open(struct call_sink *sink, const struct session 
 	struct callstacks *stacks =
 	    callstacks_new(sink, session->filter, (struct fault_finder){session->history, decoder},
 			   session->notes);
+	stacks->threads_are_cores = session->recording->arm_snapshot;
+	stacks->threads_are_traced_alone =
+	    !stacks->threads_are_cores && !session->recording->cpu_wide;
 	stacks->timed = decoder_has_trace_time(decoder);
 	if (stacks->timed)
 		off_cpu_load(&stacks->off_cpu, session->recording);
@@ -126,7 +130,9 @@ static struct tracked_thread *find_or_add_thread(struct callstacks *stacks, cons
 						     .index = (uint32_t)stacks->all.count},
 					  .sink = stacks->sink,
 					  .notes = stacks->notes,
-					  .functions = &stacks->functions};
+					  .functions = &stacks->functions,
+					  .is_traced_alone = stacks->threads_are_traced_alone,
+					  .is_core = stacks->threads_are_cores};
 		tracked->stack.thread.from = &tracked->stack.departure.last;
 		vec_push(&stacks->all, tracked);
 	}
@@ -168,7 +174,11 @@ static struct tracked_thread *switch_to_thread(struct callstacks *stacks, const 
 	if (stack->thread.thread_state->space != run->thread_state->space)
 		clear(tracked, CALL_CUT);
 	/* The CPU that it left reports the gap only when it next traces something. */
-	if (tracked->stream != run->stream && stack->frames.count && stack->departure.interrupted)
+	bool left_in_exception = tracked->stream != run->stream && stack->departure.interrupted;
+	/* Where a CPU's trace starts, the thread may have run untraced since it was last seen. */
+	bool trace_starts = tracked != previous && (!previous || !previous->stack.frames.count ||
+						    previous->stack.departure.gap);
+	if (stack->frames.count && (left_in_exception || trace_starts))
 		transition_pause(stack, false);
 	stack->thread.thread_state = run->thread_state;
 	stack->thread.cpu = run->cpu;
@@ -298,6 +308,8 @@ static void suspend(struct callstacks *stacks, struct tracked_thread *tracked,
 	} else if (run->end == RUN_LOSS && !run_lacks_only_code(run)) {
 		clear(tracked, CALL_LOST);
 	} else {
+		if (run->end == RUN_LOSS && run->detail == LOSS_UNDECIDED_PATCH)
+			transition_reach(stack, fault_site_of(stacks->faults, run));
 		transition_pause(stack, run->end == RUN_LOSS);
 	}
 }

@@ -36,6 +36,8 @@ struct thread_stack {
 	struct departure departure;
 	struct call first_open; /* the stack's first CALL_OPEN */
 	uint32_t revealed;      /* how many callers have been found since */
+	bool is_traced_alone;   /* the trace is turned on and off with the thread */
+	bool is_core;           /* of a snapshot, whose tasks are not told apart */
 };
 
 static inline bool call_kind_suspends(enum call_kind kind)

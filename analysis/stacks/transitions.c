@@ -134,6 +134,43 @@ static inline bool return_to_caller(struct thread_stack *stack, const struct arr
 	return true;
 }
 
+/* Linux switches threads in this function alone, and both ends of a switch are beneath it. */
+static bool is_scheduler(const struct function *function)
+{
+	return function->symbol && image_is_kernel(function->image) &&
+	       !strcmp(image_symbol_name(function->image, function->symbol), "__schedule");
+}
+
+/*
+ * A thread's own trace is turned off and on again some calls below the scheduler. The frames down
+ * to that one stay; those between it and the arrival show only as they are returned to.
+ */
+static bool resume_below_scheduler(struct thread_stack *stack, const struct arrival *to)
+{
+	if (!stack->is_traced_alone || stack->departure.unreadable || is_scheduler(to->function))
+		return false;
+	size_t count = stack->frames.count;
+	while (count && !is_scheduler(stack->frames.items[count - 1].call.function))
+		count--;
+	if (count) {
+		thread_stack_pop_to(stack, count, CALL_CUT);
+		thread_stack_push(stack, to, CALL_OPEN, NOWHERE);
+	}
+	return count;
+}
+
+static bool return_towards_scheduler(struct thread_stack *stack, const struct arrival *to)
+{
+	const struct stack_frame *top = thread_stack_top(stack);
+	if (top->origin != CALL_OPEN || stack->frames.count == 1 ||
+	    !is_scheduler(top[-1].call.function))
+		return false;
+	thread_stack_pop(stack, CALL_RETURNED);
+	if (!is_scheduler(to->function))
+		thread_stack_push(stack, to, CALL_OPEN, NOWHERE);
+	return true;
+}
+
 /* A return to somewhere other than after the last call. */
 static void return_elsewhere(struct thread_stack *stack, const struct arrival *to)
 {
@@ -143,7 +180,7 @@ static void return_elsewhere(struct thread_stack *stack, const struct arrival *t
 	if (top->origin == CALL_SIGNAL && !unwinding) {
 		top->handler_returned = true;
 		stay_or_jump(stack, to);
-	} else if (unwind(stack, to)) {
+	} else if (return_towards_scheduler(stack, to) || unwind(stack, to)) {
 		return;
 	} else if (kernel_entry_index(stack)) {
 		thread_stack_pop_to(stack, kernel_entry_index(stack) + 1, CALL_UNWOUND);
@@ -236,7 +273,7 @@ static void cross_gap(struct thread_stack *stack, const struct range *last,
 		return;
 	if (!top->image && may_be_function_start(to))
 		thread_stack_push(stack, to, CALL_PLAIN, NOWHERE);
-	else if (top == to->function || unwind(stack, to))
+	else if (resume_below_scheduler(stack, to) || top == to->function || unwind(stack, to))
 		return;
 	else if (!top->image && stack->frames.count == 1)
 		thread_stack_reveal(stack, to, CALL_RETURNED);
@@ -280,6 +317,12 @@ static bool is_sigreturn(const struct thread_stack *stack)
 		   : returns(&from->last) && (from->unreadable || !from->interrupted);
 }
 
+static bool is_firmware(const struct thread_stack *stack)
+{
+	const struct block *block = stack->departure.last.block;
+	return stack->is_core && block && block->isa != ISA_A64;
+}
+
 /*
  * The thread goes on after an exception, an exception return (ERET) or a gap. First a handler that
  * has returned is popped, which restores the departure that it interrupted. Then the first case
@@ -293,6 +336,7 @@ static bool is_sigreturn(const struct thread_stack *stack)
  *   gap, or unreadable code     anywhere                   untraced code ran             cross_gap
  *   exception, no loss since    the top's return address   filtered code returned        pop
  *   exception, no loss since    a function's start         a signal handler              push
+ *   the same, in firmware       a function's start         a new task                    restart
  *   exception, no loss since    within the top function    a handler moved the PC        unchanged
  *   exception                   anywhere else              unknown                       restart
  */
@@ -317,10 +361,13 @@ static void resume(struct thread_stack *stack, const struct arrival *to, uint32_
 		cross_gap(stack, &from->last, to);
 	else if (no_loss && !is_function_start(to) && return_to_caller(stack, to))
 		return; /* from code that is filtered out, and was interrupted at once */
+	else if (no_loss && is_function_start(to) && is_firmware(stack))
+		thread_stack_restart(stack, to, CALL_UNWOUND);
 	else if (no_loss && may_be_function_start(to))
 		thread_stack_push(stack, to, CALL_SIGNAL, from->place);
 	else if (!no_loss || thread_stack_top(stack)->call.function != to->function)
-		thread_stack_restart(stack, to, CALL_LOST);
+		thread_stack_restart(stack, to,
+				     no_loss && is_firmware(stack) ? CALL_UNWOUND : CALL_LOST);
 }
 
 void transition_arrive(struct thread_stack *stack, const struct arrival *to, uint32_t losses)
@@ -439,6 +486,15 @@ void transition_interrupt(struct thread_stack *stack, struct fault_site site)
 	from->interrupted = true;
 	from->resume = site.at.address;
 	from->place = range_taken(&from->last) ? range_last(&from->last) : after(&from->last);
+	complete_branch(stack, site);
+}
+
+void transition_reach(struct thread_stack *stack, struct fault_site site)
+{
+	struct departure *from = &stack->departure;
+	if (from->interrupted || from->gap)
+		return;
+	from->resume = site.at.address;
 	complete_branch(stack, site);
 }
 

@@ -10,6 +10,9 @@ void transition_arrive(struct thread_stack *, const struct arrival *, uint32_t l
 /* The thread took an exception that returns to this site. */
 void transition_interrupt(struct thread_stack *, struct fault_site);
 
+/* The thread came to this site, of which nothing is shown to have run. */
+void transition_reach(struct thread_stack *, struct fault_site);
+
 /* Tracing of the thread stopped. `unreadable`: because its code could not be read. */
 void transition_pause(struct thread_stack *, bool unreadable);
 
