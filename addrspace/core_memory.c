@@ -1,5 +1,6 @@
 #include "addrspace/core_memory.h"
 
+#include "base/elf_segment.h"
 #include "binaries/image_internal.h"
 
 struct layers {
@@ -39,10 +40,13 @@ static bool add_segments(struct memory *memory, const struct given_image *given,
 	vec_each (extent, &image->layout.list)
 		lowest = MIN(lowest, extent->address);
 	uint64_t slide = given->has_address ? given->address - lowest : 0;
-	vec_each (extent, &image->layout.list)
-		vec_push(
-		    &memory->segments.all,
-		    mapping_of(image, extent->offset, extent->address + slide, extent->bytes.size));
+	vec_each (extent, &image->layout.list) {
+		size_t size = extent->bytes.size;
+		uint64_t padding = elf_segment_padding(image->file->elf, extent->offset, size);
+		vec_push(&memory->segments.all,
+			 mapping_of(image, extent->offset + padding,
+				    extent->address + padding + slide, size - padding));
+	}
 	return true;
 }
 

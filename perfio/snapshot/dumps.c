@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/elf_segment.h"
 #include "perfio/snapshot/reader.h"
 
 enum {
@@ -56,7 +57,8 @@ static struct bytes part_of(struct reader *reader, const struct ini_section *sec
 /* An ELF file's loadable segments that have contents. */
 struct segments {
 	VEC(GElf_Phdr) list;
-	bool moves; /* it is position-independent */
+	VEC(uint64_t) paddings; /* of each */
+	bool moves;             /* it is position-independent */
 };
 
 /* None if it is no whole ELF file, as when memory was dumped from a loaded library's start. */
@@ -76,6 +78,8 @@ static struct segments segments_of(struct bytes file)
 		whole = segment.p_offset <= file.size &&
 			segment.p_filesz <= file.size - segment.p_offset;
 		vec_push(&segments.list, segment);
+		vec_push(&segments.paddings,
+			 elf_segment_padding(elf, segment.p_offset, segment.p_filesz));
 	}
 	segments.moves = whole && header.e_type == ET_DYN;
 	segments.list.count *= whole;
@@ -121,12 +125,15 @@ static bool add_segments(struct reader *reader, const struct ini_section *sectio
 	for (size_t i = 0; is_elf && i < segments.list.count; i++) {
 		const GElf_Phdr *segment = &segments.list.items[i];
 		struct snapshot_dump dump = file;
-		dump.address = segment->p_vaddr + slide;
-		dump.file_offset = segment->p_offset;
-		dump.bytes = (struct bytes){file.bytes.data + segment->p_offset, segment->p_filesz};
+		uint64_t padding = segments.paddings.items[i];
+		dump.address = segment->p_vaddr + padding + slide;
+		dump.file_offset = segment->p_offset + padding;
+		dump.bytes =
+		    (struct bytes){file.bytes.data + dump.file_offset, segment->p_filesz - padding};
 		add_dump(reader, section, dump);
 	}
 	vec_free(&segments.list);
+	vec_free(&segments.paddings);
 	return is_elf;
 }
 
