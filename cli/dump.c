@@ -221,10 +221,14 @@ static enum status dump_input(struct settings *settings, const char *path)
 	const struct session_options *options = &settings->session;
 	struct session session = {
 	    .options = &settings->session, .name = path, .notes = notes_new()};
+	/* An ID that is asked for is a core's, even where its syncs leave that in doubt. */
+	struct selection chosen = options->selection;
+	chosen.has_trace_id = settings->trace_ids.count == 1;
+	if (chosen.has_trace_id)
+		chosen.trace_id = (uint8_t)settings->trace_ids.items->first;
 	settings->dump.recording = session.recording =
 	    bare_options_given(&options->bare)
-		? bare_load_file(path, &options->bare, &options->selection, NULL, session.notes,
-				 &err)
+		? bare_load_file(path, &options->bare, &chosen, NULL, session.notes, &err)
 		: recording_load_listing(path, &list, session.notes, &err);
 	if (session.recording && bare_options_given(&options->bare))
 		bare_note_settings(&session);

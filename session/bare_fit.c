@@ -5,7 +5,8 @@
 #include "session/session.h"
 
 enum {
-	SAMPLE_SIZE = 12 << 10, /* a few sync periods */
+	SHORT_SAMPLE = 12 << 10, /* a few sync periods */
+	LONG_SAMPLE = 256 << 10, /* for a setting that the start of the trace does not show */
 	FIT_RATIO = 50, /* settings fit if so many bytes decode for each that is contradicted */
 };
 
@@ -155,15 +156,33 @@ static void note_settings(const struct session *session, const char *words, enum
 	text_free(&options);
 }
 
+/* Code that is missing says nothing against settings under which the rest decodes. */
+static bool is_uncontradicted(const struct fit *fit)
+{
+	return fit->decoded > fit->lost && !fit->contradicted;
+}
+
+/* Such settings can make the wrong code seem to fit: atoms go uncommitted, or count as cycles. */
+static bool hides_atoms(const struct trace_unit *unit, const struct trace_unit *usual)
+{
+	return (unit_speculates(unit) && !unit_speculates(usual)) ||
+	       (unit->etmcr & ~usual->etmcr & ETMCR_CYCLE_ACCURATE);
+}
+
 static struct fit fit_unit(const struct trials *trials, enum framing framing,
 			   struct trace_unit unit)
 {
 	const struct bare_options *options = &trials->session->options->bare;
 	struct fit first = try_unit(trials, unit);
-	/* Code that is missing says nothing against settings under which the rest decodes. */
-	if (first.decoded > first.lost && !first.contradicted)
+	if (is_uncontradicted(&first))
 		return first;
 	struct fit best = search_from(trials, first, options);
+	if (first.contradicted > first.malformed && hides_atoms(&best.unit, &first.unit))
+		notes_add(
+		    trials->session->notes,
+		    "the code fits the trace only if the unit speculates or counts cycles: if it "
+		    "does neither, the ELF file is of another build, and --registers will show "
+		    "where");
 	if (bare_options_given(options) && !is_perfect(&best)) {
 		struct fit unbound = search_from(trials, best, &(struct bare_options){0});
 		if (is_better(&unbound, &best))
@@ -187,7 +206,7 @@ bool bare_fit(struct session *session, struct error *err)
 	struct text *samples = memory_zeroed(count, sizeof *samples);
 	for (size_t i = 0; i < count; i++)
 		if (!selection->has_trace_id || recording->units[i].trace_id == selection->trace_id)
-			bare_sample(aux_span, lead, recording->units[i].trace_id, SAMPLE_SIZE,
+			bare_sample(aux_span, lead, recording->units[i].trace_id, LONG_SAMPLE,
 				    &samples[i]);
 
 	struct trials trials = {session, pool_new(1), notes_new()};
@@ -195,8 +214,14 @@ bool bare_fit(struct session *session, struct error *err)
 	for (size_t i = 0; i < count; i++) {
 		struct fit fit = {.unit = recording->units[i]};
 		struct bytes sample = {(const uint8_t *)samples[i].data, samples[i].size};
-		if (sample.size && bare_set_bytes(recording, sample, FRAMING_RAW, err))
+		struct bytes start = {sample.data, MIN(sample.size, SHORT_SAMPLE)};
+		if (start.size && bare_set_bytes(recording, start, FRAMING_RAW, err))
 			fit = fit_unit(&trials, framing, fit.unit);
+		if (sample.size > start.size && is_uncontradicted(&fit) &&
+		    bare_set_bytes(recording, sample, FRAMING_RAW, err)) {
+			struct fit longer = fit_unit(&trials, framing, fit.unit);
+			fit = fits_code(&longer) ? longer : fit;
+		}
 		if (!snapshot->sources.items[i].doubtful || fits_code(&fit))
 			vec_push(&kept, fit.unit);
 		text_free(&samples[i]);

@@ -87,6 +87,14 @@ class A64Trace(Case):
         self.check(self.trace("atoms E; source-address leaf+4; address .Lback; atoms E", ete=True),
                    self.elf, "--protocol=ete")
 
+    def test_so_is_one_that_only_later_trace_shows(self):
+        program = Program("idle: cbnz x0, idle\n" + A64)
+        idle = "start idle" + "; atoms EEEEEEEEEEEEEEEEEEEEEEEE" * 14000 + "; atoms N"
+        trace = program.trace(Unit.of(Options(return_stack=True), 0), idle + "; atoms EEE" * 900)
+        self.assertGreater(len(trace), 14000)
+        ran, said = decode(self.saved(trace), "--image", program.elf.path, "--strict")
+        self.assertEqual(ran[24 * 14000 + 1:], TURN * 900, said)
+
     def test_options_that_do_not_fit_are_kept_and_the_right_ones_named(self):
         path = self.saved(self.trace("atoms EEE", return_stack=True))
         ran, said = decode(path, "--image", self.elf, "--registers", "trcconfigr=1")
@@ -145,6 +153,8 @@ class AArch32Trace(Case):
         self.assertEqual(ran, TURN * TURNS * 2)
         self.assertEqual(re.findall(r"--trace-id=(\w+)", said), ["0x2", "0x3"])
         self.assertNotIn("[source_buffers]", said)
+        listed = etmdecode("dump", path, "--protocol=etmv3", "--trace-id=2").stdout
+        self.assertGreater(len(lines(listed)), TURNS)
 
     def test_each_core_has_its_own_protocol(self):
         path = self.saved(format_frames([(n, turns(model).trace())
@@ -191,6 +201,17 @@ class ElfAsDump(support.TestCase):
                 ran, said = self.decode(binary, address, start, length=len(binary.text))
                 self.assertEqual(ran, TURN)
                 self.assertRegex(said, f"is an ELF file, so its segments are loaded .*{words}")
+
+    def test_its_headers_do_not_cover_a_program_below_it(self):
+        boot, app = aarch32_firmware(), aarch32.assemble("nop", ADDRESS + 0x800)
+        tracer = turns("ETM3.5")
+        buffer = self.folder() / "trace.bin"
+        buffer.write_bytes(tracer.trace())
+        dumps = [{"file": binary.path, "address": "0"} for binary in (app, boot)]
+        for inputs in ([buffer, "--image", boot.path, "--image", app.path],
+                       [tracer.snapshot(self.folder(), dumps=dumps)]):
+            with self.subTest(inputs):
+                self.assertEqual(decode(*inputs, "--strict")[0], TURN * TURNS)
 
     def test_a_dump_that_already_finds_the_code_is_left_as_it_is(self):
         binary = aarch32_firmware()

@@ -47,7 +47,7 @@ bool container_check_magic(const char *name, struct bytes start, struct error *e
 	return bytes_start_with(start, FORMAT_MAGIC) ||
 	       fail(err,
 		    "%s is not a perf.data file: if it is a bare trace buffer, pass --image ELF, "
-		    "or --framing to dump it",
+		    "or --framing to dump it; such a buffer cannot come from a pipe",
 		    name);
 }
 
