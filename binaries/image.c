@@ -135,6 +135,17 @@ uint64_t image_elf_address(struct image *image, uint64_t offset)
 	return extent ? extent->address + (offset - extent->offset) : offset;
 }
 
+bool image_has_own_address(struct image *image, uint64_t offset)
+{
+	const struct image *whole = image_with_file(original(image));
+	if (!whole->file || whole->file->header.e_type != ET_REL || !whole->layout.list.count)
+		return true;
+	const struct extent *extent = extents_at(&whole->layout, offset);
+	struct elf_section section;
+	return extent && objfile_section_at(whole->file, extent->section, &section) &&
+	       !strcmp(objfile_section_name(whole->file, &section), ".text");
+}
+
 static struct objfile *find_debug_file(const struct image *image, const char *section)
 {
 	return search_debug_file(&image->context->options, image->path, image->file, section);

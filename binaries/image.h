@@ -47,6 +47,12 @@ struct bytes image_code(struct image *, uint64_t offset);
 /* The address that the ELF file itself gives to an offset; the offset if there is no file. */
 uint64_t image_elf_address(struct image *, uint64_t offset);
 
+/*
+ * Whether that address stands for nothing else. Each section of a module counts from 0, so only its
+ * .text does; its veneers are in no file.
+ */
+bool image_has_own_address(struct image *, uint64_t offset);
+
 /* The symbol that covers the offset, or NULL. */
 const struct symbol *image_symbol(struct image *, uint64_t offset);
 

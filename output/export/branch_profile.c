@@ -105,9 +105,17 @@ static struct binary_profile *binary_of(struct filling *filling, struct image *i
 	return slot->binary;
 }
 
+/* NULL for code that is outside every binary that is wanted. */
+static struct binary_profile *binary_at(struct filling *filling, struct image *image,
+					uint64_t offset)
+{
+	struct binary_profile *binary = binary_of(filling, image);
+	return binary && image_has_own_address(image, offset) ? binary : NULL;
+}
+
 static void add_fallthrough(void *filling, const struct fallthrough *fallthrough)
 {
-	struct binary_profile *binary = binary_of(filling, fallthrough->image);
+	struct binary_profile *binary = binary_at(filling, fallthrough->image, fallthrough->first);
 	if (!binary)
 		return;
 	uint64_t first = image_elf_address(fallthrough->image, fallthrough->first);
@@ -117,9 +125,9 @@ static void add_fallthrough(void *filling, const struct fallthrough *fallthrough
 
 static void add_branch(void *filling, const struct taken_branch *branch)
 {
-	struct binary_profile *source = binary_of(filling, branch->image);
+	struct binary_profile *source = binary_at(filling, branch->image, branch->from);
 	struct binary_profile *target =
-	    branch->target_image ? binary_of(filling, branch->target_image) : NULL;
+	    branch->target_image ? binary_at(filling, branch->target_image, branch->to) : NULL;
 	uint64_t from = source ? image_elf_address(branch->image, branch->from) : 0;
 	uint64_t to = target ? image_elf_address(branch->target_image, branch->to) : 0;
 	if (source)
