@@ -96,13 +96,14 @@ static void on_switch(struct replay *replay, const struct event *event)
 
 /*
  * perf names the command that it starts "perf-exec", and starts the trace within its exec. Only
- * a few kernel instructions run under that name, and only times can tell them from the rest.
+ * a few kernel instructions run under that name, and only times can tell them from the rest. Trace
+ * of whole CPUs starts earlier, and holds user code of that name too.
  */
 static bool is_placeholder(const struct recording *recording, const struct event *comm)
 {
 	const struct evsel *trace = recording->trace_evsel;
-	return trace && (trace->exclude_kernel || !recording->timed) && !comm->time &&
-	       !comm->comm.exec && !strcmp(comm->comm.name, "perf-exec");
+	return trace && !recording->cpu_wide && (trace->exclude_kernel || !recording->timed) &&
+	       !comm->time && !comm->comm.exec && !strcmp(comm->comm.name, "perf-exec");
 }
 
 static void on_comm(struct replay *replay, const struct event *event)

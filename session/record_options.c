@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "perfio/features.h"
 #include "perfio/format.h"
 
 /* Only root sees the kernel's address, and the maps of others' processes, such as the first. */
@@ -31,6 +32,14 @@ bool recorded_with_kcore(const struct recording *recording)
 	bool found = !access(text_terminated(&path), F_OK);
 	text_free(&path);
 	return found;
+}
+
+bool recorded_with_absent_kcore(const struct recording *recording)
+{
+	vec_each (word, &recording_features(recording)->command_line)
+		if (!strcmp(*word, "--kcore"))
+			return !recorded_with_kcore(recording);
+	return false;
 }
 
 static bool any_event_has(const struct recording *recording, uint64_t flag)

@@ -61,7 +61,7 @@ static const struct loss_row {
 	 {.perf = "supply the very code that ran; for a kernel, record with --kcore",
 	  .followed = recorded_with_kcore,
 	  .instead = "supply the very code that ran; for a kernel, pass --vmlinux FILE too, which "
-		     "lists what it patches",
+		     "lists what it patches: without it, some instructions shown may not have run",
 	  .simpleperf =
 	      "supply the very code that ran; simpleperf does not save what a kernel has patched",
 	  .snapshot = "supply the very build that ran, and check its address",
@@ -151,7 +151,10 @@ static const struct wording remedies[CAUSE_COUNT] = {
 		       .simpleperf = "pass --symdir DIR with the file that ran"},
     [CAUSE_ANONYMOUS_CODE] = {.perf = "have the JIT compiler write a jit-PID.dump"},
     [CAUSE_NO_KERNEL] = {.perf = "pass --vmlinux FILE, or record with --kcore",
-			 .simpleperf = "pass --symdir DIR with its vmlinux"},
+			 .simpleperf = "pass --symdir DIR with its vmlinux",
+			 .followed = recorded_with_absent_kcore,
+			 .instead =
+			     "pass the folder that holds data and kcore_dir, or --vmlinux FILE"},
     [CAUSE_WRONG_VMLINUX] = {.perf = "pass the one that ran"},
     [CAUSE_STRIPPED_VMLINUX] = {.perf = "pass a --vmlinux that is not stripped"},
     [CAUSE_KERNEL_ADDRESS_UNKNOWN] = {.perf = "pass --kallsyms FILE from the same boot"},
@@ -162,7 +165,9 @@ static const struct wording remedies[CAUSE_COUNT] = {
 	{.perf = "start to record once it exists, with --kcore",
 	 .simpleperf = "simpleperf does not save such code, so leave it out with --addr-filter"},
     [CAUSE_NO_MODULE] = {.perf = "pass --symfs DIR with its .ko file, or record with --kcore",
-			 .simpleperf = "pass --symdir DIR with its .ko file"},
+			 .simpleperf = "pass --symdir DIR with its .ko file",
+			 .followed = recorded_with_absent_kcore,
+			 .instead = "pass the folder that holds data and kcore_dir"},
     [CAUSE_MODULE_LAYOUT_UNKNOWN] =
 	{.perf = "pass --kallsyms FILE from the same boot, or record with --kcore",
 	 .simpleperf = "pass --kallsyms FILE from the same boot"},
@@ -235,8 +240,8 @@ static void add_image(const struct recording *recording, struct image *image, st
 }
 
 static const char unknown_kernel_code_remedy[] =
-    "no record shows a module that is loaded after perf starts, so load it first; otherwise "
-    "record with --kcore and pass --vmlinux FILE";
+    "for the KPTI trampoline, pass --vmlinux FILE; no record shows a module that is loaded after "
+    "perf starts, so load it first; otherwise record with --kcore";
 
 /* Whether it was in the kernel's half of the addresses, but in no code that the kernel had listed.
  */

@@ -140,5 +140,52 @@ class Kernel72(Shared, unittest.TestCase, release="7.2", kernel=True):
     pass
 
 
+@support.needs_shared
+class Answers(unittest.TestCase):
+    """What the commands make of those recordings, beyond the instructions."""
+    release_only = True
+
+    def output(self, name, *command):
+        release, _, scenario = name.partition("/")
+        recording = check.Recording.load(support.shared_board(release) / scenario)
+        return support.etmdecode(*command, *recording.inputs()).stdout
+
+    def test_no_stack_is_lost_at_an_undecided_site_or_when_the_thread_sleeps(self):
+        for name in "6.12/kernel", "7.2/kernel", "6.12/kernel-patched", "7.2/kernel-patched":
+            with self.subTest(name):
+                self.assertEqual(self.output(name, "calls").count("trace lost"), 0)
+                stacks = self.output(name, "export", "--format=folded")
+                self.assertEqual(stacks.count("ret_to_user;el0t_64_sync"), 0)
+                self.assertRegex(stacks, "el0t_64_sync;.*;__schedule;__perf_event_task_sched_in ")
+
+    def test_a_thread_that_ran_untraced_does_not_go_on_under_its_old_frames(self):
+        stacks = self.output("6.12/kernel-wide", "export", "--format=folded")
+        self.assertIn("perf_ioctl", stacks)
+        self.assertEqual(stacks.count("sched_setaffinity;perf_ioctl"), 0)
+
+    def test_an_undecided_site_is_not_called_missing_code(self):
+        said = self.output("7.2/kernel", "script", "--itrace=e")
+        self.assertIn("fits either", said)
+        self.assertEqual(said.count("no copy"), 0)
+
+    def test_a_module_is_profiled_by_its_text_alone(self):
+        """Its veneers are at 0x48 and 0xc0 of their section. Nothing ran there in .text."""
+        for name in "6.12/kernel", "6.12/kernel-kcore":
+            with self.subTest(name):
+                printed = self.output(name, "export", "--format=autofdo", "--binary=[ext4]")
+                self.assertIn("\n122f8-", printed)  # ext4_file_mmap
+                self.assertNotRegex(printed, r"(?m)^(48|c0|ffff\w+)-")
+
+    def test_a_data_file_that_left_its_kcore_behind_is_not_told_to_record_one(self):
+        said = support.etmdecode("info", support.shared_board("6.12") /
+                                 "kernel-kcore/perf.data/data").stdout
+        self.assertIn("was not found: pass the folder that holds data and kcore_dir", said)
+
+    def test_the_code_of_perf_is_not_named_for_the_command_that_it_starts(self):
+        printed = self.output("6.12/system-wide", "script", "-F", "comm,ip,dso")
+        self.assertEqual({line.split()[0] for line in printed.splitlines() if "bin/perf" in line},
+                         {"perf", "perf-exec"})
+
+
 if __name__ == "__main__":
     unittest.main()
