@@ -2,12 +2,12 @@
 from dataclasses import dataclass, replace
 
 from . import board, tools
-from .comparison import TOLERANCE
 from .measure import Command, inspect, median_seconds, run
 from .profiles import HEAP_MIB
 from .table import Row, mebibytes, milliseconds, times
 
 TWO_CORES = 1.7  # times as fast as one
+TOLERANCE = 0.05  # perf misses some of a kernel's instructions, and prints others that did not run
 
 
 @dataclass
