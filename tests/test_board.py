@@ -157,7 +157,7 @@ class Answers(unittest.TestCase):
                 stacks = self.output(name, "export", "--format=folded")
                 self.assertEqual(stacks.count("ret_to_user;el0t_64_sync"), 0)
                 if name != "7.2/kernel":  # in which nothing sleeps
-                    self.assertRegex(stacks, "el0t_64_sync;.*;__schedule;perf_event_sched_in ")
+                    self.assertRegex(stacks, "el0t_64_sync;.*;__schedule;etm4_enable_hw ")
 
     def test_a_thread_that_ran_untraced_does_not_go_on_under_its_old_frames(self):
         stacks = self.output("6.12/kernel-wide", "export", "--format=folded")
