@@ -14,12 +14,12 @@ static enum address_kind kind_at_end(const struct address_finder *finder, const 
 		return ADDRESS_NONE;
 	if (finder->after_exception && run->end != RUN_EXCEPTION)
 		return ADDRESS_EXCEPTION_TARGET;
+	if (is_loss && run->detail == LOSS_UNDECIDED_PATCH)
+		return ADDRESS_NONE; /* the code is at hand */
 	/* The line of a loss has its address, but no name for it. */
 	if (is_loss)
-		return run->detail != LOSS_UNDECIDED_PATCH && at->image &&
-			       image_symbol(at->image, at->offset)
-			   ? ADDRESS_NO_CODE
-			   : ADDRESS_NONE;
+		return at->image && image_symbol(at->image, at->offset) ? ADDRESS_NO_CODE
+									: ADDRESS_NONE;
 	/* A system call that is the last instruction of its file returns just past the code. */
 	bool has_code = has_code_at(at, 0) || (run->end == RUN_EXCEPTION && has_code_at(at, 1));
 	return has_code || run->address == EXCEPTION_TAIL_CHAIN ? ADDRESS_NONE : ADDRESS_NO_CODE;
