@@ -2,12 +2,13 @@
 from dataclasses import dataclass, replace
 
 from . import board, tools
+from .comparison import TOLERANCE
 from .measure import Command, inspect, median_seconds, run
 from .profiles import HEAP_MIB
 from .table import Row, mebibytes, milliseconds, times
 
 TWO_CORES = 1.7  # times as fast as one
-TOLERANCE = 0.05  # perf misses some of a kernel's instructions, and prints others that did not run
+KERNEL_TOLERANCE = 0.05  # perf misses some of its instructions, and prints others that did not run
 
 
 @dataclass
@@ -64,7 +65,8 @@ output go to /dev/null, and counts only perf's user time; `pipe` has both wall t
         ours = tools.etmdecode(self.arguments, source)
         our_run = inspect(ours)
         perf_run = run(replace(board.perf(self.arguments, source), into_pipe=True))
-        tools.require_alike("lines, against perf", our_run.lines, perf_run.lines, TOLERANCE)
+        tools.require_alike("lines, against perf", our_run.lines, perf_run.lines,
+                            KERNEL_TOLERANCE if self.workload == "kernel" else TOLERANCE)
         own, (piped,) = pace(self.workload, ours, our_run.heap, replace(ours, into_pipe=True))
         ratio = perf_run.user_seconds / own.seconds
         return Row({
