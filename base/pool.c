@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "base/host.h"
 #include "base/memory.h"
@@ -11,6 +12,7 @@
 enum {
 	MOST_THREADS = 256,
 	STACK_SIZE = 2 << 20, /* demanglers recurse; the default of 8 MiB trips ulimit -v */
+	SPACE_PER_THREAD = 32 << 20, /* under ulimit -v; its stack and caches take a third of it */
 };
 
 struct queue {
@@ -117,10 +119,18 @@ static unsigned usable_cores(void)
 	return sched_getaffinity(0, sizeof cores, &cores) ? 1 : (unsigned)CPU_COUNT(&cores);
 }
 
+/* Threads that start until one fails would leave no room for the work itself. */
+static unsigned most_threads(void)
+{
+	struct rlimit space;
+	if (getrlimit(RLIMIT_AS, &space))
+		return MOST_THREADS;
+	return (unsigned)MIN(MAX(space.rlim_cur / SPACE_PER_THREAD, 1), MOST_THREADS);
+}
+
 struct pool *pool_new(unsigned threads)
 {
-	threads = threads ? threads : usable_cores();
-	threads = MIN(threads, MOST_THREADS);
+	threads = MIN(threads ? threads : usable_cores(), most_threads());
 	struct pool *pool = memory_zeroed(1, sizeof *pool + threads * sizeof(struct worker));
 	spin_lock_init(&pool->lock);
 	pthread_cond_init(&pool->work_came, NULL);
