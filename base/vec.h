@@ -3,6 +3,7 @@
 #define BASE_VEC_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -28,6 +29,19 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 	     vec_grown((vec)->items, &(vec)->capacity, (vec)->count + (more), vec_item_size(vec)))
 
 #define vec_push(vec, ...) (vec_reserve(vec, 1), (vec)->items[(vec)->count++] = (__VA_ARGS__))
+
+static inline size_t vec_zeroed_up_to(void *items, size_t count, size_t wanted, size_t size)
+{
+	if (count < wanted)
+		memset((char *)items + count * size, 0, (wanted - count) * size);
+	return MAX(count, wanted);
+}
+
+/* Adds zeroed items until it has that many. */
+#define vec_extend(vec, wanted)                                                                    \
+	((vec)->items = vec_grown((vec)->items, &(vec)->capacity, wanted, vec_item_size(vec)),     \
+	 (vec)->count = vec_zeroed_up_to((vec)->items, (vec)->count, wanted, vec_item_size(vec)))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

@@ -108,10 +108,10 @@ void batch_builder_gap(struct batch_builder *builder)
 	batch_builder_timestamp_marker(builder);
 }
 
-void batch_builder_timestamp(struct batch_builder *builder, uint64_t stamp)
+/* It is the time of the open run, and of those before it that await one. */
+static void set_stamp(struct batch_builder *builder, uint64_t stamp)
 {
 	struct batch *batch = builder->batch;
-	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
 	for (size_t i = builder->first_unstamped; builder->awaiting_stamp && i < batch->runs.count;
 	     i++)
 		batch->runs.items[i].time = stamp;
@@ -119,18 +119,24 @@ void batch_builder_timestamp(struct batch_builder *builder, uint64_t stamp)
 	builder->stamp = stamp;
 }
 
+void batch_builder_timestamp(struct batch_builder *builder, uint64_t stamp)
+{
+	batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	set_stamp(builder, stamp);
+}
+
 void batch_builder_add_stamps(struct batch_builder *builder, size_t count)
 {
 	struct batch *batch = builder->batch;
 	if (!count)
 		return;
-	/* No range is after the last one yet, so it is not within the run. */
-	struct stamp last = batch->stamps.items[batch->stamps.count + count - 1];
-	bool ends_run = builder->run_start + last.ranges == batch->ranges.count;
-	batch->stamps.count += count - ends_run;
-	builder->run_stamps += (uint16_t)(count - ends_run);
-	if (ends_run)
-		batch_builder_timestamp(builder, last.value);
+	const struct stamp *added = batch->stamps.items + batch->stamps.count;
+	if (builder->awaiting_stamp)
+		set_stamp(builder, added->value);
+	size_t more = builder->stamps_kept == STAMPS_ALL ? count : !builder->run_stamps;
+	batch->stamps.count += more;
+	builder->run_stamps += (uint16_t)more;
+	*vec_last(&batch->stamps) = added[count - 1];
 }
 
 void batch_builder_timestamp_marker(struct batch_builder *builder)
@@ -212,7 +218,7 @@ static void unlist_paths(struct batch_builder *builder, size_t kept)
 	for (; batch->path_uses.count; batch->path_uses.count--) {
 		const struct path_use *use = vec_last(&batch->path_uses);
 		const struct path *path = path_at(builder->paths->store, use->path.place);
-		if (use->start + path->count <= kept)
+		if (use->start + use->path.count <= kept)
 			break;
 		path_expand(path, use->address, &batch->ranges.items[use->start]);
 	}

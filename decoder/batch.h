@@ -7,7 +7,8 @@
 
 /* A run holds about this many ranges at most, so that consumers can skip or share out runs. */
 enum {
-	BATCH_RUN_RANGES = 512
+	BATCH_RUN_RANGES = 512,
+	BATCH_LONG_RUN_RANGES = 16384,
 };
 
 /*
@@ -17,6 +18,13 @@ enum {
 struct stamp {
 	uint64_t value;
 	uint32_t ranges, instructions; /* of the run, before it */
+};
+
+/* Which of a run's timestamps the merge needs. */
+enum stamps_kept {
+	STAMPS_NONE,
+	STAMPS_LAST,
+	STAMPS_ALL,
 };
 
 /* Until the merge, a run's time is the trace's timestamp, or 0 for that of the run before. */
@@ -37,6 +45,8 @@ struct batch_builder {
 	size_t run_start;          /* the open run's first range */
 	uint32_t run_instructions; /* which the engine adds to */
 	uint16_t run_stamps;
+	enum stamps_kept stamps_kept;
+	bool makes_long_runs;
 	const struct paths *paths;
 	bool lists_paths;
 	bool skips_paths; /* their ranges are listed, and not filled in */
@@ -80,13 +90,29 @@ void batch_builder_close(struct batch_builder *, uint64_t position, uint64_t nex
 /* Ends the open run, unless it is empty and has nothing to say. */
 void batch_builder_end_run(struct batch_builder *, enum run_end, uint8_t detail, uint64_t address);
 
+static inline size_t batch_builder_run_ranges(const struct batch_builder *builder)
+{
+	return builder->makes_long_runs ? BATCH_LONG_RUN_RANGES : BATCH_RUN_RANGES;
+}
+
+static inline bool batch_builder_run_is_full(const struct batch_builder *builder)
+{
+	return builder->batch->ranges.count - builder->run_start >=
+	       batch_builder_run_ranges(builder);
+}
+
+static inline void batch_builder_limit_run(struct batch_builder *builder)
+{
+	if (batch_builder_run_is_full(builder))
+		batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+}
+
 static inline void batch_builder_add_range(struct batch_builder *builder, const struct block *block,
 					   uint64_t start, bool taken)
 {
 	vec_push(&builder->batch->ranges, (struct range){block, start | taken});
 	builder->run_instructions += block->instructions;
-	if (builder->batch->ranges.count - builder->run_start >= BATCH_RUN_RANGES)
-		batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
+	batch_builder_limit_run(builder);
 }
 
 static inline void batch_builder_confirm(struct batch_builder *builder, uint64_t position)

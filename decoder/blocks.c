@@ -78,6 +78,13 @@ static struct block *look_up(const struct index *index, struct key key)
 	return NULL;
 }
 
+void blocks_prefetch(const struct blocks *blocks, const struct window *window, uint64_t offset)
+{
+	const struct index *index = blocks->index;
+	uint64_t tag = tag_of((struct key){.offset = offset, .window = window->id});
+	__builtin_prefetch((const void *)&index->slots[tag >> (64 - index->bits)]);
+}
+
 static void fill_slot(struct index *index, uint64_t slot)
 {
 	size_t at = slot >> (64 - index->bits);

@@ -52,6 +52,9 @@ struct bytes window_code(const struct window *, uint64_t offset);
 /* The A64 block that runs from the offset to the next waypoint; NULL if there is no code. */
 struct block *blocks_find(struct blocks *, const struct window *, uint64_t offset);
 
+/* What blocks_find reads first. */
+void blocks_prefetch(const struct blocks *, const struct window *, uint64_t offset);
+
 /* NULL if the window does not hold that much code. */
 struct block *blocks_find_shaped(struct blocks *, const struct window *, uint64_t offset,
 				 struct block_shape);

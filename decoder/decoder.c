@@ -35,7 +35,6 @@ struct decoder {
 	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
 	struct run *handed; /* the last run given out: the first lane's. NULL before the first. */
 	struct run part;    /* of a run that was split at a timestamp */
-	enum run_split splitting;
 	enum decoder_outcome outcome;
 	struct error error;
 };
@@ -194,8 +193,8 @@ static bool find_split(const struct decoder *decoder, struct lane *lane)
 	if (plan->timeless)
 		return false;
 	uint64_t limit = key_of_rival(decoder);
-	if (decoder->splitting == SPLIT_AT_STAMPS ||
-	    (decoder->splitting == SPLIT_AT_TIMES && plan->trace_time)) {
+	if (decoder->workers.splitting == SPLIT_AT_STAMPS ||
+	    (decoder->workers.splitting == SPLIT_AT_TIMES && plan->trace_time)) {
 		limit = MIN(limit, lane->key + 1);
 	} else if (!plan->trace_time && lane->job->batch.latest_stamp < limit) {
 		lane->key = MAX(lane->key, lane->job->batch.latest_stamp);
@@ -272,7 +271,7 @@ const struct run *decoder_next(struct decoder *decoder)
 
 void decoder_split_runs(struct decoder *decoder, enum run_split splitting)
 {
-	decoder->splitting = splitting;
+	decoder->workers.splitting = splitting;
 }
 
 void decoder_copy_blocks(struct decoder *decoder)
@@ -448,6 +447,7 @@ bool decoder_restart(struct decoder *decoder)
 {
 	decoder->workers.preview = (struct preview){0};
 	decoder->workers.fills_lazily = false;
+	decoder->workers.splitting = SPLIT_AT_TIMES;
 	open_trace(decoder);
 	/* Blocks of code that patched itself hold for one trace only. */
 	return !decoder->inference &&

@@ -27,13 +27,6 @@ void decoder_free(struct decoder *);
  */
 void decoder_copy_blocks(struct decoder *);
 
-/* At which timestamps a run ends, beside those at which another stream goes first. */
-enum run_split {
-	SPLIT_AT_TIMES,  /* those that change its time: the default */
-	SPLIT_AT_STAMPS, /* those that change decoder_stamp */
-	SPLIT_FOR_ORDER, /* none, for a consumer that reads no time */
-};
-
 /* Call it before the first run. */
 void decoder_split_runs(struct decoder *, enum run_split);
 

@@ -2,11 +2,13 @@
 
 #include "base/memory.h"
 
-struct locator *locator_new(struct blocks *blocks, const struct history *history)
+struct locator *locator_new(struct blocks *blocks, const struct history *history,
+			    uint64_t trace_size)
 {
 	struct locator *locator = memory_zeroed(1, sizeof *locator);
 	locator->blocks = blocks;
 	locator->kernel = history_kernel(history);
+	paths_open(&locator->paths, trace_size);
 	return locator;
 }
 
@@ -23,7 +25,7 @@ static uint32_t fresh_view_id(struct locator *locator)
 {
 	if (locator->last_view_id == UINT32_MAX) {
 		memset(locator->cache, 0, sizeof locator->cache);
-		memset(locator->paths.recent, 0, sizeof locator->paths.recent);
+		paths_clear_recent(&locator->paths);
 		memset(locator->placements, 0, sizeof locator->placements);
 		table_free(&locator->known_ids);
 		locator->last_view_id = 0;
@@ -143,8 +145,7 @@ static struct absence why_no_code(struct image *image)
 	return (struct absence){causes[image_state(image)], image};
 }
 
-static const struct placement *place_region(struct locator *locator, uint64_t address,
-					    struct absence *absence)
+static const struct placement *known_placement(const struct locator *locator, uint64_t address)
 {
 	uint32_t view_id = locator_view_id(locator, address);
 	for (size_t i = 0; i < LOCATOR_PLACEMENTS; i++) {
@@ -152,6 +153,15 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 		if (known->view_id == view_id && known->start <= address && address < known->end)
 			return known;
 	}
+	return NULL;
+}
+
+static const struct placement *place_region(struct locator *locator, uint64_t address,
+					    struct absence *absence)
+{
+	const struct placement *known = known_placement(locator, address);
+	if (known)
+		return known;
 	struct region region;
 	if (!find_in_view(locator, address, &region, absence))
 		return NULL;
@@ -166,8 +176,9 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 				.waits_traced = locator->waits_traced};
 	struct placement *placement =
 	    &locator->placements[locator->next_placement++ % LOCATOR_PLACEMENTS];
-	*placement = (struct placement){region.start, region.end,
-					blocks_window(locator->blocks, window), view_id};
+	*placement =
+	    (struct placement){region.start, region.end, blocks_window(locator->blocks, window),
+			       locator_view_id(locator, address)};
 	return placement;
 }
 
@@ -226,6 +237,17 @@ struct block *locator_block(struct locator *locator, uint64_t address, struct ab
 	else
 		*absence = why_no_code(placement->window->image);
 	return block;
+}
+
+void locator_prefetch_block(struct locator *locator, uint64_t address)
+{
+	const struct located *cached = locator_cache_slot(locator, address);
+	const struct placement *placement;
+	if (cached->address == address)
+		__builtin_prefetch(cached->block);
+	else if ((placement = known_placement(locator, address)))
+		blocks_prefetch(locator->blocks, placement->window,
+				placement_offset(placement, address));
 }
 
 struct block *locator_shaped_block(struct locator *locator, uint64_t address,

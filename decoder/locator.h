@@ -70,7 +70,7 @@ struct locator {
 	struct paths paths;
 };
 
-struct locator *locator_new(struct blocks *, const struct history *);
+struct locator *locator_new(struct blocks *, const struct history *, uint64_t trace_size);
 void locator_free(struct locator *);
 
 void locator_look_through(struct locator *, struct view, bool waits_traced);
@@ -88,6 +88,9 @@ const struct open_site *locator_open_site(struct locator *, uint64_t address);
 struct block *locator_block(struct locator *, uint64_t address, struct absence *);
 struct block *locator_shaped_block(struct locator *, uint64_t address, struct block_shape,
 				   struct absence *);
+
+/* What locator_block reads after its cache slot. It loads no file. */
+void locator_prefetch_block(struct locator *, uint64_t address);
 
 static inline uint32_t locator_view_id(const struct locator *locator, uint64_t address)
 {

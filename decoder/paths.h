@@ -12,43 +12,59 @@ enum {
 	PATH_PACKETS = 7,     /* at most, so that they are found in one word */
 	PATH_COPY_RANGES = 8, /* are copied at a time, so this many past the end may be read */
 	PATH_MOST_RANGES = PATH_PACKETS * 24,
-	PATH_TARGET_DUE = 1, /* no step is odd */
-	PATH_SLOT_BITS = 17,
-	PATH_RECENT_BITS = 14,
+	PATH_NUMBERS = 1 << 16,
 };
+
+/* Above the packets' bytes: the path ends in an indirect branch, whose target the trace gives. */
+#define PATH_ADDRESS_FOLLOWS (UINT64_C(1) << 63)
 
 /* A range as distances from the path's first, so that twice as many stay in the core's cache. */
 struct path_range {
 	int32_t block, start_and_taken;
 };
 
-struct path {
-	const struct block *first;
-	uint64_t packets; /* their bytes */
-	uint32_t instructions : 24, count : 8;
-	int32_t step; /* from its start to where it leads, or PATH_TARGET_DUE */
-	struct path_range ranges[];
-};
-
+/* The counts lie so that the hot loop can add both at once. */
 struct path_ref {
 	uint32_t count : 8;  /* of its ranges */
 	uint32_t place : 24; /* in the store */
+	uint16_t instructions;
+	uint16_t number; /* counts from 0 in each store, to keep something by */
+};
+
+struct path {
+	const struct block *first;
+	uint64_t packets;
+	struct path_ref ref;
+	int32_t step; /* from its start to where it leads, unless an address follows */
+	_Alignas(8) struct path_range ranges[];
 };
 
 /* A path in a batch. */
 struct path_use {
+	uint64_t address;
 	struct path_ref path;
 	uint32_t start; /* among the batch's ranges */
-	uint64_t address;
 };
 
-/* A path at an address, in one view: all that the hot loop needs of it, in one cache line. */
+/* Packets at an address, in one view. */
+struct path_key {
+	uint64_t address, packets;
+	uint32_t view_id;
+	uint32_t recent_place;
+};
+
+/* All that the hot loop needs of a path. Two share a cache line, and each may be in either place.
+ */
 struct recent_path {
 	uint64_t address, packets;
 	uint32_t view_id; /* 0 if the entry is empty */
-	struct path_ref path;
-	uint32_t instructions;
 	int32_t step;
+	struct path_ref path;
+};
+
+struct recent_paths {
+	struct recent_path *entries;
+	uint32_t mask; /* of their places, which are in bytes */
 };
 
 /* Paths lie here, and stay as they are for as long as it has a holder. Any thread may let go. */
@@ -56,20 +72,26 @@ struct path_store {
 	_Atomic uint32_t holders;
 };
 
-/* Zeroed is empty. */
 struct paths {
-	struct recent_path recent[1 << PATH_RECENT_BITS];
-	uint32_t slots[1 << PATH_SLOT_BITS]; /* a tag over a place in the store; 0 for none */
-	uint8_t
-	    seen[1 << PATH_SLOT_BITS]; /* a tag of the last walk that missed there, and how often */
-	struct path_store *store;      /* or NULL */
+	struct recent_paths recent;
+	uint32_t *slots; /* a tag over a place in the store; 0 for none */
+	uint8_t *seen;   /* by slot: a tag of the last walk that missed there, and how often */
+	void *tables;    /* owns the three */
+	struct path_store *store; /* or NULL */
 	size_t size, count;
 };
 
+/* The tables are made to suit that many bytes of trace, since a short run pays to clear them. */
+void paths_open(struct paths *, uint64_t trace_size);
 void paths_free(struct paths *);
 
-/* Its place in the store, or 0. */
-uint32_t paths_find(struct paths *, const struct block *first, uint64_t packets);
+/* If these two find the path, it is then at the key's place among the recent ones. */
+bool paths_recall(struct paths *, struct path_key);
+bool paths_find(struct paths *, const struct block *first, struct path_key);
+
+/* What paths_find reads first, and what it reads next. */
+void paths_prefetch_slot(const struct paths *, uint64_t address, uint64_t packets);
+void paths_prefetch_path(const struct paths *, uint64_t address, uint64_t packets);
 
 /* Tells of a walk that was not found. It becomes a path once it has been seen to repeat. */
 void paths_offer(struct paths *, uint64_t packets, const struct range *, uint32_t count,
@@ -89,25 +111,37 @@ void path_store_release(struct path_store *);
 
 bool paths_are_full(const struct paths *);
 
-/* The place of the path after that one; of the first after 0; 0 after the last. */
-uint32_t paths_next(const struct paths *, uint32_t place);
+/* The path after that one; the first after NULL; NULL after the last. */
+const struct path *paths_next(const struct paths *, const struct path *);
 
 void paths_clear(struct paths *);
-
-/* A small number for each path of a store, to keep something by. */
-static inline size_t path_number(size_t place)
-{
-	return place / (sizeof(struct path) + sizeof(struct path_range));
-}
+void paths_clear_recent(struct paths *);
 
 static inline struct path *path_at(struct path_store *store, uint32_t place)
 {
 	return (void *)((char *)store + place);
 }
 
-static inline size_t paths_recent_index(uint64_t address, uint64_t packets)
+/*
+ * The context must be known from the trace alone, so that the entry can be fetched ahead. It is the
+ * path's address if the trace gave that, else the last one that it gave and the packets before.
+ */
+static inline uint32_t recent_path_place(struct recent_paths recent, uint64_t context,
+					 uint64_t packets)
 {
-	return (address + packets) * 0x9e3779b97f4a7c15 >> (64 - PATH_RECENT_BITS);
+	return (uint32_t)((context + packets) * 0x9e3779b97f4a7c15 >> 43) & recent.mask;
+}
+
+static inline struct recent_path *recent_path_at(struct recent_paths recent, uint32_t place)
+{
+	return (void *)((char *)recent.entries + place);
+}
+
+static inline bool recent_path_is(const struct recent_path *recent, uint64_t address,
+				  uint64_t packets, uint32_t view_id)
+{
+	return recent->address == address && recent->packets == packets &&
+	       recent->view_id == view_id;
 }
 
 #endif

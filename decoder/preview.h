@@ -11,6 +11,7 @@ struct previewed_run {
 	uint32_t start, end;  /* of the run, among them */
 	const struct path_use *uses, *uses_end;
 	struct path_store *store;
+	size_t path_count; /* their numbers are below it */
 };
 
 static inline void previewed_run_fill(const struct previewed_run *run, const struct path_use *use)
@@ -25,9 +26,6 @@ struct preview {
 	/* The worker's paths are about to go. This comes after the last run too. */
 	void (*forget)(void *context, unsigned worker, const struct paths *);
 	void *context;
-
-	/* The merge splits no run at a timestamp, so their times and their order are rough. */
-	bool keeps_runs_whole;
 };
 
 #endif

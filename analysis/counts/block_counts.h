@@ -19,10 +19,6 @@ void block_counts_add(block_counts *, const struct range *, uint32_t count);
 struct block_counter {
 	struct worker_counts *by_worker;
 	unsigned workers;
-
-	/* If set, any thread shows it the ranges that lie in no path, some of one run at a time. */
-	void (*loose)(struct block_counter *, const struct trace_unit *, const struct range *,
-		      uint32_t count);
 };
 
 /* Before the first run. */

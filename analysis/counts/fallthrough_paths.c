@@ -1,58 +1,89 @@
 #include "analysis/counts/fallthrough_paths.h"
 
 enum {
-	CACHE_BITS = 15
+	LISTED = 512, /* ranges that wait for the table, about */
+	AHEAD = 8,    /* paths that are fetched ahead of need */
 };
 
+/* Blocks are distances from the first, as in the path. An inner branch is any but its last. */
 struct counted_path {
-	const struct block *first, *next;
-	uint32_t place; /* 0 in an empty entry */
-	uint32_t count;
+	const struct block *first; /* NULL until it is first used */
+	int32_t head, after_head;  /* the two ends of its first taken inner branch */
+	int32_t tail;              /* the target of its last one */
+	int32_t last;
+	uint32_t uses : 30, has_inner : 1, ends_taken : 1;
+	uint32_t entered; /* uses in which a fall-through range began with the path */
 };
 
-static __attribute__((noinline)) void add_to_table(struct fallthrough_table *table,
-						   struct path_store *store,
-						   const struct counted_path *counted)
+#define MOST_USES ((UINT32_C(1) << 30) - 1)
+
+static inline const struct block *block_at(const struct counted_path *path, int32_t distance)
 {
-	const struct path *path = path_at(store, counted->place);
-	struct range ranges[PATH_MOST_RANGES + 1];
-	path_expand(path, 0, ranges);
-	ranges[path->count].block = counted->next;
-	const struct block *first = counted->first;
-	for (const struct range *range = ranges; range < ranges + path->count; range++)
-		if (range_taken(range)) {
-			fallthrough_table_add(table, (struct fallthrough_entry){first, range->block,
-										range[1].block,
-										counted->count});
-			first = range[1].block;
+	return (const void *)((const char *)path->first + distance);
+}
+
+static __attribute__((noinline)) void describe(struct counted_path *counted,
+					       const struct path *path)
+{
+	const struct path_range *last = &path->ranges[path->ref.count - 1];
+	*counted = (struct counted_path){.first = path->first,
+					 .last = last->block,
+					 .ends_taken = (last->start_and_taken & 1) != 0};
+	for (const struct path_range *range = path->ranges; range < last; range++) {
+		if (!(range->start_and_taken & 1))
+			continue;
+		if (!counted->has_inner) {
+			counted->head = range->block;
+			counted->after_head = range[1].block;
 		}
-}
-
-/* The block at which the fall-through range after the path begins, or began. */
-static inline const struct block *open_after(const struct path *path, const struct block *first,
-					     const struct block *next)
-{
-	if (path->step == PATH_TARGET_DUE)
-		return next;
-	unsigned after = path->count;
-	while (after && !(path->ranges[after - 1].start_and_taken & 1))
-		after--;
-	return !after ? first : after == path->count ? next : path_block(path, after);
-}
-
-static inline void add_path(struct fallthrough_paths *paths, struct path_store *store,
-			    uint32_t place, const struct block *first, const struct block *next)
-{
-	uint64_t hash = ((uintptr_t)first + ((uintptr_t)next << 12) + ((uint64_t)place << 32)) *
-			0x9e3779b97f4a7c15;
-	struct counted_path *counted = &paths->cache[hash >> (64 - CACHE_BITS)];
-	if (counted->place != place || counted->first != first || counted->next != next ||
-	    counted->count == UINT32_MAX) {
-		if (counted->place)
-			add_to_table(&paths->table, store, counted);
-		*counted = (struct counted_path){first, next, place, 0};
+		counted->has_inner = true;
+		counted->tail = range[1].block;
 	}
-	counted->count++;
+}
+
+static __attribute__((noinline)) void
+add_to_table(struct fallthrough_table *table, struct counted_path *counted, const struct path *path)
+{
+	const struct block *first = path->first;
+	uint64_t count = counted->entered;
+	for (unsigned i = 0; i + 1 < path->ref.count; i++) {
+		if (!(path->ranges[i].start_and_taken & 1))
+			continue;
+		const struct block *next = path_block(path, i + 1);
+		if (count)
+			fallthrough_table_add(table, (struct fallthrough_entry){
+							 first, path_block(path, i), next, count});
+		first = next;
+		count = counted->uses;
+	}
+	counted->uses = 0;
+	counted->entered = 0;
+}
+
+/* As fallthrough_list, for a path. */
+static inline struct fallthrough_ends *list_path(struct counted_path *path, bool *taken,
+						 struct fallthrough_ends *out)
+{
+	out->next = out[1].first = path->first;
+	out += *taken;
+	out->last = block_at(path, path->head);
+	out->next = block_at(path, path->after_head);
+	out += path->has_inner & !*taken;
+	out[!path->has_inner].first = block_at(path, path->tail);
+	out->last = block_at(path, path->last);
+	path->entered += *taken;
+	*taken = path->ends_taken;
+	return out;
+}
+
+/* Leaves only the open one. */
+static struct fallthrough_ends *add_listed(struct fallthrough_paths *paths,
+					   struct fallthrough_ends *listed,
+					   const struct fallthrough_ends *open)
+{
+	fallthrough_table_add_all(&paths->table, listed, (size_t)(open - listed));
+	*listed = *open;
+	return listed;
 }
 
 /* Fills in the ranges up to the target of the first taken branch. Gives that, or the run's end. */
@@ -87,36 +118,45 @@ void fallthrough_paths_add(struct fallthrough_paths *paths, const struct preview
 	if (start == run->end)
 		return;
 	fill_tail(run);
-	if (!paths->cache)
-		paths->cache = memory_zeroed((size_t)1 << CACHE_BITS, sizeof *paths->cache);
-	const struct block *first = run->ranges[start].block;
-	for (const struct path_use *use = run->uses; use < run->uses_end; use++) {
-		uint32_t after = use->start + use->path.count;
-		if (use->start < start)
+	vec_extend(&paths->by_number, run->path_count);
+	const struct path_use *use = run->uses;
+	while (use < run->uses_end && use->start < start)
+		use++;
+	struct counted_path *by_number = paths->by_number.items;
+	struct fallthrough_ends listed[LISTED + 4], *out = listed;
+	bool taken = false;
+	*out = (struct fallthrough_ends){.first = run->ranges[start].block};
+	for (uint32_t at = start; at < run->end;) {
+		if (out >= listed + LISTED)
+			out = add_listed(paths, listed, out);
+		if (use == run->uses_end || at < use->start) {
+			out = fallthrough_list(&run->ranges[at++], &taken, out);
 			continue;
-		if (after == run->end)
-			break;
-		if (use->start > start) {
-			run->ranges[use->start].block = path_at(run->store, use->path.place)->first;
-			first = fallthrough_table_add_ranges(
-			    &paths->table, first, run->ranges + start, use->start - start + 1);
 		}
-		bool path_follows = use + 1 < run->uses_end && use[1].start == after;
-		const struct block *next = path_follows
-					       ? path_at(run->store, use[1].path.place)->first
-					       : run->ranges[after].block;
-		add_path(paths, run->store, use->path.place, first, next);
-		first = open_after(path_at(run->store, use->path.place), first, next);
-		start = after;
+		if (use + AHEAD < run->uses_end)
+			__builtin_prefetch(&by_number[use[AHEAD].path.number]);
+		struct counted_path *path = &by_number[use->path.number];
+		if (!path->first)
+			describe(path, path_at(run->store, use->path.place));
+		out = list_path(path, &taken, out);
+		if (++path->uses == MOST_USES)
+			add_to_table(&paths->table, path, path_at(run->store, use->path.place));
+		at += use++->path.count;
 	}
-	fallthrough_table_add_ranges(&paths->table, first, run->ranges + start, run->end - start);
+	add_listed(paths, listed, out);
 }
 
-void fallthrough_paths_flush(struct fallthrough_paths *paths, struct path_store *store)
+void fallthrough_paths_flush(struct fallthrough_paths *paths, const struct paths *cache)
 {
-	for (size_t i = 0; paths->cache && i < (size_t)1 << CACHE_BITS; i++)
-		if (paths->cache[i].place)
-			add_to_table(&paths->table, store, &paths->cache[i]);
-	free(paths->cache);
-	paths->cache = NULL;
+	for (const struct path *path = NULL;
+	     (path = paths_next(cache, path)) && path->ref.number < paths->by_number.count;)
+		if (paths->by_number.items[path->ref.number].uses)
+			add_to_table(&paths->table, &paths->by_number.items[path->ref.number],
+				     path);
+	paths->by_number.count = 0;
+}
+
+void fallthrough_paths_close(struct fallthrough_paths *paths)
+{
+	vec_free(&paths->by_number);
 }

@@ -1,6 +1,6 @@
 /*
- * Counts fall-through ranges a path at a time, on one worker. A path holds several, and they depend
- * only on where the one before it began and on which block comes next.
+ * Counts fall-through ranges a path at a time, on one worker. Those inside a path are counted with
+ * the path. Only those that cross its two ends go to the table each time.
  */
 #ifndef ANALYSIS_COUNTS_FALLTHROUGH_PATHS_H
 #define ANALYSIS_COUNTS_FALLTHROUGH_PATHS_H
@@ -11,8 +11,8 @@
 /* Zeroed is empty. */
 struct fallthrough_paths {
 	struct fallthrough_table table;
-	struct counted_path *cache; /* what the table has not been given yet */
-	char apart[64];             /* from the next worker's */
+	VEC(struct counted_path) by_number; /* what the table has not been given yet */
+	char apart[64];                     /* from the next worker's */
 };
 
 /*
@@ -22,6 +22,9 @@ struct fallthrough_paths {
 void fallthrough_paths_add(struct fallthrough_paths *, const struct previewed_run *);
 
 /* Brings the table up to date, before the paths go. */
-void fallthrough_paths_flush(struct fallthrough_paths *, struct path_store *);
+void fallthrough_paths_flush(struct fallthrough_paths *, const struct paths *);
+
+/* Leaves the table. */
+void fallthrough_paths_close(struct fallthrough_paths *);
 
 #endif

@@ -95,7 +95,7 @@ static void add_inner_fallthroughs(void *context, unsigned worker, const struct 
 
 static void forget_paths(void *context, unsigned worker, const struct paths *paths)
 {
-	fallthrough_paths_flush(&((struct counter *)context)->inner[worker], paths->store);
+	fallthrough_paths_flush(&((struct counter *)context)->inner[worker], paths);
 }
 
 /* Adds what the workers have not. Gives where the run's last fall-through range began. */
@@ -224,8 +224,9 @@ static unsigned share_out(struct counter *counter)
 		return 0;
 	unsigned workers = decoder_worker_count(session->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
-	decoder_preview(session->decoder, (struct preview){add_inner_fallthroughs, forget_paths,
-							   counter, .keeps_runs_whole = true});
+	decoder_preview(session->decoder,
+			(struct preview){add_inner_fallthroughs, forget_paths, counter});
+	decoder_split_runs(session->decoder, SPLIT_NEVER);
 	decoder_fill_lazily(session->decoder);
 	return workers;
 }
@@ -247,7 +248,7 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 	image_set_find_files(session->images, session->pool);
 	give_table(&counter.feed, sink, &counter.table);
 	for (unsigned i = 0; i < workers; i++) {
-		free(counter.inner[i].cache); /* left if the decode failed */
+		fallthrough_paths_close(&counter.inner[i]);
 		give_table(&counter.feed, sink, &counter.inner[i].table);
 	}
 	for (struct table_entry *entry = NULL; (entry = table_next(&counter.cut_branches, entry));)

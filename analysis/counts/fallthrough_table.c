@@ -7,7 +7,7 @@
 
 enum {
 	FIRST_BITS = 12,
-	BATCH = 1024,   /* ranges searched for taken branches at a time */
+	BATCH = 128,    /* whose slots are fetched together */
 	BLOCK_BITS = 6, /* the decoder aligns each block to a cache line */
 	NUMBER_BITS = 21,
 	BELOW_FIRST_BLOCK = 32 << 20, /* the heap grows upward, but has holes */
@@ -109,15 +109,11 @@ static void add_far(struct fallthrough_table *table, struct fallthrough_entry fa
 	}
 }
 
-/* A taken branch, as the distances of the block that it ends and of the block that it enters. */
-static inline uint64_t pair_of(uint64_t last, uint64_t next)
+/* Of distances that are near. */
+static inline uint64_t key_of(uint64_t first, uint64_t last, uint64_t next)
 {
-	return last << NUMBER_BITS | next;
-}
-
-static inline uint64_t key_of(uint64_t pair_before, uint64_t pair)
-{
-	return (pair_before & NEAR_MASK) << (2 * NUMBER_BITS - BLOCK_BITS) | pair >> BLOCK_BITS;
+	return first << (2 * NUMBER_BITS - BLOCK_BITS) | last << (NUMBER_BITS - BLOCK_BITS) |
+	       next >> BLOCK_BITS;
 }
 
 void fallthrough_table_add(struct fallthrough_table *table, struct fallthrough_entry added)
@@ -131,68 +127,62 @@ void fallthrough_table_add(struct fallthrough_table *table, struct fallthrough_e
 	if ((to_first | to_last | to_next) & ~NEAR_MASK)
 		add_far(table, added);
 	else
-		add_near(table, key_of(to_first, pair_of(to_last, to_next)) | (next ? 0 : NO_NEXT),
+		add_near(table, key_of(to_first, to_last, to_next) | (next ? 0 : NO_NEXT),
 			 added.count);
 }
 
-/*
- * Lists the taken branches. The loop is branch-free, since the processor cannot predict which
- * ranges are taken. Gives the end of the list, or NULL if a block is not near.
- */
-static uint64_t *list_taken(uintptr_t base, const struct range *range, const struct range *stop,
-			    uint64_t *pairs)
+static void add_batch(struct fallthrough_table *table, const struct fallthrough_ends *ends,
+		      size_t count)
 {
-	uint64_t last = distance_of(base, range->block), all = last;
-#pragma GCC unroll 4
-	for (; range < stop; range++) {
-		uint64_t next = distance_of(base, range[1].block);
-		all |= next;
-		*pairs = pair_of(last, next);
-		pairs += range_taken(range);
-		last = next;
+	uint64_t keys[BATCH], all = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t first = distance_of(table->base, ends[i].first);
+		uint64_t last = distance_of(table->base, ends[i].last);
+		uint64_t next = distance_of(table->base, ends[i].next);
+		all |= first | last | next;
+		keys[i] = key_of(first, last, next);
+		__builtin_prefetch(first_slot(table->near, table->shift, keys[i]));
 	}
-	return all & ~NEAR_MASK ? NULL : pairs;
-}
-
-/* Adds the ranges before `stop`, which is read for the last one's target. */
-static const struct block *add_batch(struct fallthrough_table *table, const struct block *first,
-				     const struct range *ranges, const struct range *stop)
-{
-	uint64_t pairs[1 + BATCH];
-	pairs[0] = distance_of(table->base, first);
-	uint64_t *end =
-	    pairs[0] & ~NEAR_MASK ? NULL : list_taken(table->base, ranges, stop, pairs + 1);
-	if (!end) {
-		for (const struct range *range = ranges; range < stop; range++)
-			if (range_taken(range)) {
-				fallthrough_table_add(
-				    table, (struct fallthrough_entry){first, range[0].block,
-								      range[1].block, 1});
-				first = range[1].block;
-			}
-		return first;
+	if (all & ~NEAR_MASK) {
+		for (size_t i = 0; i < count; i++)
+			fallthrough_table_add(table, (struct fallthrough_entry){ends[i].first,
+										ends[i].last,
+										ends[i].next, 1});
+		return;
 	}
-	for (const uint64_t *pair = pairs + 1; pair < end; pair++) {
-		uint64_t key = key_of(pair[-1], pair[0]);
-		struct packed_fallthrough *entry = first_slot(table->near, table->shift, key);
-		if (__builtin_expect(entry->key == key, 1))
+	for (size_t i = 0; i < count; i++) {
+		struct packed_fallthrough *entry = first_slot(table->near, table->shift, keys[i]);
+		if (__builtin_expect(entry->key == keys[i], 1))
 			entry->count++;
 		else
-			add_near(table, key, 1);
+			add_near(table, keys[i], 1);
 	}
-	return block_in(table, end[-1] >> BLOCK_BITS, 0);
+}
+
+void fallthrough_table_add_all(struct fallthrough_table *table, const struct fallthrough_ends *ends,
+			       size_t count)
+{
+	if (count && !table->near)
+		start_at(table, ends->first);
+	for (size_t done = 0; done < count; done += BATCH)
+		add_batch(table, ends + done, MIN(count - done, BATCH));
 }
 
 const struct block *fallthrough_table_add_ranges(struct fallthrough_table *table,
 						 const struct block *first,
 						 const struct range *ranges, uint32_t count)
 {
-	if (!table->near)
-		start_at(table, first);
-	for (uint32_t done = 0; done < count - 1; done += BATCH)
-		first =
-		    add_batch(table, first, ranges + done, ranges + MIN(done + BATCH, count - 1));
-	return first;
+	struct fallthrough_ends listed[BATCH + 1];
+	listed->first = first;
+	bool taken = false;
+	for (size_t done = 0; done < count; done += BATCH) {
+		struct fallthrough_ends *open = listed;
+		for (size_t i = done; i < MIN(count, done + BATCH); i++)
+			open = fallthrough_list(&ranges[i], &taken, open);
+		fallthrough_table_add_all(table, listed, (size_t)(open - listed));
+		*listed = *open;
+	}
+	return listed->first;
 }
 
 bool fallthrough_table_next(const struct fallthrough_table *table, size_t *at,

@@ -12,6 +12,26 @@ struct fallthrough_entry {
 	uint64_t count;
 };
 
+/* One that ran once, and ended in a taken branch. */
+struct fallthrough_ends {
+	const struct block *first, *last, *next;
+};
+
+/*
+ * Lists them, range by range, with no branch: the processor cannot predict which are taken. `open`
+ * is the one that the range before was in, and `taken` says whether that ended it. Gives the one
+ * that this range is in. Needs room for one more.
+ */
+static inline struct fallthrough_ends *fallthrough_list(const struct range *range, bool *taken,
+							struct fallthrough_ends *open)
+{
+	open->next = open[1].first = range->block;
+	open += *taken;
+	open->last = range->block;
+	*taken = range_taken(range);
+	return open;
+}
+
 /* Zeroed is empty. */
 struct fallthrough_table {
 	uintptr_t base; /* blocks in the 128 MiB from here are near */
@@ -26,6 +46,8 @@ struct fallthrough_table {
 void fallthrough_table_free(struct fallthrough_table *);
 
 void fallthrough_table_add(struct fallthrough_table *, struct fallthrough_entry);
+void fallthrough_table_add_all(struct fallthrough_table *, const struct fallthrough_ends *,
+			       size_t count);
 
 /*
  * Adds the fall-through ranges that end before the last of the ranges, of which the first began at

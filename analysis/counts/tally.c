@@ -1,23 +1,65 @@
 #include "analysis/counts/tally.h"
 
-#include "analysis/counts/block_counts.h"
+#include "analysis/counts/path_counts.h"
 #include "base/table.h"
 
+struct worker_tally {
+	path_counts paths;
+	VEC(uint64_t) by_image; /* instructions */
+	uint64_t splits;        /* in the run at hand */
+	char apart[64];         /* from the next worker's */
+};
+
 struct counter {
-	struct block_counter blocks; /* first, so that it leads here */
+	struct worker_tally *workers;
 	const struct trace_unit *units;
 	_Atomic uint64_t *splits; /* by unit */
 };
 
-/* A range that runs on into another mapping comes in parts, but counts once. No path has one. */
-static void count_splits(struct block_counter *blocks, const struct trace_unit *unit,
-			 const struct range *ranges, uint32_t count)
+static void add_to_image(struct worker_tally *tally, const struct image *image, uint64_t count)
 {
-	struct counter *counter = (struct counter *)blocks;
-	for (const struct range *range = ranges; range + 1 < ranges + count; range++)
-		if (range->block->kind == WAYPOINT_NONE &&
-		    range->block->window != range[1].block->window)
-			counter->splits[unit - counter->units]++;
+	size_t index = image_index(image);
+	vec_extend(&tally->by_image, index + 1);
+	tally->by_image.items[index] += count;
+}
+
+/* A range that runs on into another mapping comes in parts, but counts once. No path has one. */
+static void add_loose(void *context, const struct range *ranges, uint32_t count)
+{
+	struct worker_tally *tally = context;
+	const struct block *before = ranges->block;
+	uint64_t instructions = before->instructions;
+	for (uint32_t i = 1; i < count; i++) {
+		const struct block *block = ranges[i].block;
+		if (block->window != before->window) {
+			tally->splits += before->kind == WAYPOINT_NONE;
+			add_to_image(tally, before->image, instructions);
+			instructions = 0;
+		}
+		instructions += block->instructions;
+		before = block;
+	}
+	add_to_image(tally, before->image, instructions);
+}
+
+static void look(void *context, unsigned worker, const struct previewed_run *run)
+{
+	struct counter *counter = context;
+	struct worker_tally *tally = &counter->workers[worker];
+	path_counts_add(&tally->paths, run, add_loose, tally);
+	if (tally->splits)
+		counter->splits[run->unit - counter->units] += tally->splits;
+	tally->splits = 0;
+}
+
+/* Links stay within a mapping, so a path lies in one image. */
+static void forget(void *context, unsigned worker, const struct paths *paths)
+{
+	struct worker_tally *tally = &((struct counter *)context)->workers[worker];
+	for (const struct path *path = NULL; (path = paths_next(paths, path));)
+		add_to_image(tally, path->first->image,
+			     path_counts_of(&tally->paths, path) * path->ref.instructions);
+	tally->paths.count = 0;
 }
 
 static int thread_order(const void *left, const void *right)
@@ -54,19 +96,17 @@ static int binary_rank(const void *left, const void *right)
 						  : binary_order(a, b);
 }
 
-static void list_binaries(struct tally *tally, const block_counts *blocks,
+/* An image has a row from each worker, until they are ranked. Frees the worker's tally. */
+static void list_binaries(struct tally *tally, struct worker_tally *worker,
 			  const struct image_set *images)
 {
-	uint64_t *by_image = memory_zeroed(image_set_count(images), sizeof *by_image);
-	vec_each (ran, blocks)
-		if (ran->block)
-			by_image[image_index(ran->block->image)] +=
-			    ran->count * ran->block->instructions;
-	for (size_t i = 0; i < image_set_count(images); i++)
-		if (by_image[i])
+	for (size_t i = 0; i < worker->by_image.count; i++)
+		if (worker->by_image.items[i])
 			vec_push(&tally->binaries,
-				 (struct tally_binary){image_set_at(images, i), by_image[i]});
-	free(by_image);
+				 (struct tally_binary){image_set_at(images, i),
+						       worker->by_image.items[i]});
+	vec_free(&worker->by_image);
+	vec_free(&worker->paths);
 }
 
 static void rank_threads(struct tally *tally)
@@ -106,13 +146,12 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 {
 	struct tally tally = {.units = memory_zeroed(recording->unit_count, sizeof *tally.units)};
 	struct table by_thread_state = {0};
-	struct counter counter = {.blocks.loose = count_splits,
-				  .units = recording->units,
-				  .splits =
-				      memory_zeroed(recording->unit_count, sizeof *counter.splits)};
-	block_counter_open(&counter.blocks, decoder);
+	unsigned workers = decoder_worker_count(decoder);
+	struct counter counter = {memory_zeroed(workers, sizeof *counter.workers), recording->units,
+				  memory_zeroed(recording->unit_count, sizeof *counter.splits)};
+	decoder_preview(decoder, (struct preview){look, forget, &counter});
 	decoder_fill_lazily(decoder);
-	decoder_split_runs(decoder, SPLIT_FOR_ORDER);
+	decoder_split_runs(decoder, SPLIT_AT_ENDS);
 	for (const struct run *run; (run = decoder_next(decoder));) {
 		fault_watch_take(&tally.faults, decoder, run);
 		if (run->instructions) {
@@ -132,13 +171,12 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 	for (size_t i = 0; i < recording->unit_count; i++)
 		tally.units[i].ranges -= counter.splits[i];
 	free(counter.splits);
-	block_counts blocks = {0};
-	block_counter_close(&counter.blocks, &blocks);
-	list_binaries(&tally, &blocks, images);
+	for (unsigned i = 0; i < workers; i++)
+		list_binaries(&tally, &counter.workers[i], images);
+	free(counter.workers);
 	vec_each (row, &tally.threads)
 		row->instructions =
 		    table_find(&by_thread_state, (uintptr_t)row->thread_state, 0)->number;
-	vec_free(&blocks);
 	table_free(&by_thread_state);
 	rank_threads(&tally);
 	rank_binaries(&tally);

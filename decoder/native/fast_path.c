@@ -1,69 +1,26 @@
 /*
- * The native engine's hot loop. Nearly all trace is a few atom packets, an address and perhaps a
- * timestamp, over and over. What costs is mispredicted branches and chains of loads, so one turn of
- * the loop takes all three with no branch on their sizes, and looks the atoms up as a path.
+ * The native engine's hot loop. It takes groups of packets from the scanner, and looks their atoms
+ * up as paths. What is not found is walked through the blocks' links, and only a missing link or a
+ * surprise goes to walk.c.
  */
 #include "decoder/native/native.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define NO_VIEW (UINT64_C(1) << 32) /* matches no entry */
-#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 enum {
 	MOST_ATOMS = 64,
 	MOST_IN_PACKET = 24,
-	MOST_IN_TURN = MOST_ATOMS + PATH_PACKETS * MOST_IN_PACKET,
-	LONGEST_ADDRESS = 9,
-	LONGEST_STAMP = 5, /* that is taken here */
-	LONGEST_TURN = PATH_PACKETS + LONGEST_ADDRESS + LONGEST_STAMP,
-	FIRST_ADDRESS_HEADER = 0x90,
-	STAMP_HEADER = 0x02,
-	NO_HEADER = 0x100, /* matches no byte */
+	MOST_PREFETCHED = 48,
+	RANGES_AT_ONCE = 1024, /* that room is made for */
 };
 
-/* Which bits of an earlier address stay, and which of the payload's take the place of the rest. */
-struct address_form {
-	uint64_t kept, payload;
-	uint64_t earlier;
-	uint64_t size; /* 0 if the packet is not an A64 address alone */
+/* The groups of one scan. */
+struct groups {
+	struct packet_group *next;
+	const struct packet_group *end;
+	const struct packet_group *prefetched; /* the first whose search is not */
+	uint64_t origin;                       /* plus a pointer into the trace, its position */
 };
-
-#define FORM(header, more) [2 * ((header)-FIRST_ADDRESS_HEADER) + (more)]
-#define BOTH(header, ...) FORM(header, 0) = {__VA_ARGS__}, FORM(header, 1) = {__VA_ARGS__}
-
-/* By the header, and by the top bit of the byte after it. */
-static const struct address_form address_forms[32] = {
-    BOTH(0x90, UINT64_MAX, 0, 0, 1),
-    BOTH(0x91, UINT64_MAX, 0, 1, 1),
-    BOTH(0x92, UINT64_MAX, 0, 2, 1),
-    FORM(0x95, 0) = {~UINT64_C(0x1ff), 0x7f, 0, 2},
-    FORM(0x95, 1) = {~UINT64_C(0x1ffff), 0xff7f, 0, 3},
-    BOTH(0x9a, ~UINT64_C(0xffffffff), 0xffff7f7f, 0, 5),
-    BOTH(0x9d, 0, ~UINT64_C(0x8080), 0, 9),
-};
-
-/* The payload's first byte goes two bits up, and its second one bit. */
-INLINE uint64_t address_in(const struct address_form *form, uint64_t payload, const uint64_t *known)
-{
-	payload &= form->payload;
-	return (known[form->earlier] & form->kept) + payload + (uint16_t)payload +
-	       2 * (uint64_t)(uint8_t)payload;
-}
-
-/* The same as the form's size, with no load: the next packet waits for it. */
-INLINE size_t address_size(uint64_t packet)
-{
-	const uint64_t by_header = 0x0090050000200111; /* a digit each, from the right */
-	return (by_header >> (4 * packet & 63) & 15) + ((packet & 0x80ff) == 0x8095);
-}
-
-INLINE uint64_t word_at(const uint8_t *at)
-{
-	uint64_t word;
-	memcpy(&word, at, sizeof word);
-	return word;
-}
 
 /* Adds atom packets to those that wait, for as long as any packet would fit. */
 INLINE const uint8_t *gather(struct native *native, const uint8_t *at, const uint8_t *end)
@@ -82,10 +39,10 @@ INLINE const uint8_t *gather(struct native *native, const uint8_t *at, const uin
 }
 
 /* Walks the atoms that wait, at one load for each, up to a missing link. */
-INLINE void follow_links(struct native *native, bool has_return_stack)
+INLINE void follow_links_as(struct native *native, bool has_return_stack)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	struct range *ranges = builder->batch->ranges.items;
+	struct range *ranges = vec_reserve(&builder->batch->ranges, MOST_ATOMS);
 	struct range *out = ranges + builder->batch->ranges.count;
 	struct block *block = native->block;
 	uint64_t bias = native->bias, atoms = native->atoms;
@@ -110,34 +67,32 @@ INLINE void follow_links(struct native *native, bool has_return_stack)
 }
 
 /* Walks what can be gathered at once. */
-static const uint8_t *walk_packets(struct native *native, const uint8_t *at, const uint8_t *end)
+static const uint8_t *follow_links(struct native *native, const uint8_t *at, const uint8_t *end)
 {
 	at = gather(native, at, end);
 	if (native->has_return_stack)
-		follow_links(native, true);
+		follow_links_as(native, true);
 	else
-		follow_links(native, false);
+		follow_links_as(native, false);
 	return at;
 }
 
-/* Walks the packets that no path was found for, and offers them as one. */
-static const uint8_t *walk_new_path(struct native *native, const uint8_t *at, const uint8_t *stop,
-				    uint64_t packets)
+/* Walks all atoms up to the next other packet. `origin` plus a pointer is its position. */
+static const uint8_t *walk_atoms(struct native *native, const uint8_t *at, const uint8_t *end,
+				 uint64_t origin)
 {
-	struct batch_builder *builder = &native->engine.builder;
-	size_t start = builder->batch->ranges.count;
-	do {
-		at = gather(native, at, stop);
-		follow_links(native, false);
-	} while (at < stop && !native->atom_count);
-	if (native->atom_count)
-		return at;
-	const struct range *ranges = builder->batch->ranges.items + start;
-	int64_t step = native->block == &native_target_due
-			   ? PATH_TARGET_DUE
-			   : (int64_t)(native->block->offset - ranges->block->offset);
-	paths_offer(&native->engine.locator->paths, packets, ranges,
-		    (uint32_t)(builder->batch->ranges.count - start), step);
+	while (native->atom_count || (at < end && *at >= PACKET_FIRST_ATOM_HEADER)) {
+		at = follow_links(native, at, end);
+		batch_builder_limit_run(&native->engine.builder);
+		if (!native->atom_count)
+			continue;
+		native->atom_count--;
+		bool taken = native->atoms & 1;
+		native->atoms >>= 1;
+		walk_atom(native, taken, origin + (uintptr_t)at - 1);
+		if (native->block == &native_no_block && !native->has_pc && !native->rejoin.count)
+			native->atoms = native->atom_count = 0;
+	}
 	return at;
 }
 
@@ -159,285 +114,304 @@ INLINE void copy_ranges(const struct path *path, uint32_t count, uint64_t addres
 	} while (to < end);
 }
 
-/* What take_turns works on. The size is the open run's: its instructions, over its ranges. */
-struct loop {
-	const uint8_t *at, *end;
-	uint64_t address, size;
-	struct range *run;
-	struct stamp *stamp;
-	struct path_use *use;
-	const uint8_t *confirmed_at; /* the last address packet, or NULL */
-	uint64_t confirmed_size;
-};
-
-/* After an indirect branch, the loop's address is odd and means nothing. */
-INLINE bool target_is_due(uint64_t address)
+INLINE void fill_as(struct path_store *store, const struct path_use *use,
+		    const struct path_use *end, struct range *ranges)
 {
-	return address & PATH_TARGET_DUE;
+	for (const struct path_use *ahead = use; ahead < end; ahead++)
+		__builtin_prefetch(path_at(store, ahead->path.place));
+	for (; use < end; use++)
+		copy_ranges(path_at(store, use->path.place), use->path.count, use->address,
+			    ranges + use->start);
 }
 
-static void save_size(struct batch_builder *builder, uint64_t size)
+#ifdef __x86_64__
+static __attribute__((target("avx2"))) void fill_avx2(struct path_store *store,
+						      const struct path_use *use,
+						      const struct path_use *end,
+						      struct range *ranges)
 {
-	builder->batch->ranges.count = builder->run_start + (uint32_t)size;
-	builder->run_instructions = (uint32_t)(size >> 32);
+	fill_as(store, use, end, ranges);
+}
+#endif
+
+static void fill(struct path_store *store, const struct path_use *use, const struct path_use *end,
+		 struct range *ranges)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2")) {
+		fill_avx2(store, use, end, ranges);
+		return;
+	}
+#endif
+	fill_as(store, use, end, ranges);
 }
 
-static uint64_t size_of_run(const struct batch_builder *builder)
+/* The batch's ranges, under the open run's instructions. */
+static uint64_t counts_of(const struct batch_builder *builder)
 {
-	return (builder->batch->ranges.count - builder->run_start) |
-	       (uint64_t)builder->run_instructions << 32;
+	return builder->batch->ranges.count | (uint64_t)builder->run_instructions << 32;
+}
+
+/* Takes groups from pc for as long as their paths are among the recent ones, and there is room. */
+static __attribute__((noinline)) struct packet_group *
+take_recent(struct native *native, struct packet_group *group, const struct packet_group *end)
+{
+	struct batch_builder *builder = &native->engine.builder;
+	struct batch *batch = builder->batch;
+	const struct paths *paths = &native->engine.locator->paths;
+	uint32_t limit = (uint32_t)MIN(builder->run_start + batch_builder_run_ranges(builder),
+				       batch->ranges.count + RANGES_AT_ONCE);
+	vec_reserve(&batch->ranges, RANGES_AT_ONCE + PATH_MOST_RANGES + PATH_COPY_RANGES);
+	vec_reserve(&batch->path_uses, (size_t)(end - group));
+	struct path_use *first = batch->path_uses.items + batch->path_uses.count, *use = first;
+	const struct recent_paths recents = paths->recent;
+	uint64_t address = native->pc, counts = counts_of(builder);
+	uint32_t view_id = locator_view_id(native->engine.locator, address);
+	for (; (uint32_t)counts < limit; group++, use++) {
+		const struct recent_path *recent = recent_path_at(recents, group->recent_place);
+		uint64_t packets = group->packets, given = group->address, path;
+		if (!recent_path_is(recent, address, packets, view_id))
+			break;
+		memcpy(&path, &recent->path, sizeof path);
+		memcpy(&use->path, &path, sizeof path);
+		use->address = address;
+		use->start = (uint32_t)counts;
+		group->counts = counts += path & UINT64_C(0xffff000000ff);
+		address += (uint64_t)(int64_t)recent->step;
+		address = packets >> 63 ? given : address;
+	}
+	native->pc = address;
+	if (use > first)
+		native->block = (struct block *)&native_no_block;
+	batch->ranges.count = (uint32_t)counts;
+	builder->run_instructions = (uint32_t)(counts >> 32);
+	if (!builder->skips_paths)
+		fill(paths->store, first, use, batch->ranges.items);
+	if (builder->lists_paths)
+		batch->path_uses.count += (size_t)(use - first);
+	return group;
+}
+
+/* A path that is not recent takes a chain of cache misses to find. This overlaps those of many. */
+static const struct packet_group *prefetch_searches(const struct native *native,
+						    const struct packet_group *group,
+						    const struct packet_group *end)
+{
+	struct locator *locator = native->engine.locator;
+	const struct recent_paths recents = locator->paths.recent;
+	uint64_t addresses[MOST_PREFETCHED], packets[MOST_PREFETCHED], address = native->pc;
+	size_t count = 0;
+	for (; group < end && count < MOST_PREFETCHED; group++) {
+		const struct recent_path *recent = recent_path_at(recents, group->recent_place);
+		uint64_t given = group->address;
+		addresses[count] = address;
+		packets[count] = group->packets;
+		count += ((recent->address ^ address) | (recent->packets ^ group->packets)) != 0;
+		address += (uint64_t)(int64_t)recent->step;
+		address = group_has_address(group) ? given : address;
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(locator_cache_slot(locator, addresses[i]));
+		paths_prefetch_slot(&locator->paths, addresses[i], packets[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		locator_prefetch_block(locator, addresses[i]);
+		paths_prefetch_path(&locator->paths, addresses[i], packets[i]);
+	}
+	return group;
 }
 
 enum search {
 	PATH_FOUND,  /* and it is now among the recent ones */
-	PATH_WALKED, /* the loop has moved past it */
-	PATH_STUCK,  /* the engine's state says where, for the slow path */
+	PATH_WALKED, /* the group is taken */
+	PATH_STUCK,  /* the engine's state says where */
 };
 
-/* An address is looked up only once atoms follow it, as in the slow path: that may load a file. */
-static __attribute__((noinline)) enum search search(struct native *native, struct loop *loop,
-						    size_t size, uint64_t packets)
+/* An address is looked up only once atoms follow it, as in walk.c: that may load a file. */
+static enum search search(struct native *native, struct packet_group *group, const uint8_t **at)
 {
 	struct locator *locator = native->engine.locator;
-	struct absence absence;
-	struct block *block = locator_block(locator, loop->address, &absence);
-	uint32_t place =
-	    block && !native->has_return_stack ? paths_find(&locator->paths, block, packets) : 0;
-	if (place) {
-		const struct path *path = path_at(locator->paths.store, place);
-		locator->paths.recent[paths_recent_index(loop->address, packets)] =
-		    (struct recent_path){loop->address,
-					 packets,
-					 locator_view_id(locator, loop->address),
-					 {path->count, place & 0xffffff},
-					 path->instructions,
-					 path->step};
+	struct batch_builder *builder = &native->engine.builder;
+	struct path_key key = {native->pc, group->packets, locator_view_id(locator, native->pc),
+			       group->recent_place};
+	/* A path would not push its calls on a return stack. */
+	bool has_paths = !native->has_return_stack && group_atoms(group);
+	if (has_paths && paths_recall(&locator->paths, key))
 		return PATH_FOUND;
-	}
-	save_size(&native->engine.builder, loop->size);
-	native->pc = loop->address;
+	struct absence absence;
+	struct block *block = native->block;
+	if (block == &native_no_block)
+		block = group_atoms(group) ? locator_block(locator, key.address, &absence) : NULL;
+	if (has_paths && block && paths_find(&locator->paths, block, key))
+		return PATH_FOUND;
+
+	*at = group_begin(&native->scanner, group);
 	native->block = block ? block : (struct block *)&native_no_block;
 	if (!block)
 		return PATH_STUCK;
-	native->bias = loop->address - block->offset;
-	loop->at = native->has_return_stack
-		       ? walk_packets(native, loop->at, loop->end + LONGEST_TURN)
-		       : walk_new_path(native, loop->at, loop->at + size, packets);
-	loop->size = size_of_run(&native->engine.builder);
-	loop->address = native->block == &native_target_due ? PATH_TARGET_DUE
-							    : native->bias + native->block->offset;
-	return native->atom_count || loop->at > loop->end + PATH_PACKETS ? PATH_STUCK : PATH_WALKED;
+	native->bias = key.address - block->offset;
+	size_t start = builder->batch->ranges.count;
+	const uint8_t *stop = group_atoms_end(&native->scanner, group);
+	do
+		*at = follow_links(native, *at, stop);
+	while (*at < stop && !native->atom_count);
+	if (native->atom_count || !group_atoms(group) ||
+	    (native->block == &native_target_due) != group_has_address(group))
+		return PATH_STUCK;
+
+	int64_t step =
+	    group_has_address(group) ? 0 : (int64_t)(native->block->offset - block->offset);
+	group->counts = counts_of(builder);
+	native->pc = group_has_address(group) ? group->address : key.address + (uint64_t)step;
+	if (group_has_address(group))
+		native->block = (struct block *)&native_no_block;
+	if (has_paths)
+		paths_offer(&locator->paths, key.packets, builder->batch->ranges.items + start,
+			    (uint32_t)(group->counts - start), step);
+	return PATH_WALKED;
 }
 
-/* Takes a timestamp of more than one byte. Gives the packet's size, or 0 if it is long. */
-static size_t parse_stamp(const uint8_t *at, uint64_t *stamp)
+static struct stamp stamp_after(const struct native *native, const struct packet_group *group,
+				uint64_t value)
 {
-	uint64_t bits = 0;
-	for (size_t size = 1; size < LONGEST_STAMP; size++) {
-		bits |= (uint64_t)(at[size] & 0x7f) << 7 * (size - 1);
-		if (at[size] < 0x80) {
-			*stamp = *stamp >> 7 * size << 7 * size | bits;
-			return size + 1;
-		}
+	return (struct stamp){value, (uint32_t)(group->counts - native->engine.builder.run_start),
+			      (uint32_t)(group->counts >> 32)};
+}
+
+static size_t list_stamps(struct native *native, const struct packet_group *group,
+			  const struct packet_group *end, struct stamp *restrict out)
+{
+	uint64_t value = native->parser.timestamp;
+	size_t count = 0;
+	for (; group < end; group++) {
+		value = group_stamp(&native->scanner, group, value);
+		out[count] = stamp_after(native, group, value);
+		count += group_stamp_size(&native->scanner, group) >> 1;
 	}
-	return 0;
+	native->parser.timestamp = value;
+	return count;
 }
 
-/* Gives the place for the next. Mostly only the low seven bits of a timestamp change. */
-INLINE struct stamp *take_stamp(const uint8_t **at, unsigned header, uint64_t *value, uint64_t size,
-				struct stamp *stamp)
+/* Of all timestamps, only the last and the last long one leave bits in the value. */
+static size_t list_last_stamp(struct native *native, const struct packet_group *first,
+			      const struct packet_group *end, struct stamp *out)
 {
-	/* What comes is mostly this or atoms, which the top bit tells apart soonest. */
-	int64_t absent = (int64_t)(int8_t) * *at >> 63;
-	uint64_t start = (word_at(*at) & 0x80ff) ^ header;
-	if (LIKELY(!(start & ~(uint64_t)absent))) {
-		*value ^= (*value ^ (*at)[1]) & 0x7f & ~(uint64_t)absent;
-		*at += 2 + 2 * absent;
-	} else {
-		size_t taken = start == 0x8000 ? parse_stamp(*at, value) : 0;
-		absent = -!taken;
-		*at += taken;
-	}
-	*stamp = (struct stamp){*value, (uint32_t)size, (uint32_t)(size >> 32)};
-	return stamp + 1 + absent;
+	const struct group_scanner *scanner = &native->scanner;
+	while (end > first && !group_stamp_size(scanner, end - 1))
+		end--;
+	if (end == first)
+		return 0;
+	const struct packet_group *last = end - 1, *longer = last;
+	while (longer > first && group_stamp_size(scanner, longer) < 3)
+		longer--;
+	native->parser.timestamp =
+	    group_stamp(scanner, last, group_stamp(scanner, longer, native->parser.timestamp));
+	*out = stamp_after(native, last, native->parser.timestamp);
+	return 1;
 }
 
-enum output {
-	FILLS = 1, /* the paths' ranges */
-	LISTS = 2, /* the paths */
-};
-
-/* With a return stack no entry matches, since a path would not push its calls. */
-static uint64_t view_id_at(const struct native *native, uint64_t address)
-{
-	return native->has_return_stack ? NO_VIEW
-					: locator_view_id(native->engine.locator, address);
-}
-
-/* False if it is stuck. */
-/* NOLINTBEGIN(readability-function-cognitive-complexity): its state must stay in registers */
-INLINE bool take_turns_as(struct native *native, struct loop *loop, unsigned output)
+/* Tells the builder of the addresses and timestamps in groups that were taken. */
+static void commit(struct native *native, const struct packet_group *first,
+		   const struct packet_group *end, uint64_t origin)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	struct recent_path *recents = native->engine.locator->paths.recent;
-	uint64_t view_id = view_id_at(native, loop->address);
-	unsigned stamp_header = builder->awaiting_stamp ? NO_HEADER : STAMP_HEADER;
-	const uint8_t *at = loop->at;
-	uint64_t address = loop->address, size = loop->size;
-	struct stamp *stamp = loop->stamp;
-	struct path_use *use = loop->use;
-	bool stuck = false;
-
-	while (at <= loop->end && (uint32_t)size < BATCH_RUN_RANGES) {
-		uint64_t word = word_at(at);
-		uint64_t others = ~(word & word << 1 & UINT64_MAX >> 1) & 0x80 * EACH_BYTE;
-		size_t atom_bytes = (size_t)__builtin_ctzll(others) / 8;
-		uint64_t packets = word & (others ^ (others - 1)) >> 8;
-		const struct recent_path *recent = &recents[paths_recent_index(address, packets)];
-		if (LIKELY(recent->address == address && recent->packets == packets &&
-			   recent->view_id == view_id)) {
-			if (output & FILLS)
-				copy_ranges(path_at(native->engine.locator->paths.store,
-						    recent->path.place),
-					    recent->path.count, address,
-					    loop->run + (uint32_t)size);
-			if (output & LISTS) {
-				memcpy(&use->path, &recent->path, sizeof use->path);
-				use->start = (uint32_t)(size + builder->run_start);
-				use++->address = address;
-			}
-			size += recent->path.count | (uint64_t)recent->instructions << 32;
-			at += atom_bytes;
-			address += (uint64_t)(int64_t)recent->step;
-		} else {
-			if (!atom_bytes)
-				break;
-			loop->at = at;
-			loop->address = address;
-			loop->size = size;
-			view_id = view_id_at(native, address);
-			enum search found = search(native, loop, atom_bytes, packets);
-			at = loop->at;
-			address = loop->address;
-			size = loop->size;
-			if (found == PATH_FOUND)
-				continue;
-			if ((stuck = found == PATH_STUCK))
-				break;
-		}
-
-		size_t header = *at - (size_t)FIRST_ADDRESS_HEADER;
-		if (LIKELY(header < COUNT_OF(address_forms) / 2)) {
-			uint64_t payload = word_at(at + 1);
-			const struct address_form *form =
-			    &address_forms[2 * header + (payload >> 7 & 1)];
-			uint64_t given = address_in(form, payload, native->parser.addresses);
-			if (!LIKELY(form->size) ||
-			    (!LIKELY(target_is_due(address)) && given != address))
-				break;
-			packet_push_address(&native->parser, given);
-			loop->confirmed_size = size;
-			loop->confirmed_at = at;
-			at += address_size(word_at(at));
-			address = given;
-		} else if (target_is_due(address)) {
+	for (const struct packet_group *group = end; group-- > first;)
+		if (group_has_address(group)) {
+			builder->unconfirmed = (uint32_t)group->counts;
+			builder->unconfirmed_position =
+			    origin + (uintptr_t)group_atoms_end(&native->scanner, group);
 			break;
 		}
-
-		uint64_t value = native->parser.timestamp;
-		stamp = take_stamp(&at, stamp_header, &value, size, stamp);
-		native->parser.timestamp = value;
-	}
-	loop->at = at;
-	loop->address = address;
-	loop->size = size;
-	loop->stamp = stamp;
-	loop->use = use;
-	return !stuck;
+	if (builder->stamps_kept == STAMPS_NONE)
+		return;
+	struct batch *batch = builder->batch;
+	struct stamp *stamps =
+	    vec_reserve(&batch->stamps, (size_t)(end - first)) + batch->stamps.count;
+	batch_builder_add_stamps(builder,
+				 builder->stamps_kept == STAMPS_ALL || builder->awaiting_stamp
+				     ? list_stamps(native, first, end, stamps)
+				     : list_last_stamp(native, first, end, stamps));
 }
-/* NOLINTEND(readability-function-cognitive-complexity) */
 
-INLINE bool take_turns(struct native *native, struct loop *loop)
+/* Gives where in the next group it is stuck, or NULL if the groups have ended or the run is full.
+ */
+static const uint8_t *take_plain_groups(struct native *native, struct groups *groups)
 {
 	const struct batch_builder *builder = &native->engine.builder;
-	return builder->skips_paths   ? take_turns_as(native, loop, LISTS)
-	       : builder->lists_paths ? take_turns_as(native, loop, FILLS | LISTS)
-				      : take_turns_as(native, loop, FILLS);
-}
-
-#ifdef __x86_64__
-static __attribute__((target("avx2,bmi,bmi2"))) bool take_turns_avx2(struct native *native,
-								     struct loop *loop)
-{
-	return take_turns(native, loop);
-}
-#endif
-
-static bool take_turns_at_best(struct native *native, struct loop *loop)
-{
-#ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-		return take_turns_avx2(native, loop);
-#endif
-	return take_turns(native, loop);
-}
-
-/* Carries the engine's state into the loop and out again. The next address must be known. */
-static const uint8_t *run_loop(struct native *native, const uint8_t *at, const uint8_t *end,
-			       uint64_t origin)
-{
-	struct batch_builder *builder = &native->engine.builder;
-	struct batch *batch = builder->batch;
-	vec_reserve(&batch->stamps, BATCH_RUN_RANGES + 1);
-	vec_reserve(&batch->path_uses, builder->lists_paths ? BATCH_RUN_RANGES : 0);
 	walk_look_again(native);
-	struct loop loop = {at,
-			    end - LONGEST_TURN,
-			    native->pc,
-			    size_of_run(builder),
-			    .run = batch->ranges.items + builder->run_start,
-			    .stamp = batch->stamps.items + batch->stamps.count,
-			    .use = batch->path_uses.items + batch->path_uses.count};
-	if (take_turns_at_best(native, &loop)) {
-		native->block = (struct block *)(target_is_due(loop.address) ? &native_target_due
-									     : &native_no_block);
-		native->pc = loop.address;
+	for (;;) {
+		if (!native->has_return_stack)
+			groups->next = take_recent(native, groups->next, groups->end);
+		if (groups->next == groups->end || batch_builder_run_is_full(builder))
+			break;
+		if (groups->next >= groups->prefetched && !native->has_return_stack)
+			groups->prefetched = prefetch_searches(native, groups->next, groups->end);
+		const uint8_t *at;
+		enum search found = search(native, groups->next, &at);
+		if (found == PATH_STUCK)
+			return at;
+		groups->next += found == PATH_WALKED;
 	}
-	if (loop.confirmed_at) {
-		builder->unconfirmed = builder->run_start + (uint32_t)loop.confirmed_size;
-		builder->unconfirmed_position = origin + (uintptr_t)loop.confirmed_at;
-	}
-	save_size(builder, loop.size);
-	batch->path_uses.count = (size_t)(loop.use - batch->path_uses.items);
-	batch_builder_add_stamps(builder,
-				 (size_t)(loop.stamp - batch->stamps.items) - batch->stamps.count);
-	return loop.at;
+	native->block = (struct block *)&native_no_block;
+	return NULL;
 }
 
-static bool can_run_loop(const struct native *native)
+static bool next_address_is_known(const struct native *native)
 {
-	return native->has_pc && !target_is_due(native->pc) &&
-	       native->block != &native_target_due && !native->atom_count &&
+	return native->has_pc && native->block != &native_target_due &&
 	       native->parser.context.aarch64 && !native->engine.builder.losing;
+}
+
+/* The address and the timestamp of a group whose atoms walk.c has taken. */
+static void take_tail(struct native *native, const struct packet_group *group, uint64_t origin)
+{
+	const struct group_scanner *scanner = &native->scanner;
+	if (group_has_address(group))
+		walk_address(native, group->address,
+			     origin + (uintptr_t)group_atoms_end(scanner, group));
+	if (group_stamp_size(scanner, group)) {
+		native->parser.timestamp = group_stamp(scanner, group, native->parser.timestamp);
+		batch_builder_timestamp(&native->engine.builder, native->parser.timestamp);
+	}
+}
+
+/* Gives where the last one ends, or the atoms that go on from it. */
+static const uint8_t *take_groups(struct native *native, struct groups groups, const uint8_t *end)
+{
+	const struct group_scanner *scanner = &native->scanner;
+	while (groups.next < groups.end) {
+		const struct packet_group *first = groups.next;
+		const uint8_t *at = group_begin(scanner, first);
+		if (next_address_is_known(native)) {
+			at = take_plain_groups(native, &groups);
+			commit(native, first, groups.next, groups.origin);
+			batch_builder_limit_run(&native->engine.builder);
+		}
+		if (!at)
+			continue;
+		at = walk_atoms(native, at, end, groups.origin);
+		while (groups.next < groups.end && group_atoms_end(scanner, groups.next) < at)
+			groups.next++;
+		if (groups.next == groups.end)
+			return at;
+		take_tail(native, groups.next++, groups.origin);
+	}
+	return group_end(scanner, groups.end - 1);
 }
 
 const uint8_t *native_fast_path(struct native *native, const uint8_t *at, const uint8_t *end,
 				uint64_t position)
 {
-	struct batch_builder *builder = &native->engine.builder;
-	struct batch *batch = builder->batch;
 	uint64_t origin = position - (uintptr_t)at;
-	while (native->atom_count || (at < end && *at >= PACKET_FIRST_ATOM_HEADER)) {
-		vec_reserve(&batch->ranges, BATCH_RUN_RANGES + MOST_IN_TURN + PATH_COPY_RANGES);
-		const uint8_t *from = at;
-		if (can_run_loop(native) && end - at >= LONGEST_TURN)
-			at = run_loop(native, at, end, origin);
-		if (at == from || native->atom_count)
-			at = walk_packets(native, at, end);
-		if (batch->ranges.count - builder->run_start >= BATCH_RUN_RANGES)
-			batch_builder_end_run(builder, RUN_CONTINUES, 0, 0);
-		if (native->atom_count)
-			break;
+	if (native->atom_count)
+		at = walk_atoms(native, at, end, origin);
+	struct packet_group scanned[GROUPS_WINDOW];
+	for (size_t count; (count = group_scanner_scan(
+				&native->scanner, &native->parser, &native->engine.locator->paths,
+				(struct bytes){at, (size_t)(end - at)}, scanned));) {
+		scanned[count] = (struct packet_group){.packets = UINT64_MAX}; /* matches no path */
+		at = take_groups(native, (struct groups){scanned, scanned + count, scanned, origin},
+				 end);
 	}
-	return at;
+	return walk_atoms(native, at, end, origin);
 }

@@ -156,19 +156,9 @@ static size_t take_plain_packets(struct native *native, const struct slice *slic
 {
 	const uint8_t *data = slice->bytes.data;
 	size_t end = MIN(slice->bytes.size, native->engine.view_until - slice->position);
-	for (;;) {
-		at = (size_t)(native_fast_path(native, data + at, data + MAX(at, end),
-					       slice->position + at) -
-			      data);
-		if (!native->atom_count)
-			return at;
-		native->atom_count--;
-		bool taken = native->atoms & 1;
-		native->atoms >>= 1;
-		walk_atom(native, taken, slice->position + at - (at > 0));
-		if (native->block == &native_no_block && !native->has_pc && !native->rejoin.count)
-			native->atoms = native->atom_count = 0;
-	}
+	return (
+	    size_t)(native_fast_path(native, data + at, data + MAX(at, end), slice->position + at) -
+		    data);
 }
 
 static size_t decode_from(struct native *native, const struct slice *slice, size_t at)
@@ -214,6 +204,7 @@ static size_t native_decode(struct engine *engine, const struct slice *slice)
 {
 	struct native *native = (struct native *)engine;
 	walk_look_again(native);
+	group_scanner_forget(&native->scanner);
 	if (slice->overlap)
 		take_overlap(native, slice);
 	size_t used = decode_from(native, slice, slice->overlap);

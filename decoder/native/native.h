@@ -3,6 +3,7 @@
 #define DECODER_NATIVE_NATIVE_H
 
 #include "decoder/engine.h"
+#include "decoder/native/packet_groups.h"
 #include "decoder/native/rejoin.h"
 
 /* Trace units keep 15 entries at most. */
@@ -38,6 +39,8 @@ struct native {
 
 	/* An exception or Q packet whose address is due. Its size is 0 if there is none. */
 	struct packet unfinished;
+
+	struct group_scanner scanner;
 };
 
 /* Their links are NULL, so the hot loop needs no other test to leave them to the slow path. */
@@ -50,8 +53,8 @@ void native_try(const struct trace_unit *, const struct packet_parser *, struct 
 		struct locator *, struct version, struct batch *);
 
 /*
- * Takes atoms and plain addresses for as long as links and the cache answer them. Gives where it
- * stopped, and may leave atoms for the slow path. `position` is that of `at`.
+ * Takes the atoms that wait, then atoms, plain addresses and short timestamps. Gives where it
+ * stopped, which is at no atom. `position` is that of `at`.
  */
 const uint8_t *native_fast_path(struct native *, const uint8_t *at, const uint8_t *end,
 				uint64_t position);

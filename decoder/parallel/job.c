@@ -41,12 +41,26 @@ static struct engine *open_engine(const struct job *job, const struct engine_kin
 	return engine;
 }
 
+static enum stamps_kept stamps_needed(const struct workers *workers)
+{
+	const struct plan *plan = workers->plan;
+	if (plan->timeless || workers->splitting == SPLIT_NEVER)
+		return STAMPS_NONE;
+	bool order_alone = workers->splitting == SPLIT_FOR_ORDER ||
+			   (workers->splitting == SPLIT_AT_TIMES && !plan->trace_time);
+	return workers->splitting == SPLIT_AT_ENDS || (order_alone && plan->streams.count == 1)
+		   ? STAMPS_LAST
+		   : STAMPS_ALL;
+}
+
 static size_t decode(struct job *job, struct engine *engine, struct locator *locator)
 {
 	uint64_t start = job->slice.position + job->slice.overlap;
 	engine->locator = locator;
 	engine->slice = &job->slice;
 	engine->builder.paths = &locator->paths;
+	engine->builder.stamps_kept = stamps_needed(job->workers);
+	engine->builder.makes_long_runs = job->workers->splitting >= SPLIT_AT_ENDS;
 	engine->builder.skips_paths = job->workers->fills_lazily;
 	engine->builder.lists_paths = job->workers->fills_lazily || job->previewed;
 	batch_builder_open(&engine->builder, &job->batch, start);
@@ -67,9 +81,10 @@ static void show_preview(struct job *job, unsigned worker)
 {
 	const struct preview *preview = &job->workers->preview;
 	struct batch *batch = &job->batch;
+	const struct paths *paths = &job->workers->locators[worker]->paths;
 	const struct path_use *uses = vec_reserve(&batch->path_uses, 0);
 	struct previewed_run shown = {job->chunk->unit, batch->ranges.items, .uses_end = uses,
-				      .store = job->workers->locators[worker]->paths.store};
+				      .store = paths->store, .path_count = paths->count};
 	vec_each (run, &batch->runs) {
 		shown.start = shown.end;
 		shown.end += run->count;
@@ -77,8 +92,6 @@ static void show_preview(struct job *job, unsigned worker)
 		shown.uses_end = batch_uses_from(batch, shown.uses, shown.end);
 		if (run->count)
 			preview->look(preview->context, worker, &shown);
-		if (preview->keeps_runs_whole)
-			run->stamps = 0;
 	}
 }
 
@@ -98,7 +111,7 @@ static void run(struct task *task, unsigned worker)
 	if (!*locator)
 		*locator =
 		    locator_new(job->workers->stores.items[worker % job->workers->stores.count],
-				job->workers->plan->history);
+				job->workers->plan->history, job->workers->plan->total);
 
 	/* The verifier's jobs may outlast a failed decode, and so its preview. */
 	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview.look))

@@ -14,6 +14,7 @@ struct workers {
 	struct locator **locators; /* by worker; each makes its own */
 	struct job *spare;         /* kept for their buffers, which are warm */
 	struct preview preview;    /* may be zero */
+	enum run_split splitting;
 	bool fills_lazily;
 	size_t jobs_ahead; /* submitted, and not yet taken from their streams */
 };

@@ -6,6 +6,8 @@
 enum {
 	RANGES = 3,
 	PACKETS = 0xfb,
+	START = 0x5000,
+	VIEW = 1,
 	OFFERS = 8, /* more than it takes to make a path */
 };
 
@@ -14,11 +16,12 @@ static struct block blocks[RANGES] = {
 
 /* Its second range lies before its first, in the code and in memory. */
 static const struct range walk[RANGES] = {
-    {&blocks[1], 0x5000 | 1}, {&blocks[0], 0x4000}, {&blocks[2], 0x4004 | 1}};
+    {&blocks[1], START | 1}, {&blocks[0], 0x4000}, {&blocks[2], 0x4004 | 1}};
 
 static int set_up(void **state)
 {
 	*state = memory_zeroed(1, sizeof(struct paths));
+	paths_open(*state, 0);
 	return 0;
 }
 
@@ -29,35 +32,75 @@ static int tear_down(void **state)
 	return 0;
 }
 
-static uint32_t repeat(struct paths *paths, uint64_t packets, const struct range *ranges)
+static struct path_key key_at(const struct paths *paths, uint64_t address, uint64_t packets)
 {
-	for (int i = 0; i < OFFERS && !paths_find(paths, ranges->block, packets); i++)
-		paths_offer(paths, packets, ranges, RANGES, PATH_TARGET_DUE);
-	return paths_find(paths, ranges->block, packets);
+	return (struct path_key){address, packets, VIEW,
+				 recent_path_place(paths->recent, address, packets)};
 }
 
-static void a_walk_that_repeats_comes_back_at_any_address(void **state)
+/* Its place in the store, or 0. */
+static uint32_t find(struct paths *paths, const struct block *first, uint64_t address,
+		     uint64_t packets)
+{
+	struct path_key key = key_at(paths, address, packets);
+	return paths_find(paths, first, key)
+		   ? recent_path_at(paths->recent, key.recent_place)->path.place
+		   : 0;
+}
+
+static uint32_t repeat(struct paths *paths, uint64_t packets, const struct range *ranges)
+{
+	for (int i = 0; i < OFFERS && !find(paths, ranges->block, START, packets); i++)
+		paths_offer(paths, packets, ranges, RANGES, 0);
+	return find(paths, ranges->block, START, packets);
+}
+
+static void a_walk_that_repeats_comes_back_in_any_page(void **state)
 {
 	struct paths *paths = *state;
-	paths_offer(paths, PACKETS, walk, RANGES, PATH_TARGET_DUE);
-	assert_false(paths_find(paths, walk->block, PACKETS));
+	paths_offer(paths, PACKETS, walk, RANGES, 0);
+	assert_false(find(paths, walk->block, START, PACKETS));
 	uint32_t place = repeat(paths, PACKETS, walk);
 	assert_true(place);
-	assert_false(paths_find(paths, walk->block, PACKETS + 1));
-	assert_false(paths_find(paths, &blocks[0], PACKETS));
+	assert_int_equal(find(paths, walk->block, 0x95000, PACKETS), place);
+	assert_false(find(paths, walk->block, START, PACKETS + 1));
+	assert_false(find(paths, &blocks[0], START, PACKETS));
 
 	struct range got[RANGES], moved[RANGES] = {{&blocks[1], 0x95000 | 1},
 						   {&blocks[0], 0x94000},
 						   {&blocks[2], 0x94004 | 1}};
 	path_expand(path_at(paths->store, place), 0x95000, got);
 	assert_memory_equal(got, moved, sizeof got);
-	assert_int_equal(path_at(paths->store, place)->instructions, 321);
+	assert_int_equal(path_at(paths->store, place)->ref.instructions, 321);
+}
+
+static void a_path_that_is_pushed_aside_is_recalled_in_its_own_view_only(void **state)
+{
+	struct paths *paths = *state;
+	assert_true(repeat(paths, PACKETS, walk));
+	struct path_key first = key_at(paths, START, PACKETS), second = first, other_view = first;
+	second.address += 0x1000;
+	other_view.view_id++;
+	assert_true(paths_find(paths, walk->block, second));
+	const struct recent_path *entry = recent_path_at(paths->recent, first.recent_place);
+	assert_int_equal(entry->address, second.address);
+	assert_false(paths_recall(paths, other_view));
+	assert_true(paths_recall(paths, first));
+	assert_int_equal(entry->address, first.address);
 }
 
 static void a_walk_that_spans_too_far_is_not_kept(void **state)
 {
 	struct range far[RANGES] = {walk[0], walk[1], {&blocks[2], UINT64_C(1) << 32}};
 	assert_false(repeat(*state, PACKETS, far));
+}
+
+static void a_walk_of_more_instructions_than_a_path_can_count_is_not_kept(void **state)
+{
+	static struct block with_long[] = {{.instructions = 1}, {.instructions = UINT16_MAX}};
+	struct range too_long[RANGES] = {
+	    {&with_long[0], START}, {&with_long[1], 0}, {&with_long[0], 0}};
+	assert_false(repeat(*state, PACKETS, too_long));
 }
 
 static void a_full_cache_lists_all_its_paths_and_a_holder_keeps_them(void **state)
@@ -68,13 +111,15 @@ static void a_full_cache_lists_all_its_paths_and_a_holder_keeps_them(void **stat
 	while (!paths_are_full(paths))
 		assert_true(repeat(paths, made++, walk));
 	assert_false(repeat(paths, made, walk));
-	for (uint32_t place = 0; (place = paths_next(paths, place));)
-		assert_int_equal(path_at(paths->store, place)->packets, listed++);
+	for (const struct path *path = NULL; (path = paths_next(paths, path)); listed++) {
+		assert_int_equal(path->packets, listed);
+		assert_int_equal(path->ref.number, listed);
+	}
 	assert_int_equal(listed, made);
 
 	struct path_store *held = path_store_hold(paths->store);
 	paths_clear(paths);
-	assert_false(paths_find(paths, walk->block, 0));
+	assert_false(find(paths, walk->block, START, 0));
 	assert_true(repeat(paths, PACKETS, walk));
 	assert_int_equal(path_at(held, first)->packets, 0);
 	path_store_release(held);
@@ -83,8 +128,12 @@ static void a_full_cache_lists_all_its_paths_and_a_holder_keeps_them(void **stat
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test_setup_teardown(a_walk_that_repeats_comes_back_at_any_address, set_up,
+	    cmocka_unit_test_setup_teardown(a_walk_that_repeats_comes_back_in_any_page, set_up,
 					    tear_down),
+	    cmocka_unit_test_setup_teardown(
+		a_path_that_is_pushed_aside_is_recalled_in_its_own_view_only, set_up, tear_down),
+	    cmocka_unit_test_setup_teardown(
+		a_walk_of_more_instructions_than_a_path_can_count_is_not_kept, set_up, tear_down),
 	    cmocka_unit_test_setup_teardown(a_walk_that_spans_too_far_is_not_kept, set_up,
 					    tear_down),
 	    cmocka_unit_test_setup_teardown(
