@@ -4,6 +4,10 @@
 
 #include "binaries/elf/landing_pads.h"
 
+enum {
+	UNMAPPED_KEY = 1 /* no image lies there */
+};
+
 static enum function_role role_of(const char *name)
 {
 	static const struct {
@@ -55,9 +59,6 @@ const struct function *functions_at(struct functions *functions, struct location
 
 const struct function *functions_unmapped(struct functions *functions, uint64_t address)
 {
-	enum {
-		UNMAPPED_KEY = 1 /* no image lies there */
-	};
 	struct table_entry *entry = table_insert(&functions->by_symbol, UNMAPPED_KEY, address);
 	if (!entry->pointer) {
 		struct function function = {.id = (uint32_t)functions->by_symbol.count - 1,
@@ -84,10 +85,24 @@ const struct function *functions_inlined(struct functions *functions, struct loc
 	return entry->pointer;
 }
 
+const struct function *functions_adopt(struct functions *functions, const struct function *other)
+{
+	if (other->unmapped)
+		return functions_unmapped(functions, other->address);
+	struct table_entry *entry =
+	    table_insert(&functions->by_symbol, (uintptr_t)other->image,
+			 other->inlined ? (uintptr_t)other->inlined : (uintptr_t)other->symbol);
+	if (!entry->pointer) {
+		struct function function = *other;
+		function.id = (uint32_t)functions->by_symbol.count - 1;
+		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
+	}
+	return entry->pointer;
+}
+
 struct block_place functions_add_block(struct functions *functions, const struct range *range)
 {
-	while (functions->by_block.count <= range->block->id)
-		vec_push(&functions->by_block, (struct block_place){0});
+	vec_extend(&functions->by_block, (size_t)range->block->id + 1);
 	const struct function *first = functions_at(functions, range_location(range, 0));
 	const struct function *last = functions_at(functions, range_last(range));
 	return functions->by_block.items[range->block->id] =

@@ -49,6 +49,8 @@ const struct function *functions_unmapped(struct functions *, uint64_t address);
 /* For a call that is inlined at that location. */
 const struct function *functions_inlined(struct functions *, struct location,
 					 const struct inlined_call *);
+/* Its own copy of a function from another table. */
+const struct function *functions_adopt(struct functions *, const struct function *);
 struct block_place functions_add_block(struct functions *, const struct range *);
 
 /* Whether an exception lands there if it passes through the call that returns to `after_call`. */

@@ -98,6 +98,22 @@ static void append(struct symbols *symbols, uint32_t index)
 	symbols->order[symbols->order_count++] = index;
 }
 
+/* A binary search of all offsets misses the cache at most steps. */
+static void make_buckets(struct symbols *symbols)
+{
+	size_t count = symbols->order_count;
+	uint64_t first = symbols->offsets[0], span = symbols->offsets[count - 1] - first;
+	while (span >> symbols->bucket_shift > count)
+		symbols->bucket_shift++;
+	symbols->last_bucket = span >> symbols->bucket_shift;
+	symbols->buckets = memory_resize(NULL, symbols->last_bucket + 2, sizeof *symbols->buckets);
+	size_t bucket = 0;
+	for (uint32_t i = 0; i < count; i++)
+		while (bucket <= (symbols->offsets[i] - first) >> symbols->bucket_shift)
+			symbols->buckets[bucket++] = i;
+	symbols->buckets[bucket] = (uint32_t)count;
+}
+
 void symbols_finish(struct symbols *symbols)
 {
 	const struct symbol_entry *entries = symbols->entries.items;
@@ -112,13 +128,18 @@ void symbols_finish(struct symbols *symbols)
 			best = merge(symbols, best, order[i++]);
 		append(symbols, best);
 	}
+	make_buckets(symbols);
 }
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset)
 {
-	size_t before = search_up_to(symbols->offsets, symbols->order_count, offset);
-	const struct symbol_entry *entry =
-	    before ? &symbols->entries.items[symbols->order[before - 1]] : NULL;
+	if (!symbols->order_count || offset < symbols->offsets[0])
+		return NULL;
+	const uint32_t *bucket = &symbols->buckets[MIN(
+	    (offset - symbols->offsets[0]) >> symbols->bucket_shift, symbols->last_bucket)];
+	size_t before =
+	    *bucket + search_up_to(symbols->offsets + *bucket, bucket[1] - *bucket, offset);
+	const struct symbol_entry *entry = &symbols->entries.items[symbols->order[before - 1]];
 	while (entry && !covers(entry, offset))
 		entry = linked(symbols, entry->outer);
 	return entry ? &entry->symbol : NULL;
@@ -197,5 +218,6 @@ void symbols_free(struct symbols *symbols)
 	vec_free(&symbols->entries);
 	free(symbols->order);
 	free(symbols->offsets);
+	free(symbols->buckets);
 	arena_free(&symbols->names);
 }

@@ -44,6 +44,10 @@ struct symbols {
 	uint64_t *offsets; /* ascending, each once */
 	uint32_t *order;   /* for each of them, an entry's index */
 	size_t order_count;
+	uint32_t
+	    *buckets; /* by distance from the first offset, shifted: where in `order` they start */
+	size_t last_bucket;
+	unsigned bucket_shift;
 	struct arena names;
 };
 

@@ -9,31 +9,18 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->losses);
 }
 
-const struct path_use *batch_uses_from(const struct batch *batch, const struct path_use *first,
-				       size_t start)
-{
-	size_t count = (size_t)(batch->path_uses.items + batch->path_uses.count - first);
-	if (!count || first->start >= start)
-		return first;
-	for (count = MIN(count, start - first->start); count > 1; count -= count / 2)
-		first += first[count / 2].start < start ? count / 2 : 0;
-	return first + 1;
-}
-
 void batch_fill(struct batch *batch, struct path_store *store, size_t start, size_t count)
 {
-	/* The last use that starts by `start`. Most calls are for one of the batch's ends. */
-	const struct path_use *uses = batch->path_uses.items;
-	size_t low = 0, high = batch->path_uses.count;
-	if (high && uses[high - 1].start <= start)
-		low = high - 1;
-	while (start && high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		*(uses[middle].start <= start ? &low : &high) = middle;
-	}
-	for (; low < batch->path_uses.count && uses[low].start < start + count; low++)
-		path_expand(path_at(store, uses[low].path.place), uses[low].address,
-			    &batch->ranges.items[uses[low].start]);
+	if (!batch->path_uses.count)
+		return;
+	const struct path_use *first = batch->path_uses.items,
+			      *end = first + batch->path_uses.count;
+	const struct path_use *use = path_uses_from(first, end, start);
+	if (use > first && use[-1].start + use[-1].path.count > start)
+		use--;
+	for (; use < end && use->start < start + count; use++)
+		path_expand(path_at(store, use->path.place), use->address,
+			    &batch->ranges.items[use->start]);
 }
 
 static struct loss *loss_for(struct batch *batch, struct absence absence)

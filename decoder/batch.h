@@ -74,10 +74,6 @@ struct batch_builder {
 
 void batch_free(struct batch *);
 
-/* The first use from `first` on whose ranges begin at `start` or later, or the end of the list. */
-const struct path_use *batch_uses_from(const struct batch *, const struct path_use *first,
-				       size_t start);
-
 /* Fills in those of the ranges that lie in listed paths. */
 void batch_fill(struct batch *, struct path_store *, size_t start, size_t count);
 

@@ -279,11 +279,27 @@ void decoder_copy_blocks(struct decoder *decoder)
 	workers_add_stores(&decoder->workers);
 }
 
-void decoder_preview(struct decoder *decoder, struct preview preview)
+unsigned decoder_preview(struct decoder *decoder, struct preview preview)
 {
-	decoder->workers.preview = preview;
+	decoder->workers.previews[decoder->workers.preview_count] = preview;
 	for (size_t i = 0; i < decoder->plan.streams.count; i++)
 		decoder->lanes[i].stream.previewed = true;
+	return decoder->workers.preview_count++;
+}
+
+void *decoder_kept(const struct decoder *decoder, unsigned preview)
+{
+	return first_lane(decoder)->job->kept[preview];
+}
+
+void decoder_end_preview(struct decoder *decoder, unsigned preview)
+{
+	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
+		stream_wait(&decoder->lanes[i].stream);
+		verifier_wait(decoder->lanes[i].verifier);
+	}
+	struct preview *ended = &decoder->workers.previews[preview];
+	*ended = (struct preview){.release = ended->release};
 }
 
 unsigned decoder_worker_count(const struct decoder *decoder)
@@ -445,7 +461,7 @@ void decoder_drop_trace(struct decoder *decoder)
 
 bool decoder_restart(struct decoder *decoder)
 {
-	decoder->workers.preview = (struct preview){0};
+	decoder->workers.preview_count = 0;
 	decoder->workers.fills_lazily = false;
 	decoder->workers.splitting = SPLIT_AT_TIMES;
 	open_trace(decoder);

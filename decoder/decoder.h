@@ -30,8 +30,15 @@ void decoder_copy_blocks(struct decoder *);
 /* Call it before the first run. */
 void decoder_split_runs(struct decoder *, enum run_split);
 
-/* The preview sees the ranges of every run. Call it before the first run. */
-void decoder_preview(struct decoder *, struct preview);
+/* The preview sees the ranges of every run. Call it before the first run. Gives its number. */
+unsigned decoder_preview(struct decoder *, struct preview);
+
+/* What the preview keeps with the batch of the last run, which must have ranges. */
+void *decoder_kept(const struct decoder *, unsigned preview);
+
+/* For a consumer that may stop before the last run. The preview is not called again. */
+void decoder_end_preview(struct decoder *, unsigned preview);
+
 unsigned decoder_worker_count(const struct decoder *);
 
 /* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */

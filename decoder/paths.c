@@ -203,6 +203,19 @@ void path_expand(const struct path *path, uint64_t address, struct range *out)
 					address + (uint64_t)path->ranges[i].start_and_taken};
 }
 
+const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,
+				      size_t start)
+{
+	if (first == end || first->start >= start)
+		return first;
+	if (end[-1].start < start)
+		return end;
+	for (size_t count = MIN((size_t)(end - first), start - first->start); count > 1;
+	     count -= count / 2)
+		first += first[count / 2].start < start ? count / 2 : 0;
+	return first + 1;
+}
+
 const struct path *paths_next(const struct paths *paths, const struct path *path)
 {
 	size_t next = path ? path->ref.place + size_of(path) : FIRST_PLACE;

@@ -105,6 +105,10 @@ static inline const struct block *path_block(const struct path *path, unsigned i
 /* Gives its ranges, from that address on. */
 void path_expand(const struct path *, uint64_t address, struct range *out);
 
+/* The first of the uses whose ranges begin at `start` or later, or `end`. */
+const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,
+				      size_t start);
+
 /* Both take NULL. */
 struct path_store *path_store_hold(struct path_store *);
 void path_store_release(struct path_store *);

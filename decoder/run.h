@@ -108,11 +108,11 @@ static inline bool run_end_is_gap(enum run_end end)
 enum run_split {
 	SPLIT_AT_TIMES,  /* those that change its time: the default */
 	SPLIT_AT_STAMPS, /* those that change decoder_stamp */
-	SPLIT_FOR_ORDER, /* none, for a consumer that reads no time */
 
-	/* Nor those, but for its last. Runs are long, and only their two ends are in order. */
-	SPLIT_AT_ENDS,
-	SPLIT_NEVER, /* runs are long and whole, and in order only within their stream */
+	/* These are for a consumer that reads no time. They also make runs long. */
+	SPLIT_FOR_ORDER, /* at no others */
+	SPLIT_AT_ENDS,   /* and of those only at its last, so only its two ends are in order */
+	SPLIT_NEVER,     /* at none at all, so runs are in order only within their stream */
 };
 
 /* The moments of the earliest and the latest version of the code that fit. Mostly they are one. */

@@ -54,7 +54,7 @@ void block_counter_open(struct block_counter *counter, struct decoder *decoder)
 {
 	counter->workers = decoder_worker_count(decoder);
 	counter->by_worker = memory_zeroed(counter->workers, sizeof *counter->by_worker);
-	decoder_preview(decoder, (struct preview){look, forget, counter});
+	decoder_preview(decoder, (struct preview){look, forget, counter, NULL});
 }
 
 void block_counter_close(struct block_counter *counter, block_counts *sum)

@@ -100,8 +100,31 @@ static void add_self(struct counter *counter, const struct function *function,
 		inclusive_sum(&counter->breakdown->rows.items[row].self, more);
 }
 
-static __attribute__((noinline)) void
-enter_afresh(struct call_sink *sink, struct call_thread *thread, const struct call *call)
+static __attribute__((noinline)) uint32_t
+find_place(struct counter *counter, struct call_thread *thread, const struct function *function)
+{
+	uint32_t row = function_row(counter, function, thread);
+	uint32_t place = inclusive_place(user_of(counter, thread), row);
+	if (!(counter->breakdown->splits & SPLIT_CONTEXT)) {
+		vec_extend(&counter->entered, (size_t)function->id + 1);
+		counter->entered.items[function->id] = (struct entered){thread->user, place};
+	}
+	return place;
+}
+
+/* Where the thread keeps the function's row. The thread then has its `user`. */
+static inline uint32_t place_of(struct counter *counter, struct call_thread *thread,
+				const struct function *function)
+{
+	uint32_t id = function->id;
+	return id < counter->entered.count && thread->user &&
+		       counter->entered.items[id].thread == thread->user
+		   ? counter->entered.items[id].place
+		   : find_place(counter, thread, function);
+}
+
+static void enter_function(struct call_sink *sink, struct call_thread *thread,
+			   const struct call *call)
 {
 	struct counter *counter = (struct counter *)sink;
 	const struct folded_stub *stub = &thread->stub;
@@ -110,26 +133,21 @@ enter_afresh(struct call_sink *sink, struct call_thread *thread, const struct ca
 		add_self(counter, stub->function, thread,
 			 call_totals_between(stub->spent, (struct call_totals){0}));
 	}
-	uint32_t row = function_row(counter, call->function, thread);
-	uint32_t place = inclusive_place(user_of(counter, thread), row);
+	uint32_t place = place_of(counter, thread, call->function);
 	inclusive_enter_place(thread->user, place, thread, call);
-	if (counter->breakdown->splits & SPLIT_CONTEXT)
-		return;
-	while (counter->entered.count <= call->function->id)
-		vec_push(&counter->entered, (struct entered){0});
-	counter->entered.items[call->function->id] = (struct entered){thread->user, place};
 }
 
-static void enter_function(struct call_sink *sink, struct call_thread *thread,
-			   const struct call *call)
+static void add_closed_calls(struct call_sink *sink, struct call_thread *thread,
+			     const struct closed_calls *calls)
 {
-	const struct counter *counter = (struct counter *)sink;
-	uint32_t id = call->function->id;
-	if (id < counter->entered.count && thread->user &&
-	    counter->entered.items[id].thread == thread->user && !thread->stub.function)
-		inclusive_enter_place(thread->user, counter->entered.items[id].place, thread, call);
-	else
-		enter_afresh(sink, thread, call);
+	struct counter *counter = (struct counter *)sink;
+	struct inclusive *inclusive = user_of(counter, thread);
+	inclusive_begin_closed(inclusive);
+	const struct function *const *functions = calls->functions;
+	for (const struct closed_call *first = calls->items, *call = first + calls->count;
+	     call-- > first;)
+		inclusive_add_closed(inclusive,
+				     place_of(counter, thread, functions[call->function]), call);
 }
 
 static void leave_function(struct call_sink *sink, struct call_thread *thread,
@@ -233,6 +251,8 @@ static void count_in_context(struct counter *counter, const struct run *run)
 /* The run has ranges, and the filter keeps it. */
 static struct latest count_run(struct counter *counter, const struct run *run)
 {
+	if (!counter->stacks && counter->workers.workers)
+		decoder_fill(counter->feed.session->decoder, &run->ranges[run->count - 1], 1);
 	struct block_parts parts =
 	    block_rows_parts(&counter->rows, run->ranges[run->count - 1].block);
 	struct latest latest = {
@@ -339,9 +359,16 @@ static void share_out(struct counter *counter, const struct session *session)
 {
 	if (filter_selects_context(session->filter))
 		return;
-	decoder_split_runs(session->decoder, SPLIT_FOR_ORDER);
-	if (!counter->feed.places_blocks && !(counter->breakdown->splits & SPLIT_CONTEXT))
-		block_counter_open(&counter->workers, session->decoder);
+	bool by_code =
+	    !counter->feed.places_blocks && !(counter->breakdown->splits & SPLIT_CONTEXT);
+	decoder_split_runs(session->decoder, by_code ? SPLIT_AT_ENDS : SPLIT_FOR_ORDER);
+	if (!by_code)
+		return;
+	block_counter_open(&counter->workers, session->decoder);
+	if (!counter->stacks)
+		decoder_fill_lazily(session->decoder);
+	else if (counter->breakdown->key != BY_LINE)
+		callstacks_take_shortcuts(counter->stacks, session->decoder, add_closed_calls, 0);
 }
 
 void breakdown_count(struct breakdown *breakdown, const struct session *session)

@@ -225,7 +225,7 @@ static unsigned share_out(struct counter *counter)
 	unsigned workers = decoder_worker_count(session->decoder);
 	counter->inner = memory_zeroed(workers, sizeof *counter->inner);
 	decoder_preview(session->decoder,
-			(struct preview){add_inner_fallthroughs, forget_paths, counter});
+			(struct preview){add_inner_fallthroughs, forget_paths, counter, NULL});
 	decoder_split_runs(session->decoder, SPLIT_NEVER);
 	decoder_fill_lazily(session->decoder);
 	return workers;

@@ -16,6 +16,7 @@ struct inclusive_row {
 	struct call_totals total;    /* of the frames that have left */
 	struct call_totals at_start; /* total, when the stack last started from nothing */
 	uint64_t start;              /* which start that was */
+	uint64_t covered;            /* see inclusive_add_closed */
 };
 
 struct inclusive {
@@ -23,6 +24,7 @@ struct inclusive {
 	struct table places;  /* by row: its place in rows, plus 1 */
 	VEC(uint32_t) frames; /* places, or INCLUSIVE_NO_ROW */
 	uint64_t starts;
+	uint64_t closed_lists; /* how many have been added, in the upper half */
 };
 
 /* As a struct call_sink hears of it. The number is a row's, or INCLUSIVE_NO_ROW. */
@@ -76,6 +78,27 @@ static inline void inclusive_leave(struct inclusive *inclusive, const struct cal
 	    place == INCLUSIVE_NO_ROW ? NULL : &inclusive->rows.items[place];
 	if (row && !--row->open)
 		inclusive_sum(&row->total, call_totals_between(row->since, thread->totals));
+}
+
+/* Call it before each struct closed_calls. */
+static inline void inclusive_begin_closed(struct inclusive *inclusive)
+{
+	inclusive->closed_lists += UINT64_C(1) << 32;
+}
+
+/*
+ * Takes the calls last to first, so that one comes before those within it. A row then needs to keep
+ * only the earliest start that it has counted, in a form that grows from list to list.
+ */
+static inline void inclusive_add_closed(struct inclusive *inclusive, uint32_t place,
+					const struct closed_call *call)
+{
+	if (place == INCLUSIVE_NO_ROW)
+		return;
+	struct inclusive_row *row = inclusive_row_at(inclusive, place);
+	bool counts = !row->open & ((inclusive->closed_lists | ~call->end) >= row->covered);
+	row->total.instructions += (call->end - call->start) & -(uint32_t)counts;
+	row->covered = MAX(row->covered, inclusive->closed_lists | ~call->start);
 }
 
 #endif

@@ -149,7 +149,7 @@ struct tally tally_runs(struct decoder *decoder, const struct recording *recordi
 	unsigned workers = decoder_worker_count(decoder);
 	struct counter counter = {memory_zeroed(workers, sizeof *counter.workers), recording->units,
 				  memory_zeroed(recording->unit_count, sizeof *counter.splits)};
-	decoder_preview(decoder, (struct preview){look, forget, &counter});
+	decoder_preview(decoder, (struct preview){look, forget, &counter, NULL});
 	decoder_fill_lazily(decoder);
 	decoder_split_runs(decoder, SPLIT_AT_ENDS);
 	for (const struct run *run; (run = decoder_next(decoder));) {

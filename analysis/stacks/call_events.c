@@ -32,6 +32,7 @@ struct event_thread {
 struct emitter {
 	struct call_sink sink;
 	struct call_events *events;
+	struct callstacks *stacks;
 	struct filter *graph;                    /* or NULL */
 	struct initial_callers *initial_callers; /* NULL while it assumes that there are none */
 	bool assumed_wrongly;
@@ -167,7 +168,8 @@ static __attribute__((flatten)) void enter(struct call_sink *sink, struct call_t
 		const struct function *const *callers =
 		    initial_callers_of(emitter->initial_callers, now->index, &count);
 		while (count--)
-			push(emitter, thread, callers[count], CALL_OPEN, (struct range){0});
+			push(emitter, thread, callstacks_adopt(emitter->stacks, callers[count]),
+			     CALL_OPEN, (struct range){0});
 	}
 	struct range from =
 	    call_site(now, call, thread->stack.count ? vec_last(&thread->stack)->function : NULL);
@@ -198,11 +200,29 @@ static __attribute__((flatten)) void leave(struct call_sink *sink, struct call_t
 	thread->stack.count = beneath;
 }
 
+static void leave_out(struct call_sink *sink, struct call_thread *now,
+		      const struct closed_calls *calls)
+{
+	struct call_events *events = ((struct emitter *)sink)->events;
+	events->left_out(events, now->index, calls);
+}
+
+/* Whether calls may be left out, and it takes no more than their number to say what was. */
+static bool may_leave_out(const struct call_events *events, const struct decoder *decoder)
+{
+	return events->left_out && !events->stop_at && !call_choice_is_made(&events->choice) &&
+	       !filter_selects_code(events->session->filter) && !decoder_has_trace_time(decoder);
+}
+
 static void follow_trace(struct emitter *emitter, struct decoder *decoder)
 {
 	struct call_events *events = emitter->events;
 	const struct session *session = events->session;
-	struct callstacks *stacks = callstacks_open(&emitter->sink, session, decoder);
+	struct callstacks *stacks = emitter->stacks =
+	    callstacks_open(&emitter->sink, session, decoder);
+	if (may_leave_out(events, decoder) &&
+	    callstacks_take_shortcuts(stacks, decoder, leave_out, events->last_calls))
+		decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	callstacks_listen_to_switches(stacks, events->on_switch, events);
 	for (const struct run *run;
 	     !emitter->stopped && (run = stop_at_next(events->stop_at, decoder));)

@@ -50,6 +50,10 @@ struct call_events {
 
 	/* If set, the events so far can be taken back with it, which may save the first decode. */
 	void (*restart)(struct call_events *);
+
+	/* If set, calls before each thread's `last_calls` may come here and have no events. */
+	void (*left_out)(struct call_events *, uint32_t thread, const struct closed_calls *);
+	uint32_t last_calls;
 };
 
 bool call_events_run(struct call_events *, struct error *);

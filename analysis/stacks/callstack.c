@@ -5,6 +5,7 @@
 #include "analysis/stacks/inline_frames.h"
 #include "analysis/stacks/off_cpu.h"
 #include "analysis/stacks/plain_steps.h"
+#include "analysis/stacks/shortcuts.h"
 #include "analysis/stacks/tail_calls.h"
 #include "analysis/stacks/transitions.h"
 
@@ -36,6 +37,10 @@ struct callstacks {
 
 	struct call_sink *tail_calls;  /* or NULL */
 	struct inline_frames *inlines; /* or NULL */
+	struct shortcuts *shortcuts;   /* or NULL */
+	struct decoder *decoder;       /* with shortcuts, like the next two */
+	closed_calls_listener *on_closed_calls;
+	uint32_t last_calls;
 	bool threads_are_cores, threads_are_traced_alone;
 	bool timed;
 	struct off_cpu off_cpu;
@@ -85,6 +90,36 @@ void callstacks_nest_tail_calls(struct callstacks *stacks)
 		stacks->sink = stacks->tail_calls = tail_calls_new(stacks->sink, stacks->notes);
 }
 
+bool callstacks_take_shortcuts(struct callstacks *stacks, struct decoder *decoder,
+			       closed_calls_listener *listener, uint32_t last_calls)
+{
+	enum {
+		MOST_LAST_CALLS = 200 /* a batch has few more */
+	};
+	const struct filter *filter = stacks->filter;
+	/* Each cycle count ends a run. A function's address would be that of any process. */
+	if (stacks->inlines || stacks->tail_calls || last_calls > MOST_LAST_CALLS ||
+	    decoder_has_cycles(decoder) ||
+	    (filter && (filter_selects_context(filter) || filter_selects_addresses(filter))))
+		return false;
+	stacks->shortcuts = shortcuts_new(decoder, &stacks->functions, last_calls);
+	stacks->decoder = decoder;
+	stacks->on_closed_calls = listener;
+	stacks->last_calls = last_calls;
+	return true;
+}
+
+void callstacks_end_shortcuts(struct callstacks *stacks)
+{
+	shortcuts_free(stacks->shortcuts);
+	stacks->shortcuts = NULL;
+}
+
+const struct function *callstacks_adopt(struct callstacks *stacks, const struct function *function)
+{
+	return functions_adopt(&stacks->functions, function);
+}
+
 void callstacks_listen_to_switches(struct callstacks *stacks,
 				   void (*on_switch)(void *context, const struct call_thread *,
 						     const struct call_switch *),
@@ -102,6 +137,7 @@ void callstacks_free(struct callstacks *stacks)
 		thread_stack_free(&(*tracked)->stack);
 		free(*tracked);
 	}
+	shortcuts_free(stacks->shortcuts);
 	vec_free(&stacks->all);
 	vec_free(&stacks->by_stream);
 	table_free(&stacks->by_thread);
@@ -341,20 +377,67 @@ void callstacks_end_run(struct callstacks *stacks, const struct run *run)
 	stacks->losses += run->end == RUN_LOSS && !names_its_thread;
 }
 
+static void stop_after(struct callstacks *stacks, struct tracked_thread *tracked,
+		       const struct range *last)
+{
+	tracked->stack.departure.last = *last;
+	tracked->running =
+	    plain_steps_running(last->block, functions_place(&stacks->functions, last).function);
+}
+
+static void take_ranges(struct callstacks *stacks, struct tracked_thread *tracked,
+			const struct range *range, const struct range *end)
+{
+	while (range < end) {
+		if (!step(stacks, tracked, range++) || stacks->inlines)
+			continue;
+		range = plain_steps_take(&tracked->stack, range, end, stacks->losses);
+		stop_after(stacks, tracked, range - 1);
+	}
+}
+
+/* Gives where it stopped, which is after the first range if the stack is not as the worker took it.
+ */
+static const struct range *take_shortcut(struct callstacks *stacks, struct tracked_thread *tracked,
+					 const struct shortcut *shortcut)
+{
+	struct thread_stack *stack = &tracked->stack;
+	const struct range *first = shortcut->start;
+	if (!step(stacks, tracked, first) || first + 1 == shortcut->end ||
+	    thread_stack_top(stack)->call.function !=
+		functions_place(&stacks->functions, first).function ||
+	    transition_may_unwind(stack) ||
+	    stack->frames.count + stack->revealed + shortcut->calls.count >= CALLSTACK_DEEPEST)
+		return first + 1;
+	if (stacks->on_closed_calls && shortcut->calls.count)
+		stacks->on_closed_calls(stacks->sink, &stack->thread, &shortcut->calls);
+	stack->thread.totals.instructions += shortcut->instructions - first->block->instructions;
+	stop_after(stacks, tracked, shortcut->end - 1);
+	return shortcut->end;
+}
+
+/* The merge may have split a run within a shortcut. */
+static void take_shortcuts(struct callstacks *stacks, struct tracked_thread *tracked,
+			   const struct range *range, const struct range *end)
+{
+	while (range < end) {
+		struct shortcut shortcut = shortcuts_at(stacks->shortcuts, range);
+		if (range == shortcut.start && shortcut.end <= end &&
+		    (shortcut.later_calls >= stacks->last_calls || !shortcut.calls.count))
+			range = take_shortcut(stacks, tracked, &shortcut);
+		const struct range *stop = MIN(shortcut.end, end);
+		if (range < stop)
+			decoder_fill(stacks->decoder, range, (size_t)(stop - range));
+		take_ranges(stacks, tracked, range, stop);
+		range = stop;
+	}
+}
+
 void callstacks_take_run(struct callstacks *stacks, const struct run *run)
 {
-	if (run->count) {
-		struct tracked_thread *tracked = begin_run(stacks, run);
-		for (const struct range *range = run->ranges, *end = range + run->count;
-		     range < end;) {
-			if (!step(stacks, tracked, range++) || stacks->inlines)
-				continue;
-			range = plain_steps_take(&tracked->stack, range, end, stacks->losses);
-			tracked->running = plain_steps_running(
-			    range[-1].block,
-			    functions_place(&stacks->functions, range - 1).function);
-		}
-	}
+	if (run->count)
+		(stacks->shortcuts ? take_shortcuts : take_ranges)(
+		    stacks, begin_run(stacks, run), run->ranges, run->ranges + run->count);
 	callstacks_end_run(stacks, run);
 }
 

@@ -90,6 +90,23 @@ struct call_sink {
 	void (*leave)(struct call_sink *, struct call_thread *, const struct call *, enum call_end);
 };
 
+/* A plain call or a tail call that has left. Its ends count instructions from some earlier point.
+ */
+struct closed_call {
+	uint32_t function;
+	uint32_t start, end;
+};
+
+/* Calls above the thread's top frame, in the order in which they left. No cycles or time passed. */
+struct closed_calls {
+	const struct closed_call *items;
+	size_t count;
+	const struct function *const *functions; /* by closed_call's number */
+};
+
+typedef void closed_calls_listener(struct call_sink *, struct call_thread *,
+				   const struct closed_calls *);
+
 struct callstacks;
 
 /* Each pointer may be NULL. Only the filter's context counts: who ran, where and when. */
@@ -105,6 +122,21 @@ void callstacks_nest_tail_calls(struct callstacks *);
 
 /* Adds frames for inlined calls: see inline_frames.h. Call it before the one above. */
 void callstacks_follow_inlining(struct callstacks *);
+
+/*
+ * Has the decoder's workers match calls, if nothing rules that out. Those calls go to the listener,
+ * which may be NULL, in place of the sink, but each thread's `last_calls` never do. The decoder
+ * must not split runs at every time, and must live until they end. It then fills in ranges lazily,
+ * and the stacks take whole runs. Call it last, before the first run.
+ */
+bool callstacks_take_shortcuts(struct callstacks *, struct decoder *, closed_calls_listener *,
+			       uint32_t last_calls);
+
+/* After the last run. Freeing the stacks does it too. */
+void callstacks_end_shortcuts(struct callstacks *);
+
+/* The stacks' own copy of another's function. */
+const struct function *callstacks_adopt(struct callstacks *, const struct function *);
 
 /* A time for which a thread was switched out. Without trace time, only the CPUs are known. */
 struct call_switch {

@@ -35,6 +35,5 @@ const struct range *plain_steps_take(struct thread_stack *stack, const struct ra
 		transition_cross(stack, crossings, (size_t)(crossing - crossings), losses);
 	}
 	stack->thread.totals.instructions = instructions;
-	stack->departure.last = range[-1];
 	return range;
 }

@@ -9,14 +9,9 @@ static enum waypoint_kind branch_taken(const struct range *range)
 	return range->block && range_taken(range) ? range->block->kind : WAYPOINT_NONE;
 }
 
-/* longjmp leaves by BR X30. */
-static bool returns(const struct range *range)
+static inline bool returns(const struct range *range)
 {
-	static const uint8_t br_x30[] = {0xc0, 0x03, 0x1f, 0xd6};
-	const struct block *block = range->block;
-	return branch_taken(range) == WAYPOINT_RETURN ||
-	       (branch_taken(range) == WAYPOINT_INDIRECT_JUMP && block->isa == ISA_A64 &&
-		!memcmp(block->code + block->size - sizeof br_x30, br_x30, sizeof br_x30));
+	return branch_taken(range) != WAYPOINT_NONE && transition_returns(range->block);
 }
 
 static bool ends_in_system_call(const struct range *range)
@@ -67,6 +62,12 @@ static enum function_role running_unwinder(const struct thread_stack *stack, siz
 			return stack->frames.items[i].call.function->role;
 	}
 	return FUNCTION_ORDINARY;
+}
+
+bool transition_may_unwind(const struct thread_stack *stack)
+{
+	size_t unwinder;
+	return running_unwinder(stack, &unwinder) != FUNCTION_ORDINARY;
 }
 
 /*
@@ -174,8 +175,7 @@ static bool return_towards_scheduler(struct thread_stack *stack, const struct ar
 /* A return to somewhere other than after the last call. */
 static void return_elsewhere(struct thread_stack *stack, const struct arrival *to)
 {
-	size_t unwinder;
-	bool unwinding = running_unwinder(stack, &unwinder) != FUNCTION_ORDINARY;
+	bool unwinding = transition_may_unwind(stack);
 	struct stack_frame *top = thread_stack_top(stack);
 	if (top->origin == CALL_SIGNAL && !unwinding) {
 		top->handler_returned = true;
@@ -195,12 +195,11 @@ static void return_elsewhere(struct thread_stack *stack, const struct arrival *t
 static void jump_indirectly(struct thread_stack *stack, const struct range *last,
 			    const struct arrival *to)
 {
-	size_t unwinder;
 	const struct function *running = thread_stack_top(stack)->call.function;
 	bool leaves = to->function != running && !may_be_function_start(to);
 	/* AArch32 returns with any instruction that writes the PC. */
-	if (returns(last) || (leaves && (last->block->isa != ISA_A64 ||
-					 running_unwinder(stack, &unwinder) != FUNCTION_ORDINARY)))
+	if (returns(last) ||
+	    (leaves && (last->block->isa != ISA_A64 || transition_may_unwind(stack))))
 		return_elsewhere(stack, to);
 	else
 		stay_or_jump(stack, to);

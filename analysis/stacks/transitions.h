@@ -4,6 +4,18 @@
 
 #include "analysis/stacks/thread_stack.h"
 
+/* Whether the block's branch is a return. longjmp leaves by BR X30. */
+static inline bool transition_returns(const struct block *block)
+{
+	static const uint8_t br_x30[] = {0xc0, 0x03, 0x1f, 0xd6};
+	return block->kind == WAYPOINT_RETURN ||
+	       (block->kind == WAYPOINT_INDIRECT_JUMP && block->isa == ISA_A64 &&
+		!memcmp(block->code + block->size - sizeof br_x30, br_x30, sizeof br_x30));
+}
+
+/* Whether longjmp or the C++ unwinder is running, so that a jump may leave many frames. */
+bool transition_may_unwind(const struct thread_stack *);
+
 /* The thread's next range starts here. `losses` is the recording's count of losses so far. */
 void transition_arrive(struct thread_stack *, const struct arrival *, uint32_t losses);
 

@@ -60,7 +60,7 @@ static size_t decode(struct job *job, struct engine *engine, struct locator *loc
 	engine->slice = &job->slice;
 	engine->builder.paths = &locator->paths;
 	engine->builder.stamps_kept = stamps_needed(job->workers);
-	engine->builder.makes_long_runs = job->workers->splitting >= SPLIT_AT_ENDS;
+	engine->builder.makes_long_runs = job->workers->splitting >= SPLIT_FOR_ORDER;
 	engine->builder.skips_paths = job->workers->fills_lazily;
 	engine->builder.lists_paths = job->workers->fills_lazily || job->previewed;
 	batch_builder_open(&engine->builder, &job->batch, start);
@@ -77,29 +77,42 @@ static void prepend_chain(struct slice *slice, const struct chain *chain, uint8_
 	slice->position -= chain->left;
 }
 
-static void show_preview(struct job *job, unsigned worker)
+static void show_previews(struct job *job, unsigned worker)
 {
-	const struct preview *preview = &job->workers->preview;
+	const struct workers *workers = job->workers;
 	struct batch *batch = &job->batch;
-	const struct paths *paths = &job->workers->locators[worker]->paths;
+	const struct paths *paths = &workers->locators[worker]->paths;
 	const struct path_use *uses = vec_reserve(&batch->path_uses, 0);
-	struct previewed_run shown = {job->chunk->unit, batch->ranges.items, .uses_end = uses,
-				      .store = paths->store, .path_count = paths->count};
+	const struct stamp *stamps_end = batch->stamps.items;
+	struct previewed_run shown = {.unit = job->chunk->unit,
+				      .ranges = batch->ranges.items,
+				      .uses_end = uses,
+				      .store = paths->store,
+				      .path_count = paths->count};
 	vec_each (run, &batch->runs) {
+		stamps_end += run->stamps;
+		shown.thread_state = run->thread_state;
 		shown.start = shown.end;
 		shown.end += run->count;
+		shown.last_stamp = run->stamps ? shown.start + stamps_end[-1].ranges : shown.end;
 		shown.uses = shown.uses_end;
-		shown.uses_end = batch_uses_from(batch, shown.uses, shown.end);
-		if (run->count)
-			preview->look(preview->context, worker, &shown);
+		shown.uses_end =
+		    path_uses_from(shown.uses, uses + batch->path_uses.count, shown.end);
+		for (unsigned i = 0; run->count && i < workers->preview_count; i++) {
+			shown.kept = &job->kept[i];
+			if (workers->previews[i].look)
+				workers->previews[i].look(workers->previews[i].context, worker,
+							  &shown);
+		}
 	}
 }
 
 static void forget_paths(struct workers *workers, unsigned worker)
 {
 	struct paths *paths = &workers->locators[worker]->paths;
-	if (workers->preview.forget)
-		workers->preview.forget(workers->preview.context, worker, paths);
+	for (unsigned i = 0; i < workers->preview_count; i++)
+		if (workers->previews[i].forget)
+			workers->previews[i].forget(workers->previews[i].context, worker, paths);
 	paths_clear(paths);
 }
 
@@ -114,7 +127,7 @@ static void run(struct task *task, unsigned worker)
 				job->workers->plan->history, job->workers->plan->total);
 
 	/* The verifier's jobs may outlast a failed decode, and so its preview. */
-	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview.look))
+	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview_count))
 		forget_paths(job->workers, worker);
 
 	struct engine *engine;
@@ -140,7 +153,7 @@ static void run(struct task *task, unsigned worker)
 							  : RUN_AUX_SPAN_END;
 	batch_builder_close(&engine->builder, slice->position + used, job->next_stamp, end);
 	if (job->previewed)
-		show_preview(job, worker);
+		show_previews(job, worker);
 	if (job->workers->fills_lazily)
 		job->unfilled = path_store_hold((*locator)->paths.store);
 	job->accounted = used - slice->overlap;
@@ -203,7 +216,7 @@ void workers_add_stores(struct workers *workers)
 
 void workers_finish_preview(struct workers *workers)
 {
-	for (unsigned i = 0; workers->preview.look && i < pool_size(workers->pool); i++)
+	for (unsigned i = 0; workers->preview_count && i < pool_size(workers->pool); i++)
 		if (workers->locators[i])
 			forget_paths(workers, i);
 }
@@ -215,6 +228,9 @@ void workers_close(struct workers *workers)
 		workers->spare = job->next;
 		vec_free(&job->buffer);
 		batch_free(&job->batch);
+		for (unsigned i = 0; i < PREVIEWS_MOST; i++)
+			if (job->kept[i])
+				workers->previews[i].release(job->kept[i]);
 		free(job);
 	}
 	for (unsigned i = 0; i < pool_size(workers->pool); i++)

@@ -11,9 +11,10 @@ struct workers {
 	struct pool *pool;
 	VEC(struct blocks *) stores; /* workers are dealt out to them */
 	_Atomic uint32_t next_block_id;
-	struct locator **locators; /* by worker; each makes its own */
-	struct job *spare;         /* kept for their buffers, which are warm */
-	struct preview preview;    /* may be zero */
+	struct locator **locators;              /* by worker; each makes its own */
+	struct job *spare;                      /* kept for their buffers, which are warm */
+	struct preview previews[PREVIEWS_MOST]; /* one that has ended has only its release */
+	unsigned preview_count;
 	enum run_split splitting;
 	bool fills_lazily;
 	size_t jobs_ahead; /* submitted, and not yet taken from their streams */
@@ -44,7 +45,8 @@ struct job {
 
 	struct batch batch;
 	struct path_store *unfilled; /* of the batch's paths, if their ranges are not filled in */
-	uint64_t accounted;          /* the bytes that the batch stands for */
+	void *kept[PREVIEWS_MOST];
+	uint64_t accounted; /* the bytes that the batch stands for */
 };
 
 void workers_open(struct workers *, const struct plan *, struct pool *);

@@ -153,6 +153,12 @@ struct verifier *verifier_new(struct workers *workers, struct chunk_list chunks)
 	return verifier;
 }
 
+void verifier_wait(struct verifier *verifier)
+{
+	if (verifier)
+		stream_wait(&verifier->stream);
+}
+
 void verifier_free(struct verifier *verifier)
 {
 	if (!verifier)

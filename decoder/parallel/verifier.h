@@ -7,6 +7,9 @@
 struct verifier;
 
 struct verifier *verifier_new(struct workers *, struct chunk_list);
+
+/* Both take NULL. */
+void verifier_wait(struct verifier *);
 void verifier_free(struct verifier *);
 
 /* Fails with the first difference. */

@@ -44,8 +44,7 @@ static void print(struct call_printer *printer, const struct call_event *event)
 /* Makes room among the thread's last lines. */
 static struct call_event *drop_oldest(struct call_printer *printer, uint32_t thread)
 {
-	while (printer->dropped.count <= thread)
-		vec_push(&printer->dropped, (struct dropped){0});
+	vec_extend(&printer->dropped, (size_t)thread + 1);
 	struct dropped *dropped = &printer->dropped.items[thread];
 	struct call_event *oldest = recent_add(&printer->recent, thread);
 	if (oldest->enters && !oldest->leaves)
@@ -81,6 +80,20 @@ static bool take_event(struct call_events *events, const struct call_event *even
 	if (event->leaves)
 		end_line(printer);
 	return !printer->failed;
+}
+
+/* They leave the stack as it was, so it does not matter that older lines are still held. */
+static void count_left_out(struct call_events *events, uint32_t thread,
+			   const struct closed_calls *calls)
+{
+	struct call_printer *printer = (struct call_printer *)events;
+	end_line(printer);
+	size_t leaves = 1;
+	for (size_t i = 1; i < calls->count; i++)
+		leaves += calls->items[i - 1].end <= calls->items[i].start;
+	vec_extend(&printer->dropped, (size_t)thread + 1);
+	printer->dropped.items[thread].lines +=
+	    2 * calls->count - (printer->options->returns_apart ? 0 : leaves);
 }
 
 static void print_held(struct call_printer *printer, size_t thread,
@@ -139,7 +152,9 @@ bool call_trace_print(const struct session *session, const struct call_trace_opt
 	struct call_printer printer = {
 	    .events = {session, options->stop_at, options->choice, .stays_open = options->last,
 		       .event = take_event, .finish = finish,
-		       .restart = options->last ? drop_held : NULL},
+		       .restart = options->last ? drop_held : NULL,
+		       .left_out = options->last ? count_left_out : NULL,
+		       .last_calls = options->last},
 	    .options = options,
 	    .form = form,
 	    .lines = {decoder_has_trace_time(session->decoder),

@@ -1,0 +1,37 @@
+/* Private to this folder: matches the calls and returns within one run, on one worker. */
+#ifndef ANALYSIS_STACKS_CALL_MATCHER_H
+#define ANALYSIS_STACKS_CALL_MATCHER_H
+
+#include "analysis/stacks/callstack.h"
+#include "analysis/stacks/legs.h"
+#include "decoder/preview.h"
+
+/* Ranges in which every call that enters also leaves, and no other does. */
+struct balanced {
+	uint32_t start, end; /* among the batch's ranges */
+	uint32_t instructions;
+	uint32_t calls_start, calls_end;
+
+	/* The caller's to set: its thread's first part since another's and, in that one, their last
+	 * call. */
+	uint32_t thread_start, thread_calls_end;
+};
+
+struct matches {
+	VEC(struct balanced) parts;
+	VEC(struct closed_call) calls;
+};
+
+/* Zeroed is new. */
+struct call_matcher {
+	struct legs legs;
+	VEC(struct open_frame) frames;
+	struct matches *matches; /* of the run at hand */
+};
+
+/* Adds parts that cover the run. One starts at each of the two cuts, or at the next path. */
+void call_matcher_run(struct call_matcher *, const struct previewed_run *, uint32_t cut,
+		      uint32_t later_cut, struct matches *);
+void call_matcher_free(struct call_matcher *);
+
+#endif
