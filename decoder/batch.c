@@ -9,16 +9,18 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->losses);
 }
 
+const struct path_use *batch_use_at(const struct batch *batch, size_t range)
+{
+	const struct path_use *first = batch->path_uses.items;
+	const struct path_use *use = path_uses_from(first, first + batch->path_uses.count, range);
+	return use - (use > first && use[-1].start + use[-1].path.count > range);
+}
+
 void batch_fill(struct batch *batch, struct path_store *store, size_t start, size_t count)
 {
-	if (!batch->path_uses.count)
-		return;
-	const struct path_use *first = batch->path_uses.items,
-			      *end = first + batch->path_uses.count;
-	const struct path_use *use = path_uses_from(first, end, start);
-	if (use > first && use[-1].start + use[-1].path.count > start)
-		use--;
-	for (; use < end && use->start < start + count; use++)
+	const struct path_use *end = batch->path_uses.items + batch->path_uses.count;
+	for (const struct path_use *use = batch_use_at(batch, start);
+	     use < end && use->start < start + count; use++)
 		path_expand(path_at(store, use->path.place), use->address,
 			    &batch->ranges.items[use->start]);
 }
@@ -264,6 +266,7 @@ void batch_builder_close(struct batch_builder *builder, uint64_t position, uint6
 
 	vec_reserve(&batch->ranges, 0);
 	vec_reserve(&batch->stamps, 0);
+	vec_reserve(&batch->path_uses, 0);
 	const struct range *ranges = batch->ranges.items;
 	uint64_t latest = 0;
 	vec_each (stamp, &batch->stamps)

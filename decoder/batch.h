@@ -74,6 +74,9 @@ struct batch_builder {
 
 void batch_free(struct batch *);
 
+/* The use that holds the range, else the first after it, else the end of the list. */
+const struct path_use *batch_use_at(const struct batch *, size_t range);
+
 /* Fills in those of the ranges that lie in listed paths. */
 void batch_fill(struct batch *, struct path_store *, size_t start, size_t count);
 

@@ -331,6 +331,24 @@ void decoder_fill_held(struct job *job, const struct range *ranges, size_t count
 			   count);
 }
 
+struct previewed_run decoder_held_run(const struct job *job, const struct range *ranges,
+				      uint32_t count)
+{
+	if (!job->unfilled)
+		return (struct previewed_run){.ranges = (struct range *)ranges, .end = count};
+	const struct batch *batch = &job->batch;
+	uint32_t start = (uint32_t)(ranges - batch->ranges.items);
+	const struct path_use *first = batch_use_at(batch, start);
+	return (struct previewed_run){
+	    .ranges = batch->ranges.items,
+	    .start = start,
+	    .end = start + count,
+	    .uses = first,
+	    .uses_end = path_uses_from(first, batch->path_uses.items + batch->path_uses.count,
+				       start + count),
+	    .store = job->unfilled};
+}
+
 void decoder_fill(struct decoder *decoder, const struct range *ranges, size_t count)
 {
 	decoder_fill_held(first_lane(decoder)->job, ranges, count);

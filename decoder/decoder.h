@@ -74,6 +74,12 @@ void decoder_fill_lazily(struct decoder *);
 void decoder_fill(struct decoder *, const struct range *, size_t count);
 void decoder_fill_held(struct job *, const struct range *, size_t count);
 
+/*
+ * Or reads held ranges as they are, on any thread: only those in no path are valid. The first path
+ * may begin before them. It sets the ranges, their bounds, the uses and the store.
+ */
+struct previewed_run decoder_held_run(const struct job *, const struct range *, uint32_t count);
+
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);
 

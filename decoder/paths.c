@@ -199,8 +199,7 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 void path_expand(const struct path *path, uint64_t address, struct range *out)
 {
 	for (unsigned i = 0; i < path->ref.count; i++)
-		out[i] = (struct range){path_block(path, i),
-					address + (uint64_t)path->ranges[i].start_and_taken};
+		out[i] = path_range_from((struct range){path->first, address}, path->ranges[i]);
 }
 
 const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,

@@ -102,6 +102,13 @@ static inline const struct block *path_block(const struct path *path, unsigned i
 	return (const void *)((const char *)path->first + path->ranges[index].block);
 }
 
+/* `first` is the path's first block, at its address. */
+static inline struct range path_range_from(struct range first, struct path_range range)
+{
+	return (struct range){(const void *)((const char *)first.block + range.block),
+			      first.start_and_taken + (uint64_t)range.start_and_taken};
+}
+
 /* Gives its ranges, from that address on. */
 void path_expand(const struct path *, uint64_t address, struct range *out);
 

@@ -82,7 +82,7 @@ static void show_previews(struct job *job, unsigned worker)
 	const struct workers *workers = job->workers;
 	struct batch *batch = &job->batch;
 	const struct paths *paths = &workers->locators[worker]->paths;
-	const struct path_use *uses = vec_reserve(&batch->path_uses, 0);
+	const struct path_use *uses = batch->path_uses.items;
 	const struct stamp *stamps_end = batch->stamps.items;
 	struct previewed_run shown = {.unit = job->chunk->unit,
 				      .ranges = batch->ranges.items,

@@ -1,7 +1,8 @@
 /*
  * Formatting a line takes some hundred nanoseconds and copying it a few, so each branch edge and
- * each block is formatted once. What then costs most is mispredicted branches, so ranges go through
- * in groups, one simple loop at a time.
+ * each block is formatted once, and each path lists its branches' lines. What then costs most is
+ * mispredicted branches and cache misses, so ranges go through in groups, one simple loop at a
+ * time.
  */
 #include "output/script/line_cache.h"
 
@@ -13,14 +14,22 @@ enum {
 	FIRST_SLOT_BITS = 16,
 	FIRST_STORE = 3 << 20, /* untouched until used; growing to it would copy */
 	MOST_BYTES = 8 << 20,  /* then it starts afresh */
+	CACHE_LINE = 64,
 	HEADS = 8,
-	GROUP = 128,
-	USUAL_LINES = 8, /* of a block */
+	GROUP = 128,     /* of ranges or paths */
+	USUAL_LINES = 8, /* of a block or a path */
+};
+
+/* A branch; a block, with a zero `to`; or a path, whose `to` has no block and holds its packets. */
+struct key {
+	struct range from, to;
 };
 
 struct entry {
-	struct range from, to; /* for instructions, `to` is zero */
-	uint32_t lines, size;  /* of all bodies */
+	struct key key;
+	uint32_t hash;
+	uint32_t lines, size;   /* of all bodies */
+	struct path_range last; /* of a path */
 	struct body bodies[];
 };
 
@@ -80,23 +89,46 @@ static inline struct entry *entry_at(const struct line_cache *cache, size_t offs
 	return (void *)(cache->store.data + offset);
 }
 
-static inline size_t first_slot(const struct line_cache *cache, struct range from, struct range to)
+static inline uint32_t hash_of(uint64_t from, uint64_t to)
 {
-	uint64_t hash = (from.start_and_taken + (to.start_and_taken << 20)) * 0x9e3779b97f4a7c15;
-	return hash >> (64 - cache->slot_bits);
+	return (uint32_t)((from + (to << 20)) * 0x9e3779b97f4a7c15 >> 32);
 }
 
-static inline uint32_t *slot_for(const struct line_cache *cache, struct range from, struct range to)
+static inline uint32_t hash_of_key(const struct key *key)
 {
-	for (size_t at = first_slot(cache, from, to);; at++) {
+	return hash_of(key->from.start_and_taken, key->to.start_and_taken);
+}
+
+/* It reads no path, so that the two can be fetched side by side. */
+static inline uint32_t hash_of_use(const struct path_use *use)
+{
+	return hash_of(use->address,
+		       (uint64_t)use->path.instructions << 28 | (uint64_t)use->path.count << 20);
+}
+
+static inline uint32_t *first_slot(const struct line_cache *cache, uint32_t hash)
+{
+	return &cache->slots[hash >> (32 - cache->slot_bits)];
+}
+
+static inline uint32_t *slot_for(const struct line_cache *cache, uint32_t hash, struct key key)
+{
+	for (size_t at = hash >> (32 - cache->slot_bits);; at++) {
 		uint32_t *slot = &cache->slots[at & (((size_t)1 << cache->slot_bits) - 1)];
-		const struct entry *entry = entry_at(cache, *slot);
-		if (!*slot || (entry->from.start_and_taken == from.start_and_taken &&
-			       entry->from.block == from.block &&
-			       entry->to.start_and_taken == to.start_and_taken &&
-			       entry->to.block == to.block))
+		const struct key *known = &entry_at(cache, *slot)->key;
+		if (!*slot || (known->from.start_and_taken == key.from.start_and_taken &&
+			       known->from.block == key.from.block &&
+			       known->to.start_and_taken == key.to.start_and_taken &&
+			       known->to.block == key.to.block))
 			return slot;
 	}
+}
+
+static inline void prefetch_entry(const struct line_cache *cache, uint32_t hash)
+{
+	const char *entry = cache->store.data + *first_slot(cache, hash);
+	__builtin_prefetch(entry);
+	__builtin_prefetch(entry + CACHE_LINE);
 }
 
 static void grow_slots(struct line_cache *cache)
@@ -106,9 +138,29 @@ static void grow_slots(struct line_cache *cache)
 	cache->slots = memory_zeroed(2 * old_count, sizeof *cache->slots);
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i])
-			*slot_for(cache, entry_at(cache, old[i])->from,
-				  entry_at(cache, old[i])->to) = old[i];
+			*slot_for(cache, entry_at(cache, old[i])->hash,
+				  entry_at(cache, old[i])->key) = old[i];
 	free(old);
+}
+
+/* Gives its offset. */
+static uint32_t begin_entry(struct line_cache *cache, uint32_t hash, struct key key,
+			    size_t most_lines)
+{
+	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
+		grow_slots(cache);
+	text_repeat(&cache->store, 0, -cache->store.size % _Alignof(struct entry));
+	uint32_t offset = (uint32_t)cache->store.size;
+	text_repeat(&cache->store, 0, sizeof(struct entry) + most_lines * sizeof(struct body));
+	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
+	*entry_at(cache, offset) = (struct entry){.key = key, .hash = hash};
+	return *slot_for(cache, hash, key) = offset;
+}
+
+static void list_body(struct entry *entry, struct body body)
+{
+	entry->bodies[entry->lines++] = body;
+	entry->size += body.size;
 }
 
 static void add_body(struct line_cache *cache, size_t entry_offset, const struct sample *sample)
@@ -118,34 +170,26 @@ static void add_body(struct line_cache *cache, size_t entry_offset, const struct
 	struct body body = {.offset = (uint32_t)cache->store.size};
 	formatter_body(cache->formatter, sample, &cache->store);
 	body.size = (uint32_t)cache->store.size - body.offset;
-	struct entry *entry = entry_at(cache, entry_offset);
-	entry->bodies[entry->lines++] = body;
-	entry->size += body.size;
+	list_body(entry_at(cache, entry_offset), body);
 }
 
-static __attribute__((noinline)) uint32_t add_entry(struct line_cache *cache,
-						    const struct thread_state *thread_state,
-						    struct range from, struct range to)
+static __attribute__((noinline)) uint32_t
+add_entry(struct line_cache *cache, const struct thread_state *thread_state, struct key key)
 {
-	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
-		grow_slots(cache);
 	bool branch = cache->kind == SAMPLE_BRANCH;
-	size_t offset = cache->store.size, most_lines = branch ? 1 : from.block->instructions;
-	text_add(&cache->store, &(struct entry){.from = from, .to = to}, sizeof(struct entry));
-	text_repeat(&cache->store, 0, most_lines * sizeof(struct body));
-
+	size_t most_lines = branch ? 1 : key.from.block->instructions;
+	uint32_t offset = begin_entry(cache, hash_of_key(&key), key, most_lines);
 	struct sample sample = {.kind = cache->kind, .thread_state = thread_state, .period = 1};
-	for (uint32_t line = 0, at = 0; line < most_lines && at < from.block->size; line++) {
+	for (uint32_t line = 0, at = 0; line < most_lines && at < key.from.block->size; line++) {
 		if (branch)
-			branch_describe(&sample, &from, &to);
+			branch_describe(&sample, &key.from, &key.to);
 		else
-			branch_describe_instruction(&sample, &from, at);
+			branch_describe_instruction(&sample, &key.from, at);
 		add_body(cache, offset, &sample);
 		at += (uint32_t)sample.instruction.size;
 	}
-	text_repeat(&cache->store, 0, -cache->store.size % _Alignof(struct entry));
 	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
-	return *slot_for(cache, from, to) = (uint32_t)offset;
+	return offset;
 }
 
 static const struct text *head_for(struct line_cache *cache, const struct printed_run *run)
@@ -173,61 +217,103 @@ static inline struct range untaken(struct range range)
 }
 
 static inline uint32_t find_entry(struct line_cache *cache, const struct thread_state *thread_state,
-				  struct range from, struct range to)
+				  struct key key)
 {
-	uint32_t offset = *slot_for(cache, from, to);
-	return offset ? offset : add_entry(cache, thread_state, from, to);
+	uint32_t offset = *slot_for(cache, hash_of_key(&key), key);
+	return offset ? offset : add_entry(cache, thread_state, key);
 }
 
-/* Large programs miss the core's cache, and this way the misses overlap. */
-static void prefetch_branches(const struct line_cache *cache, const struct range *ranges,
-			      const uint32_t *taken, size_t count)
+static __attribute__((noinline)) uint32_t add_path(struct line_cache *cache,
+						   const struct thread_state *thread_state,
+						   const struct path *path,
+						   const struct path_use *use)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct range *from = &ranges[taken[i]];
-		const char *entry =
-		    cache->store.data + cache->slots[first_slot(cache, *from, untaken(from[1]))];
-		__builtin_prefetch(entry);
-		__builtin_prefetch(entry + 64);
+	struct range ranges[PATH_MOST_RANGES];
+	path_expand(path, use->address, ranges);
+	struct body bodies[PATH_MOST_RANGES];
+	size_t count = 0;
+	for (const struct range *range = ranges; range + 1 < ranges + use->path.count; range++) {
+		if (!range_taken(range))
+			continue;
+		uint32_t branch =
+		    find_entry(cache, thread_state, (struct key){*range, untaken(range[1])});
+		bodies[count] = entry_at(cache, branch)->bodies[0];
+		count += entry_at(cache, branch)->lines;
 	}
+	struct key key = {untaken(*ranges), {NULL, path->packets}};
+	uint32_t offset = begin_entry(cache, hash_of_use(use), key, count);
+	struct entry *entry = entry_at(cache, offset);
+	entry->last = path->ranges[use->path.count - 1];
+	for (size_t i = 0; i < count; i++)
+		list_body(entry, bodies[i]);
+	return offset;
 }
 
-/* Gives how many entries the ranges have. A branch also reads the range after them. */
-static size_t find_entries(struct line_cache *cache, const struct thread_state *thread_state,
-			   const struct range *ranges, size_t count, uint32_t *entries)
+/* What is left of a run of branches. */
+struct position {
+	struct previewed_run left;
+	struct range last; /* before that */
+};
+
+static void prefetch_paths(const struct line_cache *cache, const struct previewed_run *run)
 {
-	if (cache->kind == SAMPLE_INSTRUCTION) {
-		for (size_t i = 0; i < count; i++)
-			entries[i] =
-			    find_entry(cache, thread_state, untaken(ranges[i]), (struct range){0});
-		return count;
+	const struct path_use *end = run->uses + MIN(run->uses_end - run->uses, GROUP);
+	for (const struct path_use *use = run->uses; use < end; use++) {
+		__builtin_prefetch(path_at(run->store, use->path.place));
+		__builtin_prefetch(first_slot(cache, hash_of_use(use)));
 	}
-	size_t taken = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		entries[taken] = i;
-		taken += range_taken(&ranges[i]);
-	}
-	prefetch_branches(cache, ranges, entries, taken);
-	for (size_t i = 0; i < taken; i++)
-		entries[i] = find_entry(cache, thread_state, ranges[entries[i]],
-					untaken(ranges[entries[i] + 1]));
-	return taken;
+	for (const struct path_use *use = run->uses; use < end; use++)
+		prefetch_entry(cache, hash_of_use(use));
 }
 
-/* As list_bodies, for entries of at most one line. */
-static size_t list_single_bodies(struct line_cache *cache, const uint32_t *entries, size_t count)
+/* Takes a group of paths and ranges, and gives how many entries they and the branches between have.
+ */
+static size_t find_branches(struct line_cache *cache, const struct thread_state *thread_state,
+			    struct position *at, uint32_t *entries)
 {
-	size_t size = 0;
-	cache->bodies.count = 0;
-	struct body *out = vec_reserve(&cache->bodies, count);
-	for (size_t i = 0; i < count; i++) {
-		const struct entry *entry = entry_at(cache, entries[i]);
-		*out = entry->bodies[0];
-		out += entry->lines;
-		size += entry->size;
+	struct previewed_run run = at->left;
+	struct range last = at->last;
+	prefetch_paths(cache, &run);
+	struct key keys[GROUP];
+	uint32_t places[GROUP], branches = 0, count = 0;
+	for (size_t taken = 0; taken < GROUP && run.start < run.end; taken++) {
+		bool is_path = run.uses < run.uses_end && run.uses->start == run.start;
+		const struct path *path = is_path ? path_at(run.store, run.uses->path.place) : NULL;
+		struct range first = is_path ? (struct range){path->first, run.uses->address}
+					     : run.ranges[run.start];
+		keys[branches] = (struct key){last, untaken(first)};
+		__builtin_prefetch(first_slot(cache, hash_of_key(&keys[branches])));
+		places[branches] = count;
+		branches += range_taken(&last);
+		count += range_taken(&last);
+		if (!is_path) {
+			last = first;
+			run.start++;
+			continue;
+		}
+		uint32_t offset = *slot_for(cache, hash_of_use(run.uses),
+					    (struct key){first, {NULL, path->packets}});
+		offset = entries[count++] =
+		    offset ? offset : add_path(cache, thread_state, path, run.uses);
+		last = path_range_from(first, entry_at(cache, offset)->last);
+		run.start += run.uses++->path.count;
 	}
-	cache->bodies.count = (size_t)(out - cache->bodies.items);
-	return size;
+	*at = (struct position){run, last};
+	for (size_t i = 0; i < branches; i++)
+		prefetch_entry(cache, hash_of_key(&keys[i]));
+	for (size_t i = 0; i < branches; i++)
+		entries[places[i]] = find_entry(cache, thread_state, keys[i]);
+	return count;
+}
+
+static size_t find_blocks(struct line_cache *cache, const struct thread_state *thread_state,
+			  struct previewed_run *run, uint32_t *entries)
+{
+	size_t count = MIN(run->end - run->start, GROUP);
+	for (size_t i = 0; i < count; i++)
+		entries[i] = find_entry(cache, thread_state,
+					(struct key){.from = untaken(run->ranges[run->start++])});
+	return count;
 }
 
 /* Gives the size of their text. */
@@ -251,21 +337,32 @@ static size_t list_bodies(struct line_cache *cache, const uint32_t *entries, siz
 	return size;
 }
 
+/* The first range of a run of branches may be the last of the run before, and so of a path. */
+static struct position start_of(struct previewed_run run)
+{
+	if (run.uses == run.uses_end || run.uses->start >= run.start)
+		return (struct position){.left = run};
+	const struct path_use *use = run.uses++;
+	const struct path *path = path_at(run.store, use->path.place);
+	run.start++;
+	return (struct position){run, path_range_from((struct range){path->first, use->address},
+						      path->ranges[use->path.count - 1])};
+}
+
 uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *run,
 			  struct text *text)
 {
 	const struct text *head = head_for(cache, run);
-	size_t count = run->count - (cache->kind == SAMPLE_BRANCH);
 	uint64_t lines = 0;
-	for (size_t done = 0; done < count; done += GROUP) {
+	for (struct position at = start_of(decoder_held_run(run->hold, run->ranges, run->count));
+	     at.left.start < at.left.end;) {
 		if (cache->store.size > MOST_BYTES)
 			reset(cache, cache->slot_bits);
-		uint32_t entries[GROUP];
-		size_t found = find_entries(cache, run->thread_state, run->ranges + done,
-					    MIN(count - done, GROUP), entries);
-		size_t size = cache->kind == SAMPLE_BRANCH
-				  ? list_single_bodies(cache, entries, found)
-				  : list_bodies(cache, entries, found);
+		uint32_t entries[2 * GROUP];
+		size_t found = cache->kind == SAMPLE_BRANCH
+				   ? find_branches(cache, run->thread_state, &at, entries)
+				   : find_blocks(cache, run->thread_state, &at.left, entries);
+		size_t size = list_bodies(cache, entries, found);
 		size += cache->bodies.count * head->size;
 		line_copy(text_reserve(text, size + LINE_COPY_OVERSHOOT), head, cache->store.data,
 			  cache->bodies.items, cache->bodies.count);

@@ -2,6 +2,7 @@
 #ifndef OUTPUT_SCRIPT_LINE_CACHE_H
 #define OUTPUT_SCRIPT_LINE_CACHE_H
 
+#include "decoder/decoder.h"
 #include "output/script/format.h"
 #include "session/filter.h"
 
@@ -12,6 +13,7 @@ struct printed_run {
 	int cpu;
 	const struct thread_state *thread_state;
 	uint64_t time;
+	struct job *hold; /* branches need not be filled in */
 };
 
 struct line_cache;

@@ -26,7 +26,6 @@ struct entry {
 	const struct sample *sample;
 	const struct source_line *new_line; /* for srccode, or NULL */
 	struct printed_run run;
-	struct job *hold;
 	uint32_t lines;
 };
 
@@ -139,7 +138,7 @@ static void clear_page(struct printer *printer, struct page *page)
 	if (page->submitted)
 		pool_wait(printer->sampling->session->pool, &page->task);
 	vec_each (entry, &page->entries)
-		decoder_release(entry->hold);
+		decoder_release(entry->run.hold);
 	arena_free(&page->samples);
 	page->entries.count = page->lines = 0;
 	page->submitted = false;
@@ -159,14 +158,18 @@ static void submit_page(struct printer *printer)
 	printer->filling->number = next;
 }
 
-static bool add_entry(struct printer *printer, struct entry entry)
+static bool count_lines(struct printer *printer, uint32_t lines)
 {
-	struct page *page = printer->filling;
-	vec_push(&page->entries, entry);
-	page->lines += entry.lines + 1;
-	if (page->lines >= PAGE_LINES)
+	printer->filling->lines += lines + 1;
+	if (printer->filling->lines >= PAGE_LINES)
 		submit_page(printer);
 	return !printer->failed;
+}
+
+static bool add_entry(struct printer *printer, struct entry entry)
+{
+	vec_push(&printer->filling->entries, entry);
+	return count_lines(printer, entry.lines);
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample)
@@ -197,16 +200,32 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 			   .lines = 1 + sample->branch_count + sample->callchain_depth});
 }
 
+/* Whether a run of branches goes on from the entry's last range, with the same start to each line.
+ */
+static bool continues(const struct entry *entry, const struct run *run)
+{
+	const struct printed_run *before = &entry->run;
+	return !entry->sample && before->ranges + before->count - 1 == run->ranges &&
+	       before->thread_state == run->thread_state && before->cpu == run->cpu &&
+	       before->time == run->time;
+}
+
 static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
 {
 	struct printer *printer = (struct printer *)sink;
 	if (!filter_keeps_context(printer->sampling->session->filter, run->thread_state, run->cpu,
 				  run->time))
 		return true;
+	struct page *page = printer->filling;
+	if (kind == SAMPLE_BRANCH && page->entries.count &&
+	    continues(vec_last(&page->entries), run)) {
+		vec_last(&page->entries)->run.count += run->count - 1;
+		return count_lines(printer, run->count / 2);
+	}
 	return add_entry(
 	    printer,
-	    (struct entry){.run = {run->ranges, run->count, run->cpu, run->thread_state, run->time},
-			   .hold = decoder_hold(printer->sampling->session->decoder),
+	    (struct entry){.run = {run->ranges, run->count, run->cpu, run->thread_state, run->time,
+				   decoder_hold(printer->sampling->session->decoder)},
 			   .lines = kind == SAMPLE_BRANCH ? run->count / 2 : run->instructions});
 }
 
@@ -259,7 +278,9 @@ static void print_all(struct printer *printer)
 bool printer_run(const struct sampling *sampling, const struct printing *printing,
 		 uint64_t *printed, struct error *err)
 {
-	struct printer printer = {.sink = {.sample = take_sample, .whole_run = take_whole_run},
+	struct printer printer = {.sink = {.sample = take_sample,
+					   .whole_run = take_whole_run,
+					   .fills_ranges = sampling->itrace.branches},
 				  .sampling = sampling,
 				  .printing = printing,
 				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH
