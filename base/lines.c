@@ -98,12 +98,17 @@ static struct bytes take_line(struct lines *lines)
 	return line;
 }
 
+static bool is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n' || !byte;
+}
+
 char *lines_next(struct lines *lines)
 {
 	while (lines->left.size) {
 		/* Any line may start with a byte order mark, since files are joined with cat. */
 		struct bytes line = without_mark(take_line(lines));
-		while (line.size && strchr(" \t\r\n", line.data[line.size - 1]))
+		while (line.size && is_blank(line.data[line.size - 1]))
 			line.size--;
 		if (!line.size || !line.data[0])
 			continue;

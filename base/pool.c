@@ -11,7 +11,7 @@
 
 enum {
 	MOST_THREADS = 256,
-	STACK_SIZE = 2 << 20, /* demanglers recurse; the default of 8 MiB trips ulimit -v */
+	STACK_SIZE = 2 << 20,        /* demanglers recurse; the default of 8 MiB trips ulimit -v */
 	SPACE_PER_THREAD = 32 << 20, /* under ulimit -v; its stack and caches take a third of it */
 };
 
@@ -28,7 +28,7 @@ struct pool {
 	const struct host *host;
 	pthread_mutex_t lock;
 	pthread_cond_t work_came, work_done, all_paused;
-	struct queue queues[2]; /* by urgency */
+	struct queue queues[TASK_PRIORITIES];
 	_Atomic unsigned queued;
 	unsigned asleep;
 	unsigned busy; /* threads that run code other than the pool's */
@@ -37,9 +37,11 @@ struct pool {
 	struct worker workers[];
 };
 
-static struct task *take_locked(struct pool *pool)
+static struct task *take_locked(struct pool *pool, enum task_priority highest)
 {
-	struct queue *queue = &pool->queues[pool->queues[true].head != NULL];
+	struct queue *queue = &pool->queues[highest];
+	while (queue > pool->queues && !queue->head)
+		queue--;
 	struct task *task = queue->head;
 	if (!task)
 		return NULL;
@@ -76,7 +78,7 @@ static void *work(void *argument)
 	pthread_mutex_lock(&pool->lock);
 	rest_locked(pool);
 	while (!pool->closing) {
-		struct task *task = take_locked(pool);
+		struct task *task = take_locked(pool, TASK_LONG);
 		if (task) {
 			run_locked(pool, task, (unsigned)(worker - pool->workers));
 			continue;
@@ -171,10 +173,10 @@ void pool_submit(struct pool *pool, struct task *task)
 	task->done = false;
 	task->next = NULL;
 	pthread_mutex_lock(&pool->lock);
-	struct queue *queue = &pool->queues[task->urgent];
+	struct queue *queue = &pool->queues[task->priority];
 	*queue->tail = task;
 	queue->tail = &task->next;
-	bool backlog = ++pool->queued > 1;
+	bool backlog = ++pool->queued > 1 || task->priority == TASK_LONG;
 	bool wake = pool->asleep > 0;
 	pthread_mutex_unlock(&pool->lock);
 	if (wake)
@@ -189,7 +191,8 @@ void pool_wait(struct pool *pool, struct task *task)
 		SPIN_UNTIL(task->done || pool->queued);
 		pthread_mutex_lock(&pool->lock);
 		rest_locked(pool);
-		struct task *other = task->done ? NULL : take_locked(pool);
+		struct task *other =
+		    task->done ? NULL : take_locked(pool, MAX(task->priority, TASK_URGENT));
 		if (other) {
 			run_locked(pool, other, 0);
 		} else if (!task->done) {

@@ -6,11 +6,20 @@
 
 struct pool;
 
+enum task_priority {
+	TASK_USUAL,
+	TASK_URGENT,
+
+	/* Goes first too, but the pool's own thread runs it only when it waits for such a task. */
+	TASK_LONG,
+	TASK_PRIORITIES,
+};
+
 /* Embed it in the work's own struct. */
 struct task {
 	/* worker is below pool_size, and is 0 on the pool's own thread. */
 	void (*run)(struct task *, unsigned worker);
-	bool urgent; /* goes ahead of tasks that are not */
+	enum task_priority priority;
 
 	_Atomic bool done;
 	struct task *next;

@@ -113,30 +113,6 @@ struct image *image_set_at(const struct image_set *set, size_t index)
 	return set->images.items[index];
 }
 
-struct file_task {
-	struct task task;
-	struct image *image;
-};
-
-static void find_file(struct task *task, unsigned worker)
-{
-	(void)worker;
-	image_with_file(((struct file_task *)task)->image);
-}
-
-void image_set_find_files(struct image_set *set, struct pool *pool)
-{
-	VEC(struct file_task) tasks = {0};
-	vec_each (image, &set->images)
-		if ((*image)->opened && (*image)->kind->find_file)
-			vec_push(&tasks, (struct file_task){{.run = find_file}, *image});
-	vec_each (each, &tasks)
-		pool_submit(pool, &each->task);
-	vec_each (each, &tasks)
-		pool_wait(pool, &each->task);
-	vec_free(&tasks);
-}
-
 static struct image *add(struct image_set *set, const struct image_kind *kind, const char *name,
 			 const struct build_id *id)
 {

@@ -2,7 +2,6 @@
 #ifndef BINARIES_IMAGE_SET_H
 #define BINARIES_IMAGE_SET_H
 
-#include "base/pool.h"
 #include "binaries/image.h"
 #include "binaries/image_options.h"
 
@@ -16,12 +15,6 @@ const struct image_options *image_set_options(const struct image_set *);
 
 size_t image_set_count(const struct image_set *);
 struct image *image_set_at(const struct image_set *, size_t index);
-
-/*
- * A module whose code came from a kcore finds its file only when that is needed. This does it for
- * all that ran, side by side, since decompressing one takes long.
- */
-void image_set_find_files(struct image_set *, struct pool *);
 
 /* Adding is not thread-safe, and opens no file. Strings and code outlive the set. */
 

@@ -2,13 +2,13 @@
 
 #include "base/memory.h"
 
-struct locator *locator_new(struct blocks *blocks, const struct history *history,
-			    uint64_t trace_size)
+struct locator *locator_new(struct blocks *blocks, struct path_source *paths,
+			    const struct history *history, uint64_t trace_size)
 {
 	struct locator *locator = memory_zeroed(1, sizeof *locator);
 	locator->blocks = blocks;
 	locator->kernel = history_kernel(history);
-	paths_open(&locator->paths, trace_size);
+	paths_open(&locator->paths, paths, trace_size);
 	return locator;
 }
 

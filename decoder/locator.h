@@ -70,7 +70,8 @@ struct locator {
 	struct paths paths;
 };
 
-struct locator *locator_new(struct blocks *, const struct history *, uint64_t trace_size);
+struct locator *locator_new(struct blocks *, struct path_source *, const struct history *,
+			    uint64_t trace_size);
 void locator_free(struct locator *);
 
 void locator_look_through(struct locator *, struct view, bool waits_traced);

@@ -1,64 +1,116 @@
 #include "decoder/paths.h"
 
 #include "base/memory.h"
+#include "base/spin.h"
 
 enum {
 	CACHE_LINE = 64,
 	LEAST_RECENT_BITS = 14,
-	MOST_RECENT_BITS = 16,
+	MOST_RECENT_BITS = 15,
 	TRACE_FOR_EACH_RECENT = 256, /* bytes */
 	SLOT_BITS = 17,
 	SLOTS = 1 << SLOT_BITS,
 	MOST_PROBES = 64,
 	PLACE_BITS = 23,
-	STORE_SIZE = 6 << 20,     /* untouched until used */
-	FIRST_PLACE = CACHE_LINE, /* past the holders */
+	STORE_SIZE = 1 << PLACE_BITS, /* untouched until used */
 	LARGEST_PATH =
 	    sizeof(struct path) + (PATH_MOST_RANGES + PATH_COPY_RANGES) * sizeof(struct path_range),
-	SIGHTINGS = 3, /* before the one that makes a path */
+	SIGHTINGS = 5, /* before the one that makes a path */
 	SIGHTING_BITS = 3,
 };
 
 #define PLACE_MASK ((UINT32_C(1) << PLACE_BITS) - 1)
+
+struct path_index {
+	_Atomic uint32_t slots[SLOTS]; /* a tag over a place in the store; 0 for none */
+	_Atomic uint8_t seen[SLOTS];   /* a tag of the last walk that missed there, and how often */
+};
+
+/* The paths follow it. */
+struct path_store {
+	struct path_index *index;
+	char apart[CACHE_LINE]; /* so that adding does not slow down the readers of the above */
+	_Atomic uint32_t holders;
+	pthread_mutex_t lock; /* for adding */
+	_Atomic uint32_t size, count;
+	char apart_too[CACHE_LINE];
+};
+
+static struct path_store *store_new(void)
+{
+	struct path_store *store = memory_resize(NULL, STORE_SIZE, 1);
+	*store = (struct path_store){.index = memory_zeroed(1, sizeof(struct path_index)),
+				     .holders = 1,
+				     .size = sizeof *store};
+	spin_lock_init(&store->lock);
+	return store;
+}
+
+struct path_store *path_store_hold(struct path_store *store)
+{
+	store->holders++;
+	return store;
+}
+
+void path_store_release(struct path_store *store)
+{
+	if (!store || --store->holders)
+		return;
+	pthread_mutex_destroy(&store->lock);
+	free(store->index);
+	free(store);
+}
+
+struct path_source *path_source_new(void)
+{
+	struct path_source *source = memory_zeroed(1, sizeof *source);
+	pthread_mutex_init(&source->lock, NULL);
+	return source;
+}
+
+void path_source_free(struct path_source *source)
+{
+	path_store_release(source->current);
+	pthread_mutex_destroy(&source->lock);
+	free(source);
+}
+
+/* The thread has no store yet, or one that is full. */
+static void take_current_store(struct paths *paths)
+{
+	struct path_source *source = paths->source;
+	pthread_mutex_lock(&source->lock);
+	if (source->current == paths->store) {
+		source->current = store_new();
+		path_store_release(paths->store);
+	}
+	path_store_release(paths->store);
+	paths->store = path_store_hold(source->current);
+	pthread_mutex_unlock(&source->lock);
+}
 
 static size_t recent_size(const struct paths *paths)
 {
 	return paths->recent.mask + sizeof(struct recent_path);
 }
 
-void paths_open(struct paths *paths, uint64_t trace_size)
+void paths_open(struct paths *paths, struct path_source *source, uint64_t trace_size)
 {
 	unsigned bits = LEAST_RECENT_BITS;
 	while (bits < MOST_RECENT_BITS && trace_size >> bits > TRACE_FOR_EACH_RECENT)
 		bits++;
 	*paths = (struct paths){.recent.mask = ((UINT32_C(1) << bits) - 1) *
-					       (uint32_t)sizeof(struct recent_path)};
-	char *tables = paths->tables =
-	    memory_zeroed(1, CACHE_LINE + recent_size(paths) +
-				 SLOTS * (sizeof *paths->slots + sizeof *paths->seen));
-	tables += -(uintptr_t)tables % CACHE_LINE;
-	paths->recent.entries = (void *)tables;
-	paths->slots = (void *)(tables + recent_size(paths));
-	paths->seen = (void *)(paths->slots + SLOTS);
+					       (uint32_t)sizeof(struct recent_path),
+				.source = source};
+	char *memory = paths->recent_memory = memory_zeroed(1, CACHE_LINE + recent_size(paths));
+	paths->recent.entries = (void *)(memory + -(uintptr_t)memory % CACHE_LINE);
+	take_current_store(paths);
 }
 
 void paths_free(struct paths *paths)
 {
 	path_store_release(paths->store);
-	free(paths->tables);
-}
-
-struct path_store *path_store_hold(struct path_store *store)
-{
-	if (store)
-		store->holders++;
-	return store;
-}
-
-void path_store_release(struct path_store *store)
-{
-	if (store && !--store->holders)
-		free(store);
+	free(paths->recent_memory);
 }
 
 static size_t size_of(const struct path *path)
@@ -82,25 +134,24 @@ static uint32_t tag_of(const struct block *first, uint64_t packets)
 	       ~PLACE_MASK;
 }
 
-/* The slot that has the path, or the empty one where it belongs; NULL if too many are in the way.
+/* Gives the path's place, or 0. `*vacant` is then the slot for it, unless too many are in the way.
  */
-static uint32_t *slot_for(struct paths *paths, const struct block *first, uint64_t address,
-			  uint64_t packets)
+static uint32_t look_up(struct path_store *store, const struct block *first, uint64_t address,
+			uint64_t packets, _Atomic uint32_t **vacant)
 {
+	*vacant = NULL;
 	for (size_t at = slot_index(address, packets), end = at + MOST_PROBES; at < end; at++) {
-		uint32_t *slot = &paths->slots[at % SLOTS], place = *slot ^ tag_of(first, packets);
-		if (!*slot ||
-		    (place <= PLACE_MASK && path_at(paths->store, place)->packets == packets &&
-		     path_at(paths->store, place)->first == first))
-			return slot;
+		uint32_t slot = store->index->slots[at % SLOTS],
+			 place = slot ^ tag_of(first, packets);
+		if (!slot) {
+			*vacant = &store->index->slots[at % SLOTS];
+			break;
+		}
+		if (place <= PLACE_MASK && path_at(store, place)->packets == packets &&
+		    path_at(store, place)->first == first)
+			return place;
 	}
-	return NULL;
-}
-
-/* Its place is in the cache line of the slot's index. */
-static uint8_t *seen_for(struct paths *paths, size_t index, uint32_t tag)
-{
-	return &paths->seen[index ^ (tag >> PLACE_BITS) % 16];
+	return 0;
 }
 
 static struct recent_path *neighbour_of(const struct paths *paths, const struct recent_path *entry)
@@ -125,23 +176,23 @@ bool paths_recall(struct paths *paths, struct path_key key)
 void paths_prefetch_slot(const struct paths *paths, uint64_t address, uint64_t packets)
 {
 	size_t index = slot_index(address, packets);
-	__builtin_prefetch(&paths->slots[index]);
-	__builtin_prefetch(&paths->seen[index]);
+	__builtin_prefetch((const void *)&paths->store->index->slots[index]);
+	__builtin_prefetch((const void *)&paths->store->index->seen[index]);
 }
 
 void paths_prefetch_path(const struct paths *paths, uint64_t address, uint64_t packets)
 {
-	uint32_t place = paths->slots[slot_index(address, packets)] & PLACE_MASK;
-	if (paths->store)
-		__builtin_prefetch(path_at(paths->store, place));
+	uint32_t place = paths->store->index->slots[slot_index(address, packets)] & PLACE_MASK;
+	__builtin_prefetch(path_at(paths->store, place));
 }
 
 bool paths_find(struct paths *paths, const struct block *first, struct path_key key)
 {
-	const uint32_t *slot = slot_for(paths, first, key.address, key.packets);
-	if (!slot || !*slot)
+	_Atomic uint32_t *vacant;
+	uint32_t place = look_up(paths->store, first, key.address, key.packets, &vacant);
+	if (!place)
 		return false;
-	const struct path *path = path_at(paths->store, *slot & PLACE_MASK);
+	const struct path *path = path_at(paths->store, place);
 	struct recent_path *own = recent_path_at(paths->recent, key.recent_place);
 	if (own->view_id)
 		*neighbour_of(paths, own) = *own;
@@ -149,34 +200,41 @@ bool paths_find(struct paths *paths, const struct block *first, struct path_key 
 	return true;
 }
 
+size_t paths_count(const struct paths *paths)
+{
+	return paths->store->count;
+}
+
 bool paths_are_full(const struct paths *paths)
 {
-	return paths->count == PATH_NUMBERS ||
-	       FIRST_PLACE + paths->size + LARGEST_PATH > STORE_SIZE;
+	return paths->store->count == PATH_NUMBERS ||
+	       paths->store->size + LARGEST_PATH > STORE_SIZE;
 }
 
 /* Most walks that miss never come again, and storing one costs more than a few walks. */
-static bool has_repeated(struct paths *paths, const struct range *first, uint64_t packets)
+static bool has_repeated(struct path_index *index, const struct range *first, uint64_t packets)
 {
 	uint32_t whole_tag = tag_of(first->block, packets);
-	uint8_t *seen = seen_for(paths, slot_index(range_start(first), packets), whole_tag);
+	/* Walks with one slot index spread out within its cache line. */
+	_Atomic uint8_t *seen =
+	    &index->seen[slot_index(range_start(first), packets) ^ (whole_tag >> PLACE_BITS) % 16];
 	uint8_t tag = (uint8_t)(whole_tag >> (24 + SIGHTING_BITS) << SIGHTING_BITS);
-	unsigned before = (*seen ^ tag) >> SIGHTING_BITS ? 0 : *seen ^ tag;
-	*seen = (uint8_t)(tag | MIN(before + 1, SIGHTINGS));
+	unsigned before = atomic_load_explicit(seen, memory_order_relaxed) ^ tag;
+	before = before >> SIGHTING_BITS ? 0 : before;
+	atomic_store_explicit(seen, (uint8_t)(tag | MIN(before + 1, SIGHTINGS)),
+			      memory_order_relaxed);
 	return before == SIGHTINGS;
 }
 
-void paths_offer(struct paths *paths, uint64_t packets, const struct range *ranges, uint32_t count,
-		 int64_t step)
+/* Under the lock. It adds nothing if a distance or the instructions do not fit their fields. */
+static void add(struct path_store *store, uint64_t packets, const struct range *ranges,
+		uint32_t count, int64_t step)
 {
-	if (!has_repeated(paths, ranges, packets) || paths_are_full(paths))
+	_Atomic uint32_t *vacant;
+	if (look_up(store, ranges->block, range_start(ranges), packets, &vacant) || !vacant)
 		return;
-	if (!paths->store) {
-		paths->store = memory_resize(NULL, STORE_SIZE, 1);
-		atomic_init(&paths->store->holders, 1);
-	}
-	uint32_t place = (uint32_t)(FIRST_PLACE + paths->size), instructions = 0;
-	struct path *path = path_at(paths->store, place);
+	uint32_t place = store->size, number = store->count, instructions = 0;
+	struct path *path = path_at(store, place);
 	bool fits = step == (int32_t)step;
 	for (uint32_t i = 0; i < count; i++) {
 		int64_t block = (intptr_t)ranges[i].block - (intptr_t)ranges->block;
@@ -185,15 +243,25 @@ void paths_offer(struct paths *paths, uint64_t packets, const struct range *rang
 		path->ranges[i] = (struct path_range){(int32_t)block, (int32_t)start};
 		instructions += ranges[i].block->instructions;
 	}
-	uint32_t *slot = slot_for(paths, ranges->block, range_start(ranges), packets);
-	if (!slot || !fits || instructions > UINT16_MAX)
+	if (!fits || instructions > UINT16_MAX)
 		return;
 	struct path_ref ref = {(uint8_t)count, place & PLACE_MASK, (uint16_t)instructions,
-			       (uint16_t)paths->count};
+			       (uint16_t)number};
 	*path = (struct path){ranges->block, packets, ref, (int32_t)step};
-	*slot = tag_of(ranges->block, packets) | place;
-	paths->size += size_of(path);
-	paths->count++;
+	atomic_store_explicit(&store->size, place + (uint32_t)size_of(path), memory_order_release);
+	atomic_store_explicit(&store->count, number + 1, memory_order_release);
+	atomic_store_explicit(vacant, tag_of(ranges->block, packets) | place, memory_order_release);
+}
+
+void paths_offer(struct paths *paths, uint64_t packets, const struct range *ranges, uint32_t count,
+		 int64_t step)
+{
+	if (!has_repeated(paths->store->index, ranges, packets))
+		return;
+	pthread_mutex_lock(&paths->store->lock);
+	if (!paths_are_full(paths))
+		add(paths->store, packets, ranges, count, step);
+	pthread_mutex_unlock(&paths->store->lock);
 }
 
 void path_expand(const struct path *path, uint64_t address, struct range *out)
@@ -217,8 +285,8 @@ const struct path_use *path_uses_from(const struct path_use *first, const struct
 
 const struct path *paths_next(const struct paths *paths, const struct path *path)
 {
-	size_t next = path ? path->ref.place + size_of(path) : FIRST_PLACE;
-	return next < FIRST_PLACE + paths->size ? path_at(paths->store, (uint32_t)next) : NULL;
+	size_t next = path ? path->ref.place + size_of(path) : sizeof(struct path_store);
+	return next < paths->store->size ? path_at(paths->store, (uint32_t)next) : NULL;
 }
 
 void paths_clear_recent(struct paths *paths)
@@ -226,11 +294,8 @@ void paths_clear_recent(struct paths *paths)
 	memset(paths->recent.entries, 0, recent_size(paths));
 }
 
-void paths_clear(struct paths *paths)
+void paths_renew(struct paths *paths)
 {
 	paths_clear_recent(paths);
-	memset(paths->slots, 0, SLOTS * sizeof *paths->slots);
-	path_store_release(paths->store);
-	paths->store = NULL;
-	paths->size = paths->count = 0;
+	take_current_store(paths);
 }

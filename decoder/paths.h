@@ -1,10 +1,13 @@
 /*
  * Memoised walks. A path is the ranges that a few atom packets lead through from one block. Code
  * repeats, so most atoms are looked up as paths and not walked. Links between blocks never change,
- * so a path holds for every process and moment. One cache serves one thread.
+ * so a path holds for every process and moment. Threads share a store of paths, and each has
+ * its own table of the recent ones.
  */
 #ifndef DECODER_PATHS_H
 #define DECODER_PATHS_H
+
+#include <pthread.h>
 
 #include "decoder/run.h"
 
@@ -67,22 +70,28 @@ struct recent_paths {
 	uint32_t mask; /* of their places, which are in bytes */
 };
 
-/* Paths lie here, and stay as they are for as long as it has a holder. Any thread may let go. */
-struct path_store {
-	_Atomic uint32_t holders;
+/* Paths lie here, and stay as they are for as long as it has a holder. Thread-safe. */
+struct path_store;
+
+/* Gives the threads that share blocks one store, and a new one when that is full. */
+struct path_source {
+	pthread_mutex_t lock;
+	struct path_store *current;
 };
 
+struct path_source *path_source_new(void);
+void path_source_free(struct path_source *);
+
+/* One thread's. */
 struct paths {
 	struct recent_paths recent;
-	uint32_t *slots; /* a tag over a place in the store; 0 for none */
-	uint8_t *seen;   /* by slot: a tag of the last walk that missed there, and how often */
-	void *tables;    /* owns the three */
-	struct path_store *store; /* or NULL */
-	size_t size, count;
+	void *recent_memory;
+	struct path_source *source;
+	struct path_store *store;
 };
 
-/* The tables are made to suit that many bytes of trace, since a short run pays to clear them. */
-void paths_open(struct paths *, uint64_t trace_size);
+/* The table is made to suit that many bytes of trace, since a short run pays to clear it. */
+void paths_open(struct paths *, struct path_source *, uint64_t trace_size);
 void paths_free(struct paths *);
 
 /* If these two find the path, it is then at the key's place among the recent ones. */
@@ -116,16 +125,21 @@ void path_expand(const struct path *, uint64_t address, struct range *out);
 const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,
 				      size_t start);
 
-/* Both take NULL. */
 struct path_store *path_store_hold(struct path_store *);
+
+/* Takes NULL. */
 void path_store_release(struct path_store *);
+
+/* The numbers of the paths so far are below it. */
+size_t paths_count(const struct paths *);
 
 bool paths_are_full(const struct paths *);
 
 /* The path after that one; the first after NULL; NULL after the last. */
 const struct path *paths_next(const struct paths *, const struct path *);
 
-void paths_clear(struct paths *);
+/* Leaves a store that is full for the source's next. */
+void paths_renew(struct paths *);
 void paths_clear_recent(struct paths *);
 
 static inline struct path *path_at(struct path_store *store, uint32_t place)

@@ -2,6 +2,7 @@
 
 #include "analysis/counts/fallthrough_paths.h"
 #include "analysis/counts/feed.h"
+#include "binaries/preloader.h"
 
 /* What a stream has run since its last fall-through range was counted. */
 struct open_fallthrough {
@@ -210,9 +211,20 @@ static void give_entry(const struct feed *feed, const struct fallthrough_sink *s
 static void give_table(const struct feed *feed, const struct fallthrough_sink *sink,
 		       struct fallthrough_table *table)
 {
+	enum {
+		AHEAD = 8 /* entries whose blocks are fetched ahead of need */
+	};
 	struct fallthrough_entry entry;
-	for (size_t at = 0; fallthrough_table_next(table, &at, &entry);)
+	for (size_t at = 0, ahead = 0, lead = 0;; lead--) {
+		for (; lead < AHEAD && fallthrough_table_next(table, &ahead, &entry); lead++) {
+			__builtin_prefetch(entry.first);
+			__builtin_prefetch(entry.last);
+			__builtin_prefetch(entry.next);
+		}
+		if (!fallthrough_table_next(table, &at, &entry))
+			break;
 		give_entry(feed, sink, &entry);
+	}
 	fallthrough_table_free(table);
 }
 
@@ -240,17 +252,24 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 	    .streams = memory_zeroed(streams, sizeof(struct open_fallthrough)),
 	};
 	unsigned workers = share_out(&counter);
-	for (const struct run *run; (run = feed_next(&counter.feed));)
+	struct preloader preloader = {session->images, session->pool, NULL};
+	size_t batches = 0;
+	for (const struct run *run; (run = feed_next(&counter.feed));) {
 		add_run(&counter, run);
+		/* Seldom enough that looking at every image costs nothing. */
+		if (run->ends_batch && ++batches % (image_set_count(session->images) / 8 + 1) == 0)
+			preloader_find_files(&preloader);
+	}
+	preloader_find_files(&preloader);
 	for (uint32_t i = 0; i < streams; i++)
 		close_fallthrough(&counter, &counter.streams[i], NULL);
-
-	image_set_find_files(session->images, session->pool);
-	give_table(&counter.feed, sink, &counter.table);
 	for (unsigned i = 0; i < workers; i++) {
 		fallthrough_paths_close(&counter.inner[i]);
-		give_table(&counter.feed, sink, &counter.inner[i].table);
+		fallthrough_table_merge(&counter.table, &counter.inner[i].table);
 	}
+	preloader_close(&preloader);
+
+	give_table(&counter.feed, sink, &counter.table);
 	for (struct table_entry *entry = NULL; (entry = table_next(&counter.cut_branches, entry));)
 		give_branch(&counter.feed, sink, entry->pointer);
 

@@ -202,3 +202,17 @@ bool fallthrough_table_next(const struct fallthrough_table *table, size_t *at,
 	*out = table->far.items[(*at)++ - table->capacity];
 	return true;
 }
+
+/* Keys come in the order of their hashes, and would pile up in a smaller table. */
+void fallthrough_table_merge(struct fallthrough_table *sum, struct fallthrough_table *other)
+{
+	struct fallthrough_table smaller = *other;
+	if (sum->capacity < other->capacity) {
+		smaller = *sum;
+		*sum = *other;
+	}
+	struct fallthrough_entry entry;
+	for (size_t at = 0; fallthrough_table_next(&smaller, &at, &entry);)
+		fallthrough_table_add(sum, entry);
+	fallthrough_table_free(&smaller);
+}

@@ -57,6 +57,9 @@ const struct block *fallthrough_table_add_ranges(struct fallthrough_table *,
 						 const struct block *first, const struct range *,
 						 uint32_t count);
 
+/* Moves the entries of the second to the first, and frees it. */
+void fallthrough_table_merge(struct fallthrough_table *, struct fallthrough_table *);
+
 /* Gives the entries in no order, then false. `*at` starts at 0. */
 bool fallthrough_table_next(const struct fallthrough_table *, size_t *at,
 			    struct fallthrough_entry *);

@@ -11,9 +11,10 @@ struct held_sample {
 	size_t capacity;
 };
 
-/* A whole run, whose samples are made only if no later ones push them out. */
+/* A whole run, whose samples are made only if no later ones push them out; or one sample. */
 struct waiting_run {
-	const struct range *ranges;
+	const struct range
+	    *ranges; /* NULL for a sample, which is the next of the holder's singles */
 	uint32_t count;
 	int cpu;
 	const struct thread_state *thread_state;
@@ -33,8 +34,10 @@ struct holder {
 	const struct filter *filter;
 	struct decoder *decoder;
 	VEC(struct waiting_run) waiting; /* they come after all that `recent` holds */
+	VEC(struct sample) singles;
 	enum sample_kind waiting_kind;
-	unsigned batches;
+	unsigned batches;         /* beyond each stream's first */
+	VEC(struct job *) newest; /* by stream: the batch of its last waiting run, or NULL */
 	VEC(size_t) found; /* by ring: samples in the waiting runs, while they are searched */
 	struct recent recent;
 	struct table rings;                      /* by thread: its ring's index, plus 1 */
@@ -127,6 +130,10 @@ static uint32_t sampled_ranges(const struct holder *holder, const struct waiting
 static void find_dropped(struct holder *holder, struct waiting_run *run)
 {
 	size_t ring = ring_of(holder, run->thread_state), *found = &holder->found.items[ring];
+	if (!run->ranges) {
+		run->dropped = (*found)++ >= holder->recent.limit;
+		return;
+	}
 	uint32_t filled = run->count;
 	for (run->dropped = sampled_ranges(holder, run);
 	     run->dropped && *found < holder->recent.limit;) {
@@ -143,21 +150,34 @@ static void take_waiting(struct holder *holder)
 {
 	for (size_t i = holder->waiting.count; i-- > 0;)
 		find_dropped(holder, &holder->waiting.items[i]);
+	const struct sample *single = holder->singles.items;
 	vec_each (run, &holder->waiting) {
-		for (uint32_t i = run->dropped; i < sampled_ranges(holder, run); i++)
+		if (!run->ranges && !run->dropped)
+			add_sample(holder, single);
+		if (!run->ranges)
+			single++;
+		for (uint32_t i = run->dropped; run->ranges && i < sampled_ranges(holder, run); i++)
 			take_range(holder, run, &run->ranges[i], true);
 		size_t ring = ring_of(holder, run->thread_state);
 		holder->found.items[ring] = 0;
 		decoder_release(run->hold);
 	}
-	holder->waiting.count = holder->batches = 0;
+	holder->waiting.count = holder->singles.count = holder->newest.count = holder->batches = 0;
 }
 
 static bool hold(struct sample_sink *sink, const struct sample *sample)
 {
 	struct holder *holder = (struct holder *)sink;
-	if (filter_keeps_context(holder->filter, sample->thread_state, sample->cpu, sample->time) &&
-	    sample_passes_code_filter(sample, holder->filter)) {
+	if (!filter_keeps_context(holder->filter, sample->thread_state, sample->cpu,
+				  sample->time) ||
+	    !sample_passes_code_filter(sample, holder->filter))
+		return true;
+	bool is_flat = !sample->branch_count && !sample->callchain_depth && !sample->event;
+	if (is_flat && holder->waiting.count && holder->waiting.count < MOST_WAITING) {
+		vec_push(&holder->singles, *sample);
+		vec_push(&holder->waiting,
+			 (struct waiting_run){.thread_state = sample->thread_state});
+	} else {
 		take_waiting(holder);
 		add_sample(holder, sample);
 	}
@@ -170,11 +190,13 @@ static bool hold_run(struct sample_sink *sink, const struct run *run, enum sampl
 	if (!filter_keeps_context(holder->filter, run->thread_state, run->cpu, run->time))
 		return true;
 	struct job *job = decoder_hold(holder->decoder);
-	size_t count = holder->waiting.count;
-	bool known = (count > 0 && holder->waiting.items[count - 1].hold == job) ||
-		     (count > 1 && holder->waiting.items[count - 2].hold == job);
-	if (count == MOST_WAITING || (!known && ++holder->batches > MOST_BATCHES))
+	const struct job *before =
+	    run->stream < holder->newest.count ? holder->newest.items[run->stream] : NULL;
+	if (holder->waiting.count == MOST_WAITING ||
+	    (before && before != job && ++holder->batches > MOST_BATCHES))
 		take_waiting(holder);
+	vec_extend(&holder->newest, (size_t)run->stream + 1);
+	holder->newest.items[run->stream] = job;
 	holder->waiting_kind = kind;
 	vec_push(&holder->waiting, (struct waiting_run){run->ranges, run->count, run->cpu,
 							run->thread_state, run->time, job, 0});
@@ -199,6 +221,8 @@ bool last_samples_run(const struct sampling *sampling, uint32_t count, struct sa
 	take_waiting(&holder);
 	vec_free(&holder.waiting);
 	vec_free(&holder.found);
+	vec_free(&holder.singles);
+	vec_free(&holder.newest);
 
 	VEC(struct held_sample *) all = {0};
 	for (size_t ring = 0; ring < holder.recent.rings.count; ring++)

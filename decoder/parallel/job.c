@@ -88,7 +88,7 @@ static void show_previews(struct job *job, unsigned worker)
 				      .ranges = batch->ranges.items,
 				      .uses_end = uses,
 				      .store = paths->store,
-				      .path_count = paths->count};
+				      .path_count = paths_count(paths)};
 	vec_each (run, &batch->runs) {
 		stamps_end += run->stamps;
 		shown.thread_state = run->thread_state;
@@ -113,7 +113,6 @@ static void forget_paths(struct workers *workers, unsigned worker)
 	for (unsigned i = 0; i < workers->preview_count; i++)
 		if (workers->previews[i].forget)
 			workers->previews[i].forget(workers->previews[i].context, worker, paths);
-	paths_clear(paths);
 }
 
 static void run(struct task *task, unsigned worker)
@@ -121,14 +120,19 @@ static void run(struct task *task, unsigned worker)
 	struct job *job = (struct job *)task;
 	struct slice *slice = &job->slice;
 	struct locator **locator = &job->workers->locators[worker];
-	if (!*locator)
-		*locator =
-		    locator_new(job->workers->stores.items[worker % job->workers->stores.count],
-				job->workers->plan->history, job->workers->plan->total);
+	if (!*locator) {
+		const struct workers *workers = job->workers;
+		struct code_store store = workers->stores.items[worker % workers->stores.count];
+		*locator = locator_new(store.blocks, store.paths, workers->plan->history,
+				       workers->plan->total);
+	}
 
 	/* The verifier's jobs may outlast a failed decode, and so its preview. */
-	if (paths_are_full(&(*locator)->paths) && (job->previewed || !job->workers->preview_count))
+	if (paths_are_full(&(*locator)->paths) &&
+	    (job->previewed || !job->workers->preview_count)) {
 		forget_paths(job->workers, worker);
+		paths_renew(&(*locator)->paths);
+	}
 
 	struct engine *engine;
 	if (job->continues) {
@@ -196,29 +200,58 @@ void job_release(struct job *job)
 	}
 }
 
+static void add_store(struct workers *workers)
+{
+	vec_push(&workers->stores,
+		 (struct code_store){blocks_new(&workers->next_block_id), path_source_new()});
+}
+
 void workers_open(struct workers *workers, const struct plan *plan, struct pool *pool)
 {
 	*workers =
 	    (struct workers){.plan = plan,
 			     .pool = pool,
 			     .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
-	vec_push(&workers->stores, blocks_new(&workers->next_block_id));
+	add_store(workers);
 }
 
 void workers_add_stores(struct workers *workers)
 {
 	enum {
-		MOST_STORES = 4
-	}; /* each can hold all the code that runs */
-	while (workers->stores.count < MIN(pool_size(workers->pool), MOST_STORES))
-		vec_push(&workers->stores, blocks_new(&workers->next_block_id));
+		MOST_STORES = 4,         /* each can hold all the code that runs */
+		LONGEST_TRACE = 4 << 20, /* from here on, the copies cost more in cache misses */
+	};
+	while (workers->plan->total < LONGEST_TRACE &&
+	       workers->stores.count < MIN(pool_size(workers->pool), MOST_STORES))
+		add_store(workers);
+}
+
+struct forgetting {
+	struct task task;
+	struct workers *workers;
+	unsigned worker;
+};
+
+static void forget_last_paths(struct task *task, unsigned runner)
+{
+	(void)runner;
+	const struct forgetting *forgetting = (struct forgetting *)task;
+	forget_paths(forgetting->workers, forgetting->worker);
 }
 
 void workers_finish_preview(struct workers *workers)
 {
-	for (unsigned i = 0; workers->preview_count && i < pool_size(workers->pool); i++)
+	unsigned count = workers->preview_count ? pool_size(workers->pool) : 0;
+	struct forgetting *tasks = memory_zeroed(count, sizeof *tasks);
+	for (unsigned i = 0; i < count; i++) {
+		tasks[i] = (struct forgetting){{.run = forget_last_paths}, workers, i};
 		if (workers->locators[i])
-			forget_paths(workers, i);
+			pool_submit(workers->pool, &tasks[i].task);
+	}
+	for (unsigned i = 0; i < count; i++)
+		if (workers->locators[i])
+			pool_wait(workers->pool, &tasks[i].task);
+	free(tasks);
 }
 
 void workers_close(struct workers *workers)
@@ -236,7 +269,9 @@ void workers_close(struct workers *workers)
 	for (unsigned i = 0; i < pool_size(workers->pool); i++)
 		locator_free(workers->locators[i]);
 	free(workers->locators);
-	vec_each (store, &workers->stores)
-		blocks_free(*store);
+	vec_each (store, &workers->stores) {
+		path_source_free(store->paths);
+		blocks_free(store->blocks);
+	}
 	vec_free(&workers->stores);
 }

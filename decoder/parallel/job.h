@@ -5,11 +5,16 @@
 #include "decoder/engine.h"
 #include "decoder/preview.h"
 
+struct code_store {
+	struct blocks *blocks;
+	struct path_source *paths;
+};
+
 /* What all jobs share. Only the pool's own thread changes it. */
 struct workers {
 	const struct plan *plan;
 	struct pool *pool;
-	VEC(struct blocks *) stores; /* workers are dealt out to them */
+	VEC(struct code_store) stores; /* workers are dealt out to them */
 	_Atomic uint32_t next_block_id;
 	struct locator **locators;              /* by worker; each makes its own */
 	struct job *spare;                      /* kept for their buffers, which are warm */

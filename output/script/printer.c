@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/spin.h"
 #include "base/vec.h"
+#include "binaries/preloader.h"
 #include "output/script/line_cache.h"
 #include "output/script/line_history.h"
 
@@ -148,7 +149,7 @@ static void submit_page(struct printer *printer)
 {
 	struct page *page = printer->filling;
 	uint64_t next = page->number + 1;
-	page->task = (struct task){.run = print_page, .urgent = true};
+	page->task = (struct task){.run = print_page, .priority = TASK_URGENT};
 	page->printer = printer;
 	page->submitted = true;
 	pool_submit(printer->sampling->session->pool, &page->task);
@@ -263,10 +264,16 @@ static void print_all(struct printer *printer)
 	unsigned threads = pool_size(printer->sampling->session->pool);
 	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
 	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
+	const struct session *session = printer->sampling->session;
+	const struct evsel *evsel = session->recording->trace_evsel;
+	struct preloader preloader = {session->images, session->pool, NULL};
+	if (evsel && !evsel->exclude_kernel && format_shows(printer->printing->format, FIELD_SYM))
+		preloader_load_kernel_symbols(&preloader);
 	if (printer->printing->last)
 		last_samples_run(printer->sampling, printer->printing->last, &printer->sink);
 	else
 		sampler_run(printer->sampling, &printer->sink);
+	preloader_close(&preloader);
 	submit_page(printer);
 	for (size_t i = 0; i < printer->page_count; i++) {
 		clear_page(printer, &printer->pages[i]);

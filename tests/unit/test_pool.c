@@ -47,14 +47,30 @@ static void urgent_tasks_go_first_and_each_kind_in_order(void **state)
 	struct counted tasks[COUNT_OF(expected)];
 	unsigned turns = 0;
 	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
-		tasks[i] =
-		    (struct counted){.task = {.run = count, .urgent = i % 2}, .turns = &turns};
+		tasks[i] = (struct counted){
+		    .task = {.run = count, .priority = i % 2 ? TASK_URGENT : TASK_USUAL},
+		    .turns = &turns};
 		pool_submit(pool, &tasks[i].task);
 	}
 	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
 		pool_wait(pool, &tasks[i].task);
 		assert_int_equal(tasks[i].turn, expected[i]);
 	}
+	pool_free(pool);
+}
+
+static void the_owner_runs_a_long_task_only_when_it_waits_for_one(void **state)
+{
+	(void)state;
+	struct pool *pool = pool_new(1);
+	struct counted slow = {.task = {.run = count, .priority = TASK_LONG}};
+	struct counted quick = {.task.run = count};
+	pool_submit(pool, &slow.task);
+	pool_submit(pool, &quick.task);
+	pool_wait(pool, &quick.task);
+	assert_int_equal(slow.runs, 0);
+	pool_wait(pool, &slow.task);
+	assert_int_equal(slow.runs, 1);
 	pool_free(pool);
 }
 
@@ -99,6 +115,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(every_task_runs_once),
 	    cmocka_unit_test(urgent_tasks_go_first_and_each_kind_in_order),
+	    cmocka_unit_test(the_owner_runs_a_long_task_only_when_it_waits_for_one),
 	    cmocka_unit_test(no_other_task_works_during_a_pause),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,24 @@
+/* Loads what takes long on other threads, while the trace is decoded. */
+#ifndef BINARIES_PRELOADER_H
+#define BINARIES_PRELOADER_H
+
+#include "base/pool.h"
+#include "binaries/image_set.h"
+
+/* Zeroed, but for the first two, has started nothing. The set must have all its images. */
+struct preloader {
+	struct image_set *images;
+	struct pool *pool;
+	struct preload *by_image;
+};
+
+/* A module whose code came from a kcore finds its file only when asked. This is for all that ran.
+ */
+void preloader_find_files(struct preloader *);
+
+void preloader_load_kernel_symbols(struct preloader *);
+
+/* Waits for what has been started. */
+void preloader_close(struct preloader *);
+
+#endif
