@@ -221,7 +221,7 @@ static bool has_repeated(struct path_index *index, const struct range *first, ui
 	uint8_t tag = (uint8_t)(whole_tag >> (24 + SIGHTING_BITS) << SIGHTING_BITS);
 	unsigned before = atomic_load_explicit(seen, memory_order_relaxed) ^ tag;
 	before = before >> SIGHTING_BITS ? 0 : before;
-	atomic_store_explicit(seen, (uint8_t)(tag | MIN(before + 1, SIGHTINGS)),
+	atomic_store_explicit(seen, (uint8_t)(tag | (before < SIGHTINGS ? before + 1 : 0)),
 			      memory_order_relaxed);
 	return before == SIGHTINGS;
 }

@@ -27,7 +27,6 @@ struct key {
 
 struct entry {
 	struct key key;
-	uint32_t hash;
 	uint32_t lines, size;   /* of all bodies */
 	struct path_range last; /* of a path */
 	struct body bodies[];
@@ -49,8 +48,19 @@ struct line_cache {
 	size_t count;
 	struct text store;        /* entries, each followed by the text of its bodies */
 	VEC(struct body) bodies;  /* of the group at hand */
+	struct path_store *paths; /* held, so that no other takes its address; or NULL */
+	uint32_t *by_path; /* by its number: the offset of its entry at the last address, or 0 */
 	struct head heads[HEADS]; /* by CPU */
 };
+
+static void follow_paths(struct line_cache *cache, struct path_store *paths)
+{
+	struct path_store *before = cache->paths;
+	cache->paths = paths ? path_store_hold(paths) : NULL;
+	path_store_release(before);
+	free(cache->by_path);
+	cache->by_path = paths ? memory_zeroed(PATH_NUMBERS, sizeof *cache->by_path) : NULL;
+}
 
 static void reset(struct line_cache *cache, unsigned slot_bits)
 {
@@ -58,9 +68,10 @@ static void reset(struct line_cache *cache, unsigned slot_bits)
 	cache->slots = memory_zeroed((size_t)1 << slot_bits, sizeof *cache->slots);
 	cache->slot_bits = slot_bits;
 	cache->count = 0;
+	follow_paths(cache, cache->paths);
 	cache->store.size = 0;
 	text_reserve(&cache->store, FIRST_STORE);
-	text_repeat(&cache->store, 0, _Alignof(struct entry));
+	text_repeat(&cache->store, 1, sizeof(struct entry)); /* no code is at an odd address */
 }
 
 struct line_cache *line_cache_new(struct formatter *formatter, const struct filter *filter,
@@ -80,6 +91,7 @@ void line_cache_free(struct line_cache *cache)
 		text_free(&cache->heads[i].text);
 	text_free(&cache->store);
 	vec_free(&cache->bodies);
+	follow_paths(cache, NULL);
 	free(cache->slots);
 	free(cache);
 }
@@ -89,21 +101,12 @@ static inline struct entry *entry_at(const struct line_cache *cache, size_t offs
 	return (void *)(cache->store.data + offset);
 }
 
-static inline uint32_t hash_of(uint64_t from, uint64_t to)
+static inline uint32_t hash_of(const struct key *key)
 {
-	return (uint32_t)((from + (to << 20)) * 0x9e3779b97f4a7c15 >> 32);
-}
-
-static inline uint32_t hash_of_key(const struct key *key)
-{
-	return hash_of(key->from.start_and_taken, key->to.start_and_taken);
-}
-
-/* It reads no path, so that the two can be fetched side by side. */
-static inline uint32_t hash_of_use(const struct path_use *use)
-{
-	return hash_of(use->address,
-		       (uint64_t)use->path.instructions << 28 | (uint64_t)use->path.count << 20);
+	uint64_t to = key->to.start_and_taken;
+	return (uint32_t)((key->from.start_and_taken + (to << 20 | to >> 44)) *
+			      0x9e3779b97f4a7c15 >>
+			  32);
 }
 
 static inline uint32_t *first_slot(const struct line_cache *cache, uint32_t hash)
@@ -111,9 +114,9 @@ static inline uint32_t *first_slot(const struct line_cache *cache, uint32_t hash
 	return &cache->slots[hash >> (32 - cache->slot_bits)];
 }
 
-static inline uint32_t *slot_for(const struct line_cache *cache, uint32_t hash, struct key key)
+static inline uint32_t *slot_for(const struct line_cache *cache, struct key key)
 {
-	for (size_t at = hash >> (32 - cache->slot_bits);; at++) {
+	for (size_t at = hash_of(&key) >> (32 - cache->slot_bits);; at++) {
 		uint32_t *slot = &cache->slots[at & (((size_t)1 << cache->slot_bits) - 1)];
 		const struct key *known = &entry_at(cache, *slot)->key;
 		if (!*slot || (known->from.start_and_taken == key.from.start_and_taken &&
@@ -124,9 +127,9 @@ static inline uint32_t *slot_for(const struct line_cache *cache, uint32_t hash, 
 	}
 }
 
-static inline void prefetch_entry(const struct line_cache *cache, uint32_t hash)
+static inline void prefetch_entry(const struct line_cache *cache, uint32_t offset)
 {
-	const char *entry = cache->store.data + *first_slot(cache, hash);
+	const char *entry = cache->store.data + offset;
 	__builtin_prefetch(entry);
 	__builtin_prefetch(entry + CACHE_LINE);
 }
@@ -138,14 +141,12 @@ static void grow_slots(struct line_cache *cache)
 	cache->slots = memory_zeroed(2 * old_count, sizeof *cache->slots);
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i])
-			*slot_for(cache, entry_at(cache, old[i])->hash,
-				  entry_at(cache, old[i])->key) = old[i];
+			*slot_for(cache, entry_at(cache, old[i])->key) = old[i];
 	free(old);
 }
 
 /* Gives its offset. */
-static uint32_t begin_entry(struct line_cache *cache, uint32_t hash, struct key key,
-			    size_t most_lines)
+static uint32_t begin_entry(struct line_cache *cache, struct key key, size_t most_lines)
 {
 	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
 		grow_slots(cache);
@@ -153,8 +154,8 @@ static uint32_t begin_entry(struct line_cache *cache, uint32_t hash, struct key 
 	uint32_t offset = (uint32_t)cache->store.size;
 	text_repeat(&cache->store, 0, sizeof(struct entry) + most_lines * sizeof(struct body));
 	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
-	*entry_at(cache, offset) = (struct entry){.key = key, .hash = hash};
-	return *slot_for(cache, hash, key) = offset;
+	*entry_at(cache, offset) = (struct entry){.key = key};
+	return *slot_for(cache, key) = offset;
 }
 
 static void list_body(struct entry *entry, struct body body)
@@ -178,7 +179,7 @@ add_entry(struct line_cache *cache, const struct thread_state *thread_state, str
 {
 	bool branch = cache->kind == SAMPLE_BRANCH;
 	size_t most_lines = branch ? 1 : key.from.block->instructions;
-	uint32_t offset = begin_entry(cache, hash_of_key(&key), key, most_lines);
+	uint32_t offset = begin_entry(cache, key, most_lines);
 	struct sample sample = {.kind = cache->kind, .thread_state = thread_state, .period = 1};
 	for (uint32_t line = 0, at = 0; line < most_lines && at < key.from.block->size; line++) {
 		if (branch)
@@ -219,15 +220,18 @@ static inline struct range untaken(struct range range)
 static inline uint32_t find_entry(struct line_cache *cache, const struct thread_state *thread_state,
 				  struct key key)
 {
-	uint32_t offset = *slot_for(cache, hash_of_key(&key), key);
+	uint32_t offset = *slot_for(cache, key);
 	return offset ? offset : add_entry(cache, thread_state, key);
 }
 
-static __attribute__((noinline)) uint32_t add_path(struct line_cache *cache,
-						   const struct thread_state *thread_state,
-						   const struct path *path,
-						   const struct path_use *use)
+static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
+						    const struct thread_state *thread_state,
+						    const struct path_use *use)
 {
+	const struct path *path = path_at(cache->paths, use->path.place);
+	struct key key = {{path->first, use->address}, {NULL, path->packets}};
+	if (*slot_for(cache, key))
+		return *slot_for(cache, key);
 	struct range ranges[PATH_MOST_RANGES];
 	path_expand(path, use->address, ranges);
 	struct body bodies[PATH_MOST_RANGES];
@@ -240,8 +244,7 @@ static __attribute__((noinline)) uint32_t add_path(struct line_cache *cache,
 		bodies[count] = entry_at(cache, branch)->bodies[0];
 		count += entry_at(cache, branch)->lines;
 	}
-	struct key key = {untaken(*ranges), {NULL, path->packets}};
-	uint32_t offset = begin_entry(cache, hash_of_use(use), key, count);
+	uint32_t offset = begin_entry(cache, key, count);
 	struct entry *entry = entry_at(cache, offset);
 	entry->last = path->ranges[use->path.count - 1];
 	for (size_t i = 0; i < count; i++)
@@ -258,12 +261,18 @@ struct position {
 static void prefetch_paths(const struct line_cache *cache, const struct previewed_run *run)
 {
 	const struct path_use *end = run->uses + MIN(run->uses_end - run->uses, GROUP);
-	for (const struct path_use *use = run->uses; use < end; use++) {
-		__builtin_prefetch(path_at(run->store, use->path.place));
-		__builtin_prefetch(first_slot(cache, hash_of_use(use)));
-	}
 	for (const struct path_use *use = run->uses; use < end; use++)
-		prefetch_entry(cache, hash_of_use(use));
+		prefetch_entry(cache, cache->by_path[use->path.number]);
+}
+
+/* Gives its entry. */
+static inline uint32_t take_path(struct line_cache *cache, const struct thread_state *thread_state,
+				 const struct path_use *use)
+{
+	uint32_t *offset = &cache->by_path[use->path.number];
+	if (entry_at(cache, *offset)->key.from.start_and_taken != use->address)
+		*offset = find_path(cache, thread_state, use);
+	return *offset;
 }
 
 /* Takes a group of paths and ranges, and gives how many entries they and the branches between have.
@@ -278,11 +287,11 @@ static size_t find_branches(struct line_cache *cache, const struct thread_state 
 	uint32_t places[GROUP], branches = 0, count = 0;
 	for (size_t taken = 0; taken < GROUP && run.start < run.end; taken++) {
 		bool is_path = run.uses < run.uses_end && run.uses->start == run.start;
-		const struct path *path = is_path ? path_at(run.store, run.uses->path.place) : NULL;
-		struct range first = is_path ? (struct range){path->first, run.uses->address}
-					     : run.ranges[run.start];
+		uint32_t path = is_path ? take_path(cache, thread_state, run.uses) : 0;
+		struct range first =
+		    is_path ? entry_at(cache, path)->key.from : run.ranges[run.start];
 		keys[branches] = (struct key){last, untaken(first)};
-		__builtin_prefetch(first_slot(cache, hash_of_key(&keys[branches])));
+		__builtin_prefetch(first_slot(cache, hash_of(&keys[branches])));
 		places[branches] = count;
 		branches += range_taken(&last);
 		count += range_taken(&last);
@@ -291,16 +300,13 @@ static size_t find_branches(struct line_cache *cache, const struct thread_state 
 			run.start++;
 			continue;
 		}
-		uint32_t offset = *slot_for(cache, hash_of_use(run.uses),
-					    (struct key){first, {NULL, path->packets}});
-		offset = entries[count++] =
-		    offset ? offset : add_path(cache, thread_state, path, run.uses);
-		last = path_range_from(first, entry_at(cache, offset)->last);
+		entries[count++] = path;
+		last = path_range_from(first, entry_at(cache, path)->last);
 		run.start += run.uses++->path.count;
 	}
 	*at = (struct position){run, last};
 	for (size_t i = 0; i < branches; i++)
-		prefetch_entry(cache, hash_of_key(&keys[i]));
+		prefetch_entry(cache, *first_slot(cache, hash_of(&keys[i])));
 	for (size_t i = 0; i < branches; i++)
 		entries[places[i]] = find_entry(cache, thread_state, keys[i]);
 	return count;
@@ -354,8 +360,10 @@ uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *ru
 {
 	const struct text *head = head_for(cache, run);
 	uint64_t lines = 0;
-	for (struct position at = start_of(decoder_held_run(run->hold, run->ranges, run->count));
-	     at.left.start < at.left.end;) {
+	struct previewed_run held = decoder_held_run(run->hold, run->ranges, run->count);
+	if (held.store && held.store != cache->paths)
+		follow_paths(cache, held.store);
+	for (struct position at = start_of(held); at.left.start < at.left.end;) {
 		if (cache->store.size > MOST_BYTES)
 			reset(cache, cache->slot_bits);
 		uint32_t entries[2 * GROUP];
