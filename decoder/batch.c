@@ -9,17 +9,20 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->losses);
 }
 
-const struct path_use *batch_use_at(const struct batch *batch, size_t range)
+const struct path_use *batch_use_at(const struct batch *batch, size_t range, size_t hint)
 {
 	const struct path_use *first = batch->path_uses.items;
-	const struct path_use *use = path_uses_from(first, first + batch->path_uses.count, range);
+	size_t count = batch->path_uses.count;
+	const struct path_use *from =
+	    hint < count && first[hint].start <= range ? first + hint : first;
+	const struct path_use *use = path_uses_from(from, first + count, range);
 	return use - (use > first && use[-1].start + use[-1].path.count > range);
 }
 
 void batch_fill(struct batch *batch, struct path_store *store, size_t start, size_t count)
 {
 	const struct path_use *end = batch->path_uses.items + batch->path_uses.count;
-	for (const struct path_use *use = batch_use_at(batch, start);
+	for (const struct path_use *use = batch_use_at(batch, start, 0);
 	     use < end && use->start < start + count; use++)
 		path_expand(path_at(store, use->path.place), use->address,
 			    &batch->ranges.items[use->start]);

@@ -74,8 +74,20 @@ struct batch_builder {
 
 void batch_free(struct batch *);
 
-/* The use that holds the range, else the first after it, else the end of the list. */
-const struct path_use *batch_use_at(const struct batch *, size_t range);
+/* Makes room for that many more. Batches are many and alike, so doubling would waste much. */
+static inline struct range *batch_reserve_ranges(struct batch *batch, size_t more)
+{
+	size_t needed = batch->ranges.count + more;
+	if (needed > batch->ranges.capacity) {
+		batch->ranges.capacity = needed + needed / 4 + 2048;
+		batch->ranges.items = memory_resize(batch->ranges.items, batch->ranges.capacity,
+						    sizeof(struct range));
+	}
+	return batch->ranges.items;
+}
+
+/* The use that holds the range, else the first after it, else the end. Any hint will do. */
+const struct path_use *batch_use_at(const struct batch *, size_t range, size_t hint);
 
 /* Fills in those of the ranges that lie in listed paths. */
 void batch_fill(struct batch *, struct path_store *, size_t start, size_t count);

@@ -27,8 +27,7 @@ struct blocks {
 	struct index *_Atomic index;
 	char apart[CACHE_LINE]; /* so that adding does not slow down the readers of the above */
 	pthread_mutex_t lock;   /* for adding, and for all below */
-	uint32_t count, slab_id;
-	_Atomic uint32_t *next_id;
+	uint32_t count;
 	struct table windows;
 	struct arena arena;
 };
@@ -126,12 +125,10 @@ static struct block *add(struct blocks *blocks, const struct block *model)
 	struct block *block = look_up(index, key_of(model));
 	if (!block) {
 		uint32_t number = blocks->count++;
-		if (number % BLOCKS_PER_SLAB == 0) {
+		if (number % BLOCKS_PER_SLAB == 0)
 			index->slabs[number / BLOCKS_PER_SLAB] = new_slab(&blocks->arena);
-			blocks->slab_id = atomic_fetch_add(blocks->next_id, BLOCKS_PER_SLAB);
-		}
 		block = memcpy(block_at(index, number), model, sizeof *model);
-		block->id = blocks->slab_id + number % BLOCKS_PER_SLAB;
+		block->id = number;
 		fill_slot(index, tag_of(key_of(model)) | (number + 1));
 		if (blocks->count > capacity(index) / 8 * 5)
 			replace_index(blocks, index->bits + 1);
@@ -251,10 +248,9 @@ const struct window *blocks_window(struct blocks *blocks, struct window wanted)
 	return window;
 }
 
-struct blocks *blocks_new(_Atomic uint32_t *next_id)
+struct blocks *blocks_new(void)
 {
 	struct blocks *blocks = memory_zeroed(1, sizeof *blocks);
-	blocks->next_id = next_id;
 	spin_lock_init(&blocks->lock);
 	replace_index(blocks, FIRST_INDEX_BITS);
 	return blocks;

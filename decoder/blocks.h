@@ -40,8 +40,7 @@ static inline struct waypoint block_waypoint(const struct block *block)
 
 struct blocks;
 
-/* Stores that take their ids from one counter give no id twice. */
-struct blocks *blocks_new(_Atomic uint32_t *next_id);
+struct blocks *blocks_new(void);
 void blocks_free(struct blocks *);
 
 const struct window *blocks_window(struct blocks *, struct window);

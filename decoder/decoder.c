@@ -274,11 +274,6 @@ void decoder_split_runs(struct decoder *decoder, enum run_split splitting)
 	decoder->workers.splitting = splitting;
 }
 
-void decoder_copy_blocks(struct decoder *decoder)
-{
-	workers_add_stores(&decoder->workers);
-}
-
 unsigned decoder_preview(struct decoder *decoder, struct preview preview)
 {
 	decoder->workers.previews[decoder->workers.preview_count] = preview;
@@ -332,21 +327,22 @@ void decoder_fill_held(struct job *job, const struct range *ranges, size_t count
 }
 
 struct previewed_run decoder_held_run(const struct job *job, const struct range *ranges,
-				      uint32_t count)
+				      uint32_t count, size_t *hint)
 {
 	if (!job->unfilled)
 		return (struct previewed_run){.ranges = (struct range *)ranges, .end = count};
 	const struct batch *batch = &job->batch;
 	uint32_t start = (uint32_t)(ranges - batch->ranges.items);
-	const struct path_use *first = batch_use_at(batch, start);
-	return (struct previewed_run){
-	    .ranges = batch->ranges.items,
-	    .start = start,
-	    .end = start + count,
-	    .uses = first,
-	    .uses_end = path_uses_from(first, batch->path_uses.items + batch->path_uses.count,
-				       start + count),
-	    .store = job->unfilled};
+	const struct path_use *first = batch_use_at(batch, start, *hint);
+	const struct path_use *end =
+	    path_uses_from(first, batch->path_uses.items + batch->path_uses.count, start + count);
+	*hint = (size_t)(end - batch->path_uses.items) - (end > first);
+	return (struct previewed_run){.ranges = batch->ranges.items,
+				      .start = start,
+				      .end = start + count,
+				      .uses = first,
+				      .uses_end = end,
+				      .store = job->unfilled};
 }
 
 void decoder_fill(struct decoder *decoder, const struct range *ranges, size_t count)
@@ -424,6 +420,7 @@ static struct decoder *open_decoder(const struct recording *recording,
 	plan->opencsd = opencsd_pool_new(pool);
 	workers_open(&decoder->workers, plan, pool);
 	open_trace(decoder);
+	decoder->workers.paths = path_source_new(plan->total);
 	return decoder;
 }
 

@@ -20,13 +20,6 @@ struct decoder *decoder_new(const struct recording *, const struct history *,
 			    struct error *);
 void decoder_free(struct decoder *);
 
-/*
- * Lets threads make their own copies of blocks, each with its own id. That is a quarter faster on a
- * short trace where cores share no cache, but costs a consumer that keeps something for each block.
- * Call it before the first run.
- */
-void decoder_copy_blocks(struct decoder *);
-
 /* Call it before the first run. */
 void decoder_split_runs(struct decoder *, enum run_split);
 
@@ -76,9 +69,11 @@ void decoder_fill_held(struct job *, const struct range *, size_t count);
 
 /*
  * Or reads held ranges as they are, on any thread: only those in no path are valid. The first path
- * may begin before them. It sets the ranges, their bounds, the uses and the store.
+ * may begin before them. It sets the ranges, their bounds, the uses and the store. The hint may be
+ * any number, and saves a search if it is as the stream's last call left it.
  */
-struct previewed_run decoder_held_run(const struct job *, const struct range *, uint32_t count);
+struct previewed_run decoder_held_run(const struct job *, const struct range *, uint32_t count,
+				      size_t *hint);
 
 /* The latest moment at which the last run can have begun. */
 uint64_t decoder_moment(const struct decoder *);

@@ -3,12 +3,12 @@
 #include "base/memory.h"
 
 struct locator *locator_new(struct blocks *blocks, struct path_source *paths,
-			    const struct history *history, uint64_t trace_size)
+			    const struct history *history)
 {
 	struct locator *locator = memory_zeroed(1, sizeof *locator);
 	locator->blocks = blocks;
 	locator->kernel = history_kernel(history);
-	paths_open(&locator->paths, paths, trace_size);
+	paths_open(&locator->paths, paths);
 	return locator;
 }
 

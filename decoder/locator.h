@@ -70,8 +70,7 @@ struct locator {
 	struct paths paths;
 };
 
-struct locator *locator_new(struct blocks *, struct path_source *, const struct history *,
-			    uint64_t trace_size);
+struct locator *locator_new(struct blocks *, struct path_source *, const struct history *);
 void locator_free(struct locator *);
 
 void locator_look_through(struct locator *, struct view, bool waits_traced);

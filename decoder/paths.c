@@ -5,11 +5,10 @@
 
 enum {
 	CACHE_LINE = 64,
-	LEAST_RECENT_BITS = 14,
+	LEAST_RECENT_BITS = 12,
 	MOST_RECENT_BITS = 15,
 	TRACE_FOR_EACH_RECENT = 256, /* bytes */
-	SLOT_BITS = 17,
-	SLOTS = 1 << SLOT_BITS,
+	MORE_SLOT_BITS = 2,
 	MOST_PROBES = 64,
 	PLACE_BITS = 23,
 	STORE_SIZE = 1 << PLACE_BITS, /* untouched until used */
@@ -19,16 +18,16 @@ enum {
 	SIGHTING_BITS = 3,
 };
 
-#define PLACE_MASK ((UINT32_C(1) << PLACE_BITS) - 1)
+_Static_assert(1 << (MOST_RECENT_BITS + MORE_SLOT_BITS - 1) <= PATH_NUMBERS, "half the slots fill");
 
-struct path_index {
-	_Atomic uint32_t slots[SLOTS]; /* a tag over a place in the store; 0 for none */
-	_Atomic uint8_t seen[SLOTS];   /* a tag of the last walk that missed there, and how often */
-};
+#define PLACE_MASK ((UINT32_C(1) << PLACE_BITS) - 1)
 
 /* The paths follow it. */
 struct path_store {
-	struct path_index *index;
+	_Atomic uint32_t *slots; /* a tag over a place in the store; 0 for none */
+	_Atomic uint8_t
+	    *seen; /* by slot: a tag of the last walk that missed there, and how often */
+	uint32_t slot_mask;
 	char apart[CACHE_LINE]; /* so that adding does not slow down the readers of the above */
 	_Atomic uint32_t holders;
 	pthread_mutex_t lock; /* for adding */
@@ -36,10 +35,13 @@ struct path_store {
 	char apart_too[CACHE_LINE];
 };
 
-static struct path_store *store_new(void)
+static struct path_store *store_new(unsigned slot_bits)
 {
+	uint32_t slots = UINT32_C(1) << slot_bits;
 	struct path_store *store = memory_resize(NULL, STORE_SIZE, 1);
-	*store = (struct path_store){.index = memory_zeroed(1, sizeof(struct path_index)),
+	*store = (struct path_store){.slots = memory_zeroed(slots, sizeof *store->slots),
+				     .seen = memory_zeroed(slots, sizeof *store->seen),
+				     .slot_mask = slots - 1,
 				     .holders = 1,
 				     .size = sizeof *store};
 	spin_lock_init(&store->lock);
@@ -57,14 +59,19 @@ void path_store_release(struct path_store *store)
 	if (!store || --store->holders)
 		return;
 	pthread_mutex_destroy(&store->lock);
-	free(store->index);
+	free((void *)store->slots);
+	free((void *)store->seen);
 	free(store);
 }
 
-struct path_source *path_source_new(void)
+struct path_source *path_source_new(uint64_t trace_size)
 {
 	struct path_source *source = memory_zeroed(1, sizeof *source);
 	pthread_mutex_init(&source->lock, NULL);
+	unsigned bits = LEAST_RECENT_BITS;
+	while (bits < MOST_RECENT_BITS && trace_size >> bits > TRACE_FOR_EACH_RECENT)
+		bits++;
+	source->recent_bits = bits;
 	return source;
 }
 
@@ -81,7 +88,7 @@ static void take_current_store(struct paths *paths)
 	struct path_source *source = paths->source;
 	pthread_mutex_lock(&source->lock);
 	if (source->current == paths->store) {
-		source->current = store_new();
+		source->current = store_new(source->recent_bits + MORE_SLOT_BITS);
 		path_store_release(paths->store);
 	}
 	path_store_release(paths->store);
@@ -94,12 +101,9 @@ static size_t recent_size(const struct paths *paths)
 	return paths->recent.mask + sizeof(struct recent_path);
 }
 
-void paths_open(struct paths *paths, struct path_source *source, uint64_t trace_size)
+void paths_open(struct paths *paths, struct path_source *source)
 {
-	unsigned bits = LEAST_RECENT_BITS;
-	while (bits < MOST_RECENT_BITS && trace_size >> bits > TRACE_FOR_EACH_RECENT)
-		bits++;
-	*paths = (struct paths){.recent.mask = ((UINT32_C(1) << bits) - 1) *
+	*paths = (struct paths){.recent.mask = ((UINT32_C(1) << source->recent_bits) - 1) *
 					       (uint32_t)sizeof(struct recent_path),
 				.source = source};
 	char *memory = paths->recent_memory = memory_zeroed(1, CACHE_LINE + recent_size(paths));
@@ -122,10 +126,10 @@ static size_t size_of(const struct path *path)
  * So that it can be fetched ahead, it depends on no block. Many packets tell paths apart alone, and
  * a few do with the place in the page, which is the same in every process.
  */
-static size_t slot_index(uint64_t address, uint64_t packets)
+static size_t slot_index(const struct path_store *store, uint64_t address, uint64_t packets)
 {
 	uint64_t place = (packets & ~PATH_ADDRESS_FOLLOWS) >> 32 ? 0 : address % 4096;
-	return ((place << 32) + packets) * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
+	return ((place << 32) + packets) * 0x9e3779b97f4a7c15 >> 47 & store->slot_mask;
 }
 
 static uint32_t tag_of(const struct block *first, uint64_t packets)
@@ -140,11 +144,12 @@ static uint32_t look_up(struct path_store *store, const struct block *first, uin
 			uint64_t packets, _Atomic uint32_t **vacant)
 {
 	*vacant = NULL;
-	for (size_t at = slot_index(address, packets), end = at + MOST_PROBES; at < end; at++) {
-		uint32_t slot = store->index->slots[at % SLOTS],
+	for (size_t at = slot_index(store, address, packets), end = at + MOST_PROBES; at < end;
+	     at++) {
+		uint32_t slot = store->slots[at & store->slot_mask],
 			 place = slot ^ tag_of(first, packets);
 		if (!slot) {
-			*vacant = &store->index->slots[at % SLOTS];
+			*vacant = &store->slots[at & store->slot_mask];
 			break;
 		}
 		if (place <= PLACE_MASK && path_at(store, place)->packets == packets &&
@@ -175,14 +180,15 @@ bool paths_recall(struct paths *paths, struct path_key key)
 
 void paths_prefetch_slot(const struct paths *paths, uint64_t address, uint64_t packets)
 {
-	size_t index = slot_index(address, packets);
-	__builtin_prefetch((const void *)&paths->store->index->slots[index]);
-	__builtin_prefetch((const void *)&paths->store->index->seen[index]);
+	size_t index = slot_index(paths->store, address, packets);
+	__builtin_prefetch((const void *)&paths->store->slots[index]);
+	__builtin_prefetch((const void *)&paths->store->seen[index]);
 }
 
 void paths_prefetch_path(const struct paths *paths, uint64_t address, uint64_t packets)
 {
-	uint32_t place = paths->store->index->slots[slot_index(address, packets)] & PLACE_MASK;
+	uint32_t place =
+	    paths->store->slots[slot_index(paths->store, address, packets)] & PLACE_MASK;
 	__builtin_prefetch(path_at(paths->store, place));
 }
 
@@ -207,17 +213,17 @@ size_t paths_count(const struct paths *paths)
 
 bool paths_are_full(const struct paths *paths)
 {
-	return paths->store->count == PATH_NUMBERS ||
+	return paths->store->count > paths->store->slot_mask / 2 ||
 	       paths->store->size + LARGEST_PATH > STORE_SIZE;
 }
 
 /* Most walks that miss never come again, and storing one costs more than a few walks. */
-static bool has_repeated(struct path_index *index, const struct range *first, uint64_t packets)
+static bool has_repeated(struct path_store *store, const struct range *first, uint64_t packets)
 {
 	uint32_t whole_tag = tag_of(first->block, packets);
 	/* Walks with one slot index spread out within its cache line. */
-	_Atomic uint8_t *seen =
-	    &index->seen[slot_index(range_start(first), packets) ^ (whole_tag >> PLACE_BITS) % 16];
+	_Atomic uint8_t *seen = &store->seen[slot_index(store, range_start(first), packets) ^
+					     (whole_tag >> PLACE_BITS) % 16];
 	uint8_t tag = (uint8_t)(whole_tag >> (24 + SIGHTING_BITS) << SIGHTING_BITS);
 	unsigned before = atomic_load_explicit(seen, memory_order_relaxed) ^ tag;
 	before = before >> SIGHTING_BITS ? 0 : before;
@@ -256,7 +262,7 @@ static void add(struct path_store *store, uint64_t packets, const struct range *
 void paths_offer(struct paths *paths, uint64_t packets, const struct range *ranges, uint32_t count,
 		 int64_t step)
 {
-	if (!has_repeated(paths->store->index, ranges, packets))
+	if (!has_repeated(paths->store, ranges, packets))
 		return;
 	pthread_mutex_lock(&paths->store->lock);
 	if (!paths_are_full(paths))
@@ -273,6 +279,11 @@ void path_expand(const struct path *path, uint64_t address, struct range *out)
 const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,
 				      size_t start)
 {
+	enum {
+		NEAR = 256 /* ranges; the caller mostly reads the uses between anyway */
+	};
+	while (first < end && first->start < start && start - first->start <= NEAR)
+		first++;
 	if (first == end || first->start >= start)
 		return first;
 	if (end[-1].start < start)

@@ -73,13 +73,15 @@ struct recent_paths {
 /* Paths lie here, and stay as they are for as long as it has a holder. Thread-safe. */
 struct path_store;
 
-/* Gives the threads that share blocks one store, and a new one when that is full. */
+/* Gives all threads one store, and a new one when that is full. */
 struct path_source {
 	pthread_mutex_t lock;
 	struct path_store *current;
+	unsigned recent_bits;
 };
 
-struct path_source *path_source_new(void);
+/* The tables are made to suit that many bytes of trace, since a short run pays to clear them. */
+struct path_source *path_source_new(uint64_t trace_size);
 void path_source_free(struct path_source *);
 
 /* One thread's. */
@@ -90,8 +92,7 @@ struct paths {
 	struct path_store *store;
 };
 
-/* The table is made to suit that many bytes of trace, since a short run pays to clear it. */
-void paths_open(struct paths *, struct path_source *, uint64_t trace_size);
+void paths_open(struct paths *, struct path_source *);
 void paths_free(struct paths *);
 
 /* If these two find the path, it is then at the key's place among the recent ones. */

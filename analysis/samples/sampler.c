@@ -452,8 +452,6 @@ struct sampler *sampler_new(const struct sampling *sampling, struct sample_sink 
 	    .wanted_flags = wanted_flags(itrace)};
 	for (uint32_t i = 0; i < stream_count; i++)
 		sampler->streams[i].stack.size = itrace->branch_stack_size;
-	if (!sampler->wanted_flags && itrace->period != 1 && !sampler->callstacks)
-		decoder_copy_blocks(sampling->session->decoder);
 	sampler->lazy = reads_few_ranges(sampler);
 	if (sampler->lazy)
 		decoder_fill_lazily(sampling->session->decoder);

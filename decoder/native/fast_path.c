@@ -42,7 +42,7 @@ INLINE const uint8_t *gather(struct native *native, const uint8_t *at, const uin
 INLINE void follow_links_as(struct native *native, bool has_return_stack)
 {
 	struct batch_builder *builder = &native->engine.builder;
-	struct range *ranges = vec_reserve(&builder->batch->ranges, MOST_ATOMS);
+	struct range *ranges = batch_reserve_ranges(builder->batch, MOST_ATOMS);
 	struct range *out = ranges + builder->batch->ranges.count;
 	struct block *block = native->block;
 	uint64_t bias = native->bias, atoms = native->atoms;
@@ -161,7 +161,7 @@ take_recent(struct native *native, struct packet_group *group, const struct pack
 	const struct paths *paths = &native->engine.locator->paths;
 	uint32_t limit = (uint32_t)MIN(builder->run_start + batch_builder_run_ranges(builder),
 				       batch->ranges.count + RANGES_AT_ONCE);
-	vec_reserve(&batch->ranges, RANGES_AT_ONCE + PATH_MOST_RANGES + PATH_COPY_RANGES);
+	batch_reserve_ranges(batch, RANGES_AT_ONCE + PATH_MOST_RANGES + PATH_COPY_RANGES);
 	vec_reserve(&batch->path_uses, (size_t)(end - group));
 	struct path_use *first = batch->path_uses.items + batch->path_uses.count, *use = first;
 	const struct recent_paths recents = paths->recent;

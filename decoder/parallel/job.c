@@ -120,12 +120,9 @@ static void run(struct task *task, unsigned worker)
 	struct job *job = (struct job *)task;
 	struct slice *slice = &job->slice;
 	struct locator **locator = &job->workers->locators[worker];
-	if (!*locator) {
-		const struct workers *workers = job->workers;
-		struct code_store store = workers->stores.items[worker % workers->stores.count];
-		*locator = locator_new(store.blocks, store.paths, workers->plan->history,
-				       workers->plan->total);
-	}
+	if (!*locator)
+		*locator = locator_new(job->workers->blocks, job->workers->paths,
+				       job->workers->plan->history);
 
 	/* The verifier's jobs may outlast a failed decode, and so its preview. */
 	if (paths_are_full(&(*locator)->paths) &&
@@ -200,30 +197,13 @@ void job_release(struct job *job)
 	}
 }
 
-static void add_store(struct workers *workers)
-{
-	vec_push(&workers->stores,
-		 (struct code_store){blocks_new(&workers->next_block_id), path_source_new()});
-}
-
 void workers_open(struct workers *workers, const struct plan *plan, struct pool *pool)
 {
 	*workers =
 	    (struct workers){.plan = plan,
 			     .pool = pool,
+			     .blocks = blocks_new(),
 			     .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
-	add_store(workers);
-}
-
-void workers_add_stores(struct workers *workers)
-{
-	enum {
-		MOST_STORES = 4,         /* each can hold all the code that runs */
-		LONGEST_TRACE = 4 << 20, /* from here on, the copies cost more in cache misses */
-	};
-	while (workers->plan->total < LONGEST_TRACE &&
-	       workers->stores.count < MIN(pool_size(workers->pool), MOST_STORES))
-		add_store(workers);
 }
 
 struct forgetting {
@@ -269,9 +249,6 @@ void workers_close(struct workers *workers)
 	for (unsigned i = 0; i < pool_size(workers->pool); i++)
 		locator_free(workers->locators[i]);
 	free(workers->locators);
-	vec_each (store, &workers->stores) {
-		path_source_free(store->paths);
-		blocks_free(store->blocks);
-	}
-	vec_free(&workers->stores);
+	path_source_free(workers->paths);
+	blocks_free(workers->blocks);
 }

@@ -5,17 +5,12 @@
 #include "decoder/engine.h"
 #include "decoder/preview.h"
 
-struct code_store {
-	struct blocks *blocks;
-	struct path_source *paths;
-};
-
 /* What all jobs share. Only the pool's own thread changes it. */
 struct workers {
 	const struct plan *plan;
 	struct pool *pool;
-	VEC(struct code_store) stores; /* workers are dealt out to them */
-	_Atomic uint32_t next_block_id;
+	struct blocks *blocks;
+	struct path_source *paths;              /* set it once the plan is made */
 	struct locator **locators;              /* by worker; each makes its own */
 	struct job *spare;                      /* kept for their buffers, which are warm */
 	struct preview previews[PREVIEWS_MOST]; /* one that has ended has only its release */
@@ -56,9 +51,6 @@ struct job {
 
 void workers_open(struct workers *, const struct plan *, struct pool *);
 void workers_close(struct workers *);
-
-/* Before the first job: see decoder_copy_blocks. */
-void workers_add_stores(struct workers *);
 
 /* After the last job: the preview forgets the paths that are left. */
 void workers_finish_preview(struct workers *);

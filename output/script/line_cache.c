@@ -12,8 +12,8 @@
 
 enum {
 	FIRST_SLOT_BITS = 16,
-	FIRST_STORE = 3 << 20, /* untouched until used; growing to it would copy */
-	MOST_BYTES = 8 << 20,  /* then it starts afresh */
+	FIRST_STORE = 15 << 18, /* untouched until used; growing to it would copy */
+	MOST_BYTES = 8 << 20,   /* then it starts afresh */
 	CACHE_LINE = 64,
 	HEADS = 8,
 	GROUP = 128,     /* of ranges or paths */
@@ -49,8 +49,9 @@ struct line_cache {
 	struct text store;        /* entries, each followed by the text of its bodies */
 	VEC(struct body) bodies;  /* of the group at hand */
 	struct path_store *paths; /* held, so that no other takes its address; or NULL */
-	uint32_t *by_path; /* by its number: the offset of its entry at the last address, or 0 */
+	uint32_t *by_path;        /* offsets of entries, or 0: see offset_for */
 	struct head heads[HEADS]; /* by CPU */
+	size_t hints[HEADS];      /* likewise, for decoder_held_run */
 };
 
 static void follow_paths(struct line_cache *cache, struct path_store *paths)
@@ -258,18 +259,24 @@ struct position {
 	struct range last; /* before that */
 };
 
+/* Processes have a path at different addresses. At one address, each path has its own place. */
+static inline uint32_t *offset_for(const struct line_cache *cache, const struct path_use *use)
+{
+	return &cache->by_path[(use->path.number + (use->address >> 22) * 0x9e37) % PATH_NUMBERS];
+}
+
 static void prefetch_paths(const struct line_cache *cache, const struct previewed_run *run)
 {
 	const struct path_use *end = run->uses + MIN(run->uses_end - run->uses, GROUP);
 	for (const struct path_use *use = run->uses; use < end; use++)
-		prefetch_entry(cache, cache->by_path[use->path.number]);
+		prefetch_entry(cache, *offset_for(cache, use));
 }
 
 /* Gives its entry. */
 static inline uint32_t take_path(struct line_cache *cache, const struct thread_state *thread_state,
 				 const struct path_use *use)
 {
-	uint32_t *offset = &cache->by_path[use->path.number];
+	uint32_t *offset = offset_for(cache, use);
 	if (entry_at(cache, *offset)->key.from.start_and_taken != use->address)
 		*offset = find_path(cache, thread_state, use);
 	return *offset;
@@ -360,7 +367,8 @@ uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *ru
 {
 	const struct text *head = head_for(cache, run);
 	uint64_t lines = 0;
-	struct previewed_run held = decoder_held_run(run->hold, run->ranges, run->count);
+	struct previewed_run held = decoder_held_run(run->hold, run->ranges, run->count,
+						     &cache->hints[(unsigned)run->cpu % HEADS]);
 	if (held.store && held.store != cache->paths)
 		follow_paths(cache, held.store);
 	for (struct position at = start_of(held); at.left.start < at.left.end;) {

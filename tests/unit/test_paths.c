@@ -21,13 +21,15 @@ static const struct range walk[RANGES] = {
 static int set_up(void **state)
 {
 	*state = memory_zeroed(1, sizeof(struct paths));
-	paths_open(*state, 0);
+	paths_open(*state, path_source_new(0));
 	return 0;
 }
 
 static int tear_down(void **state)
 {
-	paths_free(*state);
+	struct paths *paths = *state;
+	paths_free(paths);
+	path_source_free(paths->source);
 	free(*state);
 	return 0;
 }
@@ -89,6 +91,23 @@ static void a_path_that_is_pushed_aside_is_recalled_in_its_own_view_only(void **
 	assert_int_equal(entry->address, first.address);
 }
 
+static void a_path_that_one_thread_made_serves_another_and_so_does_the_next_store(void **state)
+{
+	struct paths *paths = *state, other;
+	paths_open(&other, paths->source);
+	uint32_t place = repeat(paths, PACKETS, walk);
+	assert_true(place);
+	assert_int_equal(find(&other, walk->block, START, PACKETS), place);
+
+	paths_renew(paths);
+	assert_true(repeat(paths, PACKETS + 1, walk));
+	assert_int_equal(find(&other, walk->block, START, PACKETS), place);
+	paths_renew(&other);
+	assert_false(find(&other, walk->block, START, PACKETS));
+	assert_true(find(&other, walk->block, START, PACKETS + 1));
+	paths_free(&other);
+}
+
 static void a_walk_that_spans_too_far_is_not_kept(void **state)
 {
 	struct range far[RANGES] = {walk[0], walk[1], {&blocks[2], UINT64_C(1) << 32}};
@@ -118,7 +137,7 @@ static void a_full_cache_lists_all_its_paths_and_a_holder_keeps_them(void **stat
 	assert_int_equal(listed, made);
 
 	struct path_store *held = path_store_hold(paths->store);
-	paths_clear(paths);
+	paths_renew(paths);
 	assert_false(find(paths, walk->block, START, 0));
 	assert_true(repeat(paths, PACKETS, walk));
 	assert_int_equal(path_at(held, first)->packets, 0);
@@ -134,6 +153,9 @@ int main(void)
 		a_path_that_is_pushed_aside_is_recalled_in_its_own_view_only, set_up, tear_down),
 	    cmocka_unit_test_setup_teardown(
 		a_walk_of_more_instructions_than_a_path_can_count_is_not_kept, set_up, tear_down),
+	    cmocka_unit_test_setup_teardown(
+		a_path_that_one_thread_made_serves_another_and_so_does_the_next_store, set_up,
+		tear_down),
 	    cmocka_unit_test_setup_teardown(a_walk_that_spans_too_far_is_not_kept, set_up,
 					    tear_down),
 	    cmocka_unit_test_setup_teardown(
