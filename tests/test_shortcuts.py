@@ -82,7 +82,7 @@ def page(seed):
 class RandomWalks(support.TestCase):
     def test_shortcuts_change_no_report_and_no_last_calls(self):
         left_out = 0
-        for seed in range(8):
+        for seed in range(12):
             fixture = self.fixture(page(seed))
             for words in ("report --json", "report --json --by binary", "calls --last 1",
                           "calls --last 12", "calls --last 12 --call-ret-trace"):

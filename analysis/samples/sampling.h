@@ -27,7 +27,7 @@ struct sample_sink {
 	 * branches between the run's ranges, or for all its instructions: see branch.h.
 	 */
 	bool (*whole_run)(struct sample_sink *, const struct run *, enum sample_kind);
-	bool fills_ranges; /* whole_run reads few, and asks for them: see decoder_fill_lazily */
+	bool fills_ranges; /* whole_run needs no ranges filled in: see decoder_fill_lazily */
 };
 
 #endif
