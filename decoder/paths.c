@@ -88,8 +88,9 @@ static void take_current_store(struct paths *paths)
 	struct path_source *source = paths->source;
 	pthread_mutex_lock(&source->lock);
 	if (source->current == paths->store) {
+		if (paths->store)
+			paths->store->holders--; /* the source's hold, beside the thread's own */
 		source->current = store_new(source->recent_bits + MORE_SLOT_BITS);
-		path_store_release(paths->store);
 	}
 	path_store_release(paths->store);
 	paths->store = path_store_hold(source->current);

@@ -122,6 +122,10 @@ static inline struct range path_range_from(struct range first, struct path_range
 /* Gives its ranges, from that address on. */
 void path_expand(const struct path *, uint64_t address, struct range *out);
 
+/* Fills in their ranges, and may write PATH_COPY_RANGES past the last. */
+void path_uses_fill(struct path_store *, const struct path_use *first, const struct path_use *end,
+		    struct range *ranges);
+
 /* The first of the uses whose ranges begin at `start` or later, or `end`. */
 const struct path_use *path_uses_from(const struct path_use *first, const struct path_use *end,
 				      size_t start);

@@ -1,6 +1,6 @@
 """report and calls --last let the workers match calls, and must say what following each step says.
 
-A filter on threads rules the shortcuts out, so one that keeps all threads gives the expected output.
+A filter on threads rules the shortcuts out, so one that keeps them all gives what is expected.
 """
 import random
 import unittest

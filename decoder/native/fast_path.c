@@ -5,11 +5,7 @@
  */
 #include "decoder/native/native.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
-	MOST_ATOMS = 64,
-	MOST_IN_PACKET = 24,
 	MOST_PREFETCHED = 48,
 	RANGES_AT_ONCE = 1024, /* that room is made for */
 };
@@ -21,130 +17,6 @@ struct groups {
 	const struct packet_group *prefetched; /* the first whose search is not */
 	uint64_t origin;                       /* plus a pointer into the trace, its position */
 };
-
-/* Adds atom packets to those that wait, for as long as any packet would fit. */
-INLINE const uint8_t *gather(struct native *native, const uint8_t *at, const uint8_t *end)
-{
-	uint64_t atoms = native->atoms;
-	unsigned count = native->atom_count;
-	for (; at < end && *at >= PACKET_FIRST_ATOM_HEADER && count <= MOST_ATOMS - MOST_IN_PACKET;
-	     at++) {
-		uint32_t entry = packet_atoms[*at - PACKET_FIRST_ATOM_HEADER];
-		atoms |= (uint64_t)(entry >> 8) << count;
-		count += entry & 0xff;
-	}
-	native->atoms = atoms;
-	native->atom_count = count;
-	return at;
-}
-
-/* Walks the atoms that wait, at one load for each, up to a missing link. */
-INLINE void follow_links_as(struct native *native, bool has_return_stack)
-{
-	struct batch_builder *builder = &native->engine.builder;
-	struct range *ranges = batch_reserve_ranges(builder->batch, MOST_ATOMS);
-	struct range *out = ranges + builder->batch->ranges.count;
-	struct block *block = native->block;
-	uint64_t bias = native->bias, atoms = native->atoms;
-	unsigned count = native->atom_count;
-	uint32_t instructions = builder->run_instructions;
-	for (; count; count--, atoms >>= 1) {
-		struct block *next =
-		    atomic_load_explicit(&block->next[atoms & 1], memory_order_acquire);
-		if (!next)
-			break;
-		*out++ = (struct range){block, (bias + block->offset) | (atoms & 1)};
-		instructions += block->instructions;
-		if (has_return_stack)
-			return_stack_note(&native->returns, block, bias + block->offset, atoms & 1);
-		block = next;
-	}
-	native->block = block;
-	native->atoms = atoms;
-	native->atom_count = count;
-	builder->run_instructions = instructions;
-	builder->batch->ranges.count = (size_t)(out - ranges);
-}
-
-/* Walks what can be gathered at once. */
-static const uint8_t *follow_links(struct native *native, const uint8_t *at, const uint8_t *end)
-{
-	at = gather(native, at, end);
-	if (native->has_return_stack)
-		follow_links_as(native, true);
-	else
-		follow_links_as(native, false);
-	return at;
-}
-
-/* Walks all atoms up to the next other packet. `origin` plus a pointer is its position. */
-static const uint8_t *walk_atoms(struct native *native, const uint8_t *at, const uint8_t *end,
-				 uint64_t origin)
-{
-	while (native->atom_count || (at < end && *at >= PACKET_FIRST_ATOM_HEADER)) {
-		at = follow_links(native, at, end);
-		batch_builder_limit_run(&native->engine.builder);
-		if (!native->atom_count)
-			continue;
-		native->atom_count--;
-		bool taken = native->atoms & 1;
-		native->atoms >>= 1;
-		walk_atom(native, taken, origin + (uintptr_t)at - 1);
-		if (native->block == &native_no_block && !native->has_pc && !native->rejoin.count)
-			native->atoms = native->atom_count = 0;
-	}
-	return at;
-}
-
-/* A copy of the exact length would cost a mispredicted branch. */
-INLINE void copy_ranges(const struct path *path, uint32_t count, uint64_t address,
-			struct range *out)
-{
-	typedef uint64_t two_ranges __attribute__((vector_size(32), aligned(8), may_alias));
-	const struct path_range *from = path->ranges;
-	two_ranges first = {(uintptr_t)path->first, address, (uintptr_t)path->first, address};
-	two_ranges *to = (void *)out, *end = (void *)(out + count);
-	do {
-#pragma GCC unroll 8
-		for (int i = 0; i < PATH_COPY_RANGES / 2; i++, from += 2)
-			*to++ = first + (two_ranges){(uint64_t)from[0].block,
-						     (uint64_t)from[0].start_and_taken,
-						     (uint64_t)from[1].block,
-						     (uint64_t)from[1].start_and_taken};
-	} while (to < end);
-}
-
-INLINE void fill_as(struct path_store *store, const struct path_use *use,
-		    const struct path_use *end, struct range *ranges)
-{
-	for (const struct path_use *ahead = use; ahead < end; ahead++)
-		__builtin_prefetch(path_at(store, ahead->path.place));
-	for (; use < end; use++)
-		copy_ranges(path_at(store, use->path.place), use->path.count, use->address,
-			    ranges + use->start);
-}
-
-#ifdef __x86_64__
-static __attribute__((target("avx2"))) void fill_avx2(struct path_store *store,
-						      const struct path_use *use,
-						      const struct path_use *end,
-						      struct range *ranges)
-{
-	fill_as(store, use, end, ranges);
-}
-#endif
-
-static void fill(struct path_store *store, const struct path_use *use, const struct path_use *end,
-		 struct range *ranges)
-{
-#ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2")) {
-		fill_avx2(store, use, end, ranges);
-		return;
-	}
-#endif
-	fill_as(store, use, end, ranges);
-}
 
 /* The batch's ranges, under the open run's instructions. */
 static uint64_t counts_of(const struct batch_builder *builder)
@@ -186,7 +58,7 @@ take_recent(struct native *native, struct packet_group *group, const struct pack
 	batch->ranges.count = (uint32_t)counts;
 	builder->run_instructions = (uint32_t)(counts >> 32);
 	if (!builder->skips_paths)
-		fill(paths->store, first, use, batch->ranges.items);
+		path_uses_fill(paths->store, first, use, batch->ranges.items);
 	if (builder->lists_paths)
 		batch->path_uses.count += (size_t)(use - first);
 	return group;
@@ -253,7 +125,7 @@ static enum search search(struct native *native, struct packet_group *group, con
 	size_t start = builder->batch->ranges.count;
 	const uint8_t *stop = group_atoms_end(&native->scanner, group);
 	do
-		*at = follow_links(native, *at, stop);
+		*at = links_follow(native, *at, stop);
 	while (*at < stop && !native->atom_count);
 	if (native->atom_count || !group_atoms(group) ||
 	    (native->block == &native_target_due) != group_has_address(group))
@@ -389,7 +261,7 @@ static const uint8_t *take_groups(struct native *native, struct groups groups, c
 		}
 		if (!at)
 			continue;
-		at = walk_atoms(native, at, end, groups.origin);
+		at = links_walk(native, at, end, groups.origin);
 		while (groups.next < groups.end && group_atoms_end(scanner, groups.next) < at)
 			groups.next++;
 		if (groups.next == groups.end)
@@ -404,7 +276,7 @@ const uint8_t *native_fast_path(struct native *native, const uint8_t *at, const 
 {
 	uint64_t origin = position - (uintptr_t)at;
 	if (native->atom_count)
-		at = walk_atoms(native, at, end, origin);
+		at = links_walk(native, at, end, origin);
 	struct packet_group scanned[GROUPS_WINDOW];
 	for (size_t count; (count = group_scanner_scan(
 				&native->scanner, &native->parser, &native->engine.locator->paths,
@@ -413,5 +285,5 @@ const uint8_t *native_fast_path(struct native *native, const uint8_t *at, const 
 		at = take_groups(native, (struct groups){scanned, scanned + count, scanned, origin},
 				 end);
 	}
-	return walk_atoms(native, at, end, origin);
+	return links_walk(native, at, end, origin);
 }

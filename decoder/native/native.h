@@ -59,6 +59,12 @@ void native_try(const struct trace_unit *, const struct packet_parser *, struct 
 const uint8_t *native_fast_path(struct native *, const uint8_t *at, const uint8_t *end,
 				uint64_t position);
 
+/* Walks as many atoms as can wait at once, up to a missing link. Gives where their packets end. */
+const uint8_t *links_follow(struct native *, const uint8_t *at, const uint8_t *end);
+
+/* Walks all atoms up to the next other packet. `origin` plus a pointer is its position. */
+const uint8_t *links_walk(struct native *, const uint8_t *at, const uint8_t *end, uint64_t origin);
+
 /* The slow path: what packets mean for the walk through the code. */
 void walk_forget(struct native *);
 void walk_look_again(struct native *);
