@@ -45,7 +45,8 @@ void preloader_load_kernel_symbols(struct preloader *preloader)
 {
 	for (size_t i = 0; i < image_set_count(preloader->images); i++) {
 		struct image *image = image_set_at(preloader->images, i);
-		if (image->kind == &kernel_itself)
+		if (image->kind == &kernel_itself && image->opened &&
+		    !image->context->options.kallsyms)
 			start(preloader, image, load_symbols);
 	}
 }

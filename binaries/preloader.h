@@ -16,6 +16,7 @@ struct preloader {
  */
 void preloader_find_files(struct preloader *);
 
+/* They may go unused, so it does nothing where that could add a note: with --kallsyms, say. */
 void preloader_load_kernel_symbols(struct preloader *);
 
 /* Waits for what has been started. */

@@ -8,7 +8,7 @@
 /* A run holds about this many ranges at most, so that consumers can skip or share out runs. */
 enum {
 	BATCH_RUN_RANGES = 512,
-	BATCH_LONG_RUN_RANGES = 16384,
+	BATCH_LONG_RUN_RANGES = 16384, /* for those that do neither: see enum run_split */
 };
 
 /*

@@ -476,7 +476,7 @@ void decoder_drop_trace(struct decoder *decoder)
 
 bool decoder_restart(struct decoder *decoder)
 {
-	decoder->workers.preview_count = 0;
+	workers_drop_previews(&decoder->workers);
 	decoder->workers.fills_lazily = false;
 	decoder->workers.splitting = SPLIT_AT_TIMES;
 	open_trace(decoder);

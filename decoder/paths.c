@@ -118,9 +118,11 @@ void paths_free(struct paths *paths)
 	free(paths->recent_memory);
 }
 
+/* With the room that a copy reads, which no other thread may be writing. */
 static size_t size_of(const struct path *path)
 {
-	return sizeof *path + path->ref.count * sizeof *path->ranges;
+	size_t copies = (path->ref.count + PATH_COPY_RANGES - 1U) / PATH_COPY_RANGES;
+	return sizeof *path + copies * PATH_COPY_RANGES * sizeof *path->ranges;
 }
 
 /*

@@ -13,7 +13,7 @@
 
 enum {
 	PATH_PACKETS = 7,     /* at most, so that they are found in one word */
-	PATH_COPY_RANGES = 8, /* are copied at a time, so this many past the end may be read */
+	PATH_COPY_RANGES = 8, /* are copied at a time */
 	PATH_MOST_RANGES = PATH_PACKETS * 24,
 	PATH_NUMBERS = 1 << 16,
 };
@@ -123,7 +123,7 @@ static inline struct range path_range_from(struct range first, struct path_range
 void path_expand(const struct path *, uint64_t address, struct range *out);
 
 /* Fills in their ranges, and may write PATH_COPY_RANGES past the last. */
-void path_uses_fill(struct path_store *, const struct path_use *first, const struct path_use *end,
+void path_uses_fill(struct path_store *, const struct path_use *use, const struct path_use *end,
 		    struct range *ranges);
 
 /* The first of the uses whose ranges begin at `start` or later, or `end`. */

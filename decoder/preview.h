@@ -14,7 +14,6 @@ struct previewed_run {
 	const struct thread_state *thread_state;
 	struct range *ranges; /* the batch's. With decoder_fill_lazily, paths are holes. */
 	uint32_t start, end;  /* of the run, among them */
-	uint32_t last_stamp;  /* the first range after the run's last timestamp, else `end` */
 	const struct path_use *uses, *uses_end;
 	struct path_store *store;
 	size_t path_count; /* their numbers are below it */

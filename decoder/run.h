@@ -111,8 +111,13 @@ enum run_split {
 
 	/* These are for a consumer that reads no time. They also make runs long. */
 	SPLIT_FOR_ORDER, /* at no others */
-	SPLIT_AT_ENDS,   /* and of those only at its last, so only its two ends are in order */
-	SPLIT_NEVER,     /* at none at all, so runs are in order only within their stream */
+
+	/*
+	 * Only at its last timestamp, if another stream goes before that. The starts and the ends
+	 * of runs are then in order, but what lies between is not, even for one thread.
+	 */
+	SPLIT_AT_ENDS,
+	SPLIT_NEVER, /* runs are in order only within their stream */
 };
 
 /* The moments of the earliest and the latest version of the code that fit. Mostly they are one. */

@@ -1,6 +1,6 @@
 """report and calls --last let the workers match calls, and must say what following each step says.
 
-A filter on threads rules the shortcuts out, so one that keeps them all gives what is expected.
+A filter on CPUs rules the shortcuts out, so one that keeps them all gives what is expected.
 """
 import random
 import unittest
@@ -12,7 +12,7 @@ FUNCTIONS = ["main", "parse", "eval", "apply", "leaf", "_setjmp", "longjmp"]
 ORDINARY = 5
 SIZE = 8  # instructions in each function
 THREADS = (100, 101)
-EVERY_THREAD = ("--tid", ",".join(map(str, THREADS)))
+EVERY_CPU = ("--cpu", "0,1")
 
 
 def random_code(rng):
@@ -64,10 +64,10 @@ def walk(rng, code, tid, cpu):
     return lines
 
 
-def page(seed):
+def page(seed, settings=""):
     rng = random.Random(seed)
     code = random_code(rng)
-    lines = ["recording per-cpu cpus=2 timestamps", "code /bin/app"]
+    lines = [f"recording per-cpu cpus=2 timestamps {settings}", "code /bin/app"]
     for at, (mnemonic, target) in enumerate(code):
         if at % SIZE == 0:
             lines.append(f"    {FUNCTIONS[at // SIZE]}:")
@@ -82,14 +82,15 @@ def page(seed):
 class RandomWalks(support.TestCase):
     def test_shortcuts_change_no_report_and_no_last_calls(self):
         left_out = 0
-        for seed in range(12):
-            fixture = self.fixture(page(seed))
+        # With no context IDs, one thread seems to run on both CPUs at once.
+        for seed, settings in enumerate([""] * 12 + ["tid-in=none"] * 3):
+            fixture = self.fixture(page(seed, settings))
             for words in ("report --json", "report --json --by binary", "calls --last 1",
                           "calls --last 12", "calls --last 12 --call-ret-trace"):
                 with self.subTest(seed=seed, words=words):
                     arguments = (*words.split(), *support.inputs(fixture))
-                    self.assertEqual(support.etmdecode(*arguments).stdout,
-                                     support.etmdecode(*arguments, *EVERY_THREAD).stdout)
+                    self.assertEqual(support.etmdecode(*arguments, "-j4").stdout,
+                                     support.etmdecode(*arguments, *EVERY_CPU, "-j1").stdout)
             left_out += sum(int(line.split()[-1]) for line in call_lines(fixture, "--last", "1")
                             if line.startswith("# lines left out"))
         self.assertGreater(left_out, 25_000)

@@ -251,7 +251,7 @@ static void count_in_context(struct counter *counter, const struct run *run)
 /* The run has ranges, and the filter keeps it. */
 static struct latest count_run(struct counter *counter, const struct run *run)
 {
-	if (!counter->stacks && counter->workers.workers)
+	if (counter->workers.workers)
 		decoder_fill(counter->feed.session->decoder, &run->ranges[run->count - 1], 1);
 	struct block_parts parts =
 	    block_rows_parts(&counter->rows, run->ranges[run->count - 1].block);
@@ -361,7 +361,7 @@ static void share_out(struct counter *counter, const struct session *session)
 		return;
 	bool by_code =
 	    !counter->feed.places_blocks && !(counter->breakdown->splits & SPLIT_CONTEXT);
-	decoder_split_runs(session->decoder, by_code ? SPLIT_AT_ENDS : SPLIT_FOR_ORDER);
+	decoder_split_runs(session->decoder, SPLIT_FOR_ORDER);
 	if (!by_code)
 		return;
 	block_counter_open(&counter->workers, session->decoder);

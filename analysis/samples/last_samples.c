@@ -25,7 +25,8 @@ struct waiting_run {
 
 enum {
 	MOST_WAITING = 4096,
-	MOST_BATCHES = 8, /* that waiting runs keep from being used again */
+	MOST_BATCHES = 8,  /* that waiting runs keep from being used again */
+	MOST_STREAMS = 64, /* that may each keep one more */
 	FILL_RANGES = 32,
 };
 
@@ -36,7 +37,7 @@ struct holder {
 	VEC(struct waiting_run) waiting; /* they come after all that `recent` holds */
 	VEC(struct sample) singles;
 	enum sample_kind waiting_kind;
-	unsigned batches;         /* beyond each stream's first */
+	unsigned batches;
 	VEC(struct job *) newest; /* by stream: the batch of its last waiting run, or NULL */
 	VEC(size_t) found; /* by ring: samples in the waiting runs, while they are searched */
 	struct recent recent;
@@ -193,7 +194,9 @@ static bool hold_run(struct sample_sink *sink, const struct run *run, enum sampl
 	const struct job *before =
 	    run->stream < holder->newest.count ? holder->newest.items[run->stream] : NULL;
 	if (holder->waiting.count == MOST_WAITING ||
-	    (before && before != job && ++holder->batches > MOST_BATCHES))
+	    (before != job &&
+	     ++holder->batches >
+		 MOST_BATCHES + MIN(decoder_stream_count(holder->decoder), MOST_STREAMS)))
 		take_waiting(holder);
 	vec_extend(&holder->newest, (size_t)run->stream + 1);
 	holder->newest.items[run->stream] = job;

@@ -174,7 +174,7 @@ static const struct path_use *take_legs(struct call_matcher *matcher, struct sta
 }
 
 void call_matcher_run(struct call_matcher *matcher, const struct previewed_run *run, uint32_t cut,
-		      uint32_t later_cut, struct matches *matches)
+		      struct matches *matches)
 {
 	size_t ranges = run->end - run->start;
 	matcher->matches = matches;
@@ -184,7 +184,6 @@ void call_matcher_run(struct call_matcher *matcher, const struct previewed_run *
 			      .counts = run->start};
 	*state.top = (struct open_frame){NO_ADDRESS, state.counts, .calls = state.calls};
 	const struct path_use *use = take_legs(matcher, &state, run, run->uses, cut);
-	use = take_legs(matcher, &state, run, use, later_cut);
 	take_legs(matcher, &state, run, use, run->end);
 	matches->calls.count = (size_t)(state.calls - matches->calls.items);
 }

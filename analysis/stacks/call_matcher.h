@@ -12,9 +12,9 @@ struct balanced {
 	uint32_t instructions;
 	uint32_t calls_start, calls_end;
 
-	/* The caller's to set: its thread's first part since another's and, in that one, their last
-	 * call. */
-	uint32_t thread_start, thread_calls_end;
+	/* The caller sets these, for each series of parts that one thread ran in a row. */
+	uint32_t thread_start;     /* the series' first part */
+	uint32_t thread_calls_end; /* in that part only: the calls_end of the series' last */
 };
 
 struct matches {
@@ -29,9 +29,9 @@ struct call_matcher {
 	struct matches *matches; /* of the run at hand */
 };
 
-/* Adds parts that cover the run. One starts at each of the two cuts, or at the next path. */
+/* Adds parts that cover the run. One starts at the cut, or at the end of a path that spans it. */
 void call_matcher_run(struct call_matcher *, const struct previewed_run *, uint32_t cut,
-		      uint32_t later_cut, struct matches *);
+		      struct matches *);
 void call_matcher_free(struct call_matcher *);
 
 #endif

@@ -94,7 +94,7 @@ bool callstacks_take_shortcuts(struct callstacks *stacks, struct decoder *decode
 			       closed_calls_listener *listener, uint32_t last_calls)
 {
 	enum {
-		MOST_LAST_CALLS = 200 /* a batch has few more */
+		MOST_LAST_CALLS = 200 /* beyond this, most of each batch would be followed anyway */
 	};
 	const struct filter *filter = stacks->filter;
 	/* Each cycle count ends a run. A function's address would be that of any process. */
@@ -311,6 +311,9 @@ static bool step(struct callstacks *stacks, struct tracked_thread *tracked,
 	struct block_place place = functions_place(&stacks->functions, range);
 	if (place.function != tracked->running)
 		arrive(stacks, stack, range, place.function);
+	else
+		stack->departure.gap =
+		    false; /* it went on where it was, so no later step has a gap */
 	if (place.spills)
 		fall_through(stacks, stack, range);
 	else if (stacks->inlines)

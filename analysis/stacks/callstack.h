@@ -124,15 +124,15 @@ void callstacks_nest_tail_calls(struct callstacks *);
 void callstacks_follow_inlining(struct callstacks *);
 
 /*
- * Has the decoder's workers match calls, if nothing rules that out. Those calls go to the listener,
- * which may be NULL, in place of the sink, but each thread's `last_calls` never do. The decoder
- * must not split runs at every time, and must live until they end. It then fills in ranges lazily,
- * and the stacks take whole runs. Call it last, before the first run.
+ * Has the decoder's workers match calls, unless the stacks must follow every step. Those calls go
+ * to the listener, which may be NULL, in place of the sink; each thread's `last_calls` never do.
+ * Then only callstacks_take_run may be given runs, and their ranges are not filled in. Use it with
+ * SPLIT_FOR_ORDER, and call it last, before the first run.
  */
 bool callstacks_take_shortcuts(struct callstacks *, struct decoder *, closed_calls_listener *,
 			       uint32_t last_calls);
 
-/* After the last run. Freeing the stacks does it too. */
+/* After the last run, while the decoder lives. Freeing the stacks does it too. */
 void callstacks_end_shortcuts(struct callstacks *);
 
 /* The stacks' own copy of another's function. */

@@ -39,7 +39,7 @@ struct initial_callers *initial_callers_find(const struct session *session, stru
 	    &initial_callers->sink, NULL, (struct fault_finder){session->history, decoder}, NULL);
 	if (filter_follows_inlining(session->filter))
 		callstacks_follow_inlining(initial_callers->stacks);
-	decoder_split_runs(decoder, SPLIT_AT_ENDS);
+	decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	if (!filter_selects_addresses(session->filter))
 		callstacks_take_shortcuts(initial_callers->stacks, decoder, NULL, 0);
 	for (const struct run *run; (run = decoder_next(decoder));)

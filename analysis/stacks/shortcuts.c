@@ -59,8 +59,7 @@ static void look(void *context, unsigned worker, const struct previewed_run *run
 
 	struct call_matcher *matcher = &shortcuts->workers[worker].matcher;
 	uint32_t tail = run->end - MIN(shortcuts->tail_ranges, run->end - run->start);
-	call_matcher_run(matcher, run, MIN(tail, run->last_stamp), MAX(tail, run->last_stamp),
-			 matches);
+	call_matcher_run(matcher, run, tail, matches);
 	fill_ends(run, matches, first);
 	for (size_t i = first; i < matches->parts.count; i++)
 		matches->parts.items[i].thread_start = (uint32_t)found->thread_start;

@@ -21,8 +21,9 @@ struct kallsyms_text {
 static bool is_of_code(const char *line)
 {
 	const char *type = line + strcspn(line, " \t");
-	type += strspn(type, " \t");
-	return *type && strchr("TtWw", *type);
+	while (*type == ' ' || *type == '\t')
+		type++;
+	return *type == 'T' || *type == 't' || *type == 'W' || *type == 'w';
 }
 
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */

@@ -83,18 +83,15 @@ static void show_previews(struct job *job, unsigned worker)
 	struct batch *batch = &job->batch;
 	const struct paths *paths = &workers->locators[worker]->paths;
 	const struct path_use *uses = batch->path_uses.items;
-	const struct stamp *stamps_end = batch->stamps.items;
 	struct previewed_run shown = {.unit = job->chunk->unit,
 				      .ranges = batch->ranges.items,
 				      .uses_end = uses,
 				      .store = paths->store,
 				      .path_count = paths_count(paths)};
 	vec_each (run, &batch->runs) {
-		stamps_end += run->stamps;
 		shown.thread_state = run->thread_state;
 		shown.start = shown.end;
 		shown.end += run->count;
-		shown.last_stamp = run->stamps ? shown.start + stamps_end[-1].ranges : shown.end;
 		shown.uses = shown.uses_end;
 		shown.uses_end =
 		    path_uses_from(shown.uses, uses + batch->path_uses.count, shown.end);
@@ -234,16 +231,25 @@ void workers_finish_preview(struct workers *workers)
 	free(tasks);
 }
 
+void workers_drop_previews(struct workers *workers)
+{
+	for (struct job *job = workers->spare; job; job = job->next)
+		for (unsigned i = 0; i < workers->preview_count; i++) {
+			if (job->kept[i])
+				workers->previews[i].release(job->kept[i]);
+			job->kept[i] = NULL;
+		}
+	workers->preview_count = 0;
+}
+
 void workers_close(struct workers *workers)
 {
+	workers_drop_previews(workers);
 	while (workers->spare) {
 		struct job *job = workers->spare;
 		workers->spare = job->next;
 		vec_free(&job->buffer);
 		batch_free(&job->batch);
-		for (unsigned i = 0; i < PREVIEWS_MOST; i++)
-			if (job->kept[i])
-				workers->previews[i].release(job->kept[i]);
 		free(job);
 	}
 	for (unsigned i = 0; i < pool_size(workers->pool); i++)

@@ -55,6 +55,9 @@ void workers_close(struct workers *);
 /* After the last job: the preview forgets the paths that are left. */
 void workers_finish_preview(struct workers *);
 
+/* Once no job has a holder. */
+void workers_drop_previews(struct workers *);
+
 /* Has one holder. */
 struct job *job_new(struct workers *);
 void job_submit(struct job *);

@@ -301,8 +301,12 @@ struct packet packet_parse(struct packet_parser *parser, struct bytes bytes)
 		*parser = before;
 		return (struct packet){.kind = PACKET_INCOMPLETE, .size = bytes.size};
 	}
-	packet.size = packet.kind == PACKET_MALFORMED ? 1 : bytes.size - in.left;
-	return packet;
+	/* Member by member: a wide copy of narrow stores stalled for half of the parser's time. */
+	return (struct packet){
+	    packet.kind,        packet.kind == PACKET_MALFORMED ? 1 : bytes.size - in.left,
+	    packet.has_address, packet.has_context,
+	    packet.has_count,   packet.exception_address,
+	    packet.value};
 }
 
 struct packet_parser packet_parser_for(const struct trace_unit *unit)
