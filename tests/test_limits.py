@@ -320,6 +320,21 @@ class ScarceMemory(support.TestCase):
 
 
 @support.extended
+class ManyLines(support.TestCase):
+    def test_more_text_than_the_store_of_lines_holds_is_printed_whole(self):
+        """Each start is a block of its own, with a megabyte of text."""
+        size, starts = 8000, range(0, 40)
+        jumps = "; ".join(f"atoms E; address main+{4 * start}" for start in starts[1:])
+        name = "f" * 100
+        fixture = self.fixture(f"code /bin/app\n {name}: .rept {size - 1}\n nop\n .endr\n br x1\n"
+                               f"process 1 /bin/app\n"
+                               f"trace 1\n start main; {jumps}; atoms E".replace("main", name))
+        ran = [f"{0x401000 + 4 * at:x} {name}" for start in starts for at in range(start, size)]
+        for jobs in "-j1", "-j3":
+            self.assertTrue(support.script(fixture, "--itrace=i1i", "-F", "ip,sym", jobs) == ran)
+
+
+@support.extended
 class NothingLeftBehind(support.TestCase):
     WRITERS = (["inject", "--itrace=b", "-o"], ["export", "--format=autofdo", "-o"],
                ["export", "--format=perfetto", "-o"], ["export", "--format=flamegraph", "-o"],

@@ -8,28 +8,12 @@
 
 #include "analysis/samples/branch.h"
 #include "base/vec.h"
-#include "output/script/line_copy.h"
 
 enum {
-	FIRST_SLOT_BITS = 16,
-	FIRST_STORE = 15 << 18, /* untouched until used; growing to it would copy */
-	MOST_BYTES = 8 << 20,   /* then it starts afresh */
 	CACHE_LINE = 64,
 	HEADS = 8,
 	GROUP = 128,     /* of ranges or paths */
 	USUAL_LINES = 8, /* of a block or a path */
-};
-
-/* A branch; a block, with a zero `to`; or a path, whose `to` has no block and holds its packets. */
-struct key {
-	struct range from, to;
-};
-
-struct entry {
-	struct key key;
-	uint32_t lines, size;   /* of all bodies */
-	struct path_range last; /* of a path */
-	struct body bodies[];
 };
 
 struct head {
@@ -43,10 +27,10 @@ struct line_cache {
 	struct formatter *formatter;
 	const struct filter *filter;
 	enum sample_kind kind;
-	uint32_t *slots; /* offsets into the store; 0 for none */
-	unsigned slot_bits;
-	size_t count;
-	struct text store;        /* entries, each followed by the text of its bodies */
+	struct line_source *source;
+	struct line_store *store;
+	bool is_full;             /* the group at hand is to be taken again, with the next store */
+	struct text scratch;      /* an entry that is being made */
 	VEC(struct body) bodies;  /* of the group at hand */
 	struct path_store *paths; /* held, so that no other takes its address; or NULL */
 	uint32_t *by_path;        /* offsets of entries, or 0: see offset_for */
@@ -63,24 +47,12 @@ static void follow_paths(struct line_cache *cache, struct path_store *paths)
 	cache->by_path = paths ? memory_zeroed(PATH_NUMBERS, sizeof *cache->by_path) : NULL;
 }
 
-static void reset(struct line_cache *cache, unsigned slot_bits)
-{
-	free(cache->slots);
-	cache->slots = memory_zeroed((size_t)1 << slot_bits, sizeof *cache->slots);
-	cache->slot_bits = slot_bits;
-	cache->count = 0;
-	follow_paths(cache, cache->paths);
-	cache->store.size = 0;
-	text_reserve(&cache->store, FIRST_STORE);
-	text_repeat(&cache->store, 1, sizeof(struct entry)); /* no code is at an odd address */
-}
-
-struct line_cache *line_cache_new(struct formatter *formatter, const struct filter *filter,
-				  enum sample_kind kind)
+struct line_cache *line_cache_new(struct line_source *source, struct formatter *formatter,
+				  const struct filter *filter, enum sample_kind kind)
 {
 	struct line_cache *cache = memory_zeroed(1, sizeof *cache);
-	*cache = (struct line_cache){.formatter = formatter, .filter = filter, .kind = kind};
-	reset(cache, FIRST_SLOT_BITS);
+	*cache = (struct line_cache){formatter, filter, kind, source,
+				     .store = line_store_next(source, NULL, false)};
 	return cache;
 }
 
@@ -90,108 +62,82 @@ void line_cache_free(struct line_cache *cache)
 		return;
 	for (size_t i = 0; i < HEADS; i++)
 		text_free(&cache->heads[i].text);
-	text_free(&cache->store);
+	text_free(&cache->scratch);
 	vec_free(&cache->bodies);
 	follow_paths(cache, NULL);
-	free(cache->slots);
+	line_store_release(cache->source, cache->store);
 	free(cache);
 }
 
-static inline struct entry *entry_at(const struct line_cache *cache, size_t offset)
+static inline const struct line_entry *entry_at(const struct line_cache *cache, size_t offset)
 {
-	return (void *)(cache->store.data + offset);
-}
-
-static inline uint32_t hash_of(const struct key *key)
-{
-	uint64_t to = key->to.start_and_taken;
-	return (uint32_t)((key->from.start_and_taken + (to << 20 | to >> 44)) *
-			      0x9e3779b97f4a7c15 >>
-			  32);
-}
-
-static inline uint32_t *first_slot(const struct line_cache *cache, uint32_t hash)
-{
-	return &cache->slots[hash >> (32 - cache->slot_bits)];
-}
-
-static inline uint32_t *slot_for(const struct line_cache *cache, struct key key)
-{
-	for (size_t at = hash_of(&key) >> (32 - cache->slot_bits);; at++) {
-		uint32_t *slot = &cache->slots[at & (((size_t)1 << cache->slot_bits) - 1)];
-		const struct key *known = &entry_at(cache, *slot)->key;
-		if (!*slot || (known->from.start_and_taken == key.from.start_and_taken &&
-			       known->from.block == key.from.block &&
-			       known->to.start_and_taken == key.to.start_and_taken &&
-			       known->to.block == key.to.block))
-			return slot;
-	}
+	return line_store_at(cache->store, offset);
 }
 
 static inline void prefetch_entry(const struct line_cache *cache, uint32_t offset)
 {
-	const char *entry = cache->store.data + offset;
+	const char *entry = (const char *)entry_at(cache, offset);
 	__builtin_prefetch(entry);
 	__builtin_prefetch(entry + CACHE_LINE);
 }
 
-static void grow_slots(struct line_cache *cache)
+static struct line_entry *begin_entry(struct line_cache *cache, struct line_key key,
+				      size_t most_lines)
 {
-	uint32_t *old = cache->slots;
-	size_t old_count = (size_t)1 << cache->slot_bits++;
-	cache->slots = memory_zeroed(2 * old_count, sizeof *cache->slots);
-	for (size_t i = 0; i < old_count; i++)
-		if (old[i])
-			*slot_for(cache, entry_at(cache, old[i])->key) = old[i];
-	free(old);
+	cache->scratch.size = 0;
+	text_repeat(&cache->scratch, 0,
+		    sizeof(struct line_entry) + most_lines * sizeof(struct body));
+	struct line_entry *entry = (void *)cache->scratch.data;
+	entry->key = key;
+	return entry;
 }
 
-/* Gives its offset. */
-static uint32_t begin_entry(struct line_cache *cache, struct key key, size_t most_lines)
+static void list_body(struct line_cache *cache, struct body body)
 {
-	if (++cache->count > (size_t)1 << (cache->slot_bits - 2))
-		grow_slots(cache);
-	text_repeat(&cache->store, 0, -cache->store.size % _Alignof(struct entry));
-	uint32_t offset = (uint32_t)cache->store.size;
-	text_repeat(&cache->store, 0, sizeof(struct entry) + most_lines * sizeof(struct body));
-	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
-	*entry_at(cache, offset) = (struct entry){.key = key};
-	return *slot_for(cache, key) = offset;
-}
-
-static void list_body(struct entry *entry, struct body body)
-{
+	struct line_entry *entry = (void *)cache->scratch.data;
 	entry->bodies[entry->lines++] = body;
 	entry->size += body.size;
 }
 
-static void add_body(struct line_cache *cache, size_t entry_offset, const struct sample *sample)
+/* Gives its offset, or 0 if the store is full. */
+static uint32_t end_entry(struct line_cache *cache, bool has_text)
+{
+	uint32_t offset = cache->is_full ? 0
+					 : line_store_add(cache->source, cache->store,
+							  (void *)cache->scratch.data,
+							  cache->scratch.size, has_text);
+	cache->is_full = !offset;
+	return offset;
+}
+
+static void add_body(struct line_cache *cache, const struct sample *sample)
 {
 	if (!sample_passes_code_filter(sample, cache->filter))
 		return;
-	struct body body = {.offset = (uint32_t)cache->store.size};
-	formatter_body(cache->formatter, sample, &cache->store);
-	body.size = (uint32_t)cache->store.size - body.offset;
-	list_body(entry_at(cache, entry_offset), body);
+	struct body body = {.offset = (uint32_t)cache->scratch.size};
+	formatter_body(cache->formatter, sample, &cache->scratch);
+	body.size = (uint32_t)cache->scratch.size - body.offset;
+	list_body(cache, body);
 }
 
 static __attribute__((noinline)) uint32_t
-add_entry(struct line_cache *cache, const struct thread_state *thread_state, struct key key)
+add_entry(struct line_cache *cache, const struct thread_state *thread_state, struct line_key key)
 {
+	if (cache->is_full) /* the key may be made of no entry */
+		return 0;
 	bool branch = cache->kind == SAMPLE_BRANCH;
 	size_t most_lines = branch ? 1 : key.from.block->instructions;
-	uint32_t offset = begin_entry(cache, key, most_lines);
+	begin_entry(cache, key, most_lines);
 	struct sample sample = {.kind = cache->kind, .thread_state = thread_state, .period = 1};
 	for (uint32_t line = 0, at = 0; line < most_lines && at < key.from.block->size; line++) {
 		if (branch)
 			branch_describe(&sample, &key.from, &key.to);
 		else
 			branch_describe_instruction(&sample, &key.from, at);
-		add_body(cache, offset, &sample);
+		add_body(cache, &sample);
 		at += (uint32_t)sample.instruction.size;
 	}
-	text_reserve(&cache->store, LINE_COPY_OVERSHOOT);
-	return offset;
+	return end_entry(cache, true);
 }
 
 static const struct text *head_for(struct line_cache *cache, const struct printed_run *run)
@@ -219,9 +165,10 @@ static inline struct range untaken(struct range range)
 }
 
 static inline uint32_t find_entry(struct line_cache *cache, const struct thread_state *thread_state,
-				  struct key key)
+				  struct line_key key)
 {
-	uint32_t offset = *slot_for(cache, key);
+	size_t slot;
+	uint32_t offset = line_store_find(cache->store, key, &slot);
 	return offset ? offset : add_entry(cache, thread_state, key);
 }
 
@@ -230,9 +177,11 @@ static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 						    const struct path_use *use)
 {
 	const struct path *path = path_at(cache->paths, use->path.place);
-	struct key key = {{path->first, use->address}, {NULL, path->packets}};
-	if (*slot_for(cache, key))
-		return *slot_for(cache, key);
+	struct line_key key = {{path->first, use->address}, {NULL, path->packets}};
+	size_t slot;
+	uint32_t known = line_store_find(cache->store, key, &slot);
+	if (known)
+		return known;
 	struct range ranges[PATH_MOST_RANGES];
 	path_expand(path, use->address, ranges);
 	struct body bodies[PATH_MOST_RANGES];
@@ -241,16 +190,14 @@ static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 		if (!range_taken(range))
 			continue;
 		uint32_t branch =
-		    find_entry(cache, thread_state, (struct key){*range, untaken(range[1])});
+		    find_entry(cache, thread_state, (struct line_key){*range, untaken(range[1])});
 		bodies[count] = entry_at(cache, branch)->bodies[0];
 		count += entry_at(cache, branch)->lines;
 	}
-	uint32_t offset = begin_entry(cache, key, count);
-	struct entry *entry = entry_at(cache, offset);
-	entry->last = path->ranges[use->path.count - 1];
+	begin_entry(cache, key, count)->last = path->ranges[use->path.count - 1];
 	for (size_t i = 0; i < count; i++)
-		list_body(entry, bodies[i]);
-	return offset;
+		list_body(cache, bodies[i]);
+	return end_entry(cache, false);
 }
 
 /* What is left of a run of branches. */
@@ -282,23 +229,23 @@ static inline uint32_t take_path(struct line_cache *cache, const struct thread_s
 	return *offset;
 }
 
-/* Takes a group of paths and ranges, and gives how many entries they and the branches between have.
- */
+/* Takes a group of paths and ranges. Gives how many entries they and the branches between have. */
 static size_t find_branches(struct line_cache *cache, const struct thread_state *thread_state,
 			    struct position *at, uint32_t *entries)
 {
 	struct previewed_run run = at->left;
 	struct range last = at->last;
 	prefetch_paths(cache, &run);
-	struct key keys[GROUP];
+	struct line_key keys[GROUP];
 	uint32_t places[GROUP], branches = 0, count = 0;
 	for (size_t taken = 0; taken < GROUP && run.start < run.end; taken++) {
 		bool is_path = run.uses < run.uses_end && run.uses->start == run.start;
 		uint32_t path = is_path ? take_path(cache, thread_state, run.uses) : 0;
 		struct range first =
 		    is_path ? entry_at(cache, path)->key.from : run.ranges[run.start];
-		keys[branches] = (struct key){last, untaken(first)};
-		__builtin_prefetch(first_slot(cache, hash_of(&keys[branches])));
+		keys[branches] = (struct line_key){last, untaken(first)};
+		__builtin_prefetch(
+		    (const void *)&cache->store->slots[line_store_first_slot(&keys[branches])]);
 		places[branches] = count;
 		branches += range_taken(&last);
 		count += range_taken(&last);
@@ -313,7 +260,7 @@ static size_t find_branches(struct line_cache *cache, const struct thread_state 
 	}
 	*at = (struct position){run, last};
 	for (size_t i = 0; i < branches; i++)
-		prefetch_entry(cache, *first_slot(cache, hash_of(&keys[i])));
+		prefetch_entry(cache, cache->store->slots[line_store_first_slot(&keys[i])]);
 	for (size_t i = 0; i < branches; i++)
 		entries[places[i]] = find_entry(cache, thread_state, keys[i]);
 	return count;
@@ -324,8 +271,9 @@ static size_t find_blocks(struct line_cache *cache, const struct thread_state *t
 {
 	size_t count = MIN(run->end - run->start, GROUP);
 	for (size_t i = 0; i < count; i++)
-		entries[i] = find_entry(cache, thread_state,
-					(struct key){.from = untaken(run->ranges[run->start++])});
+		entries[i] =
+		    find_entry(cache, thread_state,
+			       (struct line_key){.from = untaken(run->ranges[run->start++])});
 	return count;
 }
 
@@ -340,7 +288,7 @@ static size_t list_bodies(struct line_cache *cache, const uint32_t *entries, siz
 	cache->bodies.count = 0;
 	struct body *out = vec_reserve(&cache->bodies, lines + USUAL_LINES);
 	for (size_t i = 0; i < count; i++) {
-		const struct entry *entry = entry_at(cache, entries[i]);
+		const struct line_entry *entry = entry_at(cache, entries[i]);
 		memcpy(out, entry->bodies, USUAL_LINES * sizeof *out);
 		if (entry->lines > USUAL_LINES)
 			memcpy(out, entry->bodies, entry->lines * sizeof *out);
@@ -362,6 +310,24 @@ static struct position start_of(struct previewed_run run)
 						      path->ranges[use->path.count - 1])};
 }
 
+/* Takes a group, and gives how many entries it has. */
+static size_t find_entries(struct line_cache *cache, const struct thread_state *thread_state,
+			   struct position *at, uint32_t *entries)
+{
+	const struct position start = *at;
+	for (bool again = false;; again = true) {
+		size_t found = cache->kind == SAMPLE_BRANCH
+				   ? find_branches(cache, thread_state, at, entries)
+				   : find_blocks(cache, thread_state, &at->left, entries);
+		if (!cache->is_full)
+			return found;
+		cache->is_full = false;
+		cache->store = line_store_next(cache->source, cache->store, again);
+		follow_paths(cache, cache->paths);
+		*at = start;
+	}
+}
+
 uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *run,
 			  struct text *text)
 {
@@ -372,16 +338,12 @@ uint64_t line_cache_print(struct line_cache *cache, const struct printed_run *ru
 	if (held.store && held.store != cache->paths)
 		follow_paths(cache, held.store);
 	for (struct position at = start_of(held); at.left.start < at.left.end;) {
-		if (cache->store.size > MOST_BYTES)
-			reset(cache, cache->slot_bits);
 		uint32_t entries[2 * GROUP];
-		size_t found = cache->kind == SAMPLE_BRANCH
-				   ? find_branches(cache, run->thread_state, &at, entries)
-				   : find_blocks(cache, run->thread_state, &at.left, entries);
+		size_t found = find_entries(cache, run->thread_state, &at, entries);
 		size_t size = list_bodies(cache, entries, found);
 		size += cache->bodies.count * head->size;
-		line_copy(text_reserve(text, size + LINE_COPY_OVERSHOOT), head, cache->store.data,
-			  cache->bodies.items, cache->bodies.count);
+		line_copy(text_reserve(text, size + LINE_COPY_OVERSHOOT), head,
+			  (const char *)cache->store, cache->bodies.items, cache->bodies.count);
 		text->size += size;
 		lines += cache->bodies.count;
 	}

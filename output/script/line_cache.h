@@ -4,6 +4,7 @@
 
 #include "decoder/decoder.h"
 #include "output/script/format.h"
+#include "output/script/line_store.h"
 #include "session/filter.h"
 
 /* Ranges that ran in a row, to be printed as branches or as instructions. */
@@ -18,7 +19,8 @@ struct printed_run {
 
 struct line_cache;
 
-struct line_cache *line_cache_new(struct formatter *, const struct filter *, enum sample_kind);
+struct line_cache *line_cache_new(struct line_source *, struct formatter *, const struct filter *,
+				  enum sample_kind);
 void line_cache_free(struct line_cache *);
 
 /* Gives how many samples it added to the text. */

@@ -53,6 +53,7 @@ struct printer {
 	const struct printing *printing;
 	enum sample_kind run_kind;
 	struct line_history history;
+	struct line_source lines;
 	struct worker *workers; /* one for each thread of the pool */
 	struct page *pages, *filling;
 	size_t page_count;
@@ -95,10 +96,11 @@ static void write_text(struct page *page, struct text *text)
 
 static void print_run(struct page *page, struct worker *worker, const struct entry *entry)
 {
-	const struct printer *printer = page->printer;
+	struct printer *printer = page->printer;
 	if (!worker->cache)
-		worker->cache = line_cache_new(
-		    worker->formatter, printer->sampling->session->filter, printer->run_kind);
+		worker->cache =
+		    line_cache_new(&printer->lines, worker->formatter,
+				   printer->sampling->session->filter, printer->run_kind);
 	if (entry->lines <= 4 * PAGE_LINES) {
 		worker->printed += line_cache_print(worker->cache, &entry->run, &worker->text);
 		return;
@@ -302,11 +304,13 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 		!options->json && format_shows_anywhere(printing->format, FIELD_SRCCODE)};
 	if (line_history_is_needed(&printer.history))
 		printer.sink.whole_run = NULL;
+	spin_lock_init(&printer.lines.lock);
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
 	bool ready = open_workers(&printer, err);
 	if (ready)
 		print_all(&printer);
 	*printed = close_workers(&printer);
+	line_source_close(&printer.lines);
 	line_history_free(&printer.history);
 	if (printer.failed)
 		*err = printer.error;

@@ -1,0 +1,78 @@
+/* Entries are added downward, so what a copy reads past one is older, and no thread writes it. */
+#include "output/script/line_store.h"
+
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+enum {
+	HUGE_PAGE = 2 << 20,
+	USUAL_SIZE = 9 * HUGE_PAGE, /* untouched until used */
+};
+
+static struct line_store *store_new(size_t size)
+{
+	struct line_store *store = size <= UINT32_MAX ? aligned_alloc(HUGE_PAGE, size) : NULL;
+	if (!store)
+		memory_exhausted();
+	madvise(store, size, MADV_HUGEPAGE);
+	memset(store, 0, sizeof *store);
+	((struct line_entry *)store)->key.from.start_and_taken = 1;
+	store->size = size;
+	store->lowest = size - LINE_COPY_OVERSHOOT;
+	store->holders = 1;
+	return store;
+}
+
+static void let_go(struct line_store *store)
+{
+	if (store && !--store->holders)
+		free(store);
+}
+
+struct line_store *line_store_next(struct line_source *source, struct line_store *store,
+				   bool larger)
+{
+	pthread_mutex_lock(&source->lock);
+	if (source->current == store) {
+		if (store)
+			store->holders--; /* the source's hold, beside the thread's own */
+		source->current = store_new(store && larger ? 2 * store->size : USUAL_SIZE);
+	}
+	struct line_store *next = source->current;
+	next->holders++;
+	let_go(store);
+	pthread_mutex_unlock(&source->lock);
+	return next;
+}
+
+void line_store_release(struct line_source *source, struct line_store *store)
+{
+	pthread_mutex_lock(&source->lock);
+	let_go(store);
+	pthread_mutex_unlock(&source->lock);
+}
+
+void line_source_close(struct line_source *source)
+{
+	let_go(source->current);
+	pthread_mutex_destroy(&source->lock);
+}
+
+uint32_t line_store_add(struct line_source *source, struct line_store *store,
+			const struct line_entry *entry, size_t size, bool has_text)
+{
+	size_t room = size + -size % _Alignof(struct line_entry), slot;
+	pthread_mutex_lock(&source->lock);
+	uint32_t offset = line_store_find(store, entry->key, &slot);
+	if (!offset && store->count < LINE_SLOTS / 2 && room <= store->lowest - sizeof *store) {
+		offset = (uint32_t)(store->lowest -= room);
+		struct line_entry *copy = memcpy((char *)store + offset, entry, size);
+		for (uint32_t i = 0; has_text && i < copy->lines; i++)
+			copy->bodies[i].offset += offset;
+		store->count++;
+		atomic_store_explicit(&store->slots[slot], offset, memory_order_release);
+	}
+	pthread_mutex_unlock(&source->lock);
+	return offset;
+}
