@@ -1,4 +1,4 @@
-"""report and calls --last let the workers match calls, and must say what following each step says.
+"""Commands that let the workers match calls must say what following each step says.
 
 A filter on CPUs rules the shortcuts out, so one that keeps them all gives what is expected.
 """
@@ -80,12 +80,13 @@ def page(seed, settings=""):
 
 @support.extended
 class RandomWalks(support.TestCase):
-    def test_shortcuts_change_no_report_and_no_last_calls(self):
+    def test_shortcuts_change_no_output(self):
         left_out = 0
         # With no context IDs, one thread seems to run on both CPUs at once.
         for seed, settings in enumerate([""] * 12 + ["tid-in=none"] * 3):
             fixture = self.fixture(page(seed, settings))
-            for words in ("report --json", "report --json --by binary", "calls --last 1",
+            for words in ("report --json", "report --json --by binary", "latency --json",
+                          "calls --last 1",
                           "calls --last 12", "calls --last 12 --call-ret-trace"):
                 with self.subTest(seed=seed, words=words):
                     arguments = (*words.split(), *support.inputs(fixture))

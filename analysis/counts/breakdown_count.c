@@ -143,11 +143,10 @@ static void add_closed_calls(struct call_sink *sink, struct call_thread *thread,
 	struct counter *counter = (struct counter *)sink;
 	struct inclusive *inclusive = user_of(counter, thread);
 	inclusive_begin_closed(inclusive);
-	const struct function *const *functions = calls->functions;
-	for (const struct closed_call *first = calls->items, *call = first + calls->count;
-	     call-- > first;)
-		inclusive_add_closed(inclusive,
-				     place_of(counter, thread, functions[call->function]), call);
+	const struct closed_calls list = *calls;
+	vec_each (call, &list)
+		inclusive_add_closed(
+		    inclusive, place_of(counter, thread, closed_call_function(&list, call)), call);
 }
 
 static void leave_function(struct call_sink *sink, struct call_thread *thread,

@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_COUNTS_INCLUSIVE_H
 #define ANALYSIS_COUNTS_INCLUSIVE_H
 
-#include "analysis/stacks/callstack.h"
+#include "analysis/stacks/closed_calls.h"
 
 #define INCLUSIVE_NO_ROW UINT32_MAX
 
@@ -86,19 +86,16 @@ static inline void inclusive_begin_closed(struct inclusive *inclusive)
 	inclusive->closed_lists += UINT64_C(1) << 32;
 }
 
-/*
- * Takes the calls last to first, so that one comes before those within it. A row then needs to keep
- * only the earliest start that it has counted, in a form that grows from list to list.
- */
+/* A call counts unless it starts within the last that did. That end grows from list to list. */
 static inline void inclusive_add_closed(struct inclusive *inclusive, uint32_t place,
 					const struct closed_call *call)
 {
 	if (place == INCLUSIVE_NO_ROW)
 		return;
 	struct inclusive_row *row = inclusive_row_at(inclusive, place);
-	bool counts = !row->open & ((inclusive->closed_lists | ~call->end) >= row->covered);
+	bool counts = !row->open & ((inclusive->closed_lists | call->start) >= row->covered);
 	row->total.instructions += (call->end - call->start) & -(uint32_t)counts;
-	row->covered = MAX(row->covered, inclusive->closed_lists | ~call->start);
+	row->covered = MAX(row->covered, inclusive->closed_lists | call->end);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/latency/call_timer.h"
 
+#include "analysis/stacks/closed_calls.h"
 #include "analysis/stacks/tail_calls.h"
 
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
@@ -42,8 +43,12 @@ struct callstacks *call_timer_run(struct call_timer *timer, const struct session
 	struct call_sink *nested = tail_calls_new(&timer->sink, session->notes);
 	tail_calls_keep_names(nested);
 	struct callstacks *stacks = callstacks_open(nested, session, decoder);
+	if (timer->needs_no_sites && !decoder_has_trace_time(decoder) &&
+	    callstacks_take_shortcuts(stacks, decoder, closed_calls_replay, 0))
+		decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	for (const struct run *run; !timer->stopped && (run = decoder_next(decoder));)
 		callstacks_take_run(stacks, run);
+	callstacks_end_shortcuts(stacks);
 	callstacks_finish(stacks);
 	tail_calls_free(nested);
 	vec_each (stack, &timer->threads)

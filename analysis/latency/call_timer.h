@@ -25,7 +25,8 @@ struct call_timer {
 	void (*entered)(struct call_timer *, const struct call_thread *,
 			const struct timed_call *); /* or NULL */
 	void (*left)(struct call_timer *, const struct call_thread *, const struct timed_call *);
-	bool stopped; /* a callback may set it */
+	bool needs_no_sites; /* so `from` may be wrong, which is faster */
+	bool stopped;        /* a callback may set it */
 
 	VEC(timed_stack) threads;
 	uint64_t serial;

@@ -103,7 +103,9 @@ void latency_measure(struct latency *latency, const struct session *session)
 {
 	for (enum call_unit unit = 0; unit < COST_UNIT_COUNT; unit++)
 		latency->recorded[unit] = call_unit_is_recorded(unit, session->decoder);
-	struct measurer measurer = {{.left = take_call}, latency, .filter = session->filter};
+	struct measurer measurer = {{.left = take_call, .needs_no_sites = !latency->slowest_count},
+				    latency,
+				    .filter = session->filter};
 	latency->stacks = call_timer_run(&measurer.timer, session, session->decoder);
 	vec_each (slot, &measurer.by_function)
 		if (slot->latency)

@@ -7,6 +7,7 @@
 #define ANALYSIS_STACKS_CALL_EVENTS_H
 
 #include "analysis/stacks/call_cost.h"
+#include "analysis/stacks/closed_calls.h"
 #include "analysis/stop_at.h"
 #include "session/session.h"
 

@@ -27,7 +27,7 @@ INLINE uint32_t instructions_in(uint64_t counts)
 struct open_frame {
 	uint64_t return_to;
 	uint64_t counts;           /* before it entered */
-	struct closed_call *calls; /* the next to close then, after the one that it replaces */
+	struct closed_call *calls; /* the next after its own, which the bottom one lacks */
 	uint32_t function;
 	uint32_t caller; /* how many frames down: 1 but for a tail call, and 0 at the bottom */
 };
@@ -55,27 +55,29 @@ static __attribute__((noinline)) struct open_frame *end_parts(struct call_matche
 			    &matches->parts,
 			    (struct balanced){
 				ranges_in(frame->counts), ranges_in(frame[1].counts),
+				instructions_in(frame->counts),
 				instructions_in(frame[1].counts - frame->counts),
 				(uint32_t)(frame->calls - matches->calls.items),
 				.calls_end = (uint32_t)(frame[1].calls - matches->calls.items) -
-					     (frame[1].caller > 1)});
+					     (frame[1].caller > 0)});
 	return memcpy(matcher->frames.items, top + 1, sizeof *top);
 }
 
 INLINE void push(struct state *state, uint64_t counts, uint32_t function, uint64_t return_to,
-		 uint32_t caller)
+		 uint32_t caller, enum closed_call_kind kind)
 {
+	*state->calls++ = (struct closed_call){function & LEG_UNUSUAL_FUNCTION, kind & 3,
+					       instructions_in(counts), 0};
 	*++state->top = (struct open_frame){return_to, counts, state->calls, function, caller};
 }
 
 INLINE void close_top(struct state *state, uint64_t counts)
 {
-	*state->calls++ = (struct closed_call){
-	    state->top->function, instructions_in(state->top->counts), instructions_in(counts)};
+	state->top->calls[-1].end = instructions_in(counts);
 }
 
 /* These two give false if the step is not one of those. */
-INLINE bool jump(struct state *state, uint64_t counts, uint32_t function)
+INLINE bool jump(struct state *state, uint64_t counts, uint32_t function, unsigned entry)
 {
 	const struct open_frame *top = state->top;
 	if (function == top->function)
@@ -83,25 +85,27 @@ INLINE bool jump(struct state *state, uint64_t counts, uint32_t function)
 	if (!top->caller)
 		return false;
 	close_top(state, counts);
-	push(state, counts, function, top->return_to, top->caller + 1);
+	push(state, counts, function, top->return_to, top->caller + 1,
+	     entry & ENTRY_WITHIN_FUNCTION ? CLOSED_TAIL_WITHIN : CLOSED_TAIL);
 	return true;
 }
 
-INLINE bool step(struct state *state, uint64_t address, uint32_t function, bool after_call)
+INLINE bool step(struct state *state, uint64_t address, uint32_t function, unsigned entry)
 {
 	struct open_frame *top = state->top;
 	if (state->exit == EXIT_DIRECT)
-		return jump(state, state->counts, function);
+		return jump(state, state->counts, function, entry);
 	if (state->exit == EXIT_CALL) {
 		if (address != state->end)
-			push(state, state->counts, function, state->end, 1);
+			push(state, state->counts, function, state->end, 1, CLOSED_PLAIN);
 		return address != state->end;
 	}
 	if (state->exit == EXIT_UNUSUAL)
 		return false;
 	if (address != top->return_to)
-		return state->exit == EXIT_INDIRECT_JUMP && (top->caller || !after_call) &&
-		       jump(state, state->counts, function);
+		return state->exit == EXIT_INDIRECT_JUMP &&
+		       (top->caller || !(entry & ENTRY_AFTER_CALL)) &&
+		       jump(state, state->counts, function, entry);
 	top -= top->caller;
 	if (top->function != function)
 		return false;
@@ -114,7 +118,7 @@ INLINE void take_range(struct call_matcher *matcher, struct state *state, const 
 {
 	struct block_leg leg = legs_of_block(&matcher->legs, range);
 	bool usual = leg.function != LEG_UNUSUAL_FUNCTION;
-	if (!usual || !step(state, range_start(range), leg.function, leg.after_call))
+	if (!usual || !step(state, range_start(range), leg.function, leg.entry))
 		state->top =
 		    end_parts(matcher, state->top, state->calls, state->counts, leg.function);
 	state->counts += 1 | (uint64_t)range->block->instructions << 32;
@@ -125,7 +129,7 @@ INLINE void take_range(struct call_matcher *matcher, struct state *state, const 
 INLINE void take_path(struct call_matcher *matcher, struct state *state, const struct path_use *use,
 		      const struct path_legs *legs)
 {
-	if (!step(state, use->address, legs->function, legs->after_call))
+	if (!step(state, use->address, legs->function, legs->entry))
 		state->top =
 		    end_parts(matcher, state->top, state->calls, state->counts, legs->function);
 	const struct later_leg *leg =
@@ -134,8 +138,8 @@ INLINE void take_path(struct call_matcher *matcher, struct state *state, const s
 		uint64_t counts = state->counts + leg->counts;
 		if (leg->return_to != LEG_NOT_CALLED)
 			push(state, counts, leg->function, use->address + (uint64_t)leg->return_to,
-			     1);
-		else if (!jump(state, counts, leg->function))
+			     1, CLOSED_PLAIN);
+		else if (!jump(state, counts, leg->function, leg->entry))
 			state->top =
 			    end_parts(matcher, state->top, state->calls, counts, leg->function);
 	}

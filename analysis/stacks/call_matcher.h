@@ -2,14 +2,14 @@
 #ifndef ANALYSIS_STACKS_CALL_MATCHER_H
 #define ANALYSIS_STACKS_CALL_MATCHER_H
 
-#include "analysis/stacks/callstack.h"
+#include "analysis/stacks/closed_calls.h"
 #include "analysis/stacks/legs.h"
 #include "decoder/preview.h"
 
 /* Ranges in which every call that enters also leaves, and no other does. */
 struct balanced {
-	uint32_t start, end; /* among the batch's ranges */
-	uint32_t instructions;
+	uint32_t start, end;                        /* among the batch's ranges */
+	uint32_t instructions_before, instructions; /* the first counts within the run */
 	uint32_t calls_start, calls_end;
 
 	/* The caller sets these, for each series of parts that one thread ran in a row. */

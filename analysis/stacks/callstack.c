@@ -402,7 +402,7 @@ static void take_ranges(struct callstacks *stacks, struct tracked_thread *tracke
 /* Gives where it stopped, which is after the first range if the stack is not as the worker took it.
  */
 static const struct range *take_shortcut(struct callstacks *stacks, struct tracked_thread *tracked,
-					 const struct shortcut *shortcut)
+					 struct shortcut *shortcut)
 {
 	struct thread_stack *stack = &tracked->stack;
 	const struct range *first = shortcut->start;
@@ -412,9 +412,12 @@ static const struct range *take_shortcut(struct callstacks *stacks, struct track
 	    transition_may_unwind(stack) ||
 	    stack->frames.count + stack->revealed + shortcut->calls.count >= CALLSTACK_DEEPEST)
 		return first + 1;
+	uint64_t before = stack->thread.totals.instructions - first->block->instructions;
+	shortcut->calls.origin = before - shortcut->instructions_before;
+	stack->thread.depth = (uint32_t)stack->frames.count - 1;
 	if (stacks->on_closed_calls && shortcut->calls.count)
 		stacks->on_closed_calls(stacks->sink, &stack->thread, &shortcut->calls);
-	stack->thread.totals.instructions += shortcut->instructions - first->block->instructions;
+	stack->thread.totals.instructions = before + shortcut->instructions;
 	stop_after(stacks, tracked, shortcut->end - 1);
 	return shortcut->end;
 }

@@ -90,19 +90,7 @@ struct call_sink {
 	void (*leave)(struct call_sink *, struct call_thread *, const struct call *, enum call_end);
 };
 
-/* A plain call or a tail call that has left. Its ends count instructions from some earlier point.
- */
-struct closed_call {
-	uint32_t function;
-	uint32_t start, end;
-};
-
-/* Calls above the thread's top frame, in the order in which they left. No cycles or time passed. */
-struct closed_calls {
-	const struct closed_call *items;
-	size_t count;
-	const struct function *const *functions; /* by closed_call's number */
-};
+struct closed_calls;
 
 typedef void closed_calls_listener(struct call_sink *, struct call_thread *,
 				   const struct closed_calls *);

@@ -61,10 +61,13 @@ struct block_leg legs_add_block(struct legs *legs, const struct range *range)
 	const struct function *function = function_at(legs, range_location(range, 0));
 	bool usual =
 	    function->role == FUNCTION_ORDINARY && function == function_at(legs, range_last(range));
+	bool within = function->symbol && function->symbol->offset != block->offset;
+	unsigned entry = (within ? ENTRY_WITHIN_FUNCTION : 0U) |
+			 (may_be_after_call(block) ? ENTRY_AFTER_CALL : 0U);
 	vec_extend(&legs->by_block, (size_t)block->id + 1);
 	return legs->by_block.items[block->id] = (struct block_leg){
-		   (usual ? function->id : LEG_UNUSUAL_FUNCTION) & LEG_UNUSUAL_FUNCTION,
-		   may_be_after_call(block), true, exit_if_taken(block) & 7};
+		   (usual ? function->id : LEG_UNUSUAL_FUNCTION) & LEG_UNUSUAL_FUNCTION, entry & 3,
+		   true, exit_if_taken(block) & 7};
 }
 
 void legs_add_path(struct legs *legs, const struct path *path, uint64_t address)
@@ -75,7 +78,7 @@ void legs_add_path(struct legs *legs, const struct path *path, uint64_t address)
 	struct block_leg first = legs_of_block(legs, ranges);
 	*known = (struct path_legs){.function = first.function,
 				    .more = (uint32_t)legs->more.count,
-				    .after_call = first.after_call,
+				    .entry = first.entry,
 				    .known = true};
 	struct later_leg *later = vec_reserve(&legs->more, path->ref.count) + legs->more.count;
 	uint8_t count = 0;
@@ -87,7 +90,7 @@ void legs_add_path(struct legs *legs, const struct path *path, uint64_t address)
 			return;
 		if (known->exit == EXIT_CALL || leg.function != function)
 			later[count++] = (struct later_leg){
-			    counts, leg.function,
+			    counts, leg.function, leg.entry,
 			    known->exit == EXIT_CALL ? known->end : LEG_NOT_CALLED};
 		function = leg.function;
 		counts += 1 | (uint64_t)range->block->instructions << 32;

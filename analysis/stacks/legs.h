@@ -16,12 +16,18 @@ enum leg_exit {
 	EXIT_UNUSUAL, /* only transitions.c can tell what it does */
 };
 
+/* Flags for where it starts. */
+enum leg_entry {
+	ENTRY_WITHIN_FUNCTION = 1,
+	ENTRY_AFTER_CALL = 2, /* so that may be a return address */
+};
+
 /* Stands for the function of a block that spans two, or that does not call and return as others. */
-#define LEG_UNUSUAL_FUNCTION ((UINT32_C(1) << 27) - 1)
+#define LEG_UNUSUAL_FUNCTION ((UINT32_C(1) << 26) - 1)
 
 struct block_leg {
-	uint32_t function : 27;  /* its id in the table's functions */
-	uint32_t after_call : 1; /* its start may be a return address */
+	uint32_t function : 26; /* its id in the table's functions */
+	uint32_t entry : 2;
 	uint32_t known : 1;
 	uint32_t exit : 3; /* if it is taken */
 };
@@ -29,7 +35,7 @@ struct block_leg {
 /* A leg of a path, after the first. Distances are from the start of the path. */
 struct later_leg {
 	uint64_t counts; /* before it: the ranges, under the instructions */
-	uint32_t function;
+	uint32_t function : 30, entry : 2;
 	int32_t return_to; /* if a call led to it; else LEG_NOT_CALLED */
 };
 
@@ -42,8 +48,9 @@ struct path_legs {
 	int32_t end;       /* the distance to the end of the last one */
 	uint32_t more;     /* where the later legs are, if the second is not the only one */
 	uint8_t count;
-	uint8_t exit; /* the last one's */
-	bool after_call, known;
+	uint8_t exit;  /* the last one's */
+	uint8_t entry; /* the first one's */
+	bool known;
 };
 
 /* Zeroed is empty. */

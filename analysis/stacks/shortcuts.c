@@ -116,9 +116,7 @@ struct shortcut shortcuts_at(struct shortcuts *shortcuts, const struct range *ra
 {
 	struct findings *found = decoder_kept(shortcuts->decoder, shortcuts->preview);
 	struct worker *worker = &shortcuts->workers[found->worker];
-	for (size_t id; (id = worker->functions.count) < found->function_count;)
-		vec_push(&worker->functions,
-			 functions_adopt(shortcuts->functions, found->functions[id]));
+	vec_extend(&worker->functions, found->function_count);
 
 	const struct balanced *parts = found->matches.parts.items;
 	while (found->ranges + parts[found->next].end <= range)
@@ -126,8 +124,10 @@ struct shortcut shortcuts_at(struct shortcuts *shortcuts, const struct range *ra
 	const struct balanced *part = &parts[found->next];
 	return (struct shortcut){found->ranges + part->start,
 				 found->ranges + part->end,
+				 part->instructions_before,
 				 part->instructions,
 				 parts[part->thread_start].thread_calls_end - part->calls_end,
 				 {found->matches.calls.items + part->calls_start,
-				  part->calls_end - part->calls_start, worker->functions.items}};
+				  part->calls_end - part->calls_start, 0, found->functions,
+				  worker->functions.items, shortcuts->functions}};
 }

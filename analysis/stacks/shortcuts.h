@@ -5,13 +5,13 @@
 #ifndef ANALYSIS_STACKS_SHORTCUTS_H
 #define ANALYSIS_STACKS_SHORTCUTS_H
 
-#include "analysis/stacks/callstack.h"
+#include "analysis/stacks/closed_calls.h"
 
 /* Ranges that begin and end in one frame, which is the top one at both ends and never leaves. */
 struct shortcut {
-	const struct range *start, *end; /* the first and the last are filled in */
-	uint32_t instructions;
-	uint32_t later_calls; /* the thread closes at least this many after it */
+	const struct range *start, *end;            /* the first and the last are filled in */
+	uint32_t instructions_before, instructions; /* the first counts from the calls' origin */
+	uint32_t later_calls; /* the thread makes at least this many after it */
 	struct closed_calls calls;
 };
 
