@@ -214,8 +214,8 @@ static inline uint32_t *offset_for(const struct line_cache *cache, const struct 
 
 static void prefetch_paths(const struct line_cache *cache, const struct previewed_run *run)
 {
-	const struct path_use *end = run->uses + MIN(run->uses_end - run->uses, GROUP);
-	for (const struct path_use *use = run->uses; use < end; use++)
+	for (const struct path_use *use = run->uses;
+	     use != run->uses_end && use - run->uses < GROUP; use++)
 		prefetch_entry(cache, *offset_for(cache, use));
 }
 
