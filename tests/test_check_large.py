@@ -1,12 +1,17 @@
 """diff on many threads and on long ones."""
+import os
+import random
 import resource
 import unittest
 
 import support
-from fixtures.random_trace import random_trace
+from bench.perfdata import PerfData
 from support import etmdecode
 
 THREADS = 300
+REPEATS = 250  # of a page, in a long recording
+PAGE = 16384  # steps that are compressed together
+NO_FILES = {"env": {**os.environ, "TMPDIR": "/nonexistent"}}
 
 
 class ManyThreads(support.TestCase):
@@ -33,16 +38,58 @@ class ManyThreads(support.TestCase):
 
 
 class LongThreads(support.TestCase):
-    def test_temporary_files_stay_smaller_than_a_list_of_the_steps(self):
-        trace = random_trace(3, [100_000], self.folder())
-        steps = len(support.script(trace, "-F", "ip"))
+    """These have more steps than are held, so only a second reading can show a difference."""
+
+    def test_recordings_that_agree_need_no_file_and_others_a_small_one(self):
+        choices = random.Random(1)
+        trace = self.fixture(
+            "code /bin/app\n" + "".join(f"  f{n}: br x0\n" for n in range(64))
+            + "process 100 /bin/app\ntrace 100\n  start f0\n"
+            + "".join(f"  atoms E; address f{choices.randrange(64)}\n" for _ in range(PAGE)))
+        long, longer = self.folder() / "long.data", self.folder() / "longer.data"
+        PerfData(trace.data).write_repeated(REPEATS, long)
+        PerfData(trace.data).write_repeated(REPEATS + 1, longer)
+
+        def diff(new, **options):
+            return etmdecode("diff", long, new, "--symfs", trace.sysroot, **options)
 
         def limit_files():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (2 * steps, 2 * steps))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (3 * REPEATS * PAGE,) * 2)
 
-        etmdecode("diff", trace.data, trace.data, "--symfs", trace.sysroot, preexec_fn=limit_files)
-        other = random_trace(3, [99_000], self.folder())
-        etmdecode("diff", trace.data, other.data, "--symfs", trace.sysroot, status=1)
+        equal = diff(long, **NO_FILES)
+        self.assertIn("TMPDIR", diff(longer, status=2, **NO_FILES).stderr)
+        different = diff(longer, status=1, preexec_fn=limit_files)
+        self.assertIn("- (the thread's trace ends)", different.stdout)
+        self.assertEqual(len(different.stderr.splitlines()), len(equal.stderr.splitlines()))
+
+    def golden(self, *threads):
+        choices = random.Random(1)
+        period = "".join(f" f+{4 * choices.randrange(4096):#x} (app)\n" for _ in range(PAGE))
+        body = period + f" repeat {4 * PAGE} from -{PAGE}\n" * 25
+        path = self.folder() / "golden"
+        path.write_text("etmdecode golden 1\ninstructions 1\n" + "".join(
+            f"thread t\n{first}\n{body}{last}\n" for first, last in threads) + "end\n")
+        return path
+
+    def test_threads_that_agree_may_come_in_any_order(self):
+        a, b = ("a+0x0 (app)", "a+0x4 (app)"), ("b+0x0 (app)", "b+0x4 (app)")
+        etmdecode("diff", self.golden(a, b), self.golden(b, a), **NO_FILES)
+
+    def test_one_step_is_found_wherever_it_differs(self):
+        a, b = ("a+0x0 (app)", "a+0x4 (app)"), ("b+0x0 (app)", "b+0x4 (app)")
+        old = self.golden(a, b)
+        for changed, step in ((("b+0x0 (lib)", b[1]), 1), ((b[0], "b+0x8 (app)"), 101 * PAGE + 2),
+                              ((b[0], "c+0x4 (app)"), 101 * PAGE + 2)):
+            with self.subTest(changed):
+                shown = etmdecode("diff", old, "-", input=self.golden(a, changed).read_text(),
+                                  status=1).stdout
+                self.assertIn(f"+++ standard input: thread t, step {step}\n", shown)
+
+    def test_threads_with_other_digests_may_match(self):
+        a, b = ("a+0x0 (app)", "a+0x4 (app)"), ("b+0x0 (app)", "b+0x4 (app)")
+        unnamed = self.golden(a, ("[unknown] (app+0x40)", b[1]))
+        etmdecode("diff", unnamed, self.golden(a, b), "--superset")
+        etmdecode("diff", unnamed, self.golden(a, b), status=1)
 
 
 if __name__ == "__main__":

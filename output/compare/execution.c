@@ -5,6 +5,7 @@
 enum {
 	PAGE_OF_VISITS = 64 << 10, /* bytes; holds whole visits of either size */
 	FIRST_INDEX_SIZE = 1 << 10,
+	MOST_HELD = 4 << 20, /* bytes of compressed pages */
 };
 
 struct pager {
@@ -80,7 +81,7 @@ struct execution_thread *execution_thread(struct execution *execution, int pid, 
 	return entry->pointer;
 }
 
-static void spill_page(struct execution *execution, struct execution_thread *thread)
+static void store_page(struct execution *execution, struct execution_thread *thread)
 {
 	struct pager *pager = execution->pager;
 	if (!pager) {
@@ -94,10 +95,33 @@ static void spill_page(struct execution *execution, struct execution_thread *thr
 					thread->newest.data, thread->newest.size, 1);
 	if (ZSTD_isError(size))
 		memory_exhausted();
-	vec_push(&thread->pages, execution->spill.size);
-	execution->failed = execution->failed ||
-			    !spill_write(&execution->spill, pager->page, size, &execution->failure);
+	vec_push(&thread->pages, execution->streams ? execution->held.size : execution->spill.size);
+	if (execution->streams)
+		text_add(&execution->held, pager->page, size);
+	else if (!execution->failed)
+		execution->failed =
+		    !spill_write(&execution->spill, pager->page, size, &execution->failure);
 	thread->newest.size = 0;
+}
+
+static void drop_visits(struct execution *execution, struct execution_thread *thread)
+{
+	thread->dropped = execution_digest(execution, thread);
+	thread->pages.count = thread->newest.size = 0;
+}
+
+static void end_page(struct execution *execution, struct execution_thread *thread)
+{
+	if (execution->has_dropped) {
+		drop_visits(execution, thread);
+	} else if (execution->held.size + ZSTD_COMPRESSBOUND(PAGE_OF_VISITS) <= MOST_HELD) {
+		store_page(execution, thread);
+	} else {
+		vec_each (each, &execution->threads)
+			drop_visits(execution, *each);
+		text_free(&execution->held);
+		execution->has_dropped = true;
+	}
 }
 
 static void append(struct execution *execution, struct execution_thread *thread, struct visit visit)
@@ -109,7 +133,7 @@ static void append(struct execution *execution, struct execution_thread *thread,
 		text_add(newest, &visit.step, sizeof visit.step);
 	thread->count += execution->steps.items[visit.step].kind != STEP_START;
 	if (newest->size >= PAGE_OF_VISITS)
-		spill_page(execution, thread);
+		end_page(execution, thread);
 }
 
 /* Text does not say whether an interrupt hid such a branch, so none of them counts. */
@@ -117,6 +141,11 @@ static bool leads_to_next_instruction(const struct step *step)
 {
 	uint64_t distance = step->to.address - step->from.address;
 	return step->kind != STEP_INSTRUCTION && (distance == 2 || distance == 4);
+}
+
+bool execution_lists(const struct execution *execution, uint32_t step)
+{
+	return execution->exact || !leads_to_next_instruction(&execution->steps.items[step]);
 }
 
 void execution_add(struct execution *execution, struct execution_thread *thread, struct visit visit)
@@ -136,8 +165,20 @@ void execution_add(struct execution *execution, struct execution_thread *thread,
 			visit.step = execution_step(execution, &joined);
 			append(execution, thread, visit);
 		}
-	} else if (execution->exact || !leads_to_next_instruction(step)) {
+	} else if (execution_lists(execution, visit.step)) {
 		append(execution, thread, visit);
+	}
+}
+
+void execution_add_branches(struct execution *execution, struct execution_thread *thread,
+			    const uint32_t *steps, size_t count)
+{
+	thread->count += count;
+	for (size_t done = 0, part; done < count; done += part) {
+		part = MIN(count - done, (PAGE_OF_VISITS - thread->newest.size) / sizeof *steps);
+		text_add(&thread->newest, steps + done, part * sizeof *steps);
+		if (thread->newest.size == PAGE_OF_VISITS)
+			end_page(execution, thread);
 	}
 }
 
@@ -157,6 +198,8 @@ void execution_free(struct execution *execution)
 	vec_free(&execution->threads);
 	vec_free(&execution->steps);
 	vec_free(&execution->step_index);
+	vec_free(&execution->step_digests);
+	text_free(&execution->held);
 	if (execution->pager) {
 		ZSTD_freeCCtx(execution->pager->compressor);
 		ZSTD_freeDCtx(execution->pager->decompressor);
@@ -172,10 +215,13 @@ void execution_free(struct execution *execution)
 static struct bytes read_page(const struct execution *execution, uint64_t offset)
 {
 	struct pager *pager = execution->pager;
-	const uint8_t *frame = execution->spilled.data + offset;
-	size_t size = ZSTD_decompressDCtx(
-	    pager->decompressor, pager->page, sizeof pager->page, frame,
-	    ZSTD_findFrameCompressedSize(frame, execution->spilled.size - offset));
+	struct bytes pages = execution->spilled;
+	if (execution->streams)
+		pages = (struct bytes){(const uint8_t *)execution->held.data, execution->held.size};
+	const uint8_t *frame = pages.data + offset;
+	size_t size =
+	    ZSTD_decompressDCtx(pager->decompressor, pager->page, sizeof pager->page, frame,
+				ZSTD_findFrameCompressedSize(frame, pages.size - offset));
 	if (ZSTD_isError(size)) /* the frame is our own */
 		memory_exhausted();
 	return (struct bytes){pager->page, size};
@@ -199,4 +245,38 @@ bool execution_read(struct execution_reader *reader, struct visit *visit)
 		visit->time = cursor_u64(&reader->in);
 	}
 	return true;
+}
+
+static unsigned fields_of(const struct place *place)
+{
+	return (place->symbol ? PLACE_SYMBOL : 0U) | (place->binary ? PLACE_BINARY : 0U) |
+	       (place->address != EXECUTION_ABSENT ? PLACE_ADDRESS : 0U) |
+	       (place->symbol_offset != EXECUTION_ABSENT ? PLACE_SYMBOL_OFFSET : 0U) |
+	       (place->binary_offset != EXECUTION_ABSENT ? PLACE_BINARY_OFFSET : 0U);
+}
+
+unsigned execution_lacks(const struct execution *execution)
+{
+	unsigned given = 0;
+	vec_each (step, &execution->steps)
+		given |= fields_of(&step->from) | fields_of(&step->to);
+	return ~given;
+}
+
+struct digest execution_digest(struct execution *execution, const struct execution_thread *thread)
+{
+	for (size_t i = execution->step_digests.count; i < execution->steps.count; i++)
+		vec_push(&execution->step_digests,
+			 digest_of_step(execution, &execution->steps.items[i]));
+	struct digest digest = thread->dropped;
+	struct execution_reader reader = {.execution = execution, .thread = thread};
+	for (struct visit visit; execution_read(&reader, &visit);) {
+		struct digest step = execution->step_digests.items[visit.step];
+		if (!step.low && !step.high)
+			continue;
+		digest = digest_join(digest, step);
+		if (execution->exact)
+			digest = digest_add(digest_add(digest, visit.time), (uint32_t)visit.cpu);
+	}
+	return digest;
 }

@@ -1,7 +1,6 @@
 /*
  * What each thread ran, in a form that does not depend on where it was read from, nor on where
- * interrupts fell. Each distinct step is kept once; the threads' lists of them are compressed
- * into a spill.
+ * interrupts fell. Each distinct step is kept once, and the threads' lists of them are compressed.
  */
 #ifndef OUTPUT_COMPARE_EXECUTION_H
 #define OUTPUT_COMPARE_EXECUTION_H
@@ -12,6 +11,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "output/compare/digest.h"
 
 #define EXECUTION_UNKNOWN "[unknown]"
 #define EXECUTION_ABSENT UINT64_MAX /* a number that the input does not give */
@@ -20,6 +20,14 @@
 struct place {
 	const char *symbol, *binary; /* the binary's base name */
 	uint64_t address, symbol_offset, binary_offset;
+};
+
+enum place_field {
+	PLACE_SYMBOL = 1,
+	PLACE_BINARY = 2,
+	PLACE_ADDRESS = 4,
+	PLACE_SYMBOL_OFFSET = 8,
+	PLACE_BINARY_OFFSET = 16,
 };
 
 #define PLACE_NONE                                                                                 \
@@ -53,7 +61,8 @@ struct execution_thread {
 
 	bool stopped;
 	struct visit stop;
-	VEC(uint64_t) pages; /* where in the spill its older visits are: each is a zstd frame */
+	struct digest dropped;
+	VEC(uint64_t) pages; /* where its older visits are stored: each is a zstd frame */
 	struct text newest;
 };
 
@@ -62,6 +71,9 @@ struct execution {
 	const char *name;  /* of the input, for messages */
 	bool exact;        /* set first: keep times, CPUs and interrupts */
 	bool one_thread;   /* set first, or by an input with no tids: threads are not told apart */
+	bool streams;      /* set first: it needs no file, but drops its visits if they are many */
+	unsigned ignored;  /* set first: the place_fields that its digests leave out */
+	bool has_dropped;  /* if so, only its threads' digests say what they ran */
 	bool has_branches; /* what the samples are */
 	uint64_t period;   /* of instruction samples; 0 if there are none */
 	bool coarse_time;  /* times are cut to the microsecond */
@@ -74,8 +86,10 @@ struct execution {
 	struct table threads_by_tid;
 	struct pager *pager;
 	struct arena arena;
+	struct text held; /* the pages, if it streams */
 	struct spill spill;
 	struct bytes spilled;
+	VEC(struct digest) step_digests;
 	bool failed;
 	struct error failure;
 };
@@ -96,9 +110,22 @@ struct execution_thread *execution_new_thread(struct execution *, int pid, int t
 /* Adds a sample. A stop and the start after it become the branch that they hid, or nothing. */
 void execution_add(struct execution *, struct execution_thread *, struct visit);
 
+/* Whether execution_add would put that branch in a thread's list. */
+bool execution_lists(const struct execution *, uint32_t step);
+
+/* Adds many such branches at once. Not for an exact execution. */
+void execution_add_branches(struct execution *, struct execution_thread *, const uint32_t *steps,
+			    size_t count);
+
 /* Call it before reading. Fails if the spill could not be written. */
 bool execution_finish(struct execution *, struct error *);
 void execution_free(struct execution *);
+
+/* The place_fields that no step has. */
+unsigned execution_lacks(const struct execution *);
+
+/* Of all its visits, dropped or not. */
+struct digest execution_digest(struct execution *, const struct execution_thread *);
 
 /* Start it with only the execution and the thread. An execution has one reader at a time. */
 struct execution_reader {

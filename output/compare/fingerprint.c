@@ -1,35 +1,21 @@
 #include "output/compare/fingerprint.h"
 
-/* What some place of an execution has. */
-struct given {
-	bool symbol_offsets, binaries;
-};
-
-static struct given given_by(const struct execution *execution)
-{
-	struct given given = {0};
-	vec_each (step, &execution->steps) {
-		given.symbol_offsets |= step->from.symbol_offset != EXECUTION_ABSENT;
-		given.binaries |= step->from.binary != NULL;
-	}
-	return given;
-}
-
 static uint64_t hash_name(const char *name)
 {
 	return name ? table_hash(name, strlen(name)) : 0;
 }
 
-static struct fingerprint hash_place(const struct place *place, struct given both, bool exact)
+static struct fingerprint hash_place(const struct place *place, unsigned lacking, bool exact)
 {
 	uint64_t binary = hash_name(place->binary), symbol = hash_name(place->symbol);
 	uint64_t in_page = match_place_in_page(place);
-	uint64_t shared = both.symbol_offsets && place->symbol_offset != EXECUTION_ABSENT
-			      ? table_mix(symbol, place->symbol_offset)
-			      : in_page;
+	uint64_t shared =
+	    !(lacking & PLACE_SYMBOL_OFFSET) && place->symbol_offset != EXECUTION_ABSENT
+		? table_mix(symbol, place->symbol_offset)
+		: in_page;
 	uint64_t own = table_mix(table_mix(table_mix(binary, symbol), place->symbol_offset),
 				 place->binary_offset);
-	return (struct fingerprint){table_mix(shared, both.binaries ? binary : 0),
+	return (struct fingerprint){table_mix(shared, lacking & PLACE_BINARY ? 0 : binary),
 				    table_mix(own, exact ? place->address : in_page)};
 }
 
@@ -41,14 +27,13 @@ static bool has_ids(const struct execution *execution)
 struct fingerprinter fingerprinter_new(const struct matcher *matcher,
 				       const struct execution *execution)
 {
-	struct given old = given_by(matcher->old), new = given_by(matcher->new);
-	struct given both = {old.symbol_offsets && new.symbol_offsets, old.binaries &&new.binaries};
+	unsigned lacking = execution_lacks(matcher->old) | execution_lacks(matcher->new);
 	bool exact = matcher->options.exact;
 	struct fingerprint *steps = memory_zeroed(execution->steps.count, sizeof *steps);
 	for (size_t i = 0; i < execution->steps.count; i++) {
 		const struct step *step = &execution->steps.items[i];
-		struct fingerprint from = hash_place(&step->from, both, exact);
-		struct fingerprint to = hash_place(&step->to, both, exact);
+		struct fingerprint from = hash_place(&step->from, lacking, exact);
+		struct fingerprint to = hash_place(&step->to, lacking, exact);
 		steps[i] = (struct fingerprint){table_mix(from.shared, to.shared),
 						table_mix(table_mix(from.own, to.own), step->kind)};
 	}
