@@ -103,21 +103,28 @@ static bool is_blank(uint8_t byte)
 	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n' || !byte;
 }
 
-char *lines_next(struct lines *lines)
+struct bytes lines_next_bytes(struct lines *lines)
 {
 	while (lines->left.size) {
 		/* Any line may start with a byte order mark, since files are joined with cat. */
 		struct bytes line = without_mark(take_line(lines));
 		while (line.size && is_blank(line.data[line.size - 1]))
 			line.size--;
-		if (!line.size || !line.data[0])
-			continue;
-		lines->line.size = 0;
-		text_add(&lines->line, line.data, line.size);
-		text_terminated(&lines->line);
-		return lines->line.data;
+		if (line.size && line.data[0])
+			return line;
 	}
-	return NULL;
+	return (struct bytes){0};
+}
+
+char *lines_next(struct lines *lines)
+{
+	struct bytes line = lines_next_bytes(lines);
+	if (!line.size)
+		return NULL;
+	lines->line.size = 0;
+	text_add(&lines->line, line.data, line.size);
+	text_terminated(&lines->line);
+	return lines->line.data;
 }
 
 char *lines_next_trimmed(struct lines *lines)
@@ -126,10 +133,31 @@ char *lines_next_trimmed(struct lines *lines)
 	return line ? line + strspn(line, " \t") : NULL;
 }
 
+/* In kallsyms, which has megabytes, this takes a quarter of the time of memmem alone. */
+static const uint8_t *find_word(struct bytes text, const char *word)
+{
+	enum {
+		STEP = 128
+	};
+	size_t last = strlen(word) - 1, at = 0;
+	uint8_t head = (uint8_t)word[0], middle = (uint8_t)word[last / 2],
+		tail = (uint8_t)word[last];
+	for (; text.size - at >= STEP + last; at += STEP) {
+		const uint8_t *from = text.data + at, *found;
+		uint8_t may_be_here = 0;
+		for (size_t i = 0; i < STEP; i++) /* the compiler makes vector code of it */
+			may_be_here |= (from[i] == head) & (from[i + last / 2] == middle) &
+				       (from[i + last] == tail);
+		if (may_be_here && (found = memmem(from, STEP + last, word, last + 1)))
+			return found;
+	}
+	return at < text.size ? memmem(text.data + at, text.size - at, word, last + 1) : NULL;
+}
+
 bool lines_skip_to(struct lines *lines, const char *word)
 {
 	struct bytes left = lines->left;
-	const uint8_t *at = left.size ? memmem(left.data, left.size, word, strlen(word)) : NULL;
+	const uint8_t *at = *word ? find_word(left, word) : NULL;
 	if (!at)
 		return false;
 	while (at > left.data && at[-1] != '\n' && at[-1] != '\r')

@@ -27,7 +27,10 @@ void lines_close(struct lines *);
 /* The next line that is not blank, less the blanks at its end, or NULL. Valid until the next. */
 char *lines_next(struct lines *);
 
-/* The same, less the blanks at its start too. */
+/* The same where it lies in the text, with no terminator. Empty at the end. */
+struct bytes lines_next_bytes(struct lines *);
+
+/* As lines_next, less the blanks at its start too. */
 char *lines_next_trimmed(struct lines *);
 
 /* Passes over the lines before the next that holds the word, uncounted. False if there is none. */

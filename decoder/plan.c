@@ -1,6 +1,7 @@
 #include "decoder/plan.h"
 
 #include "base/table.h"
+#include "decoder/parallel/frame_count.h"
 #include "decoder/protocol/alignment.h"
 #include "decoder/repeats.h"
 #include "perfio/selection.h"
@@ -10,6 +11,7 @@ struct span_scan {
 	struct task task;
 	size_t first, end;
 	const enum repeat *repeats;
+	struct pool *pool; /* if it runs on the pool's own thread, and may share out a span */
 	struct plan found;
 };
 
@@ -38,7 +40,7 @@ static void add_chunk(struct plan *plan, struct trace_chunk chunk, uint64_t size
 		lose(plan, LOSS_UNKNOWN_TRACE_ID, size);
 }
 
-static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span)
+static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span, struct pool *pool)
 {
 	size_t lead = aux_span->seek_alignment ? alignment_find(plan->recording, aux_span) : 0;
 	struct bytes left = aux_span->bytes;
@@ -48,7 +50,8 @@ static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span
 		lose(plan, LOSS_BEFORE_SYNC, lead + aux_span->unframed);
 	for (bool wrapped = aux_span->truncated; left.size >= FRAME_SIZE; wrapped = true) {
 		struct frame_counts counts;
-		deformatter_count(left, &counts);
+		frame_count(left, pool, &counts);
+		pool = NULL; /* the parts after each barrier would be counted in vain */
 		if (counts.start && !wrapped)
 			lose_unmeasured(plan, LOSS_TRUNCATED, 0);
 		wrapped = wrapped || counts.start;
@@ -60,7 +63,7 @@ static void split_by_trace_id(struct plan *plan, const struct aux_span *aux_span
 			chunk.trace_id = counts.ids[i];
 			uint64_t size = counts.bytes[chunk.trace_id];
 			if (frame_id_is_source(chunk.trace_id)) {
-				chunk.zones = counts.zones[chunk.trace_id];
+				chunk.zones = deformatter_zones(&counts, chunk.trace_id);
 				add_chunk(plan, chunk, size);
 			} else if (chunk.trace_id == FRAME_NO_ID) {
 				lose(plan, wrapped ? LOSS_TRUNCATED : LOSS_BEFORE_SYNC, size);
@@ -109,7 +112,8 @@ static void add_raw_chunk(struct plan *plan, const struct aux_span *aux_span)
 		  aux_span->bytes.size);
 }
 
-static void scan_aux_span(struct plan *plan, const struct aux_span *aux_span, enum repeat repeat)
+static void scan_aux_span(struct plan *plan, const struct aux_span *aux_span, enum repeat repeat,
+			  struct pool *pool)
 {
 	plan->total += aux_span->bytes.size + aux_span->stripped + aux_span->unframed;
 	plan->padding += aux_span->stripped;
@@ -127,7 +131,7 @@ static void scan_aux_span(struct plan *plan, const struct aux_span *aux_span, en
 
 	size_t first = plan->chunks.count;
 	if (!aux_span->raw)
-		split_by_trace_id(plan, aux_span);
+		split_by_trace_id(plan, aux_span, pool);
 	else if (aux_span->bytes.size)
 		add_raw_chunk(plan, aux_span);
 	for (size_t i = first; i < plan->chunks.count; i++)
@@ -139,13 +143,15 @@ static void scan_aux_spans(struct task *task, unsigned worker)
 	(void)worker;
 	struct span_scan *scan = (struct span_scan *)task;
 	for (size_t i = scan->first; i < scan->end; i++)
-		scan_aux_span(&scan->found, &scan->found.recording->aux_spans[i], scan->repeats[i]);
+		scan_aux_span(&scan->found, &scan->found.recording->aux_spans[i], scan->repeats[i],
+			      scan->pool);
 }
 
 static void find_chunks(struct plan *plan, struct pool *pool)
 {
 	size_t aux_spans = plan->recording->aux_span_count;
 	size_t count = MIN(aux_spans, (size_t)4 * pool_size(pool));
+	bool are_few = count == aux_spans;
 	struct span_scan *scans = memory_zeroed(count, sizeof *scans);
 	enum repeat *repeats = repeats_find(plan->recording);
 	for (size_t i = 0; i < count; i++) {
@@ -154,11 +160,16 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 		scans[i].end = aux_spans * (i + 1) / count;
 		scans[i].repeats = repeats;
 		scans[i].found.recording = plan->recording;
-		pool_submit(pool, &scans[i].task);
+		scans[i].pool = are_few ? pool : NULL;
+		if (!are_few)
+			pool_submit(pool, &scans[i].task);
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct plan *found = &scans[i].found;
-		pool_wait(pool, &scans[i].task);
+		if (are_few)
+			scan_aux_spans(&scans[i].task, 0);
+		else
+			pool_wait(pool, &scans[i].task);
 		vec_each (chunk, &found->chunks)
 			vec_push(&plan->chunks, *chunk);
 		vec_free(&found->chunks);

@@ -11,44 +11,77 @@ enum {
 
 struct kallsyms_text {
 	struct bytes all, mapping;
-	pthread_mutex_t lock; /* for what follows */
-	struct lines lines;   /* that have not been parsed */
+	const uint8_t *_Atomic modules; /* where their lines start; NULL until that is sought */
+	pthread_mutex_t lock;           /* for what follows */
+	struct lines lines;             /* that have not been parsed */
 	kallsyms_entries code;
 	struct arena names;
 };
 
-/* Most lines are of data, and this tells so without parsing the address. */
-static bool is_of_code(const char *line)
+/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
+struct line {
+	uint64_t address;
+	uint8_t type;
+	struct bytes rest; /* from the name on */
+};
+
+static bool is_blank(uint8_t byte)
 {
-	const char *type = line + strcspn(line, " \t");
-	while (*type == ' ' || *type == '\t')
-		type++;
-	return *type == 'T' || *type == 't' || *type == 'W' || *type == 'w';
+	return byte == ' ' || byte == '\t';
 }
 
-/* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
-static bool parse_line(char *line, struct kallsyms_entry *entry)
+/* There are some 200,000 lines. With copies, strtoull and strspn they took three times as long. */
+static bool parse_line(struct bytes text, struct line *line)
 {
-	if (!lines_hex_field(&line, &entry->address) || !entry->address || !line[0] ||
-	    line[1] != ' ')
+	static const uint8_t successors[256] = {
+	    ['0'] = 1,  2,  3,  4,  5,  6,  7,          8,  9,  10, /* of the digits' values */
+	    ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+	const uint8_t *at = text.data, *end = at + text.size;
+	while (at < end && is_blank(*at))
+		at++;
+	at += end - at > 2 && at[0] == '0' && (at[1] == 'x' || at[1] == 'X') ? 2 : 0;
+	uint64_t address = 0;
+	for (; at < end && successors[*at]; at++)
+		address = address << 4 | (successors[*at] - 1U);
+	const uint8_t *digits_end = at;
+	while (at < end && is_blank(*at))
+		at++;
+	if (!address || at == digits_end || end - at < 3 || at[1] != ' ')
 		return false;
-	char type = line[0];
-	char *name = line + 2;
+	*line = (struct line){address, at[0], {at + 2, (size_t)(end - at) - 2}};
+	return at[2] && at[2] != '$' && !is_blank(at[2]);
+}
+
+static bool next_line(struct lines *lines, struct line *line)
+{
+	for (struct bytes text; (text = lines_next_bytes(lines)).size;)
+		if (parse_line(text, line))
+			return true;
+	return false;
+}
+
+static bool is_of_code(const struct line *line)
+{
+	return line->type == 'T' || line->type == 't' || line->type == 'W' || line->type == 'w';
+}
+
+/* Its names are in the arena. */
+static struct kallsyms_entry entry_of(const struct line *line, struct arena *names)
+{
+	char *name = arena_string(names, (const char *)line->rest.data, line->rest.size);
 	char *end = name + strcspn(name, " \t");
-	entry->name = name;
-	entry->module = strchr(end, '[');
-	entry->exported = type == 'T' || type == 'W';
+	struct kallsyms_entry entry = {line->address, name, *end ? strchr(end, '[') : NULL,
+				       line->type == 'T' || line->type == 'W'};
 	*end = '\0';
-	return name[0] && name[0] != '$';
+	return entry;
 }
 
 /* Takes over the lines, if they show an address of code. */
 static bool take_lines(struct kallsyms *kallsyms, struct lines *lines)
 {
 	struct bytes all = lines->left;
-	struct kallsyms_entry entry;
-	for (char *line; (line = lines_next_trimmed(lines));) {
-		if (!is_of_code(line) || !parse_line(line, &entry))
+	for (struct line line; next_line(lines, &line);) {
+		if (!is_of_code(&line))
 			continue;
 		kallsyms->text = memory_zeroed(1, sizeof *kallsyms->text);
 		kallsyms->text->lines = *lines;
@@ -95,35 +128,44 @@ const kallsyms_entries *kallsyms_code(const struct kallsyms *kallsyms)
 	if (!text)
 		return &none;
 	pthread_mutex_lock(&text->lock);
-	for (const char *line; (line = lines_next_trimmed(&text->lines));) {
-		struct kallsyms_entry entry;
-		if (is_of_code(line) &&
-		    parse_line(arena_string(&text->names, line, strlen(line)), &entry))
-			vec_push(&text->code, entry);
-	}
+	for (struct line line; next_line(&text->lines, &line);)
+		if (is_of_code(&line))
+			vec_push(&text->code, entry_of(&line, &text->names));
 	pthread_mutex_unlock(&text->lock);
 	return &text->code;
+}
+
+/* They come last, and are a small part. */
+static struct bytes lines_of_modules(struct kallsyms_text *text)
+{
+	const uint8_t *end = text->all.data + text->all.size, *start = text->modules;
+	if (!start) {
+		struct lines lines = {.left = text->all};
+		text->modules = start = lines_skip_to(&lines, "[") ? lines.left.data : end;
+	}
+	return (struct bytes){start, (size_t)(end - start)};
 }
 
 bool kallsyms_address(const struct kallsyms *kallsyms, const char *module, const char *name,
 		      uint64_t *address)
 {
-	struct lines lines = {.left = kallsyms->text ? kallsyms->text->all : (struct bytes){0}};
-	bool found = false, settled = false;
-	if (module && !lines_skip_to(&lines, "[")) /* modules come last, and this is quick */
+	if (!kallsyms->text)
 		return false;
-	for (char *line;
-	     !settled && lines_skip_to(&lines, name) && (line = lines_next_trimmed(&lines));) {
-		struct kallsyms_entry entry;
-		bool is_code = is_of_code(line);
-		if (!parse_line(line, &entry) || !is_in(&entry, module) ||
-		    strcmp(entry.name, name) != 0 || (found && !is_code))
+	struct lines lines = {.left =
+				  module ? lines_of_modules(kallsyms->text) : kallsyms->text->all};
+	struct arena names = {0};
+	bool found = false, settled = false;
+	for (struct line line;
+	     !settled && lines_skip_to(&lines, name) && next_line(&lines, &line);) {
+		struct kallsyms_entry entry = entry_of(&line, &names);
+		if (!is_in(&entry, module) || strcmp(entry.name, name) != 0 ||
+		    (found && !is_of_code(&line)))
 			continue;
 		*address = entry.address;
 		found = true;
-		settled = is_code;
+		settled = is_of_code(&line);
 	}
-	lines_close(&lines);
+	arena_free(&names);
 	return found;
 }
 

@@ -154,20 +154,23 @@ static void count(struct frame_counts *counts, uint8_t id, uint64_t bytes)
 	counts->bytes[id] += bytes;
 }
 
-void deformatter_count(struct bytes frames, struct frame_counts *counts)
+void deformatter_count_begin(struct bytes frames, struct frame_counts *counts)
 {
-	*counts = (struct frame_counts){0};
+	*counts = (struct frame_counts){.id = FRAME_NO_ID, .zone_shift = LEAST_ZONE_SHIFT};
 	size_t at = 0;
 	while (frames.size - at >= FRAME_SIZE && is_barrier(frame_at(frames.data + at)))
 		at += FRAME_SIZE;
-	counts->start = at;
+	counts->start = counts->size = at;
+	while (frames.size >> counts->zone_shift >= ZONES)
+		counts->zone_shift++;
+}
 
+void deformatter_count_on(struct bytes frames, struct frame_counts *counts)
+{
 	/* Slots are the bytes of frames, less the flags. */
 	uint64_t slots = 0, id_since = 0;
-	uint8_t id = FRAME_NO_ID, shift = LEAST_ZONE_SHIFT;
-	while (frames.size >> shift >= ZONES)
-		shift++;
-	bool shifted = false; /* by a sync, so that frames do not start where zones do */
+	uint8_t id = counts->id;
+	size_t at = counts->size;
 	while (frames.size - at >= FRAME_SIZE) {
 		if (frame_id_is_source(id) || !id) {
 			uint64_t restated = 0;
@@ -184,7 +187,7 @@ void deformatter_count(struct bytes frames, struct frame_counts *counts)
 			if (is_barrier(frame))
 				break;
 			at += FULL_SYNC_SIZE;
-			shifted = true;
+			counts->has_syncs = true;
 			continue;
 		}
 		for (unsigned ids = gather(frame); ids; ids &= ids - 1) {
@@ -193,7 +196,7 @@ void deformatter_count(struct bytes frames, struct frame_counts *counts)
 			count(counts, id, slots + 2 * pair + delayed - id_since);
 			id = frames.data[at + 2 * pair] >> 1;
 			id_since = slots + 2 * pair + 1 + delayed;
-			size_t zone = (at - counts->start) >> shift;
+			size_t zone = (at - counts->start) >> counts->zone_shift;
 			counts->zones[id].switches[zone / 64] |= UINT64_C(1) << zone % 64;
 		}
 		slots += FRAME_DATA;
@@ -201,9 +204,33 @@ void deformatter_count(struct bytes frames, struct frame_counts *counts)
 	}
 	count(counts, id, slots - id_since);
 	counts->size = at;
-	for (size_t i = 0; !shifted && i < counts->id_count; i++)
-		if (counts->ids[i] != FRAME_NO_ID)
-			counts->zones[counts->ids[i]].shift = shift;
+	counts->id = id;
+}
+
+void deformatter_count(struct bytes frames, struct frame_counts *counts)
+{
+	deformatter_count_begin(frames, counts);
+	deformatter_count_on(frames, counts);
+}
+
+void deformatter_count_join(struct frame_counts *counts, const struct frame_counts *next)
+{
+	for (size_t i = 0; i < next->id_count; i++)
+		count(counts, next->ids[i] == FRAME_NO_ID ? counts->id : next->ids[i],
+		      next->bytes[next->ids[i]]);
+	for (size_t id = 0; id < COUNT_OF(counts->zones); id++)
+		for (size_t i = 0; i < COUNT_OF(counts->zones->switches); i++)
+			counts->zones[id].switches[i] |= next->zones[id].switches[i];
+	counts->size = next->size;
+	counts->id = next->id == FRAME_NO_ID ? counts->id : next->id;
+	counts->has_syncs |= next->has_syncs;
+}
+
+struct frame_zones deformatter_zones(const struct frame_counts *counts, uint8_t id)
+{
+	struct frame_zones zones = counts->zones[id];
+	zones.shift = counts->has_syncs ? 0 : counts->zone_shift;
+	return zones;
 }
 
 void deformatter_split(const uint8_t *at, struct frame_parts *parts)

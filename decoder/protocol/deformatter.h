@@ -42,17 +42,32 @@ static inline struct deformatter deformatter_open(struct bytes frames, uint8_t i
 /* Gives at least `size` bytes, unless the frames end. Needs room for 2 * FRAME_SIZE more. */
 size_t deformatter_read(struct deformatter *, uint8_t *start, size_t size);
 
+/* The data bytes of each ID. */
 struct frame_counts {
 	size_t size;  /* to the next barrier, which marks lost trace, or the last whole frame */
 	size_t start; /* after the barriers that came first */
 	uint64_t bytes[FRAME_ID_COUNT];
 	uint8_t ids[FRAME_ID_COUNT]; /* those with bytes, in order of first appearance */
 	size_t id_count;
+
+	uint8_t id;     /* in force at `size` */
+	bool has_syncs; /* so that frames do not start where zones do */
+	uint8_t zone_shift;
 	struct frame_zones zones[FRAME_NO_ID]; /* counted from `start` */
 };
 
-/* Counts the data bytes of each ID. */
 void deformatter_count(struct bytes frames, struct frame_counts *);
+
+/* The same in steps. This one counts nothing yet. */
+void deformatter_count_begin(struct bytes frames, struct frame_counts *);
+
+/* Counts on from `size`. The frames may be cut shorter than they were at the beginning. */
+void deformatter_count_on(struct bytes frames, struct frame_counts *);
+
+/* Adds counts that were begun on the same frames, and then moved to where the first end. */
+void deformatter_count_join(struct frame_counts *, const struct frame_counts *next);
+
+struct frame_zones deformatter_zones(const struct frame_counts *, uint8_t id);
 
 /* One frame's data, byte by byte. Start with an id of FRAME_NO_ID. */
 struct frame_parts {

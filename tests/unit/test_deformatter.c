@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "decoder/protocol/deformatter.h"
+#include "decoder/parallel/frame_count.h"
 
 enum {
 	SOURCES = 3,
@@ -65,7 +65,8 @@ static void each_source_gets_its_bytes_back(void **state)
 			struct deformatter reader =
 			    deformatter_open(frames, (uint8_t)(FIRST_ID + source));
 			if (seed % 2)
-				reader.zones = counts.zones[FIRST_ID + source];
+				reader.zones =
+				    deformatter_zones(&counts, (uint8_t)(FIRST_ID + source));
 			uint8_t got[sizeof traffic.frames + 100];
 			size_t size = 0;
 			while (reader.left.size)
@@ -94,11 +95,46 @@ static void a_barrier_ends_the_counts_and_a_lone_sync_does_not(void **state)
 	assert_int_equal(counts.bytes[FIRST_ID], 10 + 15);
 }
 
+static void threads_count_a_large_span_in_parts(void **state)
+{
+	(void)state;
+	enum {
+		COPIES = 301,
+		BEFORE_SYNCS = 200
+	};
+	static const uint8_t sync[] = {0xff, 0xff, 0xff, 0x7f};
+	static uint8_t frames[(COPIES + 1) * FRAMES * FRAME_SIZE], got[sizeof frames];
+	struct pool *pool = pool_new(3);
+	for (unsigned seed = 0; seed < 15; seed++) {
+		struct traffic traffic = {.random = seed};
+		format(&traffic, seed % 3 ? 10 : 500);
+		size_t size = 0, syncs = seed % 5, copies = syncs == 4 ? BEFORE_SYNCS : COPIES;
+		for (size_t i = 0; i < COPIES; i++, size += sizeof traffic.frames) {
+			for (size_t n = 0; i == BEFORE_SYNCS && n < syncs; n++, size += sizeof sync)
+				memcpy(frames + size, sync, sizeof sync);
+			memcpy(frames + size, traffic.frames, sizeof traffic.frames);
+		}
+		struct frame_counts counts;
+		frame_count((struct bytes){frames, size}, pool, &counts);
+		assert_int_equal(counts.bytes[FRAME_NO_ID], 0);
+		for (unsigned source = 0; source < SOURCES; source++) {
+			uint8_t id = (uint8_t)(FIRST_ID + source);
+			struct deformatter reader =
+			    deformatter_open((struct bytes){frames, counts.size}, id);
+			reader.zones = deformatter_zones(&counts, id);
+			assert_int_equal(counts.bytes[id], copies * traffic.sizes[source]);
+			assert_int_equal(deformatter_read(&reader, got, size), counts.bytes[id]);
+		}
+	}
+	pool_free(pool);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(each_source_gets_its_bytes_back),
 	    cmocka_unit_test(a_barrier_ends_the_counts_and_a_lone_sync_does_not),
+	    cmocka_unit_test(threads_count_a_large_span_in_parts),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
