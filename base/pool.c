@@ -96,6 +96,22 @@ static void *work(void *argument)
 	return NULL;
 }
 
+/*
+ * Linux often queues a new thread behind the one that made it, and takes milliseconds to move it to
+ * an idle core. Leaving this core out for a moment moves it at once.
+ */
+static void move_off_this_core(pthread_t thread)
+{
+	cpu_set_t cores;
+	int own = sched_getcpu();
+	if (own < 0 || pthread_getaffinity_np(thread, sizeof cores, &cores))
+		return;
+	cpu_set_t others = cores;
+	CPU_CLR((size_t)own, &others);
+	if (!pthread_setaffinity_np(thread, sizeof others, &others))
+		pthread_setaffinity_np(thread, sizeof cores, &cores);
+}
+
 static void start_worker(struct pool *pool)
 {
 	struct worker *worker = &pool->workers[pool->started];
@@ -107,6 +123,7 @@ static void start_worker(struct pool *pool)
 	    interrupt_hold(); /* so that the main thread's hold is enough */
 	pthread_mutex_lock(&pool->lock);
 	if (!pthread_create(&worker->thread, &attributes, work, worker)) {
+		move_off_this_core(worker->thread);
 		pool->started++;
 		pool->busy++;
 	}

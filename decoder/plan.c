@@ -147,29 +147,47 @@ static void scan_aux_spans(struct task *task, unsigned worker)
 			      scan->pool);
 }
 
+typedef VEC(struct span_scan) scan_list;
+
+/* Into shares of about one size. A span that is larger has a scan to itself, which is shared out.
+ */
+static scan_list divide_spans(const struct recording *recording, const enum repeat *repeats,
+			      struct pool *pool)
+{
+	uint64_t share = 0, taken = 0;
+	for (size_t i = 0; i < recording->aux_span_count; i++)
+		share += recording->aux_spans[i].bytes.size;
+	share /= (uint64_t)4 * pool_size(pool);
+	scan_list scans = {0};
+	for (size_t i = 0; i < recording->aux_span_count; i++) {
+		uint64_t size = recording->aux_spans[i].bytes.size;
+		if (!i || taken + size > share) {
+			vec_push(&scans, (struct span_scan){{.run = scan_aux_spans},
+							    .first = i,
+							    .repeats = repeats,
+							    .pool = size > share ? pool : NULL,
+							    .found.recording = recording});
+			taken = 0;
+		}
+		taken += size;
+		vec_last(&scans)->end = i + 1;
+	}
+	return scans;
+}
+
 static void find_chunks(struct plan *plan, struct pool *pool)
 {
-	size_t aux_spans = plan->recording->aux_span_count;
-	size_t count = MIN(aux_spans, (size_t)4 * pool_size(pool));
-	bool are_few = count == aux_spans;
-	struct span_scan *scans = memory_zeroed(count, sizeof *scans);
 	enum repeat *repeats = repeats_find(plan->recording);
-	for (size_t i = 0; i < count; i++) {
-		scans[i].task.run = scan_aux_spans;
-		scans[i].first = aux_spans * i / count;
-		scans[i].end = aux_spans * (i + 1) / count;
-		scans[i].repeats = repeats;
-		scans[i].found.recording = plan->recording;
-		scans[i].pool = are_few ? pool : NULL;
-		if (!are_few)
-			pool_submit(pool, &scans[i].task);
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct plan *found = &scans[i].found;
-		if (are_few)
-			scan_aux_spans(&scans[i].task, 0);
+	scan_list scans = divide_spans(plan->recording, repeats, pool);
+	vec_each (scan, &scans)
+		if (!scan->pool)
+			pool_submit(pool, &scan->task);
+	vec_each (scan, &scans) {
+		struct plan *found = &scan->found;
+		if (scan->pool)
+			scan_aux_spans(&scan->task, 0);
 		else
-			pool_wait(pool, &scans[i].task);
+			pool_wait(pool, &scan->task);
 		vec_each (chunk, &found->chunks)
 			vec_push(&plan->chunks, *chunk);
 		vec_free(&found->chunks);
@@ -181,7 +199,7 @@ static void find_chunks(struct plan *plan, struct pool *pool)
 			loss_add(&plan->losses[cause], &found->losses[cause]);
 	}
 	free(repeats);
-	free(scans);
+	vec_free(&scans);
 }
 
 /* While they are sorted, `since` holds each chunk's place in the recording. */
