@@ -38,12 +38,15 @@ struct page {
 	size_t lines;
 	VEC(struct entry) entries;
 	struct arena samples;
+	struct worker *left_by; /* who has left its text for the page before to write; or NULL */
 };
 
 struct worker {
 	_Alignas(64) struct formatter *formatter;
 	struct line_cache *cache;
 	struct text text;
+	struct text left; /* of a page that was ready before its turn */
+	bool has_left;    /* under the lock */
 	uint64_t printed;
 };
 
@@ -76,22 +79,53 @@ static void await_turn(struct printer *printer, uint64_t turn)
 	pthread_mutex_unlock(&printer->lock);
 }
 
-static void pass_turn(struct printer *printer)
+static void write_now(struct printer *printer, struct text *text)
 {
-	pthread_mutex_lock(&printer->lock);
-	printer->turn++;
-	pthread_cond_broadcast(&printer->turn_passed);
-	pthread_mutex_unlock(&printer->lock);
-}
-
-static void write_text(struct page *page, struct text *text)
-{
-	struct printer *printer = page->printer;
-	await_turn(printer, page->number);
 	if (!printer->failed && !file_write(printer->printing->fd, printer->printing->name,
 					    text->data, text->size, &printer->error))
 		printer->failed = true;
 	text->size = 0;
+}
+
+static void write_text(struct page *page, struct text *text)
+{
+	await_turn(page->printer, page->number);
+	write_now(page->printer, text);
+}
+
+/* Also writes the pages behind that are ready. */
+static void pass_turn(struct printer *printer)
+{
+	pthread_mutex_lock(&printer->lock);
+	for (struct page *next;
+	     (next = &printer->pages[++printer->turn % printer->page_count])->left_by;) {
+		pthread_mutex_unlock(&printer->lock);
+		write_now(printer, &next->left_by->left);
+		pthread_mutex_lock(&printer->lock);
+		next->left_by->has_left = false;
+		next->left_by = NULL;
+	}
+	pthread_cond_broadcast(&printer->turn_passed);
+	pthread_mutex_unlock(&printer->lock);
+}
+
+/* So that the thread can go on. False if it is the page's turn, or the thread has left another. */
+static bool leave_text(struct page *page, struct worker *worker)
+{
+	struct printer *printer = page->printer;
+	if (printer->turn == page->number)
+		return false;
+	pthread_mutex_lock(&printer->lock);
+	bool leaves = printer->turn != page->number && !worker->has_left;
+	if (leaves) {
+		struct text spare = worker->left;
+		worker->left = worker->text;
+		worker->text = spare;
+		worker->has_left = true;
+		page->left_by = worker;
+	}
+	pthread_mutex_unlock(&printer->lock);
+	return leaves;
 }
 
 static void print_run(struct page *page, struct worker *worker, const struct entry *entry)
@@ -132,6 +166,8 @@ static void print_page(struct task *task, unsigned index)
 		if (worker->text.size > LARGEST_BUFFER)
 			write_text(page, &worker->text);
 	}
+	if (leave_text(page, worker))
+		return;
 	write_text(page, &worker->text);
 	pass_turn(page->printer);
 }
@@ -256,6 +292,7 @@ static uint64_t close_workers(struct printer *printer)
 		if (worker->formatter)
 			formatter_free(worker->formatter);
 		text_free(&worker->text);
+		text_free(&worker->left);
 	}
 	free(printer->workers);
 	return printed;
@@ -294,7 +331,6 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 				  .printing = printing,
 				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH
 									: SAMPLE_INSTRUCTION,
-				  .lock = PTHREAD_MUTEX_INITIALIZER,
 				  .turn_passed = PTHREAD_COND_INITIALIZER};
 	const struct format_options *options = format_options_of(printing->format);
 	printer.history = (struct line_history){
@@ -304,6 +340,7 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 		!options->json && format_shows_anywhere(printing->format, FIELD_SRCCODE)};
 	if (line_history_is_needed(&printer.history))
 		printer.sink.whole_run = NULL;
+	spin_lock_init(&printer.lock);
 	spin_lock_init(&printer.lines.lock);
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
 	bool ready = open_workers(&printer, err);
