@@ -57,6 +57,14 @@ static enum decoder_outcome judge_job(const struct lane *lane, struct error *err
 	return same ? DECODER_OK : DECODER_ENGINES_DIFFER;
 }
 
+static void wait_for_jobs(struct decoder *decoder)
+{
+	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
+		stream_wait(&decoder->lanes[i].stream);
+		verifier_wait(decoder->lanes[i].verifier);
+	}
+}
+
 static bool load_job(struct decoder *decoder, struct lane *lane)
 {
 	lane->job = stream_take(&lane->stream);
@@ -80,8 +88,7 @@ static bool load_job(struct decoder *decoder, struct lane *lane)
 	decoder->outcome = judge_job(lane, &decoder->error);
 	if (decoder->outcome == DECODER_OK)
 		return true;
-	for (size_t i = 0; i < decoder->plan.streams.count; i++)
-		stream_wait(&decoder->lanes[i].stream); /* so that no preview comes after the end */
+	wait_for_jobs(decoder); /* so that no preview comes after the end */
 	return false;
 }
 
@@ -289,10 +296,7 @@ void *decoder_kept(const struct decoder *decoder, unsigned preview)
 
 void decoder_end_preview(struct decoder *decoder, unsigned preview)
 {
-	for (size_t i = 0; i < decoder->plan.streams.count; i++) {
-		stream_wait(&decoder->lanes[i].stream);
-		verifier_wait(decoder->lanes[i].verifier);
-	}
+	wait_for_jobs(decoder);
 	struct preview *ended = &decoder->workers.previews[preview];
 	*ended = (struct preview){.release = ended->release};
 }
