@@ -17,22 +17,28 @@ void text_repeat(struct text *text, char c, size_t count)
 	text->size += count;
 }
 
-/* Adds the padding and room for the digits, and returns the end of that room. */
-static char *add_field(struct text *text, size_t digits, size_t width)
+/* The digits of 32 bits, the first in the lowest byte. */
+static uint64_t hex_digits(uint32_t value)
 {
-	if (width > digits)
-		text_repeat(text, ' ', width - digits);
-	char *end = text_reserve(text, digits) + digits;
-	text->size += digits;
-	return end;
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t spread = value;
+	spread = (spread | spread << 16) & UINT64_C(0x0000ffff0000ffff);
+	spread = (spread | spread << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	spread = (spread | spread << 4) & 15 * ones;
+	uint64_t letters = (spread + 6 * ones) >> 4 & ones;
+	return __builtin_bswap64(spread + '0' * ones + ('a' - '0' - 10) * letters);
 }
 
+/* Eight digits at a time: a loop over them mispredicts its end. */
 void text_hex(struct text *text, uint64_t value, size_t width)
 {
-	char *at = add_field(text, (size_t)(67 - __builtin_clzll(value | 1)) / 4, width);
-	do
-		*--at = "0123456789abcdef"[value & 15];
-	while (value >>= 4);
+	size_t digits = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	if (width > digits)
+		text_repeat(text, ' ', width - digits);
+	value <<= 64 - 4 * digits;
+	uint64_t all[] = {hex_digits((uint32_t)(value >> 32)), hex_digits((uint32_t)value)};
+	memcpy(text_reserve(text, sizeof all), all, sizeof all);
+	text->size += digits;
 }
 
 void text_decimal(struct text *text, uint64_t value, size_t width)
@@ -40,7 +46,10 @@ void text_decimal(struct text *text, uint64_t value, size_t width)
 	size_t digits = 1;
 	for (uint64_t rest = value; rest >= 10; rest /= 10)
 		digits++;
-	char *at = add_field(text, digits, width);
+	if (width > digits)
+		text_repeat(text, ' ', width - digits);
+	char *at = text_reserve(text, digits) + digits;
+	text->size += digits;
 	do
 		*--at = (char)('0' + value % 10);
 	while (value /= 10);

@@ -1,17 +1,15 @@
 #include "analysis/counts/pairs.h"
 
 enum {
-	DIGIT_BITS = 8,
+	DIGIT_BITS = 11,
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 };
 
-pair_list pairs_of(const struct table *table)
+void pairs_add_table(pair_list *pairs, const struct table *table)
 {
-	pair_list pairs = {0};
-	vec_reserve(&pairs, table->count);
+	vec_reserve(pairs, table->count);
 	for (struct table_entry *entry = NULL; (entry = table_next(table, entry));)
-		vec_push(&pairs, (struct pair){entry->key, entry->subkey, entry->number});
-	return pairs;
+		vec_push(pairs, (struct pair){entry->key, entry->subkey, entry->number});
 }
 
 static uint64_t key_of(const struct pair *pair, bool by_from)
@@ -46,8 +44,20 @@ static void sort_by(pair_list *pairs, bool by_from)
 	vec_free(&spare);
 }
 
+static bool are_sorted(const pair_list *pairs)
+{
+	for (size_t i = 1; i < pairs->count; i++) {
+		const struct pair *before = &pairs->items[i - 1], *pair = &pairs->items[i];
+		if (before->from != pair->from ? before->from > pair->from : before->to >= pair->to)
+			return false;
+	}
+	return true;
+}
+
 void pairs_sort(pair_list *pairs)
 {
+	if (are_sorted(pairs))
+		return;
 	sort_by(pairs, false);
 	sort_by(pairs, true);
 	size_t count = 0;
@@ -63,7 +73,8 @@ void pairs_sort(pair_list *pairs)
 
 struct pair *pairs_sorted(const struct table *table)
 {
-	pair_list pairs = pairs_of(table);
+	pair_list pairs = {0};
+	pairs_add_table(&pairs, table);
 	pairs_sort(&pairs);
 	return pairs.items;
 }

@@ -11,7 +11,7 @@ struct pair {
 
 typedef VEC(struct pair) pair_list;
 
-pair_list pairs_of(const struct table *);
+void pairs_add_table(pair_list *, const struct table *);
 
 /* By `from`, then by `to`. Equal pairs become one. */
 void pairs_sort(pair_list *);

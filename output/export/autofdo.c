@@ -16,16 +16,16 @@
 #define BUILD_ID_COMMENT COMMENT " build_id: "
 #define SEGMENT_COMMENT COMMENT " segment: "
 
-/* Frees the pairs. */
-static void write_list(struct text *out, pair_list pairs, const char *mark, bool from_outside)
+/* They are in order. */
+static void write_list(struct text *out, const pair_list *pairs, const char *mark,
+		       bool from_outside)
 {
-	pairs_sort(&pairs);
 	size_t first = 0;
-	while (!from_outside && first < pairs.count && !pairs.items[first].from)
+	while (!from_outside && first < pairs->count && !pairs->items[first].from)
 		first++;
-	text_printf(out, "%zu\n", pairs.count - first);
-	for (const struct pair *pair = pairs.items + first; pair < pairs.items + pairs.count;
-	     pair++) {
+	text_printf(out, "%zu\n", pairs->count - first);
+	for (size_t i = first; i < pairs->count; i++) {
+		const struct pair *pair = &pairs->items[i];
 		text_hex(out, pair->from, 0);
 		text_string(out, mark);
 		text_hex(out, pair->to, 0);
@@ -33,7 +33,6 @@ static void write_list(struct text *out, pair_list pairs, const char *mark, bool
 		text_decimal(out, pair->count, 0);
 		text_char(out, '\n');
 	}
-	vec_free(&pairs);
 }
 
 static bool read_length(struct saved *saved, const char *line, uint64_t *length, struct error *err)
@@ -143,11 +142,6 @@ static bool old_autofdo_add_trace(void *profile, const struct session *session, 
 					(struct image_needs){"create_gcov", take_old_offsets}, err);
 }
 
-struct lists {
-	pair_list ranges, branches;
-	bool whole; /* all lay in a segment */
-};
-
 /*
  * Moves each pair between addresses and offsets. 0, for outside the binary, stays. False if some
  * lie in no segment: such a target becomes 0, and any other such pair is left out.
@@ -171,19 +165,11 @@ static bool convert(pair_list *pairs, const struct segments *segments,
 	return whole;
 }
 
-static struct lists converted(const struct binary_profile *binary,
-			      bool (*move)(const struct segments *, uint64_t *))
+static bool convert_lists(struct binary_profile *binary,
+			  bool (*move)(const struct segments *, uint64_t *))
 {
-	struct lists lists = {pairs_of(&binary->ranges), pairs_of(&binary->branches), false};
-	bool ranges_whole = convert(&lists.ranges, &binary->segments, move, false);
-	lists.whole = convert(&lists.branches, &binary->segments, move, true) && ranges_whole;
-	return lists;
-}
-
-static void free_lists(struct lists *lists)
-{
-	vec_free(&lists->ranges);
-	vec_free(&lists->branches);
+	bool ranges_whole = convert(&binary->ranges.list, &binary->segments, move, false);
+	return convert(&binary->branches.list, &binary->segments, move, true) && ranges_whole;
 }
 
 static bool autofdo_recognises(struct saved *saved)
@@ -253,33 +239,31 @@ static bool add_pairs(const struct saved *saved, struct table *sum, const pair_l
 }
 
 static bool add_binary(const struct saved *saved, struct binary_profile *sum,
-		       const struct binary_profile *more, struct error *err)
+		       struct binary_profile *more, struct error *err)
 {
 	struct error conflict;
-	struct lists lists = converted(more, segments_to_address);
-	bool ok = (lists.whole ||
-		   saved_fault(saved, err, "some offsets of %s lie in none of its segments",
-			       sum->path)) &&
-		  (add_segments(sum, &more->segments, &conflict) ||
-		   saved_fault(saved, err, "%s", conflict.message)) &&
-		  add_pairs(saved, &sum->ranges, &lists.ranges, err) &&
-		  add_pairs(saved, &sum->branches, &lists.branches, err);
-	free_lists(&lists);
-	return ok;
+	pairs_add_table(&more->ranges.list, &more->ranges.saved);
+	pairs_add_table(&more->branches.list, &more->branches.saved);
+	return (convert_lists(more, segments_to_address) ||
+		saved_fault(saved, err, "some offsets of %s lie in none of its segments",
+			    sum->path)) &&
+	       (add_segments(sum, &more->segments, &conflict) ||
+		saved_fault(saved, err, "%s", conflict.message)) &&
+	       add_pairs(saved, &sum->ranges.saved, &more->ranges.list, err) &&
+	       add_pairs(saved, &sum->branches.saved, &more->branches.list, err);
 }
 
 static bool read_binary(struct branch_profile *profile, struct saved *saved, const char *line,
 			struct error *err)
 {
 	struct binary_profile read = {0}, *sum = NULL;
-	bool ok = read_list(saved, line, RANGE_MARK, &read.ranges, err) &&
-		  read_no_addresses(saved, err) &&
-		  read_list(saved, saved_next_line(saved), BRANCH_MARK, &read.branches, err) &&
-		  read_comments(profile, saved, &read.segments, &sum, err) &&
-		  (!sum || add_binary(saved, sum, &read, err));
-	table_free(&read.ranges);
-	table_free(&read.branches);
-	vec_free(&read.segments.list);
+	bool ok =
+	    read_list(saved, line, RANGE_MARK, &read.ranges.saved, err) &&
+	    read_no_addresses(saved, err) &&
+	    read_list(saved, saved_next_line(saved), BRANCH_MARK, &read.branches.saved, err) &&
+	    read_comments(profile, saved, &read.segments, &sum, err) &&
+	    (!sum || add_binary(saved, sum, &read, err));
+	binary_profile_release(&read);
 	return ok;
 }
 
@@ -297,20 +281,20 @@ static bool write_binary(struct branch_profile *profile, struct binary_profile *
 			 struct error *err)
 {
 	struct text *out = &profile->job->out;
-	struct lists lists = converted(binary, segments_to_offset);
-	if (!lists.whole && !profile->from_trace) {
-		free_lists(&lists);
+	bool whole = convert_lists(binary, segments_to_offset);
+	if (!whole && !profile->from_trace)
 		return fail(err,
 			    "no profile was written: one with no segment comments has "
 			    "addresses that %s does not: export that one again",
 			    binary->path);
-	}
-	if (!lists.whole)
+	if (!whole)
 		notes_add(profile->job->notes, "code that ran outside the file of %s is left out",
 			  binary->path);
-	write_list(out, lists.ranges, RANGE_MARK, true);
+	pairs_sort(&binary->ranges.list);
+	pairs_sort(&binary->branches.list);
+	write_list(out, &binary->ranges.list, RANGE_MARK, true);
 	text_string(out, "0\n");
-	write_list(out, lists.branches, BRANCH_MARK, false);
+	write_list(out, &binary->branches.list, BRANCH_MARK, false);
 	if (segments_shift(&binary->segments))
 		vec_each (segment, &binary->segments.list)
 			text_printf(out,
@@ -378,8 +362,9 @@ static bool llvm_add_saved(void *profile, struct saved *saved, struct error *err
 {
 	struct binary_profile *binary = branch_profile_nameless(profile, err);
 	return binary &&
-	       read_list(saved, saved_next_line(saved), RANGE_MARK, &binary->ranges, err) &&
-	       read_list(saved, saved_next_line(saved), BRANCH_MARK, &binary->branches, err) &&
+	       read_list(saved, saved_next_line(saved), RANGE_MARK, &binary->ranges.saved, err) &&
+	       read_list(saved, saved_next_line(saved), BRANCH_MARK, &binary->branches.saved,
+			 err) &&
 	       (!saved_next_line(saved) ||
 		saved_fault(saved, err, "expected the end, after the list of branches"));
 }
@@ -389,8 +374,8 @@ static bool llvm_finish(void *context, struct error *err)
 	struct branch_profile *profile = context;
 	const struct binary_profile *binary = branch_profile_settle_one(profile, "llvm", err);
 	if (binary) {
-		write_list(&profile->job->out, pairs_of(&binary->ranges), RANGE_MARK, true);
-		write_list(&profile->job->out, pairs_of(&binary->branches), BRANCH_MARK, true);
+		write_list(&profile->job->out, &binary->ranges.list, RANGE_MARK, true);
+		write_list(&profile->job->out, &binary->branches.list, BRANCH_MARK, true);
 	}
 	return binary;
 }

@@ -46,7 +46,8 @@ static bool add_saved(void *profile, struct saved *saved, struct error *err)
 		if (mispredicted)
 			return saved_fault(
 			    saved, err, "it counts mispredictions, so it is not made from trace");
-		struct table *table = *line == 'B' ? &binary->branches : &binary->ranges;
+		struct table *table =
+		    *line == 'B' ? &binary->branches.saved : &binary->ranges.saved;
 		if (!saved_add(saved, &table_insert(table, pair.from, pair.to)->number, pair.count,
 			       err))
 			return false;
@@ -54,11 +55,10 @@ static bool add_saved(void *profile, struct saved *saved, struct error *err)
 	return true;
 }
 
-static void write_lines(struct text *out, const struct table *table, const char *start,
+static void write_lines(struct text *out, const pair_list *pairs, const char *start,
 			const char *end)
 {
-	struct pair *pairs = pairs_sorted(table);
-	for (const struct pair *pair = pairs; pair < pairs + table->count; pair++) {
+	vec_each (pair, pairs) {
 		text_string(out, start);
 		text_hex(out, pair->from, 0);
 		text_char(out, ' ');
@@ -67,7 +67,6 @@ static void write_lines(struct text *out, const struct table *table, const char 
 		text_decimal(out, pair->count, 0);
 		text_string(out, end);
 	}
-	free(pairs);
 }
 
 static bool finish(void *context, struct error *err)
@@ -75,8 +74,8 @@ static bool finish(void *context, struct error *err)
 	struct branch_profile *profile = context;
 	const struct binary_profile *binary = branch_profile_settle_one(profile, "bolt", err);
 	if (binary) {
-		write_lines(&profile->job->out, &binary->branches, "B ", " 0\n");
-		write_lines(&profile->job->out, &binary->ranges, "F ", "\n");
+		write_lines(&profile->job->out, &binary->branches.list, "B ", " 0\n");
+		write_lines(&profile->job->out, &binary->ranges.list, "F ", "\n");
 	}
 	return binary;
 }

@@ -11,12 +11,23 @@ void *branch_profile_start(struct export_job *job)
 	return profile;
 }
 
-static void free_binary(struct binary_profile *binary)
+static void free_counts(struct pair_counts *counts)
+{
+	table_free(&counts->saved);
+	vec_free(&counts->list);
+}
+
+void binary_profile_release(struct binary_profile *binary)
 {
 	free(binary->path);
-	table_free(&binary->ranges);
-	table_free(&binary->branches);
+	free_counts(&binary->ranges);
+	free_counts(&binary->branches);
 	vec_free(&binary->segments.list);
+}
+
+static void free_binary(struct binary_profile *binary)
+{
+	binary_profile_release(binary);
 	free(binary);
 }
 
@@ -120,7 +131,7 @@ static void add_fallthrough(void *filling, const struct fallthrough *fallthrough
 		return;
 	uint64_t first = image_elf_address(fallthrough->image, fallthrough->first);
 	uint64_t last = first + (fallthrough->last - fallthrough->first);
-	table_insert(&binary->ranges, first, last)->number += fallthrough->count;
+	vec_push(&binary->ranges.list, (struct pair){first, last, fallthrough->count});
 }
 
 static void add_branch(void *filling, const struct taken_branch *branch)
@@ -131,10 +142,37 @@ static void add_branch(void *filling, const struct taken_branch *branch)
 	uint64_t from = source ? image_elf_address(branch->image, branch->from) : 0;
 	uint64_t to = target ? image_elf_address(branch->target_image, branch->to) : 0;
 	if (source)
-		table_insert(&source->branches, from, target == source ? to : 0)->number +=
-		    branch->count;
+		vec_push(&source->branches.list,
+			 (struct pair){from, target == source ? to : 0, branch->count});
 	if (target && target != source)
-		table_insert(&target->branches, 0, to)->number += branch->count;
+		vec_push(&target->branches.list, (struct pair){0, to, branch->count});
+}
+
+struct sorting {
+	struct task task;
+	pair_list *list;
+};
+
+static void sort_list(struct task *task, unsigned worker)
+{
+	(void)worker;
+	pairs_sort(((struct sorting *)task)->list);
+}
+
+/* This adds up equal pairs, so the lists do not grow with the number of recordings. */
+static void sort_lists(struct branch_profile *profile, struct pool *pool)
+{
+	size_t count = 2 * profile->binaries.count;
+	struct sorting *sortings = memory_zeroed(count, sizeof *sortings);
+	for (size_t i = 0; i < count; i++) {
+		struct binary_profile *binary = profile->binaries.items[i / 2];
+		sortings[i] = (struct sorting){
+		    {.run = sort_list}, i % 2 ? &binary->branches.list : &binary->ranges.list};
+		pool_submit(pool, &sortings[i].task);
+	}
+	for (size_t i = 0; i < count; i++)
+		pool_wait(pool, &sortings[i].task);
+	free(sortings);
 }
 
 bool branch_profile_add_trace(struct branch_profile *profile, const struct session *session,
@@ -150,6 +188,7 @@ bool branch_profile_add_trace(struct branch_profile *profile, const struct sessi
 	};
 	fallthrough_ranges_count(
 	    session, &(struct fallthrough_sink){add_fallthrough, add_branch, &filling, NULL});
+	sort_lists(profile, session->pool);
 	binary_note_no_lines(session, &filling.without_lines, needs.line_reader);
 	if (filling.without_file.list.count) {
 		struct text list = {0};
@@ -164,10 +203,17 @@ bool branch_profile_add_trace(struct branch_profile *profile, const struct sessi
 	return !filling.failed;
 }
 
+static void list_saved(struct pair_counts *counts)
+{
+	pairs_add_table(&counts->list, &counts->saved);
+	table_free(&counts->saved);
+	pairs_sort(&counts->list);
+}
+
 static void weigh(struct binary_profile *binary)
 {
-	for (struct table_entry *range = NULL; (range = table_next(&binary->ranges, range));)
-		binary->weight += (range->subkey - range->key + 4) * range->number;
+	vec_each (range, &binary->ranges.list)
+		binary->weight += (range->to - range->from + 4) * range->count;
 }
 
 static int compare_binaries(const void *left, const void *right)
@@ -183,8 +229,10 @@ bool branch_profile_settle(struct branch_profile *profile, struct error *err)
 {
 	size_t kept = 0;
 	vec_each (binary, &profile->binaries) {
+		list_saved(&(*binary)->ranges);
+		list_saved(&(*binary)->branches);
 		weigh(*binary);
-		if ((*binary)->ranges.count)
+		if ((*binary)->ranges.list.count)
 			profile->binaries.items[kept++] = *binary;
 		else
 			free_binary(*binary);

@@ -7,14 +7,23 @@
 #include "binaries/segments.h"
 #include "output/export/export.h"
 
+/* Saved counts go into the table, where a sum that overflows shows at once. Trace has a list. */
+struct pair_counts {
+	struct table saved;
+	pair_list list; /* once settled it has them all, in order */
+};
+
 struct binary_profile {
 	char *path;                    /* the first in order of those that it had; may be empty */
 	struct build_id_text build_id; /* may be empty */
-	struct table ranges;           /* first and last instruction, to count */
-	struct table branches;         /* from and to, to count; 0 is outside the binary */
+	struct pair_counts ranges;     /* first and last instruction, to count */
+	struct pair_counts branches;   /* from and to, to count; 0 is outside the binary */
 	struct segments segments;      /* only for autofdo, which gives file offsets */
 	uint64_t weight;               /* once settled: about how many bytes of code ran */
 };
+
+/* Frees what it holds. */
+void binary_profile_release(struct binary_profile *);
 
 struct branch_profile {
 	struct export_job *job;
