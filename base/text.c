@@ -91,13 +91,27 @@ static size_t printable_length(const unsigned char *s)
 	return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
+/* How many of the bytes, from the first, are printable ASCII. It tests eight at a time. */
+static size_t ascii_length(const unsigned char *bytes, size_t size)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	size_t at = 0;
+	for (uint64_t word; size >= sizeof word && at < size; at = MIN(at + sizeof word, size)) {
+		memcpy(&word, bytes + MIN(at, size - sizeof word), sizeof word);
+		if (((word - 0x20 * ones) | (word + ones) | word) & 0x80 * ones)
+			break;
+	}
+	while (at < size && bytes[at] >= 0x20 && bytes[at] < 0x7f)
+		at++;
+	return at;
+}
+
 void text_name(struct text *text, const char *name)
 {
-	const unsigned char *at = (const unsigned char *)name;
-	while (*at) {
+	const unsigned char *at = (const unsigned char *)name, *end = at + strlen(name);
+	while (at < end) {
 		const unsigned char *start = at;
-		while (*at >= 0x20 && *at < 0x7f)
-			at++;
+		at += ascii_length(at, (size_t)(end - at));
 		for (size_t length; (length = printable_length(at));)
 			at += length;
 		text_add(text, start, (size_t)(at - start));

@@ -29,6 +29,7 @@ struct line_cache {
 	enum sample_kind kind;
 	struct line_source *source;
 	struct line_store *store;
+	struct line_chunk chunk;
 	bool is_full;             /* the group at hand is to be taken again, with the next store */
 	struct text scratch;      /* an entry that is being made */
 	VEC(struct body) bodies;  /* of the group at hand */
@@ -103,7 +104,7 @@ static void list_body(struct line_cache *cache, struct body body)
 static uint32_t end_entry(struct line_cache *cache, bool has_text)
 {
 	uint32_t offset = cache->is_full ? 0
-					 : line_store_add(cache->source, cache->store,
+					 : line_store_add(cache->store, &cache->chunk,
 							  (void *)cache->scratch.data,
 							  cache->scratch.size, has_text);
 	cache->is_full = !offset;
@@ -323,6 +324,7 @@ static size_t find_entries(struct line_cache *cache, const struct thread_state *
 			return found;
 		cache->is_full = false;
 		cache->store = line_store_next(cache->source, cache->store, again);
+		cache->chunk = (struct line_chunk){0};
 		follow_paths(cache, cache->paths);
 		*at = start;
 	}

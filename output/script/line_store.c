@@ -1,4 +1,7 @@
-/* Entries are added downward, so what a copy reads past one is older, and no thread writes it. */
+/*
+ * Each thread adds to a chunk of its own, since a lock took a twentieth of a kernel's trace.
+ * Entries go downward, so what a copy reads past one is older, and no thread writes it.
+ */
 #include "output/script/line_store.h"
 
 #include <sys/mman.h>
@@ -8,6 +11,7 @@
 enum {
 	HUGE_PAGE = 2 << 20,
 	USUAL_SIZE = 9 * HUGE_PAGE, /* untouched until used */
+	CHUNK_SIZE = 16 << 10, /* so small that the chunks of all threads cannot fill the slots */
 };
 
 static struct line_store *store_new(size_t size)
@@ -19,7 +23,7 @@ static struct line_store *store_new(size_t size)
 	memset(store, 0, sizeof *store);
 	((struct line_entry *)store)->key.from.start_and_taken = 1;
 	store->size = size;
-	store->lowest = size - LINE_COPY_OVERSHOOT;
+	store->taken = sizeof *store;
 	store->holders = 1;
 	return store;
 }
@@ -59,20 +63,30 @@ void line_source_close(struct line_source *source)
 	pthread_mutex_destroy(&source->lock);
 }
 
-uint32_t line_store_add(struct line_source *source, struct line_store *store,
+static bool take_chunk(struct line_store *store, struct line_chunk *chunk, size_t room)
+{
+	size_t size = MAX(room + LINE_COPY_OVERSHOOT, CHUNK_SIZE), end = store->taken += size;
+	bool fits = (store->count += chunk->added) < LINE_SLOTS / 2 && end <= store->size;
+	*chunk = fits ? (struct line_chunk){end - size, end - LINE_COPY_OVERSHOOT, 0}
+		      : (struct line_chunk){0};
+	return fits;
+}
+
+uint32_t line_store_add(struct line_store *store, struct line_chunk *chunk,
 			const struct line_entry *entry, size_t size, bool has_text)
 {
 	size_t room = size + -size % _Alignof(struct line_entry), slot;
-	pthread_mutex_lock(&source->lock);
-	uint32_t offset = line_store_find(store, entry->key, &slot);
-	if (!offset && store->count < LINE_SLOTS / 2 && room <= store->lowest - sizeof *store) {
-		offset = (uint32_t)(store->lowest -= room);
-		struct line_entry *copy = memcpy((char *)store + offset, entry, size);
-		for (uint32_t i = 0; has_text && i < copy->lines; i++)
-			copy->bodies[i].offset += offset;
-		store->count++;
-		atomic_store_explicit(&store->slots[slot], offset, memory_order_release);
-	}
-	pthread_mutex_unlock(&source->lock);
+	if (room > chunk->lowest - chunk->start && !take_chunk(store, chunk, room))
+		return 0;
+	uint32_t offset = (uint32_t)(chunk->lowest - room), known;
+	struct line_entry *copy = memcpy((char *)store + offset, entry, size);
+	for (uint32_t i = 0; has_text && i < copy->lines; i++)
+		copy->bodies[i].offset += offset;
+	do
+		if ((known = line_store_find(store, entry->key, &slot)))
+			return known;
+	while (!atomic_compare_exchange_strong(&store->slots[slot], &known, offset));
+	chunk->lowest = offset;
+	chunk->added++;
 	return offset;
 }

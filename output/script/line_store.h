@@ -29,9 +29,15 @@ struct line_store {
 	uint64_t none[LINE_COPY_OVERSHOOT / sizeof(uint64_t) * 2];
 	_Atomic uint32_t slots[LINE_SLOTS];
 
-	/* Under the source's lock. */
-	size_t size, lowest, count;
-	unsigned holders;
+	size_t size;
+	_Atomic size_t taken,
+	    count;        /* the bytes in chunks, and the entries in those that are full */
+	unsigned holders; /* under the source's lock */
+};
+
+/* Where one thread adds entries. Zero it for each store. */
+struct line_chunk {
+	size_t start, lowest, added;
 };
 
 /* Gives all threads one store, and a new one when that is full. Set up only the lock. */
@@ -52,7 +58,7 @@ void line_source_close(struct line_source *);
  * Copies that many bytes. If there is text among them, the bodies' offsets are from the entry's
  * start. Gives its offset, or 0 if the store is full.
  */
-uint32_t line_store_add(struct line_source *, struct line_store *, const struct line_entry *,
+uint32_t line_store_add(struct line_store *, struct line_chunk *, const struct line_entry *,
 			size_t size, bool has_text);
 
 static inline const struct line_entry *line_store_at(const struct line_store *store, size_t offset)

@@ -331,6 +331,7 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 				  .printing = printing,
 				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH
 									: SAMPLE_INSTRUCTION,
+				  .lines.lock = PTHREAD_MUTEX_INITIALIZER,
 				  .turn_passed = PTHREAD_COND_INITIALIZER};
 	const struct format_options *options = format_options_of(printing->format);
 	printer.history = (struct line_history){
@@ -341,7 +342,6 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 	if (line_history_is_needed(&printer.history))
 		printer.sink.whole_run = NULL;
 	spin_lock_init(&printer.lock);
-	spin_lock_init(&printer.lines.lock);
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
 	bool ready = open_workers(&printer, err);
 	if (ready)
