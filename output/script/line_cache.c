@@ -173,6 +173,21 @@ static inline uint32_t find_entry(struct line_cache *cache, const struct thread_
 	return offset ? offset : add_entry(cache, thread_state, key);
 }
 
+/* Their slots have been fetched. */
+static inline void find_all(struct line_cache *cache, const struct thread_state *thread_state,
+			    const struct line_key *keys, size_t count, uint32_t *offsets)
+{
+	for (size_t i = 0; i < count; i++)
+		prefetch_entry(cache, cache->store->slots[line_store_first_slot(&keys[i])]);
+	for (size_t i = 0; i < count; i++)
+		offsets[i] = find_entry(cache, thread_state, keys[i]);
+}
+
+static inline void prefetch_slot(const struct line_cache *cache, const struct line_key *key)
+{
+	__builtin_prefetch((const void *)&cache->store->slots[line_store_first_slot(key)]);
+}
+
 static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 						    const struct thread_state *thread_state,
 						    const struct path_use *use)
@@ -185,19 +200,19 @@ static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 		return known;
 	struct range ranges[PATH_MOST_RANGES];
 	path_expand(path, use->address, ranges);
-	struct body bodies[PATH_MOST_RANGES];
+	struct line_key keys[PATH_MOST_RANGES];
 	size_t count = 0;
 	for (const struct range *range = ranges; range + 1 < ranges + use->path.count; range++) {
-		if (!range_taken(range))
-			continue;
-		uint32_t branch =
-		    find_entry(cache, thread_state, (struct line_key){*range, untaken(range[1])});
-		bodies[count] = entry_at(cache, branch)->bodies[0];
-		count += entry_at(cache, branch)->lines;
+		keys[count] = (struct line_key){*range, untaken(range[1])};
+		prefetch_slot(cache, &keys[count]);
+		count += range_taken(range);
 	}
+	uint32_t branches[PATH_MOST_RANGES];
+	find_all(cache, thread_state, keys, count, branches);
 	begin_entry(cache, key, count)->last = path->ranges[use->path.count - 1];
 	for (size_t i = 0; i < count; i++)
-		list_body(cache, bodies[i]);
+		if (entry_at(cache, branches[i])->lines)
+			list_body(cache, entry_at(cache, branches[i])->bodies[0]);
 	return end_entry(cache, false);
 }
 
@@ -245,8 +260,7 @@ static size_t find_branches(struct line_cache *cache, const struct thread_state 
 		struct range first =
 		    is_path ? entry_at(cache, path)->key.from : run.ranges[run.start];
 		keys[branches] = (struct line_key){last, untaken(first)};
-		__builtin_prefetch(
-		    (const void *)&cache->store->slots[line_store_first_slot(&keys[branches])]);
+		prefetch_slot(cache, &keys[branches]);
 		places[branches] = count;
 		branches += range_taken(&last);
 		count += range_taken(&last);
@@ -260,10 +274,10 @@ static size_t find_branches(struct line_cache *cache, const struct thread_state 
 		run.start += run.uses++->path.count;
 	}
 	*at = (struct position){run, last};
+	uint32_t found[GROUP];
+	find_all(cache, thread_state, keys, branches, found);
 	for (size_t i = 0; i < branches; i++)
-		prefetch_entry(cache, cache->store->slots[line_store_first_slot(&keys[i])]);
-	for (size_t i = 0; i < branches; i++)
-		entries[places[i]] = find_entry(cache, thread_state, keys[i]);
+		entries[places[i]] = found[i];
 	return count;
 }
 

@@ -9,6 +9,8 @@
 #include "base/memory.h"
 
 enum {
+	CACHE_LINE = 64,
+	USUAL_ENTRY = 4 * CACHE_LINE,
 	HUGE_PAGE = 2 << 20,
 	USUAL_SIZE = 9 * HUGE_PAGE, /* untouched until used */
 	CHUNK_SIZE = 16 << 10, /* so small that the chunks of all threads cannot fill the slots */
@@ -75,7 +77,7 @@ static bool take_chunk(struct line_store *store, struct line_chunk *chunk, size_
 uint32_t line_store_add(struct line_store *store, struct line_chunk *chunk,
 			const struct line_entry *entry, size_t size, bool has_text)
 {
-	size_t room = size + -size % _Alignof(struct line_entry), slot;
+	size_t room = size + -size % LINE_TAGS, slot;
 	if (room > chunk->lowest - chunk->start && !take_chunk(store, chunk, room))
 		return 0;
 	uint32_t offset = (uint32_t)(chunk->lowest - room), known;
@@ -85,8 +87,11 @@ uint32_t line_store_add(struct line_store *store, struct line_chunk *chunk,
 	do
 		if ((known = line_store_find(store, entry->key, &slot)))
 			return known;
-	while (!atomic_compare_exchange_strong(&store->slots[slot], &known, offset));
+	while (!atomic_compare_exchange_strong(&store->slots[slot], &known,
+					       offset | line_key_hash(&entry->key) % LINE_TAGS));
 	chunk->lowest = offset;
 	chunk->added++;
+	for (size_t below = CACHE_LINE; below <= USUAL_ENTRY; below += CACHE_LINE)
+		__builtin_prefetch((char *)copy - below, 1);
 	return offset;
 }

@@ -8,6 +8,7 @@
 enum {
 	LINE_SLOT_BITS = 18,
 	LINE_SLOTS = 1 << LINE_SLOT_BITS,
+	LINE_TAGS = 8, /* entries are aligned to it, so a slot has room for that much of the hash */
 };
 
 /* A branch; a block, with a zero `to`; or a path, whose `to` has no block and holds its packets. */
@@ -66,11 +67,16 @@ static inline const struct line_entry *line_store_at(const struct line_store *st
 	return (const void *)((const char *)store + offset);
 }
 
-static inline size_t line_store_first_slot(const struct line_key *key)
+static inline uint32_t line_key_hash(const struct line_key *key)
 {
 	uint64_t to = key->to.start_and_taken;
 	uint64_t mixed = key->from.start_and_taken + (to << 20 | to >> 44);
-	return mixed * 0x9e3779b97f4a7c15 >> (64 - LINE_SLOT_BITS);
+	return (uint32_t)(mixed * 0x9e3779b97f4a7c15 >> 32);
+}
+
+static inline size_t line_store_first_slot(const struct line_key *key)
+{
+	return line_key_hash(key) >> (32 - LINE_SLOT_BITS);
 }
 
 /* Its offset, or 0. `*slot` is where the search ended. */
@@ -78,12 +84,17 @@ static inline uint32_t line_store_find(const struct line_store *store, struct li
 				       size_t *slot)
 {
 	for (*slot = line_store_first_slot(&key);; *slot = (*slot + 1) % LINE_SLOTS) {
-		uint32_t offset = store->slots[*slot];
+		uint32_t tagged = store->slots[*slot],
+			 offset = tagged ^ line_key_hash(&key) % LINE_TAGS;
+		if (!tagged)
+			return 0;
+		if (offset % LINE_TAGS)
+			continue;
 		const struct line_key *known = &line_store_at(store, offset)->key;
-		if (!offset || (known->from.start_and_taken == key.from.start_and_taken &&
-				known->from.block == key.from.block &&
-				known->to.start_and_taken == key.to.start_and_taken &&
-				known->to.block == key.to.block))
+		if (known->from.start_and_taken == key.from.start_and_taken &&
+		    known->from.block == key.from.block &&
+		    known->to.start_and_taken == key.to.start_and_taken &&
+		    known->to.block == key.to.block)
 			return offset;
 	}
 }
