@@ -30,15 +30,35 @@ static void start(struct preloader *preloader, struct image *image,
 		return;
 	*preload = (struct preload){{.run = run, .priority = TASK_LONG}, image};
 	pool_submit(preloader->pool, &preload->task);
+	vec_push(&preloader->started, preload);
+}
+
+static bool lacks_file(const struct image *image)
+{
+	return image->kind->find_file && image->opened && !image->file_sought;
+}
+
+void preloader_find_file(struct preloader *preloader, struct image *image)
+{
+	if (image && lacks_file(image))
+		start(preloader, image, find_file);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	return COMPARE((*(struct image *const *)b)->size, (*(struct image *const *)a)->size);
 }
 
 void preloader_find_files(struct preloader *preloader)
 {
-	for (size_t i = 0; i < image_set_count(preloader->images); i++) {
-		struct image *image = image_set_at(preloader->images, i);
-		if (image->kind->find_file && image->opened)
-			start(preloader, image, find_file);
-	}
+	VEC(struct image *) modules = {0};
+	for (size_t i = 0; i < image_set_count(preloader->images); i++)
+		if (lacks_file(image_set_at(preloader->images, i)))
+			vec_push(&modules, image_set_at(preloader->images, i));
+	vec_sort(&modules, largest_first);
+	vec_each (module, &modules)
+		start(preloader, *module, find_file);
+	vec_free(&modules);
 }
 
 void preloader_load_kernel_symbols(struct preloader *preloader)
@@ -53,8 +73,8 @@ void preloader_load_kernel_symbols(struct preloader *preloader)
 
 void preloader_close(struct preloader *preloader)
 {
-	for (size_t i = 0; preloader->by_image && i < image_set_count(preloader->images); i++)
-		if (preloader->by_image[i].image)
-			pool_wait(preloader->pool, &preloader->by_image[i].task);
+	vec_each (preload, &preloader->started)
+		pool_wait(preloader->pool, &(*preload)->task);
+	vec_free(&preloader->started);
 	free(preloader->by_image);
 }

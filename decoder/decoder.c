@@ -301,6 +301,23 @@ void decoder_end_preview(struct decoder *decoder, unsigned preview)
 	*ended = (struct preview){.release = ended->release};
 }
 
+void decoder_open_first_images(struct decoder *decoder)
+{
+	enum {
+		SLICES = 12 /* whatever the number of threads, so that the notes are the same */
+	};
+	size_t count = MIN(decoder->plan.streams.count, SLICES);
+	struct stream *streams = memory_zeroed(count, sizeof *streams);
+	for (size_t i = 0; i < count; i++) {
+		stream_open(&streams[i], &decoder->workers, decoder->plan.streams.items[i],
+			    ENGINE_NATIVE, true);
+		stream_start(&streams[i], SLICES / count);
+	}
+	for (size_t i = 0; i < count; i++)
+		stream_close(&streams[i]);
+	free(streams);
+}
+
 unsigned decoder_worker_count(const struct decoder *decoder)
 {
 	return pool_size(decoder->workers.pool);
@@ -475,7 +492,6 @@ void decoder_drop_trace(struct decoder *decoder)
 	    .workers = decoder->workers,
 	    .notes = decoder->notes,
 	};
-	decoder->workers.jobs_ahead = 0;
 }
 
 bool decoder_restart(struct decoder *decoder)

@@ -32,6 +32,9 @@ void *decoder_kept(const struct decoder *, unsigned preview);
 /* For a consumer that may stop before the last run. The preview is not called again. */
 void decoder_end_preview(struct decoder *, unsigned preview);
 
+/* Decodes the first few slices, only so that the images that they run are open. */
+void decoder_open_first_images(struct decoder *);
+
 unsigned decoder_worker_count(const struct decoder *);
 
 /* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/cause.h"
+#include "binaries/preloader.h"
 #include "binaries/search/manifest.h"
 #include "decoder/evidence.h"
 #include "decoder/restart.h"
@@ -155,6 +156,23 @@ bool session_decode_buffer(struct session *session, struct bytes trace, struct e
 	return bare_set_trace(session->recording, &session->options->bare, trace, err) &&
 	       ((session->decoder && decoder_restart(session->decoder)) ||
 		session_decode(session, NULL, NULL, err));
+}
+
+bool session_traces_kernel(const struct session *session)
+{
+	const struct evsel *evsel = session->recording->trace_evsel;
+	return evsel && !evsel->exclude_kernel && !session->recording->arm_snapshot;
+}
+
+void session_load_symbols(const struct session *session)
+{
+	if (!session_traces_kernel(session))
+		return;
+	decoder_open_first_images(session->decoder);
+	struct preloader preloader = {.images = session->images, .pool = session->pool};
+	preloader_find_files(&preloader);
+	preloader_load_kernel_symbols(&preloader);
+	preloader_close(&preloader);
 }
 
 void session_note_empty(const struct session *session)

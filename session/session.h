@@ -85,6 +85,14 @@ bool session_decode(struct session *, void (*progress)(void *, uint64_t done, ui
 /* The same after session_open_code: for this trace, with all that is known of the code. */
 bool session_decode_buffer(struct session *, struct bytes trace, struct error *);
 
+bool session_traces_kernel(const struct session *);
+
+/*
+ * For a caller that needs the symbols of all code as it runs. Those of the kernel and its modules
+ * take so long that threads would wait in turn for each. This loads the first ones side by side.
+ */
+void session_load_symbols(const struct session *);
+
 /* For a caller that found nothing to show: adds a note if the filters can be why. */
 void session_note_empty(const struct session *);
 

@@ -252,7 +252,7 @@ void fallthrough_ranges_count(const struct session *session, const struct fallth
 	    .streams = memory_zeroed(streams, sizeof(struct open_fallthrough)),
 	};
 	unsigned workers = share_out(&counter);
-	struct preloader preloader = {session->images, session->pool, NULL};
+	struct preloader preloader = {.images = session->images, .pool = session->pool};
 	size_t batches = 0;
 	for (const struct run *run; (run = feed_next(&counter.feed));) {
 		add_run(&counter, run);

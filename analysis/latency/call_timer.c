@@ -43,9 +43,8 @@ struct callstacks *call_timer_run(struct call_timer *timer, const struct session
 	struct call_sink *nested = tail_calls_new(&timer->sink, session->notes);
 	tail_calls_keep_names(nested);
 	struct callstacks *stacks = callstacks_open(nested, session, decoder);
-	if (timer->needs_no_sites && !decoder_has_trace_time(decoder) &&
-	    callstacks_take_shortcuts(stacks, decoder, closed_calls_replay, 0))
-		decoder_split_runs(decoder, SPLIT_FOR_ORDER);
+	if (timer->needs_no_sites && !decoder_has_trace_time(decoder))
+		callstacks_take_shortcuts(stacks, decoder, closed_calls_replay, 0);
 	for (const struct run *run; !timer->stopped && (run = decoder_next(decoder));)
 		callstacks_take_run(stacks, run);
 	callstacks_end_shortcuts(stacks);

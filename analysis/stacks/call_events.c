@@ -220,9 +220,8 @@ static void follow_trace(struct emitter *emitter, struct decoder *decoder)
 	const struct session *session = events->session;
 	struct callstacks *stacks = emitter->stacks =
 	    callstacks_open(&emitter->sink, session, decoder);
-	if (may_leave_out(events, decoder) &&
-	    callstacks_take_shortcuts(stacks, decoder, leave_out, events->last_calls))
-		decoder_split_runs(decoder, SPLIT_FOR_ORDER);
+	if (may_leave_out(events, decoder))
+		callstacks_take_shortcuts(stacks, decoder, leave_out, events->last_calls);
 	callstacks_listen_to_switches(stacks, events->on_switch, events);
 	for (const struct run *run;
 	     !emitter->stopped && (run = stop_at_next(events->stop_at, decoder));)

@@ -63,6 +63,7 @@ struct callstacks *callstacks_open(struct call_sink *sink, const struct session 
 	struct callstacks *stacks =
 	    callstacks_new(sink, session->filter, (struct fault_finder){session->history, decoder},
 			   session->notes);
+	session_load_symbols(session);
 	stacks->threads_are_cores = session->recording->arm_snapshot;
 	stacks->threads_are_traced_alone =
 	    !stacks->threads_are_cores && !session->recording->cpu_wide;
@@ -90,7 +91,7 @@ void callstacks_nest_tail_calls(struct callstacks *stacks)
 		stacks->sink = stacks->tail_calls = tail_calls_new(stacks->sink, stacks->notes);
 }
 
-bool callstacks_take_shortcuts(struct callstacks *stacks, struct decoder *decoder,
+void callstacks_take_shortcuts(struct callstacks *stacks, struct decoder *decoder,
 			       closed_calls_listener *listener, uint32_t last_calls)
 {
 	enum {
@@ -101,12 +102,12 @@ bool callstacks_take_shortcuts(struct callstacks *stacks, struct decoder *decode
 	if (stacks->inlines || stacks->tail_calls || last_calls > MOST_LAST_CALLS ||
 	    decoder_has_cycles(decoder) ||
 	    (filter && (filter_selects_context(filter) || filter_selects_addresses(filter))))
-		return false;
+		return;
 	stacks->shortcuts = shortcuts_new(decoder, &stacks->functions, last_calls);
+	decoder_split_runs(decoder, SPLIT_FOR_ORDER);
 	stacks->decoder = decoder;
 	stacks->on_closed_calls = listener;
 	stacks->last_calls = last_calls;
-	return true;
 }
 
 void callstacks_end_shortcuts(struct callstacks *stacks)

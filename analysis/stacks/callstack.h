@@ -114,10 +114,10 @@ void callstacks_follow_inlining(struct callstacks *);
 /*
  * Has the decoder's workers match calls, unless the stacks must follow every step. Those calls go
  * to the listener, which may be NULL, in place of the sink; each thread's `last_calls` never do.
- * Then only callstacks_take_run may be given runs, and their ranges are not filled in. Use it with
- * SPLIT_FOR_ORDER, and call it last, before the first run.
+ * Then only callstacks_take_run may be given runs, and their ranges are not filled in, nor are they
+ * split by time. Call it last, before the first run.
  */
-bool callstacks_take_shortcuts(struct callstacks *, struct decoder *, closed_calls_listener *,
+void callstacks_take_shortcuts(struct callstacks *, struct decoder *, closed_calls_listener *,
 			       uint32_t last_calls);
 
 /* After the last run, while the decoder lives. Freeing the stacks does it too. */

@@ -36,6 +36,7 @@ void stream_close(struct stream *stream)
 		next = job->next;
 		job_release(job);
 	}
+	stream->workers->jobs_ahead -= stream->queued;
 	if (stream->chain.engine)
 		stream->chain.engine->kind->close(stream->chain.engine);
 	vec_free(&stream->carried);
@@ -138,6 +139,15 @@ static bool may_run_ahead(const struct workers *workers)
 	return workers->jobs_ahead < JOBS_AHEAD + (size_t)4 * pool_size(workers->pool);
 }
 
+static void submit_next(struct stream *stream)
+{
+	struct job *job = cut(stream);
+	*(stream->newest ? &stream->newest->next : &stream->oldest) = job;
+	stream->newest = job;
+	stream->queued++;
+	job_submit(job);
+}
+
 void stream_prefetch(struct stream *stream)
 {
 	struct workers *workers = stream->workers;
@@ -146,12 +156,16 @@ void stream_prefetch(struct stream *stream)
 	/* One CPU may run alone for long, so each stream gets twice its share. */
 	size_t depth = threads == 1 ? 1 : 1 + MIN(2 * threads, 4 * threads / sharing);
 	while (can_cut(stream) && stream->queued < depth &&
-	       (!stream->queued || may_run_ahead(workers))) {
-		struct job *job = cut(stream);
-		*(stream->newest ? &stream->newest->next : &stream->oldest) = job;
-		stream->newest = job;
-		stream->queued++;
-		job_submit(job);
+	       (!stream->queued || may_run_ahead(workers)))
+		submit_next(stream);
+}
+
+void stream_start(struct stream *stream, size_t slices)
+{
+	for (; slices && stream->uncut.count; slices--) {
+		if (!can_cut(stream))
+			stream_wait(stream);
+		submit_next(stream);
 	}
 }
 

@@ -33,6 +33,9 @@ void stream_wait(struct stream *);
 /* Starts decoding ahead. Where slices are cut does not depend on when this is called. */
 void stream_prefetch(struct stream *);
 
+/* The same for exactly that many slices, if it has them. */
+void stream_start(struct stream *, size_t slices);
+
 /* The next job, done; the caller releases it. NULL at the end. */
 struct job *stream_take(struct stream *);
 

@@ -57,6 +57,7 @@ struct printer {
 	enum sample_kind run_kind;
 	struct line_history history;
 	struct line_source lines;
+	struct preloader preloader;
 	struct worker *workers; /* one for each thread of the pool */
 	struct page *pages, *filling;
 	size_t page_count;
@@ -223,6 +224,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample)
 	    (!sample_passes_code_filter(sample, filter) ||
 	     !line_history_take(&printer->history, sample, &time, &line)))
 		return true;
+	if (printer->printing->last && format_shows(printer->printing->format, FIELD_SYM))
+		preloader_find_file(&printer->preloader, sample->ip.image);
 	struct arena *arena = &printer->filling->samples;
 	struct sample *copy = arena_copy(arena, sample, sizeof *sample);
 	copy->time = time;
@@ -298,21 +301,31 @@ static uint64_t close_workers(struct printer *printer)
 	return printed;
 }
 
+static void start_loading_symbols(struct printer *printer)
+{
+	const struct sampling *sampling = printer->sampling;
+	const struct session *session = sampling->session;
+	printer->preloader = (struct preloader){.images = session->images, .pool = session->pool};
+	if (!format_shows(printer->printing->format, FIELD_SYM) || !session_traces_kernel(session))
+		return;
+	if (printer->printing->last || sampling->stop_at || sampling->itrace.period > 1 ||
+	    filter_selects_code(session->filter) || filter_selects_context(session->filter))
+		preloader_load_kernel_symbols(&printer->preloader);
+	else
+		session_load_symbols(session);
+}
+
 static void print_all(struct printer *printer)
 {
 	unsigned threads = pool_size(printer->sampling->session->pool);
 	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
 	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
-	const struct session *session = printer->sampling->session;
-	const struct evsel *evsel = session->recording->trace_evsel;
-	struct preloader preloader = {session->images, session->pool, NULL};
-	if (evsel && !evsel->exclude_kernel && format_shows(printer->printing->format, FIELD_SYM))
-		preloader_load_kernel_symbols(&preloader);
+	start_loading_symbols(printer);
 	if (printer->printing->last)
 		last_samples_run(printer->sampling, printer->printing->last, &printer->sink);
 	else
 		sampler_run(printer->sampling, &printer->sink);
-	preloader_close(&preloader);
+	preloader_close(&printer->preloader);
 	submit_page(printer);
 	for (size_t i = 0; i < printer->page_count; i++) {
 		clear_page(printer, &printer->pages[i]);
