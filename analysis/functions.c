@@ -34,70 +34,86 @@ static enum function_role role_of(const char *name)
 	return FUNCTION_ORDINARY;
 }
 
+static const struct function *known(const struct functions *functions, uintptr_t image,
+				    uint64_t key)
+{
+	const struct table_entry *entry = table_find(&functions->by_symbol, image, key);
+	return entry ? entry->pointer : NULL;
+}
+
+static const struct function *add(struct functions *functions, uintptr_t image, uint64_t key,
+				  struct function function)
+{
+	function.id = functions->count++;
+	return table_insert(&functions->by_symbol, image, key)->pointer =
+		   arena_copy(&functions->arena, &function, sizeof function);
+}
+
+/* The symbol is no cold part. */
+static const struct function *function_of(struct functions *functions, struct location at,
+					  const struct symbol *symbol)
+{
+	const struct function *function = known(functions, (uintptr_t)at.image, (uintptr_t)symbol);
+	if (function)
+		return function;
+	const char *name = symbol ? image_symbol_name(at.image, symbol) : "";
+	return add(functions, (uintptr_t)at.image, (uintptr_t)symbol,
+		   (struct function){
+		       .image = at.image,
+		       .symbol = symbol,
+		       .role = role_of(name),
+		       .has_name = symbol && image_symbol(at.image, at.offset),
+		       .is_stub = strstr(name, "@plt"),
+		       .address = at.address - at.offset + (symbol ? symbol->offset : 0),
+		   });
+}
+
 const struct function *functions_at(struct functions *functions, struct location at)
 {
-	const struct symbol *symbol = at.image ? image_function(at.image, at.offset) : NULL;
-	if (symbol)
-		symbol = cold_parts_owner(&functions->cold_parts, at.image, symbol);
-	struct table_entry *entry =
-	    table_insert(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)symbol);
-	if (!entry->pointer) {
-		struct function function = {
-		    .image = at.image,
-		    .symbol = symbol,
-		    .id = (uint32_t)functions->by_symbol.count - 1,
-		    .role =
-			symbol ? role_of(image_symbol_name(at.image, symbol)) : FUNCTION_ORDINARY,
-		    .has_name = symbol && image_symbol(at.image, at.offset),
-		    .is_stub = symbol && strstr(image_symbol_name(at.image, symbol), "@plt"),
-		    .address = at.address - at.offset + (symbol ? symbol->offset : 0),
-		};
-		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
-	}
-	return entry->pointer;
+	if (at.image == functions->last.image && at.offset >= functions->last.from &&
+	    at.offset < functions->last.until)
+		return functions->last.function;
+	uint64_t until = 0;
+	const struct symbol *symbol =
+	    at.image ? image_function_until(at.image, at.offset, &until) : NULL;
+	const struct function *function = known(functions, (uintptr_t)at.image, (uintptr_t)symbol);
+	if (!function)
+		function = function_of(
+		    functions, at,
+		    symbol ? cold_parts_owner(&functions->cold_parts, at.image, symbol) : NULL);
+	functions->last.image = at.image;
+	functions->last.from = at.offset;
+	functions->last.until = until;
+	return functions->last.function = function;
 }
 
 const struct function *functions_unmapped(struct functions *functions, uint64_t address)
 {
-	struct table_entry *entry = table_insert(&functions->by_symbol, UNMAPPED_KEY, address);
-	if (!entry->pointer) {
-		struct function function = {.id = (uint32_t)functions->by_symbol.count - 1,
-					    .address = address,
-					    .unmapped = true};
-		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
-	}
-	return entry->pointer;
+	const struct function *function = known(functions, UNMAPPED_KEY, address);
+	return function ? function
+			: add(functions, UNMAPPED_KEY, address,
+			      (struct function){.address = address, .unmapped = true});
 }
 
 const struct function *functions_inlined(struct functions *functions, struct location at,
 					 const struct inlined_call *call)
 {
-	struct table_entry *entry =
-	    table_find(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)call);
-	if (!entry) {
-		struct function function = *functions_at(functions, at);
-		function.inlined = call;
-		function.role = FUNCTION_ORDINARY;
-		function.id = (uint32_t)functions->by_symbol.count;
-		entry = table_insert(&functions->by_symbol, (uintptr_t)at.image, (uintptr_t)call);
-		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
-	}
-	return entry->pointer;
+	const struct function *found = known(functions, (uintptr_t)at.image, (uintptr_t)call);
+	if (found)
+		return found;
+	struct function function = *functions_at(functions, at);
+	function.inlined = call;
+	function.role = FUNCTION_ORDINARY;
+	return add(functions, (uintptr_t)at.image, (uintptr_t)call, function);
 }
 
 const struct function *functions_adopt(struct functions *functions, const struct function *other)
 {
 	if (other->unmapped)
 		return functions_unmapped(functions, other->address);
-	struct table_entry *entry =
-	    table_insert(&functions->by_symbol, (uintptr_t)other->image,
-			 other->inlined ? (uintptr_t)other->inlined : (uintptr_t)other->symbol);
-	if (!entry->pointer) {
-		struct function function = *other;
-		function.id = (uint32_t)functions->by_symbol.count - 1;
-		entry->pointer = arena_copy(&functions->arena, &function, sizeof function);
-	}
-	return entry->pointer;
+	uintptr_t key = other->inlined ? (uintptr_t)other->inlined : (uintptr_t)other->symbol;
+	const struct function *function = known(functions, (uintptr_t)other->image, key);
+	return function ? function : add(functions, (uintptr_t)other->image, key, *other);
 }
 
 struct block_place functions_add_block(struct functions *functions, const struct range *range)

@@ -38,6 +38,12 @@ struct block_place {
 struct functions {
 	VEC(struct block_place) by_block;
 	struct table by_symbol;
+	uint32_t count;
+	struct {
+		struct image *image;
+		uint64_t from, until;
+		const struct function *function;
+	} last; /* that functions_at found. New blocks mostly come several to a function. */
 	struct table pads; /* by image: struct landing_pads */
 	struct cold_parts cold_parts;
 	struct arena arena;

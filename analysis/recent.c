@@ -4,8 +4,7 @@
 
 void *recent_grow(struct recent *recent, size_t ring_index)
 {
-	while (recent->rings.count <= ring_index)
-		vec_push(&recent->rings, (struct recent_ring){0});
+	vec_extend(&recent->rings, ring_index + 1);
 	struct recent_ring *ring = &recent->rings.items[ring_index];
 	ring->items = vec_grown(ring->items, &ring->capacity, ring->count + 1, recent->item_size);
 	return memset(ring->items + ring->count++ * recent->item_size, 0, recent->item_size);

@@ -53,8 +53,7 @@ void stop_at_free(struct stop_at *stop_at)
 
 static bool is_wanted(struct stop_at *stop_at, const struct function *function)
 {
-	while (stop_at->name_match.count <= function->id)
-		vec_push(&stop_at->name_match, NAME_MATCH_UNKNOWN);
+	vec_extend(&stop_at->name_match, (size_t)function->id + 1);
 	uint8_t *name_match = &stop_at->name_match.items[function->id];
 	if (*name_match == NAME_MATCH_UNKNOWN) {
 		bool same = function_is_named(function, &stop_at->names);

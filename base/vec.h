@@ -32,15 +32,18 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 
 static inline size_t vec_zeroed_up_to(void *items, size_t count, size_t wanted, size_t size)
 {
-	if (count < wanted)
-		memset((char *)items + count * size, 0, (wanted - count) * size);
-	return MAX(count, wanted);
+	memset((char *)items + count * size, 0, (wanted - count) * size);
+	return wanted;
 }
 
 /* Adds zeroed items until it has that many. */
 #define vec_extend(vec, wanted)                                                                    \
-	((vec)->items = vec_grown((vec)->items, &(vec)->capacity, wanted, vec_item_size(vec)),     \
-	 (vec)->count = vec_zeroed_up_to((vec)->items, (vec)->count, wanted, vec_item_size(vec)))
+	((vec)->count >= (wanted)                                                                  \
+	     ? (void)0                                                                             \
+	     : (void)((vec)->items =                                                               \
+			  vec_grown((vec)->items, &(vec)->capacity, wanted, vec_item_size(vec)),   \
+		      (vec)->count = vec_zeroed_up_to((vec)->items, (vec)->count, wanted,          \
+						      vec_item_size(vec))))
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

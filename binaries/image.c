@@ -211,14 +211,15 @@ static void load_unwind_table(struct image *image)
 	symbols_finish(&image->unnamed);
 }
 
-const struct symbol *image_function(struct image *image, uint64_t offset)
+const struct symbol *image_function_until(struct image *image, uint64_t offset, uint64_t *until)
 {
-	const struct symbol *symbol = image_symbol(image, offset);
+	*until = UINT64_MAX;
+	const struct symbol *symbol = symbols_find_until(image_symbols(image), offset, until);
 	if (symbol)
 		return symbol;
 	image = original(image);
 	once(image, &image->unwind_table_loaded, load_unwind_table);
-	symbol = symbols_find(&image->unnamed, offset);
+	symbol = symbols_find_until(&image->unnamed, offset, until);
 	if (!symbol || symbols_known_name(symbol))
 		return symbol;
 	struct text name = {0};
@@ -231,6 +232,11 @@ const struct symbol *image_function(struct image *image, uint64_t offset)
 	pthread_mutex_unlock(&image->lock);
 	text_free(&name);
 	return symbol;
+}
+
+const struct symbol *image_function(struct image *image, uint64_t offset)
+{
+	return image_function_until(image, offset, &(uint64_t){0});
 }
 
 struct function_names image_function_names(struct image *image, const struct symbol *symbol)

@@ -65,6 +65,9 @@ const char *image_symbol_name(struct image *, const struct symbol *);
  */
 const struct symbol *image_function(struct image *, uint64_t offset);
 
+/* The same holds for every offset from that one up to `*until`, at least. */
+const struct symbol *image_function_until(struct image *, uint64_t offset, uint64_t *until);
+
 /* None is NULL. */
 struct function_names image_function_names(struct image *, const struct symbol *);
 

@@ -131,18 +131,32 @@ void symbols_finish(struct symbols *symbols)
 	make_buckets(symbols);
 }
 
-const struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset)
+const struct symbol *symbols_find_until(const struct symbols *symbols, uint64_t offset,
+					uint64_t *until)
 {
-	if (!symbols->order_count || offset < symbols->offsets[0])
-		return NULL;
-	const uint32_t *bucket = &symbols->buckets[MIN(
-	    (offset - symbols->offsets[0]) >> symbols->bucket_shift, symbols->last_bucket)];
-	size_t before =
-	    *bucket + search_up_to(symbols->offsets + *bucket, bucket[1] - *bucket, offset);
-	const struct symbol_entry *entry = &symbols->entries.items[symbols->order[before - 1]];
+	size_t before = 0;
+	if (symbols->order_count && offset >= symbols->offsets[0]) {
+		const uint32_t *bucket = &symbols->buckets[MIN(
+		    (offset - symbols->offsets[0]) >> symbols->bucket_shift, symbols->last_bucket)];
+		before =
+		    *bucket + search_up_to(symbols->offsets + *bucket, bucket[1] - *bucket, offset);
+	}
+	if (before < symbols->order_count)
+		*until = MIN(*until, symbols->offsets[before]);
+	const struct symbol_entry *entry =
+	    before ? &symbols->entries.items[symbols->order[before - 1]] : NULL;
 	while (entry && !covers(entry, offset))
 		entry = linked(symbols, entry->outer);
-	return entry ? &entry->symbol : NULL;
+	if (!entry)
+		return NULL;
+	if (entry->symbol.size < *until - entry->symbol.offset)
+		*until = entry->symbol.offset + entry->symbol.size;
+	return &entry->symbol;
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset)
+{
+	return symbols_find_until(symbols, offset, &(uint64_t){UINT64_MAX});
 }
 
 const char *symbols_known_name(const struct symbol *symbol)

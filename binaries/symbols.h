@@ -61,6 +61,9 @@ void symbols_finish(struct symbols *);
 /* The innermost symbol that covers the offset, or NULL. */
 const struct symbol *symbols_find(const struct symbols *, uint64_t offset);
 
+/* Also lowers `*until`, which is above the offset, to where the answer may next be another. */
+const struct symbol *symbols_find_until(const struct symbols *, uint64_t offset, uint64_t *until);
+
 /* What symbols_name gave before, or NULL. Thread-safe. */
 const char *symbols_known_name(const struct symbol *);
 

@@ -91,16 +91,18 @@ static uint32_t kept_row(struct block_rows *rows, const struct block *block, uin
 		   : INCLUSIVE_NO_ROW;
 }
 
-/* Most blocks lie within one symbol, and need no look at each instruction. */
-static bool is_of_one_row(const struct block_rows *rows, const struct block *block)
+/* Most blocks lie within one symbol, and need no look at each instruction. Else no row. */
+static uint32_t only_row(struct block_rows *rows, const struct block *block)
 {
 	if (rows->breakdown->key == BY_LINE || rows->breakdown->with_inlined ||
 	    rows->feed->selects_code)
-		return false;
+		return INCLUSIVE_NO_ROW;
 	if (rows->breakdown->key != BY_FUNCTION)
-		return true;
-	const struct symbol *symbol = image_function(block->image, block->offset);
-	return symbol && symbol == image_function(block->image, block->offset + block->size - 1);
+		return block_rows_at(rows, block->image, block->offset);
+	uint64_t until;
+	const struct symbol *symbol = image_function_until(block->image, block->offset, &until);
+	return block->size <= until - block->offset ? function_row(rows, block->image, symbol, NULL)
+						    : INCLUSIVE_NO_ROW;
 }
 
 static void add_parts(struct block_rows *rows, const struct block *block)
@@ -123,14 +125,12 @@ static void add_parts(struct block_rows *rows, const struct block *block)
 void block_rows_add(struct block_rows *rows, const struct block *block)
 {
 	size_t first = rows->parts.count;
-	if (is_of_one_row(rows, block)) {
-		vec_push(&rows->parts,
-			 (struct block_part){kept_row(rows, block, 0), block->instructions, 0});
-	} else {
+	uint32_t row = only_row(rows, block);
+	if (row != INCLUSIVE_NO_ROW)
+		vec_push(&rows->parts, (struct block_part){row, block->instructions, 0});
+	else
 		add_parts(rows, block);
-	}
-	while (rows->spans.count <= block->id)
-		vec_push(&rows->spans, (struct part_span){0});
+	vec_extend(&rows->spans, (size_t)block->id + 1);
 	rows->spans.items[block->id] =
 	    (struct part_span){(uint32_t)first, (uint32_t)(rows->parts.count - first)};
 }

@@ -27,8 +27,9 @@ struct counter {
 	struct feed feed;
 	block_counts blocks;
 	struct block_rows rows;
-	struct callstacks *stacks;    /* NULL if there are no inclusive counts */
-	struct latest *latest;        /* by stream */
+	struct callstacks *stacks; /* NULL if there are no inclusive counts */
+	struct latest *latest;     /* by stream */
+	bool needs_latest;
 	struct table threads;         /* struct inclusive, by thread and CPU */
 	struct table known;           /* a call site's list of lines, plus 1 */
 	struct table by_context;      /* rows plus 1, by thread state, and CPU and row */
@@ -81,8 +82,7 @@ static inline uint32_t in_context(struct counter *counter, uint32_t row,
 static uint32_t function_row(struct counter *counter, const struct function *function,
 			     const struct call_thread *thread)
 {
-	while (counter->by_function.count <= function->id)
-		vec_push(&counter->by_function, 0);
+	vec_extend(&counter->by_function, (size_t)function->id + 1);
 	uint32_t *known = &counter->by_function.items[function->id];
 	if (!*known && function->image)
 		*known = block_rows_of_function(&counter->rows, function) + 1;
@@ -247,18 +247,23 @@ static void count_in_context(struct counter *counter, const struct run *run)
 	}
 }
 
-/* The run has ranges, and the filter keeps it. */
-static struct latest count_run(struct counter *counter, const struct run *run)
+static struct latest latest_of(struct counter *counter, const struct run *run)
 {
 	if (counter->workers.workers)
 		decoder_fill(counter->feed.session->decoder, &run->ranges[run->count - 1], 1);
 	struct block_parts parts =
 	    block_rows_parts(&counter->rows, run->ranges[run->count - 1].block);
-	struct latest latest = {
+	return (struct latest){
 	    .kept = true,
 	    .row = in_context(counter, vec_last(&parts)->row, run->thread_state, run->cpu),
 	    .lines = vec_last(&parts)->lines,
 	    .thread_state = run->thread_state};
+}
+
+/* The run has ranges, and the filter keeps it. */
+static struct latest count_run(struct counter *counter, const struct run *run)
+{
+	struct latest latest = counter->needs_latest ? latest_of(counter, run) : (struct latest){0};
 	counter->breakdown->total.instructions += run->instructions;
 	if (counter->breakdown->splits & SPLIT_CONTEXT)
 		count_in_context(counter, run);
@@ -379,6 +384,7 @@ void breakdown_count(struct breakdown *breakdown, const struct session *session)
 	    .feed = feed_open(session),
 	    .rows = {.breakdown = breakdown, .feed = &counter.feed},
 	    .latest = memory_zeroed(decoder_stream_count(session->decoder), sizeof(struct latest)),
+	    .needs_latest = breakdown->key == BY_LINE || decoder_has_cycles(session->decoder),
 	};
 	if (!breakdown->self_only)
 		counter.stacks = callstacks_open(&counter.sink, session, session->decoder);

@@ -26,8 +26,7 @@ struct counter {
 
 static struct known_function look_up(struct counter *counter, const struct function *function)
 {
-	while (counter->functions.count <= function->id)
-		vec_push(&counter->functions, (struct known_function){0});
+	vec_extend(&counter->functions, (size_t)function->id + 1);
 	struct known_function *known = &counter->functions.items[function->id];
 	if (!known->known)
 		*known = (struct known_function){
@@ -54,8 +53,7 @@ static uint32_t link_row(struct counter *counter, const struct call_thread *thre
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct counter *counter = (struct counter *)sink;
-	while (counter->threads.count <= thread->index)
-		vec_push(&counter->threads, (struct caller_thread){0});
+	vec_extend(&counter->threads, (size_t)thread->index + 1);
 	struct caller_thread *own = &counter->threads.items[thread->index];
 	struct known_function function = look_up(counter, call->function);
 	if (call->kind == CALL_REVEALED) {

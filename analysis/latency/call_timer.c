@@ -6,8 +6,7 @@
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct call_timer *timer = (struct call_timer *)sink;
-	while (timer->threads.count <= thread->index)
-		vec_push(&timer->threads, (timed_stack){0});
+	vec_extend(&timer->threads, (size_t)thread->index + 1);
 	timed_stack *stack = &timer->threads.items[thread->index];
 	vec_reserve(stack, 1);
 	struct timed_call *timed = &stack->items[stack->count++];

@@ -14,8 +14,7 @@ struct measurer {
 
 static struct function_latency *find(struct measurer *measurer, const struct function *function)
 {
-	while (measurer->by_function.count <= function->id)
-		vec_push(&measurer->by_function, (struct function_slot){0});
+	vec_extend(&measurer->by_function, (size_t)function->id + 1);
 	struct function_slot *slot = &measurer->by_function.items[function->id];
 	if (slot->known)
 		return slot->latency;

@@ -43,8 +43,7 @@ struct emitter {
 
 static struct verdict verdict_of(struct emitter *emitter, const struct function *function)
 {
-	while (emitter->verdicts.count <= function->id)
-		vec_push(&emitter->verdicts, (struct verdict){0});
+	vec_extend(&emitter->verdicts, (size_t)function->id + 1);
 	struct verdict *verdict = &emitter->verdicts.items[function->id];
 	if (!verdict->known) {
 		*verdict = (struct verdict){

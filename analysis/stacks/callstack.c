@@ -220,8 +220,7 @@ static struct tracked_thread *switch_to_thread(struct callstacks *stacks, const 
 	stack->thread.thread_state = run->thread_state;
 	stack->thread.cpu = run->cpu;
 	tracked->stream = run->stream;
-	while (stacks->by_stream.count <= run->stream)
-		vec_push(&stacks->by_stream, NULL);
+	vec_extend(&stacks->by_stream, (size_t)run->stream + 1);
 	return stacks->by_stream.items[run->stream] = tracked;
 }
 

@@ -16,8 +16,7 @@ static void enter(struct call_sink *sink, struct call_thread *thread, const stru
 	struct initial_callers *initial_callers = (struct initial_callers *)sink;
 	if (thread->depth || (call->kind != CALL_OPEN && call->kind != CALL_REVEALED))
 		return;
-	while (initial_callers->threads.count <= thread->index)
-		vec_push(&initial_callers->threads, (struct thread_callers){0});
+	vec_extend(&initial_callers->threads, (size_t)thread->index + 1);
 	vec_push(&initial_callers->threads.items[thread->index].callers,
 		 call->kind == CALL_REVEALED ? call->function : NULL);
 }

@@ -71,8 +71,7 @@ static void reveal_call_site(struct inline_frames *frames, struct call_thread *t
 static void enter(struct call_sink *sink, struct call_thread *thread, const struct call *call)
 {
 	struct inline_frames *frames = (struct inline_frames *)sink;
-	while (frames->threads.count <= thread->index)
-		vec_push(&frames->threads, (struct inline_thread){0});
+	vec_extend(&frames->threads, (size_t)thread->index + 1);
 	struct inline_thread *own = &frames->threads.items[thread->index];
 	if (call->kind == CALL_REVEALED && call->function->image)
 		reveal_call_site(frames, thread, call);
@@ -152,8 +151,7 @@ void inline_frames_move(struct inline_frames *frames, struct call_thread *thread
 
 static const struct inline_part *parts_of(struct inline_frames *frames, const struct block *block)
 {
-	while (frames->first_parts.count <= block->id)
-		vec_push(&frames->first_parts, 0);
+	vec_extend(&frames->first_parts, (size_t)block->id + 1);
 	size_t *first = &frames->first_parts.items[block->id];
 	if (!*first) {
 		*first = frames->parts.count + 1;

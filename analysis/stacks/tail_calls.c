@@ -25,8 +25,7 @@ struct tail_calls {
 static struct nested_thread *nested_of(struct tail_calls *tail_calls,
 				       const struct call_thread *thread)
 {
-	while (tail_calls->threads.count <= thread->index)
-		vec_push(&tail_calls->threads, (struct nested_thread){0});
+	vec_extend(&tail_calls->threads, (size_t)thread->index + 1);
 	return &tail_calls->threads.items[thread->index];
 }
 

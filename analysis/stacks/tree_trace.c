@@ -36,8 +36,7 @@ struct tree_sink {
 
 static void merge_node(struct tree_sink *trees, struct thread_tree *own, struct thread_node *node)
 {
-	while (trees->functions.count <= node->function->id)
-		vec_push(&trees->functions, (struct function_entry){0});
+	vec_extend(&trees->functions, (size_t)node->function->id + 1);
 	struct function_entry *entry = &trees->functions.items[node->function->id];
 	if (!entry->known) {
 		*entry =
@@ -98,8 +97,7 @@ static void reveal(struct thread_tree *own, const struct function *function)
 
 static struct thread_tree *add_weight(struct tree_sink *trees, const struct call_thread *thread)
 {
-	while (trees->threads.count <= thread->index)
-		vec_push(&trees->threads, (struct thread_tree){0});
+	vec_extend(&trees->threads, (size_t)thread->index + 1);
 	struct thread_tree *own = &trees->threads.items[thread->index];
 	uint64_t total =
 	    trees->tree->counts_cycles ? thread->totals.cycles : thread->totals.instructions;

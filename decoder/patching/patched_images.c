@@ -182,8 +182,7 @@ void patched_images_apply(struct patched_images *images, struct open_sites *site
 {
 	vec_each (patches, &images->all) {
 		size_t index = image_index((*patches)->image);
-		while (sites->by_image.count <= index)
-			vec_push(&sites->by_image, (open_site_list){0});
+		vec_extend(&sites->by_image, index + 1);
 		sites->by_image.items[index] = apply(images, *patches);
 	}
 }

@@ -166,8 +166,7 @@ static void try_both_values(struct path_search *search, struct path path)
 static bool take_choice(struct path_search *search, struct path *path)
 {
 	uint32_t variable = path->node->variable;
-	while (search->values.count <= variable)
-		vec_push(&search->values, 0);
+	vec_extend(&search->values, (size_t)variable + 1);
 	uint8_t assumed = search->values.items[variable];
 	if (assumed)
 		path->node = path->node->next[assumed - 1];

@@ -11,8 +11,7 @@ void function_label(const struct function *function, void (*escape)(struct text 
 
 const char *function_labels_get(struct function_labels *labels, const struct function *function)
 {
-	while (labels->by_function.count <= function->id)
-		vec_push(&labels->by_function, NULL);
+	vec_extend(&labels->by_function, (size_t)function->id + 1);
 	const char **label = &labels->by_function.items[function->id];
 	if (!*label) {
 		struct text escaped = {0};

@@ -204,8 +204,7 @@ static void begin_sequence(struct proto_timeline *proto, uint32_t thread)
 static struct sequence *sequence_of(struct proto_timeline *proto,
 				    const struct thread_state *thread_state, uint32_t thread)
 {
-	while (proto->sequences.count <= thread)
-		vec_push(&proto->sequences, (struct sequence){0});
+	vec_extend(&proto->sequences, (size_t)thread + 1);
 	struct sequence *sequence = &proto->sequences.items[thread];
 	if (!timeline_is_renamed(&proto->timeline, thread_state, thread))
 		return sequence;

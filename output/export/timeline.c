@@ -14,8 +14,7 @@ struct timeline_ids timeline_ids(const struct thread_state *thread_state, uint32
 bool timeline_is_renamed(struct timeline *timeline, const struct thread_state *thread_state,
 			 uint32_t thread)
 {
-	while (timeline->named.count <= thread)
-		vec_push(&timeline->named, NULL);
+	vec_extend(&timeline->named, (size_t)thread + 1);
 	bool renamed = timeline->named.items[thread] != thread_state;
 	timeline->named.items[thread] = thread_state;
 	return renamed;
