@@ -12,8 +12,9 @@
 
 enum {
 	HUGE_PAGE = 2 << 20,
-	HUGE_HEAP = 15 * HUGE_PAGE,        /* glibc's highest mmap threshold is 16 */
+	HUGE_HEAP = 26 * HUGE_PAGE,
 	LIMITED_HUGE_HEAP = 8 * HUGE_PAGE, /* under ulimit -v, where untouched pages count too */
+	USUAL_MMAP_MAX = 65536,            /* glibc's */
 	STACK_RESERVE = 1 << 20,           /* libdw reads a line table into some 200 KiB of it */
 };
 
@@ -51,15 +52,15 @@ void allocator_set_up(void)
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
 	if (!mallopt(M_ARENA_MAX, 1))
 		return;
-	int size = space_is_limited() ? LIMITED_HUGE_HEAP : HUGE_HEAP;
-	mallopt(M_MMAP_THRESHOLD, size + HUGE_PAGE);
-	mallopt(M_TRIM_THRESHOLD, 2 * size);
-
-	char *heap = malloc((size_t)size);
+	size_t size = space_is_limited() ? LIMITED_HUGE_HEAP : HUGE_HEAP;
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, 2 * (int)size);
+	char *heap = malloc(size);
+	mallopt(M_MMAP_MAX, USUAL_MMAP_MAX);
 	if (!heap)
 		return;
 	size_t unaligned = -(uintptr_t)heap % HUGE_PAGE;
-	madvise(heap + unaligned, (size_t)size - HUGE_PAGE, MADV_HUGEPAGE);
+	madvise(heap + unaligned, size - HUGE_PAGE, MADV_HUGEPAGE);
 
 	/* What lies before the first huge page stays allocated, and so untouched. */
 	static void *volatile skipped;

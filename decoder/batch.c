@@ -28,6 +28,22 @@ void batch_fill(struct batch *batch, struct path_store *store, size_t start, siz
 			    &batch->ranges.items[use->start]);
 }
 
+size_t batch_skip(const struct batch *batch, size_t start, uint64_t limit, uint64_t *passed)
+{
+	const struct path_use *use = batch_use_at(batch, start, 0);
+	const struct path_use *end = batch->path_uses.items + batch->path_uses.count;
+	*passed = 0;
+	for (size_t at = start;;) {
+		bool in_path = use < end && use->start <= at;
+		uint32_t instructions =
+		    in_path ? use->path.instructions : batch->ranges.items[at].block->instructions;
+		if ((in_path && use->start < at) || *passed + instructions >= limit)
+			return at;
+		*passed += instructions;
+		at += in_path ? use++->path.count : 1;
+	}
+}
+
 static struct loss *loss_for(struct batch *batch, struct absence absence)
 {
 	vec_each (loss, &batch->losses)

@@ -92,6 +92,9 @@ const struct path_use *batch_use_at(const struct batch *, size_t range, size_t h
 /* Fills in those of the ranges that lie in listed paths. */
 void batch_fill(struct batch *, struct path_store *, size_t start, size_t count);
 
+/* See decoder_skip. */
+size_t batch_skip(const struct batch *, size_t start, uint64_t limit, uint64_t *passed);
+
 void batch_builder_open(struct batch_builder *, struct batch *, uint64_t position);
 
 /* next_stamp is the first timestamp after the batch, or 0. The last run ends as given. */

@@ -371,6 +371,16 @@ void decoder_fill(struct decoder *decoder, const struct range *ranges, size_t co
 	decoder_fill_held(first_lane(decoder)->job, ranges, count);
 }
 
+const struct range *decoder_skip(struct decoder *decoder, const struct range *range, uint64_t limit,
+				 uint64_t *passed)
+{
+	const struct batch *batch = &first_lane(decoder)->job->batch;
+	range = batch->ranges.items +
+		batch_skip(batch, (size_t)(range - batch->ranges.items), limit, passed);
+	decoder_fill(decoder, range, 1);
+	return range;
+}
+
 uint64_t decoder_moment(const struct decoder *decoder)
 {
 	const struct lane *lane = first_lane(decoder);

@@ -71,6 +71,13 @@ void decoder_fill(struct decoder *, const struct range *, size_t count);
 void decoder_fill_held(struct job *, const struct range *, size_t count);
 
 /*
+ * Passes over some ranges of the last run, which has at least `limit` instructions from the first
+ * on. Those passed have fewer in all. Gives the next, which is filled in.
+ */
+const struct range *decoder_skip(struct decoder *, const struct range *, uint64_t limit,
+				 uint64_t *passed);
+
+/*
  * Or reads held ranges as they are, on any thread: only those in no path are valid. The first path
  * may begin before them. It sets the ranges, their bounds, the uses and the store. The hint may be
  * any number, and saves a search if it is as the stream's last call left it.

@@ -264,14 +264,19 @@ static void take_sparsely(struct sampler *sampler, struct stream_state *stream,
 			  const struct run *run)
 {
 	enter_run(sampler, stream, run);
-	uint64_t period = sampler->itrace.period;
-	if (period && run->instructions < period - stream->uncounted) {
-		stream->uncounted += run->instructions;
-	} else if (period) {
-		fill(sampler, run->ranges, run->count);
-		for (uint32_t i = 0; i < run->count; i++)
-			count_instructions(sampler, stream, &run->ranges[i], run->time);
+	uint64_t period = sampler->itrace.period, left = run->instructions;
+	if (!period)
+		return;
+	for (const struct range *range = run->ranges; left >= period - stream->uncounted; range++) {
+		uint64_t passed = 0;
+		if (sampler->lazy)
+			range = decoder_skip(sampler->sampling->session->decoder, range,
+					     period - stream->uncounted, &passed);
+		stream->uncounted += passed;
+		left -= passed + range->block->instructions;
+		count_instructions(sampler, stream, range, run->time);
 	}
+	stream->uncounted += left;
 }
 
 static void take_whole(struct sampler *sampler, struct stream_state *stream, const struct run *run)
