@@ -1,44 +1,46 @@
 #include "analysis/counts/fallthrough_paths.h"
 
 enum {
-	LISTED = 512, /* ranges that wait for the table, about */
+	LISTED = 256, /* keys that wait for the table, about */
 	AHEAD = 8,    /* paths that are fetched ahead of need */
 };
 
-/* Blocks are distances from the first, as in the path. An inner branch is any but its last. */
+/* It is made of parts of keys. An inner branch is any but its last. Zeroed until it is first used.
+ */
 struct counted_path {
-	const struct block *first; /* NULL until it is first used */
-	int32_t head, after_head;  /* the two ends of its first taken inner branch */
-	int32_t tail;              /* the target of its last one */
-	int32_t last;
-	uint32_t uses : 30, has_inner : 1, ends_taken : 1;
-	uint32_t entered; /* uses in which a fall-through range began with the path */
+	/* `next` is its first block, `last` its last, and `first` the last taken inner branch's
+	 * target. */
+	uint64_t ends;
+	uint64_t head; /* `last` and `next` are the two ends of its first taken inner branch */
+	uint32_t uses;
+	uint32_t entered;             /* uses in which a fall-through range began with the path */
+	int8_t has_inner, ends_taken; /* -1 or 0 */
+	bool is_near;
 };
 
-#define MOST_USES ((UINT32_C(1) << 30) - 1)
-
-static inline const struct block *block_at(const struct counted_path *path, int32_t distance)
-{
-	return (const void *)((const char *)path->first + distance);
-}
-
-static __attribute__((noinline)) void describe(struct counted_path *counted,
+/* False if a block is far. */
+static __attribute__((noinline)) bool describe(struct counted_path *counted, uintptr_t base,
 					       const struct path *path)
 {
-	const struct path_range *last = &path->ranges[path->ref.count - 1];
-	*counted = (struct counted_path){.first = path->first,
-					 .last = last->block,
-					 .ends_taken = (last->start_and_taken & 1) != 0};
-	for (const struct path_range *range = path->ranges; range < last; range++) {
-		if (!(range->start_and_taken & 1))
-			continue;
-		if (!counted->has_inner) {
-			counted->head = range->block;
-			counted->after_head = range[1].block;
+	uint64_t start = fallthrough_number(base, path->first), all = start;
+	uint64_t last = start, tail = 0, head = 0;
+	bool has_inner = false;
+	for (unsigned i = 1; i < path->ref.count; i++) {
+		uint64_t next = fallthrough_number(base, path_block(path, i));
+		if (path->ranges[i - 1].start_and_taken & 1) {
+			head = has_inner ? head : last << FALLTHROUGH_LAST | next;
+			has_inner = true;
+			tail = next;
 		}
-		counted->has_inner = true;
-		counted->tail = range[1].block;
+		all |= last = next;
 	}
+	*counted = (struct counted_path){
+	    .ends = tail << FALLTHROUGH_FIRST | last << FALLTHROUGH_LAST | start,
+	    .head = head,
+	    .has_inner = (int8_t)-has_inner,
+	    .ends_taken = (int8_t) - (path->ranges[path->ref.count - 1].start_and_taken & 1),
+	    .is_near = all <= FALLTHROUGH_MOST};
+	return counted->is_near;
 }
 
 static __attribute__((noinline)) void
@@ -60,30 +62,15 @@ add_to_table(struct fallthrough_table *table, struct counted_path *counted, cons
 	counted->entered = 0;
 }
 
-/* As fallthrough_list, for a path. */
-static inline struct fallthrough_ends *list_path(struct counted_path *path, bool *taken,
-						 struct fallthrough_ends *out)
+static inline void list_path(struct fallthrough_list *list, struct counted_path *path)
 {
-	out->next = out[1].first = path->first;
-	out += *taken;
-	out->last = block_at(path, path->head);
-	out->next = block_at(path, path->after_head);
-	out += path->has_inner & !*taken;
-	out[!path->has_inner].first = block_at(path, path->tail);
-	out->last = block_at(path, path->last);
-	path->entered += *taken;
-	*taken = path->ends_taken;
-	return out;
-}
-
-/* Leaves only the open one. */
-static struct fallthrough_ends *add_listed(struct fallthrough_paths *paths,
-					   struct fallthrough_ends *listed,
-					   const struct fallthrough_ends *open)
-{
-	fallthrough_table_add_all(&paths->table, listed, (size_t)(open - listed));
-	*listed = *open;
-	return listed;
+	uint64_t has_inner = (uint64_t)path->has_inner, start = path->ends & FALLTHROUGH_MOST;
+	uint64_t first = fallthrough_list_enter(list, start);
+	*list->end = first | path->head;
+	list->end -= (int64_t)(has_inner & ~list->taken);
+	list->open = (first & ~has_inner) | (path->ends - start);
+	path->entered -= (uint32_t)list->taken;
+	list->taken = (uint64_t)path->ends_taken;
 }
 
 /* Fills in the ranges up to the target of the first taken branch. Gives that, or the run's end. */
@@ -112,6 +99,54 @@ static void fill_tail(const struct previewed_run *run)
 	}
 }
 
+/* Goes on from `at` for as long as the blocks are near. Gives where it stopped. */
+static uint32_t list_near(struct fallthrough_paths *paths, const struct previewed_run *run,
+			  uint32_t at, struct fallthrough_list *state)
+{
+	const struct path_use *use = path_uses_from(run->uses, run->uses_end, at);
+	const struct path_use *const uses_end = run->uses_end;
+	struct counted_path *by_number = paths->by_number.items;
+	const uintptr_t base = paths->table.base;
+	const uint32_t end = run->end;
+	uint64_t keys[LISTED + 3];
+	struct fallthrough_list list = {keys, state->open, state->taken};
+	while (at < end) {
+		if (list.end >= keys + LISTED) {
+			fallthrough_table_add_keys(&paths->table, keys, (size_t)(list.end - keys));
+			list.end = keys;
+		}
+		if (use == uses_end || at < use->start) {
+			uint64_t number = fallthrough_number(base, run->ranges[at].block);
+			if (number > FALLTHROUGH_MOST)
+				break;
+			fallthrough_list_range(&list, number, range_taken(&run->ranges[at++]));
+			continue;
+		}
+		if (use + AHEAD < uses_end)
+			__builtin_prefetch(&by_number[use[AHEAD].path.number]);
+		struct counted_path *path = &by_number[use->path.number];
+		if (!path->is_near && !describe(path, base, path_at(run->store, use->path.place)))
+			break;
+		list_path(&list, path);
+		if (++path->uses == UINT32_MAX)
+			add_to_table(&paths->table, path, path_at(run->store, use->path.place));
+		at += use++->path.count;
+	}
+	fallthrough_table_add_keys(&paths->table, keys, (size_t)(list.end - keys));
+	*state = (struct fallthrough_list){NULL, list.open, list.taken};
+	return at;
+}
+
+/* From `at` on, range by range. The fall-through range of the one before began at `first`. */
+static void add_rest(struct fallthrough_paths *paths, const struct previewed_run *run, uint32_t at,
+		     const struct block *first)
+{
+	for (const struct path_use *use = run->uses; use < run->uses_end; use++)
+		if (use->start + use->path.count >= at)
+			previewed_run_fill(run, use);
+	fallthrough_table_add_ranges(&paths->table, first, run->ranges + at - 1, run->end - at + 1);
+}
+
 void fallthrough_paths_add(struct fallthrough_paths *paths, const struct previewed_run *run)
 {
 	uint32_t start = fill_head(run);
@@ -119,31 +154,16 @@ void fallthrough_paths_add(struct fallthrough_paths *paths, const struct preview
 		return;
 	fill_tail(run);
 	vec_extend(&paths->by_number, run->path_count);
-	const struct path_use *use = run->uses;
-	while (use < run->uses_end && use->start < start)
-		use++;
-	struct counted_path *by_number = paths->by_number.items;
-	struct fallthrough_ends listed[LISTED + 4], *out = listed;
-	bool taken = false;
-	*out = (struct fallthrough_ends){.first = run->ranges[start].block};
-	for (uint32_t at = start; at < run->end;) {
-		if (out >= listed + LISTED)
-			out = add_listed(paths, listed, out);
-		if (use == run->uses_end || at < use->start) {
-			out = fallthrough_list(&run->ranges[at++], &taken, out);
-			continue;
-		}
-		if (use + AHEAD < run->uses_end)
-			__builtin_prefetch(&by_number[use[AHEAD].path.number]);
-		struct counted_path *path = &by_number[use->path.number];
-		if (!path->first)
-			describe(path, path_at(run->store, use->path.place));
-		out = list_path(path, &taken, out);
-		if (++path->uses == MOST_USES)
-			add_to_table(&paths->table, path, path_at(run->store, use->path.place));
-		at += use++->path.count;
-	}
-	add_listed(paths, listed, out);
+	const struct block *first = run->ranges[start].block;
+	fallthrough_table_start(&paths->table, first);
+	uint64_t number = fallthrough_number(paths->table.base, first);
+	struct fallthrough_list list = {.open = number << FALLTHROUGH_FIRST};
+	uint32_t at = number <= FALLTHROUGH_MOST ? list_near(paths, run, start, &list) : start;
+	if (at == start)
+		add_rest(paths, run, start + 1, first);
+	else if (at < run->end)
+		add_rest(paths, run, at,
+			 fallthrough_block(paths->table.base, list.open, FALLTHROUGH_FIRST));
 }
 
 void fallthrough_paths_flush(struct fallthrough_paths *paths, const struct paths *cache)

@@ -7,32 +7,16 @@
 
 enum {
 	FIRST_BITS = 12,
-	BATCH = 128,    /* whose slots are fetched together */
-	BLOCK_BITS = 6, /* the decoder aligns each block to a cache line */
-	NUMBER_BITS = 21,
+	BATCH = 128,                  /* whose slots are fetched together */
 	BELOW_FIRST_BLOCK = 32 << 20, /* the heap grows upward, but has holes */
 };
 
-#define NUMBER_MASK ((UINT64_C(1) << NUMBER_BITS) - 1)
-#define NEAR_MASK (NUMBER_MASK << BLOCK_BITS)
 #define NO_NEXT (UINT64_C(1) << 63)
 
 struct packed_fallthrough {
-	uint64_t key;   /* the numbers of first, last and next, from the top */
+	uint64_t key;
 	uint64_t count; /* 0 in an empty entry */
 };
-
-static inline uint64_t distance_of(uintptr_t base, const struct block *block)
-{
-	return (uintptr_t)block - base;
-}
-
-static const struct block *block_in(const struct fallthrough_table *table, uint64_t key,
-				    unsigned place)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (void *)(table->base + ((key >> place * NUMBER_BITS & NUMBER_MASK) << BLOCK_BITS));
-}
 
 static inline struct packed_fallthrough *first_slot(struct packed_fallthrough *near, unsigned shift,
 						    uint64_t key)
@@ -61,9 +45,12 @@ static void resize(struct fallthrough_table *table, unsigned bits)
 	free(old);
 }
 
-static void start_at(struct fallthrough_table *table, const struct block *block)
+void fallthrough_table_start(struct fallthrough_table *table, const struct block *block)
 {
-	table->base = ((uintptr_t)block >> BLOCK_BITS << BLOCK_BITS) - BELOW_FIRST_BLOCK;
+	if (table->near)
+		return;
+	table->base = ((uintptr_t)block >> FALLTHROUGH_BLOCK_BITS << FALLTHROUGH_BLOCK_BITS) -
+		      BELOW_FIRST_BLOCK;
 	resize(table, FIRST_BITS);
 }
 
@@ -109,80 +96,83 @@ static void add_far(struct fallthrough_table *table, struct fallthrough_entry fa
 	}
 }
 
-/* Of distances that are near. */
-static inline uint64_t key_of(uint64_t first, uint64_t last, uint64_t next)
-{
-	return first << (2 * NUMBER_BITS - BLOCK_BITS) | last << (NUMBER_BITS - BLOCK_BITS) |
-	       next >> BLOCK_BITS;
-}
-
 void fallthrough_table_add(struct fallthrough_table *table, struct fallthrough_entry added)
 {
-	const struct block *first = added.first, *last = added.last, *next = added.next;
-	if (!table->near)
-		start_at(table, first);
-	uint64_t to_first = distance_of(table->base, first);
-	uint64_t to_last = distance_of(table->base, last);
-	uint64_t to_next = next ? distance_of(table->base, next) : 0;
-	if ((to_first | to_last | to_next) & ~NEAR_MASK)
+	fallthrough_table_start(table, added.first);
+	uint64_t first = fallthrough_number(table->base, added.first);
+	uint64_t last = fallthrough_number(table->base, added.last);
+	uint64_t next = added.next ? fallthrough_number(table->base, added.next) : 0;
+	if ((first | last | next) > FALLTHROUGH_MOST)
 		add_far(table, added);
 	else
-		add_near(table, key_of(to_first, to_last, to_next) | (next ? 0 : NO_NEXT),
+		add_near(table,
+			 first << FALLTHROUGH_FIRST | last << FALLTHROUGH_LAST |
+			     (added.next ? next : NO_NEXT),
 			 added.count);
 }
 
-static void add_batch(struct fallthrough_table *table, const struct fallthrough_ends *ends,
-		      size_t count)
+void fallthrough_table_add_keys(struct fallthrough_table *table, const uint64_t *keys, size_t count)
 {
-	uint64_t keys[BATCH], all = 0;
+	struct packed_fallthrough *near = table->near;
+	unsigned shift = table->shift;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(first_slot(near, shift, keys[i]));
 	for (size_t i = 0; i < count; i++) {
-		uint64_t first = distance_of(table->base, ends[i].first);
-		uint64_t last = distance_of(table->base, ends[i].last);
-		uint64_t next = distance_of(table->base, ends[i].next);
-		all |= first | last | next;
-		keys[i] = key_of(first, last, next);
-		__builtin_prefetch(first_slot(table->near, table->shift, keys[i]));
-	}
-	if (all & ~NEAR_MASK) {
-		for (size_t i = 0; i < count; i++)
-			fallthrough_table_add(table, (struct fallthrough_entry){ends[i].first,
-										ends[i].last,
-										ends[i].next, 1});
-		return;
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct packed_fallthrough *entry = first_slot(table->near, table->shift, keys[i]);
-		if (__builtin_expect(entry->key == keys[i], 1))
+		struct packed_fallthrough *entry = first_slot(near, shift, keys[i]);
+		if (__builtin_expect(entry->key == keys[i], 1)) {
 			entry->count++;
-		else
+		} else {
 			add_near(table, keys[i], 1);
+			near = table->near;
+			shift = table->shift;
+		}
 	}
 }
 
-void fallthrough_table_add_all(struct fallthrough_table *table, const struct fallthrough_ends *ends,
-			       size_t count)
+/* As fallthrough_table_add_ranges, for a batch. Gives NULL, and adds nothing, if a block is far. */
+static const struct block *add_near_ranges(struct fallthrough_table *table,
+					   const struct block *first, const struct range *ranges,
+					   size_t count)
 {
-	if (count && !table->near)
-		start_at(table, ends->first);
-	for (size_t done = 0; done < count; done += BATCH)
-		add_batch(table, ends + done, MIN(count - done, BATCH));
+	uint64_t keys[BATCH + 1], all = fallthrough_number(table->base, first);
+	struct fallthrough_list list = {keys, all << FALLTHROUGH_FIRST, 0};
+	for (size_t i = 0; i < count; i++) {
+		uint64_t number = fallthrough_number(table->base, ranges[i].block);
+		fallthrough_list_range(&list, number, range_taken(&ranges[i]));
+		all |= number;
+	}
+	if (all > FALLTHROUGH_MOST)
+		return NULL;
+	fallthrough_table_add_keys(table, keys, (size_t)(list.end - keys));
+	return fallthrough_block(table->base, list.open, FALLTHROUGH_FIRST);
+}
+
+static const struct block *add_any_ranges(struct fallthrough_table *table,
+					  const struct block *first, const struct range *ranges,
+					  size_t count)
+{
+	for (const struct range *range = ranges; range + 1 < ranges + count; range++) {
+		if (!range_taken(range))
+			continue;
+		fallthrough_table_add(
+		    table, (struct fallthrough_entry){first, range->block, range[1].block, 1});
+		first = range[1].block;
+	}
+	return first;
 }
 
 const struct block *fallthrough_table_add_ranges(struct fallthrough_table *table,
 						 const struct block *first,
 						 const struct range *ranges, uint32_t count)
 {
-	struct fallthrough_ends listed[BATCH + 1];
-	listed->first = first;
-	bool taken = false;
-	for (size_t done = 0; done < count; done += BATCH) {
-		struct fallthrough_ends *open = listed;
-		for (size_t i = done; i < MIN(count, done + BATCH); i++)
-			open = fallthrough_list(&ranges[i], &taken, open);
-		fallthrough_table_add_all(table, listed, (size_t)(open - listed));
-		*listed = *open;
+	fallthrough_table_start(table, first);
+	/* Each batch starts with the last range of the one before. */
+	for (size_t done = 0; done + 1 < count; done += BATCH - 1) {
+		size_t part = MIN(count - done, BATCH);
+		const struct block *next = add_near_ranges(table, first, ranges + done, part);
+		first = next ? next : add_any_ranges(table, first, ranges + done, part);
 	}
-	return listed->first;
+	return first;
 }
 
 bool fallthrough_table_next(const struct fallthrough_table *table, size_t *at,
@@ -193,8 +183,10 @@ bool fallthrough_table_next(const struct fallthrough_table *table, size_t *at,
 		if (!entry.count)
 			continue;
 		*out = (struct fallthrough_entry){
-		    block_in(table, entry.key, 2), block_in(table, entry.key, 1),
-		    entry.key & NO_NEXT ? NULL : block_in(table, entry.key, 0), entry.count};
+		    fallthrough_block(table->base, entry.key, FALLTHROUGH_FIRST),
+		    fallthrough_block(table->base, entry.key, FALLTHROUGH_LAST),
+		    entry.key & NO_NEXT ? NULL : fallthrough_block(table->base, entry.key, 0),
+		    entry.count};
 		return true;
 	}
 	if (*at - table->capacity == table->far.count)
