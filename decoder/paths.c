@@ -14,7 +14,7 @@ enum {
 	STORE_SIZE = 1 << PLACE_BITS, /* untouched until used */
 	LARGEST_PATH =
 	    sizeof(struct path) + (PATH_MOST_RANGES + PATH_COPY_RANGES) * sizeof(struct path_range),
-	SIGHTINGS = 5, /* before the one that makes a path */
+	SIGHTINGS = 3, /* before the one that makes a path */
 	SIGHTING_BITS = 3,
 };
 

@@ -49,8 +49,8 @@ void fallthrough_table_start(struct fallthrough_table *table, const struct block
 {
 	if (table->near)
 		return;
-	table->base = ((uintptr_t)block >> FALLTHROUGH_BLOCK_BITS << FALLTHROUGH_BLOCK_BITS) -
-		      BELOW_FIRST_BLOCK;
+	/* Rounded, so that workers mostly have one base, and their tables merge in order. */
+	table->base = ((uintptr_t)block / BELOW_FIRST_BLOCK - 1) * BELOW_FIRST_BLOCK;
 	resize(table, FIRST_BITS);
 }
 

@@ -41,6 +41,10 @@ static void link_relocatable(struct debug_info *info, const struct objfile *file
 	    .section_address = dwfl_offline_section_address,
 	};
 	struct error ignored;
+	struct elf_section units;
+	if (!objfile_section_named(file, ".debug_info", &units) &&
+	    !objfile_section_named(file, ".zdebug_info", &units))
+		return;
 	info->linker = dwfl_begin(&callbacks);
 	if (!info->linker)
 		return;
