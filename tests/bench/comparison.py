@@ -10,6 +10,7 @@ from .table import Row, mebibytes, milliseconds, times
 
 # perf drops a few instructions of per-CPU trace, and so may take a sample more or less.
 TOLERANCE = 0.02
+NOISE = 0.05  # of a ratio between two builds
 
 
 @cache
@@ -45,6 +46,7 @@ OpenCSD only decodes, on one thread. Peaks are resident memory; the heap is its 
 
         our_time, perf_time, serial_time, bare_time, our_pipe, perf_pipe = median_seconds(
             ours, perf, serial, bare, replace(ours, into_pipe=True), replace(perf, into_pipe=True))
+        again, release_time = median_seconds(ours, tools.released(self.arguments, source))
         return Row({
             "lines": f"{our_run.lines:,}",
             "our ms": milliseconds(our_time),
@@ -53,8 +55,10 @@ OpenCSD only decodes, on one thread. Peaks are resident memory; the heap is its 
             "-j1": times(perf_time / serial_time),
             "pipe": times(perf_pipe / our_pipe),
             "vs OpenCSD": times(bare_time / our_time),
+            "vs release": f"{release_time / again:.2f}x",
             "heap MiB": mebibytes(our_run.heap),
             "peak MiB": mebibytes(our_run.resident),
             "perf's": mebibytes(perf_run.resident),
             "OpenCSD's": mebibytes(bare_run.resident),
-        }, {f"{self.target}x perf": perf_time / our_time >= self.target})
+        }, {f"{self.target}x perf": perf_time / our_time >= self.target,
+            f"within {NOISE:.0%} of the release": again <= release_time * (1 + NOISE)})

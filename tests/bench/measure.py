@@ -11,9 +11,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-ROUNDS = 5
-BURST = 0.2  # seconds that a command is repeated for in each round
-ENOUGH = 5.0  # seconds of samples after which a command sits out the rounds that are left
+ROUNDS = 20
+LEAST_TURN, MOST_TURN = 0.05, 0.25  # seconds that a command gets in each round, on average
+WARM_UP = 0.2  # seconds
 
 
 class Failure(Exception):
@@ -25,6 +25,7 @@ class Command:
     words: tuple[str, ...]
     into_pipe: bool = False  # which `wc -l` reads; else output goes to /dev/null
     piped_input: Path | None = None
+    twice: bool = False  # two such processes, side by side
 
     def __str__(self) -> str:
         return shlex.join(self.words)
@@ -73,6 +74,8 @@ def run(command: Command, watched: bool = False) -> Run:
             os.close(end)
 
         start = time.perf_counter()
+        if command.twice:
+            neighbours.append(spawn(command.words, null, null, null))
         pid = spawn(command.words, source, sink, messages.fileno())
         for end in {source, sink} - {null}:
             os.close(end)
@@ -97,7 +100,7 @@ def inspect(command: Command) -> Run:
     """Counts its lines and finds its peak memory, which also warms the caches."""
     piped = Command(command.words, True, command.piped_input)
     runs = [run(piped, watched=True)]
-    while sum(each.seconds for each in runs) < BURST:
+    while sum(each.seconds for each in runs) < WARM_UP:
         runs.append(run(piped, watched=True))
     return Run(runs[0].seconds, runs[0].lines, max(each.heap for each in runs),
                max(each.resident for each in runs))
@@ -106,9 +109,10 @@ def inspect(command: Command) -> Run:
 def median_seconds(*commands: Command) -> list[float]:
     """The commands take turns, so that a change in the machine's load falls on them all."""
     samples: list[list[float]] = [[] for _ in commands]
-    for _ in range(ROUNDS):
+    for rounds in range(1, ROUNDS + 1):
         for command, seconds in zip(commands, samples):
-            enough = min(sum(seconds) + BURST, ENOUGH)
-            while sum(seconds) < enough:
+            if not seconds:
+                seconds.append(run(command).seconds)
+            while sum(seconds) < rounds * min(max(seconds[0], LEAST_TURN), MOST_TURN):
                 seconds.append(run(command).seconds)
     return [statistics.median(seconds) for seconds in samples]

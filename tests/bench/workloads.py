@@ -27,13 +27,14 @@ def serial_fraction(speedup: float) -> float:
 def pace(workload: str, ours: Command, heap: int, *rivals: Command) -> tuple[Pace, list[float]]:
     """Also gives the rivals' times, since they take turns with it."""
     one, two = (replace(ours, words=(*ours.words, f"-j{jobs}")) for jobs in (1, 2))
-    commands = (one, two) if tools.CORES == 2 else (one, two, ours)
+    commands = (one, replace(one, twice=True), two, *(() if tools.CORES == 2 else (ours,)))
     seconds = median_seconds(*commands, *rivals)
-    our_time, speedup = seconds[len(commands) - 1], seconds[0] / seconds[1]
+    our_time, speedup = seconds[len(commands) - 1], seconds[0] / seconds[2]
     serial = serial_fraction(speedup)
     return Pace(our_time, {
         "G instr/s": f"{board.instructions(workload) / our_time / 1e9:.2f}",
         "2 cores": f"{speedup:.2f}x",
+        "2 apart": f"{2 * seconds[0] / seconds[1]:.2f}x",
         "serial": f"{serial:.0%}",
         **{f"on {cores}": times(1 / (serial + (1 - serial) / cores)) for cores in (16, 64)},
         "heap MiB": mebibytes(heap),
@@ -44,8 +45,9 @@ def pace(workload: str, ours: Command, heap: int, *rivals: Command) -> tuple[Pac
 
 
 PACE_LEGEND = """
-`2 cores` is -j2 against -j1. `serial` is the share of the work that Amdahl's law gives for that,
-and `on 16` and `on 64` are what it would then allow, against one core."""
+`2 cores` is -j2 against -j1. `2 apart` is what the machine allows: the gain from two -j1 processes
+side by side. `serial` is the share of the work that Amdahl's law gives for `2 cores`, and `on 16`
+and `on 64` are what it would then allow, against one core."""
 
 
 @dataclass
