@@ -285,10 +285,12 @@ static size_t find_blocks(struct line_cache *cache, const struct thread_state *t
 			  struct previewed_run *run, uint32_t *entries)
 {
 	size_t count = MIN(run->end - run->start, GROUP);
-	for (size_t i = 0; i < count; i++)
-		entries[i] =
-		    find_entry(cache, thread_state,
-			       (struct line_key){.from = untaken(run->ranges[run->start++])});
+	struct line_key keys[GROUP];
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = (struct line_key){.from = untaken(run->ranges[run->start++])};
+		prefetch_slot(cache, &keys[i]);
+	}
+	find_all(cache, thread_state, keys, count, entries);
 	return count;
 }
 
