@@ -1,20 +1,15 @@
-/*
- * The sampler fills pages with work. Any thread formats a page into its own buffer, which stays
- * in its core's cache, and writes that when the page's turn has come.
- */
+/* The sampler fills pages with work, and any thread formats a page into its own buffer. */
 #include "output/script/printer.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 
 #include "analysis/samples/last_samples.h"
 #include "base/arena.h"
-#include "base/file.h"
-#include "base/spin.h"
 #include "base/vec.h"
 #include "binaries/preloader.h"
 #include "output/script/line_cache.h"
 #include "output/script/line_history.h"
+#include "output/script/page_writer.h"
 
 enum {
 	PAGE_LINES = 2048,
@@ -38,15 +33,12 @@ struct page {
 	size_t lines;
 	VEC(struct entry) entries;
 	struct arena samples;
-	struct worker *left_by; /* who has left its text for the page before to write; or NULL */
 };
 
 struct worker {
 	_Alignas(64) struct formatter *formatter;
 	struct line_cache *cache;
 	struct text text;
-	struct text left; /* of a page that was ready before its turn */
-	bool has_left;    /* under the lock */
 	uint64_t printed;
 };
 
@@ -61,73 +53,8 @@ struct printer {
 	struct worker *workers; /* one for each thread of the pool */
 	struct page *pages, *filling;
 	size_t page_count;
-
-	pthread_mutex_t lock;
-	pthread_cond_t turn_passed;
-	_Atomic uint64_t turn;
-	_Atomic bool failed;
-	struct error error; /* belongs to the page whose turn it is */
+	struct page_writer *writer;
 };
-
-static void await_turn(struct printer *printer, uint64_t turn)
-{
-	SPIN_UNTIL(printer->turn == turn);
-	if (printer->turn == turn)
-		return;
-	pthread_mutex_lock(&printer->lock);
-	while (printer->turn != turn)
-		pthread_cond_wait(&printer->turn_passed, &printer->lock);
-	pthread_mutex_unlock(&printer->lock);
-}
-
-static void write_now(struct printer *printer, struct text *text)
-{
-	if (!printer->failed && !file_write(printer->printing->fd, printer->printing->name,
-					    text->data, text->size, &printer->error))
-		printer->failed = true;
-	text->size = 0;
-}
-
-static void write_text(struct page *page, struct text *text)
-{
-	await_turn(page->printer, page->number);
-	write_now(page->printer, text);
-}
-
-/* Also writes the pages behind that are ready. */
-static void pass_turn(struct printer *printer)
-{
-	pthread_mutex_lock(&printer->lock);
-	for (struct page *next;
-	     (next = &printer->pages[++printer->turn % printer->page_count])->left_by;) {
-		pthread_mutex_unlock(&printer->lock);
-		write_now(printer, &next->left_by->left);
-		pthread_mutex_lock(&printer->lock);
-		next->left_by->has_left = false;
-		next->left_by = NULL;
-	}
-	pthread_cond_broadcast(&printer->turn_passed);
-	pthread_mutex_unlock(&printer->lock);
-}
-
-/* So that the thread can go on. False if it is the page's turn, or the thread has left another. */
-static bool leave_text(struct page *page, struct worker *worker)
-{
-	struct printer *printer = page->printer;
-	if (printer->turn == page->number)
-		return false;
-	pthread_mutex_lock(&printer->lock);
-	bool leaves = printer->turn != page->number && !worker->has_left;
-	if (leaves) {
-		struct text spare = worker->left;
-		worker->left = worker->text;
-		worker->text = spare;
-		worker->has_left = true;
-		page->left_by = worker;
-	}
-	pthread_mutex_unlock(&printer->lock);
-	return leaves;
-}
 
 static void print_run(struct page *page, struct worker *worker, const struct entry *entry)
 {
@@ -144,7 +71,7 @@ static void print_run(struct page *page, struct worker *worker, const struct ent
 	for (one.count = 1; one.ranges < entry->run.ranges + entry->run.count; one.ranges++) {
 		worker->printed += line_cache_print(worker->cache, &one, &worker->text);
 		if (worker->text.size > LARGEST_BUFFER)
-			write_text(page, &worker->text);
+			page_writer_add(printer->writer, page->number, &worker->text);
 	}
 }
 
@@ -165,12 +92,9 @@ static void print_page(struct task *task, unsigned index)
 			worker->printed++;
 		}
 		if (worker->text.size > LARGEST_BUFFER)
-			write_text(page, &worker->text);
+			page_writer_add(page->printer->writer, page->number, &worker->text);
 	}
-	if (leave_text(page, worker))
-		return;
-	write_text(page, &worker->text);
-	pass_turn(page->printer);
+	page_writer_end(page->printer->writer, page->number, index, &worker->text);
 }
 
 static void clear_page(struct printer *printer, struct page *page)
@@ -203,7 +127,7 @@ static bool count_lines(struct printer *printer, uint32_t lines)
 	printer->filling->lines += lines + 1;
 	if (printer->filling->lines >= PAGE_LINES)
 		submit_page(printer);
-	return !printer->failed;
+	return !page_writer_has_failed(printer->writer);
 }
 
 static bool add_entry(struct printer *printer, struct entry entry)
@@ -295,7 +219,6 @@ static uint64_t close_workers(struct printer *printer)
 		if (worker->formatter)
 			formatter_free(worker->formatter);
 		text_free(&worker->text);
-		text_free(&worker->left);
 	}
 	free(printer->workers);
 	return printed;
@@ -315,11 +238,13 @@ static void start_loading_symbols(struct printer *printer)
 		session_load_symbols(session);
 }
 
-static void print_all(struct printer *printer)
+static bool print_all(struct printer *printer, struct error *err)
 {
 	unsigned threads = pool_size(printer->sampling->session->pool);
 	printer->page_count = threads == 1 ? 1 : (size_t)3 * threads;
 	printer->pages = printer->filling = memory_zeroed(printer->page_count, sizeof(struct page));
+	printer->writer = page_writer_new(printer->printing->fd, printer->printing->name,
+					  printer->page_count, threads);
 	start_loading_symbols(printer);
 	if (printer->printing->last)
 		last_samples_run(printer->sampling, printer->printing->last, &printer->sink);
@@ -332,6 +257,7 @@ static void print_all(struct printer *printer)
 		vec_free(&printer->pages[i].entries);
 	}
 	free(printer->pages);
+	return page_writer_close(printer->writer, err);
 }
 
 bool printer_run(const struct sampling *sampling, const struct printing *printing,
@@ -344,8 +270,7 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 				  .printing = printing,
 				  .run_kind = sampling->itrace.branches ? SAMPLE_BRANCH
 									: SAMPLE_INSTRUCTION,
-				  .lines.lock = PTHREAD_MUTEX_INITIALIZER,
-				  .turn_passed = PTHREAD_COND_INITIALIZER};
+				  .lines.lock = PTHREAD_MUTEX_INITIALIZER};
 	const struct format_options *options = format_options_of(printing->format);
 	printer.history = (struct line_history){
 	    .origin = options->time_origin,
@@ -354,15 +279,10 @@ bool printer_run(const struct sampling *sampling, const struct printing *printin
 		!options->json && format_shows_anywhere(printing->format, FIELD_SRCCODE)};
 	if (line_history_is_needed(&printer.history))
 		printer.sink.whole_run = NULL;
-	spin_lock_init(&printer.lock);
 	fcntl(printing->fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails unless it is a pipe */
-	bool ready = open_workers(&printer, err);
-	if (ready)
-		print_all(&printer);
+	bool ok = open_workers(&printer, err) && print_all(&printer, err);
 	*printed = close_workers(&printer);
 	line_source_close(&printer.lines);
 	line_history_free(&printer.history);
-	if (printer.failed)
-		*err = printer.error;
-	return ready && !printer.failed;
+	return ok;
 }
