@@ -60,7 +60,7 @@ static enum status judge(const struct check *check, struct comparand sides[2], e
 	struct error err;
 	if (!check_comparable(old, new, &err))
 		return message_failure(&err);
-	if ((old->has_dropped || new->has_dropped) && digests_agree(old, new))
+	if ((old->has_dropped || new->has_dropped) && compare_digests(old, new))
 		return status;
 	for (size_t i = 0; i < 2; i++)
 		if (sides[i].execution.has_dropped &&

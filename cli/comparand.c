@@ -30,6 +30,7 @@ static enum status read_recording(struct comparand *comparand, const struct exec
 	session.one_of_several = comparand->one_of_several;
 	ok = ok && session_need_trace(&session, &err) &&
 	     progress_decode(&session, OUTPUT_AT_END, &err);
+	message_set_threaded(false); /* the steps take the memory, so -j is no remedy */
 	struct sampling sampling = {
 	    .session = &session, .itrace = itrace, .ends_streams = !execution->exact};
 	ok = ok && from_trace_read(execution, &sampling, &err);

@@ -268,3 +268,36 @@ bool compare_executions(const struct execution *old, const struct execution *new
 	free(matcher.last_match);
 	return !missing && !extra;
 }
+
+static int by_bytes(const void *left, const void *right)
+{
+	return memcmp(left, right, sizeof(struct digest));
+}
+
+typedef VEC(struct digest) digest_list;
+
+static digest_list digests_of(struct execution *execution)
+{
+	digest_list digests = {0};
+	vec_each (thread, &execution->threads) {
+		struct digest digest = execution_digest(execution, *thread);
+		if (execution->exact)
+			digest = digest_add(digest_add(digest, (uint32_t)(*thread)->pid),
+					    (uint32_t)(*thread)->tid);
+		if ((*thread)->count)
+			vec_push(&digests, digest);
+	}
+	vec_sort(&digests, by_bytes);
+	return digests;
+}
+
+bool compare_digests(struct execution *old, struct execution *new)
+{
+	digest_list olds = digests_of(old), news = digests_of(new);
+	bool agree = olds.count == news.count;
+	for (size_t i = 0; agree && i < olds.count; i++)
+		agree = !by_bytes(&olds.items[i], &news.items[i]);
+	vec_free(&olds);
+	vec_free(&news);
+	return agree;
+}

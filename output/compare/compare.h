@@ -8,4 +8,7 @@
 bool compare_executions(const struct execution *old, const struct execution *new,
 			struct compare_options, struct text *report);
 
+/* Whether each thread has a partner with its digest. If not, they may match all the same. */
+bool compare_digests(struct execution *old, struct execution *new);
+
 #endif

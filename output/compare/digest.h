@@ -30,7 +30,4 @@ static inline struct digest digest_add(struct digest before, uint64_t number)
 /* Zeroed for a start, which threads that match need not share. */
 struct digest digest_of_step(const struct execution *, const struct step *);
 
-/* Whether each thread has a partner with its digest. If not, they may match all the same. */
-bool digests_agree(struct execution *old, struct execution *new);
-
 #endif

@@ -33,6 +33,17 @@ enum place_field {
 #define PLACE_NONE                                                                                 \
 	((struct place){NULL, NULL, EXECUTION_ABSENT, EXECUTION_ABSENT, EXECUTION_ABSENT})
 
+/* The bits of its address that loading never changes, or EXECUTION_ABSENT. */
+static inline uint64_t place_in_page(const struct place *place)
+{
+	enum {
+		PAGE_BYTES = 4096
+	};
+	uint64_t position =
+	    place->address != EXECUTION_ABSENT ? place->address : place->binary_offset;
+	return position == EXECUTION_ABSENT ? position : position % PAGE_BYTES;
+}
+
 enum step_kind {
 	STEP_INSTRUCTION, /* at `from` */
 	STEP_BRANCH,

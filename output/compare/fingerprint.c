@@ -8,7 +8,7 @@ static uint64_t hash_name(const char *name)
 static struct fingerprint hash_place(const struct place *place, unsigned lacking, bool exact)
 {
 	uint64_t binary = hash_name(place->binary), symbol = hash_name(place->symbol);
-	uint64_t in_page = match_place_in_page(place);
+	uint64_t in_page = place_in_page(place);
 	uint64_t shared =
 	    !(lacking & PLACE_SYMBOL_OFFSET) && place->symbol_offset != EXECUTION_ABSENT
 		? table_mix(symbol, place->symbol_offset)

@@ -1,9 +1,5 @@
 #include "output/compare/match.h"
 
-enum {
-	PAGE_MASK = 0xfff
-};
-
 static bool is_unknown(const char *name)
 {
 	return name && !strcmp(name, EXECUTION_UNKNOWN);
@@ -19,13 +15,6 @@ static bool both_given(uint64_t old, uint64_t new)
 	return old != EXECUTION_ABSENT && new != EXECUTION_ABSENT;
 }
 
-uint64_t match_place_in_page(const struct place *place)
-{
-	uint64_t position =
-	    place->address != EXECUTION_ABSENT ? place->address : place->binary_offset;
-	return position == EXECUTION_ABSENT ? position : position & PAGE_MASK;
-}
-
 /* By the best measure that both have. */
 static bool places_match(const struct matcher *matcher, const struct place *old,
 			 const struct place *new)
@@ -38,7 +27,7 @@ static bool places_match(const struct matcher *matcher, const struct place *old,
 		return old->symbol_offset == new->symbol_offset;
 	if (both_given(old->binary_offset, new->binary_offset))
 		return old->binary_offset == new->binary_offset;
-	uint64_t old_place = match_place_in_page(old), new_place = match_place_in_page(new);
+	uint64_t old_place = place_in_page(old), new_place = place_in_page(new);
 	return !both_given(old_place, new_place) || old_place == new_place;
 }
 

@@ -20,9 +20,6 @@ struct divergence {
 	uint64_t old, new;
 };
 
-/* The bits of its address that loading never changes, or EXECUTION_ABSENT. */
-uint64_t match_place_in_page(const struct place *);
-
 bool match_threads(const struct matcher *, const struct execution_thread *old,
 		   const struct execution_thread *new, struct divergence *);
 

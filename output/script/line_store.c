@@ -67,8 +67,10 @@ void line_source_close(struct line_source *source)
 
 static bool take_chunk(struct line_store *store, struct line_chunk *chunk, size_t room)
 {
-	size_t size = MAX(room + LINE_COPY_OVERSHOOT, CHUNK_SIZE), end = store->taken += size;
-	bool fits = (store->count += chunk->added) < LINE_SLOTS / 2 && end <= store->size;
+	size_t size = MAX(room + LINE_COPY_OVERSHOOT, CHUNK_SIZE);
+	size_t end = atomic_fetch_add(&store->taken, size) + size;
+	size_t count = atomic_fetch_add(&store->count, chunk->added) + chunk->added;
+	bool fits = count < LINE_SLOTS / 2 && end <= store->size;
 	*chunk = fits ? (struct line_chunk){end - size, end - LINE_COPY_OVERSHOOT, 0}
 		      : (struct line_chunk){0};
 	return fits;

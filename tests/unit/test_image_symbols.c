@@ -134,8 +134,13 @@ static const char *names_in(struct workshop *shop, const char *source, size_t co
 	uint64_t start = hex(shell(shop, A64 "objdump -h p | awk '$2 == \".text\" {print $6}'"));
 	struct image *image = load(shop, "p");
 	struct text text = {0};
-	for (size_t i = 0; i < count; i++)
-		text_printf(&text, "%s,", name_at(image, start + 4 * i));
+	for (uint64_t at = start, end = start + 4 * count, until; at < end; at += 4) {
+		text_printf(&text, "%s,", name_at(image, at));
+		const struct symbol *function = image_function_until(image, at, &until);
+		assert_true(until >= at + 4);
+		for (uint64_t later = at; later < MIN(until, end); later++)
+			assert_ptr_equal(image_function(image, later), function);
+	}
 	const char *names = arena_string(&shop->arena, text.data, text.size);
 	text_free(&text);
 	return names;

@@ -49,6 +49,22 @@ static void half_a_surrogate_pair_is_refused_with_its_place(void **state)
 	assert_null(lines_next(&lines));
 }
 
+static void a_word_is_found_wherever_it_lies(void **state)
+{
+	(void)state;
+	static const char near_miss[] = "tramp_exat\n", word[] = "tramp_exit";
+	uint8_t text[40 * (sizeof near_miss - 1)];
+	for (size_t at = 0; at + strlen(word) <= sizeof text; at++) {
+		for (size_t i = 0; i < sizeof text; i++)
+			text[i] = (uint8_t)near_miss[i % strlen(near_miss)];
+		struct lines lines = {.left = {text, sizeof text}};
+		assert_false(lines_skip_to(&lines, word));
+		memcpy(text + at, word, sizeof word - 1);
+		assert_true(lines_skip_to(&lines, word));
+		assert_ptr_equal(lines.left.data, text + at - at % strlen(near_miss));
+	}
+}
+
 static void leb128_gives_the_examples_of_the_dwarf_standard(void **state)
 {
 	(void)state;
@@ -68,6 +84,7 @@ int main(void)
 	    cmocka_unit_test(byte_order_marks_are_dropped_and_other_bytes_kept),
 	    cmocka_unit_test(utf16_of_either_order_becomes_utf8_with_its_surrogate_pairs),
 	    cmocka_unit_test(half_a_surrogate_pair_is_refused_with_its_place),
+	    cmocka_unit_test(a_word_is_found_wherever_it_lies),
 	    cmocka_unit_test(leb128_gives_the_examples_of_the_dwarf_standard),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,6 +92,22 @@ static void a_name_cannot_drive_the_terminal(void **state)
 	assert_text(&text, "\\xc2\\x9b");
 }
 
+static void a_byte_that_is_not_printable_is_escaped_anywhere_in_a_name(void **state)
+{
+	(void)state;
+	static const char plain[] = " ~ ~ ~ ~ ~ ~ ~ ~ ~ ~";
+	for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
+		for (int at = 0; at <= (int)strlen(plain); at++) {
+			char name[32], expected[32];
+			snprintf(name, sizeof name, "%.*s%c%s", at, plain, byte, plain + at);
+			snprintf(expected, sizeof expected, "%.*s\\x%02x%s", at, plain, byte,
+				 plain + at);
+			struct text text = {0};
+			text_name(&text, name);
+			assert_text(&text, byte >= ' ' && byte <= '~' ? name : expected);
+		}
+}
+
 static void any_bytes_make_a_json_string(void **state)
 {
 	(void)state;
@@ -109,6 +125,7 @@ int main(void)
 	    cmocka_unit_test(formatted_text_of_any_length_is_whole),
 	    cmocka_unit_test(empty_text_is_an_empty_string),
 	    cmocka_unit_test(a_name_cannot_drive_the_terminal),
+	    cmocka_unit_test(a_byte_that_is_not_printable_is_escaped_anywhere_in_a_name),
 	    cmocka_unit_test(any_bytes_make_a_json_string),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
