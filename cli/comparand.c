@@ -126,11 +126,12 @@ static enum status read_text(struct comparand *comparand)
 
 enum status comparand_read(struct comparand *comparand, const struct execution *other)
 {
+	bool can_read_again = !comparand->recording || !comparand_is_stream(comparand->path);
 	execution_free(&comparand->execution);
 	comparand->execution = (struct execution){
 	    .name = strcmp(comparand->path, "-") != 0 ? comparand->path : "standard input",
 	    .exact = comparand->exact,
-	    .streams = !comparand->output && !comparand->was_read,
+	    .streams = can_read_again && !comparand->output && !comparand->was_read,
 	    .ignored = other ? execution_lacks(other) : 0,
 	};
 	enum status status =

@@ -26,8 +26,8 @@ bool comparand_is_recording(const char *path);
 
 /*
  * Reports what there is to say of the input. `other` has been read, or is NULL: a recording gives
- * the samples that it has. The execution streams unless there is an output. A second call reads it
- * again, whole, and reports only a failure.
+ * the samples that it has. If the execution drops its visits, a second call reads it again,
+ * whole, and reports only a failure.
  */
 enum status comparand_read(struct comparand *, const struct execution *other);
 void comparand_free(struct comparand *);

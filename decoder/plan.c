@@ -11,7 +11,7 @@ struct span_scan {
 	struct task task;
 	size_t first, end;
 	const enum repeat *repeats;
-	struct pool *pool; /* if it runs on the pool's own thread, and may share out a span */
+	struct pool *pool; /* if it is no task, but submits its own */
 	struct plan found;
 };
 
@@ -149,8 +149,7 @@ static void scan_aux_spans(struct task *task, unsigned worker)
 
 typedef VEC(struct span_scan) scan_list;
 
-/* Into shares of about one size. A span that is larger has a scan to itself, which is shared out.
- */
+/* Into shares of about one size. A larger span has a scan to itself, and is counted in parts. */
 static scan_list divide_spans(const struct recording *recording, const enum repeat *repeats,
 			      struct pool *pool)
 {

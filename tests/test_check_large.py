@@ -62,6 +62,12 @@ class LongThreads(support.TestCase):
         self.assertIn("- (the thread's trace ends)", different.stdout)
         self.assertEqual(len(different.stderr.splitlines()), len(equal.stderr.splitlines()))
 
+        golden = self.folder() / "golden"
+        etmdecode("check", *support.inputs(trace), "--expect", golden, "--update")
+        piped = etmdecode("check", "-", "--symfs", trace.sysroot, "--expect", golden, status=1,
+                          input=long.read_bytes(), text=False)
+        self.assertIn(b"- (the thread's trace ends)", piped.stdout)
+
     def golden(self, *threads):
         choices = random.Random(1)
         period = "".join(f" f+{4 * choices.randrange(4096):#x} (app)\n" for _ in range(PAGE))

@@ -1,5 +1,6 @@
 """report, against what programs executed."""
 import json
+import struct
 import unittest
 from collections import Counter
 
@@ -113,6 +114,16 @@ class Rows(support.TestCase):
             "7 50.00% 11 78.57% 7 16.67% 37 88.10% down /bin/app",
             "4 28.57% 4 28.57% 30 71.43% 30 71.43% leaf /bin/app",
             "3 21.43% 14 100.00% 5 11.90% 42 100.00% main /bin/app"])
+
+    def test_a_function_within_another_has_its_own_instructions(self):
+        recording = self.fixture("code /bin/app\n  outer: nop\n  inner: nop\n  rest: nop; br x0\n"
+                                 "process 100 /bin/app\ntrace 100\n  start outer; atoms E\n")
+        binary, outer = recording.file("/bin/app"), recording.address("outer")
+        contents = binary.read_bytes()
+        for old, new in (((outer, 4), (outer, 16)), ((outer + 8, 8), (outer + 64, 8))):
+            contents = contents.replace(struct.pack("<QQ", *old), struct.pack("<QQ", *new))
+        binary.write_bytes(contents)
+        self.assertEqual(column(recording, "self", "function"), {"outer": 3, "inner": 1})
 
     def test_callers_of_a_trace_that_begins_deep_include_all_before(self):
         fixture = self.fixture(RECURSIVE + "    start .Lout" + LEAVE_TWICE)

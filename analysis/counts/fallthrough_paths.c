@@ -5,13 +5,14 @@ enum {
 	AHEAD = 8,    /* paths that are fetched ahead of need */
 };
 
-/* It is made of parts of keys. An inner branch is any but its last. Zeroed until it is first used.
- */
+/* An inner branch is any but the path's last. Zeroed until it is first used. */
 struct counted_path {
-	/* `next` is its first block, `last` its last, and `first` the last taken inner branch's
-	 * target. */
-	uint64_t ends;
-	uint64_t head; /* `last` and `next` are the two ends of its first taken inner branch */
+	/*
+	 * Both are laid out as keys. `ends` holds the target of the last taken inner branch, the
+	 * last block and the first. `head` holds 0 and the two ends of the first taken inner
+	 * branch.
+	 */
+	uint64_t ends, head;
 	uint32_t uses;
 	uint32_t entered;             /* uses in which a fall-through range began with the path */
 	int8_t has_inner, ends_taken; /* -1 or 0 */

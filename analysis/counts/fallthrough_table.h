@@ -72,9 +72,8 @@ static inline const struct block *fallthrough_block(uintptr_t base, uint64_t key
 
 /* Keys are listed with no branch, since the processor cannot predict which ranges are taken. */
 struct fallthrough_list {
-	uint64_t *end; /* there must be room for one more */
-	uint64_t
-	    open; /* the key of the fall-through range that the last range was in, less `next` */
+	uint64_t *end;  /* there must be room for one more */
+	uint64_t open;  /* the key, less `next`, of the one that the last range was in */
 	uint64_t taken; /* all ones if that range ended it, else 0 */
 };
 

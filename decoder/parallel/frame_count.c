@@ -21,8 +21,7 @@ static void count_part(struct task *task, unsigned worker)
 	deformatter_count_on(part->frames, &part->counts);
 }
 
-/* A part is of use only if the one before ends where it starts: a sync or a barrier prevents that.
- */
+/* A part is of use only if the one before ends at its start, with no sync or barrier between. */
 static void count_in_parts(struct bytes frames, struct pool *pool, size_t count,
 			   struct frame_counts *counts)
 {

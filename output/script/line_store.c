@@ -1,5 +1,5 @@
 /*
- * Each thread adds to a chunk of its own, since a lock took a twentieth of a kernel's trace.
+ * Each thread adds to a chunk of its own, since they waited long for a lock on the store.
  * Entries go downward, so what a copy reads past one is older, and no thread writes it.
  */
 #include "output/script/line_store.h"

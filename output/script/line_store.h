@@ -31,9 +31,9 @@ struct line_store {
 	_Atomic uint32_t slots[LINE_SLOTS];
 
 	size_t size;
-	_Atomic size_t taken,
-	    count;        /* the bytes in chunks, and the entries in those that are full */
-	unsigned holders; /* under the source's lock */
+	_Atomic size_t taken; /* bytes that chunks have */
+	_Atomic size_t count; /* of the entries in chunks that are full */
+	unsigned holders;     /* under the source's lock */
 };
 
 /* Where one thread adds entries. Zero it for each store. */
