@@ -138,6 +138,7 @@ const struct symbol *symbols_find_until(const struct symbols *symbols, uint64_t 
 	if (symbols->order_count && offset >= symbols->offsets[0]) {
 		const uint32_t *bucket = &symbols->buckets[MIN(
 		    (offset - symbols->offsets[0]) >> symbols->bucket_shift, symbols->last_bucket)];
+		__builtin_prefetch(&symbols->order[*bucket]);
 		before =
 		    *bucket + search_up_to(symbols->offsets + *bucket, bucket[1] - *bucket, offset);
 	}

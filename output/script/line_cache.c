@@ -188,12 +188,17 @@ static inline void prefetch_slot(const struct line_cache *cache, const struct li
 	__builtin_prefetch((const void *)&cache->store->slots[line_store_first_slot(key)]);
 }
 
+static struct line_key key_of_path(const struct path *path, const struct path_use *use)
+{
+	return (struct line_key){{path->first, use->address}, {NULL, path->packets}};
+}
+
 static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 						    const struct thread_state *thread_state,
 						    const struct path_use *use)
 {
 	const struct path *path = path_at(cache->paths, use->path.place);
-	struct line_key key = {{path->first, use->address}, {NULL, path->packets}};
+	struct line_key key = key_of_path(path, use);
 	size_t slot;
 	uint32_t known = line_store_find(cache->store, key, &slot);
 	if (known)
@@ -205,6 +210,7 @@ static __attribute__((noinline)) uint32_t find_path(struct line_cache *cache,
 	for (const struct range *range = ranges; range + 1 < ranges + use->path.count; range++) {
 		keys[count] = (struct line_key){*range, untaken(range[1])};
 		prefetch_slot(cache, &keys[count]);
+		__builtin_prefetch(range->block);
 		count += range_taken(range);
 	}
 	uint32_t branches[PATH_MOST_RANGES];
@@ -230,9 +236,20 @@ static inline uint32_t *offset_for(const struct line_cache *cache, const struct 
 
 static void prefetch_paths(const struct line_cache *cache, const struct previewed_run *run)
 {
+	const struct path_use *unknown[GROUP];
+	size_t count = 0;
 	for (const struct path_use *use = run->uses;
-	     use != run->uses_end && use - run->uses < GROUP; use++)
-		prefetch_entry(cache, *offset_for(cache, use));
+	     use != run->uses_end && use - run->uses < GROUP; use++) {
+		uint32_t offset = *offset_for(cache, use);
+		prefetch_entry(cache, offset);
+		unknown[count] = use;
+		count += !offset;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct line_key key =
+		    key_of_path(path_at(cache->paths, unknown[i]->path.place), unknown[i]);
+		prefetch_slot(cache, &key);
+	}
 }
 
 /* Gives its entry. */
