@@ -13,7 +13,7 @@
 enum {
 	HUGE_PAGE = 2 << 20,
 	HUGE_HEAP = 26 * HUGE_PAGE,
-	LIMITED_HUGE_HEAP = 8 * HUGE_PAGE, /* under ulimit -v, where untouched pages count too */
+	LIMITED_HUGE_HEAP = 8 * HUGE_PAGE, /* under ulimit, where untouched pages count too */
 	USUAL_MMAP_MAX = 65536,            /* glibc's */
 	STACK_RESERVE = 1 << 20,           /* libdw reads a line table into some 200 KiB of it */
 };
@@ -25,17 +25,17 @@ static __attribute__((noinline)) void touch_stack(void)
 	(void)reserve[0];
 }
 
-static bool space_is_limited(void)
+static bool is_limited(int resource)
 {
-	struct rlimit space;
-	return !getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY;
+	struct rlimit limit;
+	return !getrlimit(resource, &limit) && limit.rlim_cur != RLIM_INFINITY;
 }
 
 /* Under ulimit -v, a stack that cannot grow is a crash, where a heap that cannot is an error. */
 static void reserve_stack(void)
 {
 	struct rlimit stack;
-	if (!space_is_limited() || getrlimit(RLIMIT_STACK, &stack) ||
+	if (!is_limited(RLIMIT_AS) || getrlimit(RLIMIT_STACK, &stack) ||
 	    stack.rlim_cur / 2 < STACK_RESERVE)
 		return;
 	void *room = mmap(NULL, STACK_RESERVE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -52,8 +52,9 @@ void allocator_set_up(void)
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
 	if (!mallopt(M_ARENA_MAX, 1))
 		return;
-	size_t size = space_is_limited() ? LIMITED_HUGE_HEAP : HUGE_HEAP;
-	mallopt(M_MMAP_MAX, 0);
+	size_t size =
+	    is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? LIMITED_HUGE_HEAP : HUGE_HEAP;
+	mallopt(M_MMAP_MAX, 0); /* so that the heap itself grows */
 	mallopt(M_TRIM_THRESHOLD, 2 * (int)size);
 	char *heap = malloc(size);
 	mallopt(M_MMAP_MAX, USUAL_MMAP_MAX);
