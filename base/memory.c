@@ -39,3 +39,10 @@ char *memory_string(const char *string)
 {
 	return checked(strdup(string));
 }
+
+void *memory_cleared(size_t count, size_t size)
+{
+	void *memory = memory_resize(NULL, count, size);
+	explicit_bzero(memory, count * size); /* the compiler would make a calloc of memset */
+	return memory;
+}

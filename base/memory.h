@@ -12,6 +12,13 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 void *memory_zeroed(size_t count, size_t size) NEVER_NULL;
+
+/*
+ * The same for a table that is read before it is written. A fresh page would fault twice then, and
+ * the second time interrupt every other thread.
+ */
+void *memory_cleared(size_t count, size_t size) NEVER_NULL;
+
 void *memory_resize(void *, size_t count, size_t size) NEVER_NULL;
 char *memory_string(const char *) NEVER_NULL;
 

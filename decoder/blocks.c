@@ -8,7 +8,11 @@
 
 enum {
 	FIRST_INDEX_BITS = 15,
-	BLOCKS_PER_SLAB = 256,
+	/*
+	 * A path needs its blocks within 2 GiB of each other, and a host's malloc may give each
+	 * thread memory far from the others'. So a slab holds all the blocks of most traces.
+	 */
+	BLOCKS_PER_SLAB = 1 << 16,
 	CACHE_LINE = 64,
 	STRIDE = 1024,
 };
@@ -20,6 +24,7 @@ enum {
 struct index {
 	unsigned bits;
 	struct block **slabs;
+	struct index *older;
 	_Atomic uint64_t slots[];
 };
 
@@ -54,6 +59,11 @@ static uint64_t tag_of(struct key key)
 static size_t capacity(const struct index *index)
 {
 	return (size_t)1 << index->bits;
+}
+
+static size_t most_slabs(const struct index *index)
+{
+	return capacity(index) / BLOCKS_PER_SLAB + 1;
 }
 
 static struct block *block_at(const struct index *index, uint32_t number)
@@ -95,27 +105,27 @@ static void fill_slot(struct index *index, uint64_t slot)
 static void replace_index(struct blocks *blocks, unsigned bits)
 {
 	struct index *old = blocks->index;
-	struct index *index =
-	    arena_alloc(&blocks->arena, sizeof *index + (sizeof index->slots[0] << bits));
+	struct index *index = memory_cleared(1, sizeof *index + (sizeof index->slots[0] << bits));
+	index->older = old;
 	index->bits = bits;
-	index->slabs =
-	    arena_alloc(&blocks->arena, capacity(index) / BLOCKS_PER_SLAB * sizeof(struct block *));
+	index->slabs = arena_alloc(&blocks->arena, most_slabs(index) * sizeof(struct block *));
 	for (size_t i = 0; old && i < capacity(old); i++) {
 		uint64_t slot = atomic_load_explicit(&old->slots[i], memory_order_relaxed);
 		if (slot)
 			fill_slot(index, slot);
 	}
 	if (old)
-		memcpy(index->slabs, old->slabs,
-		       capacity(old) / BLOCKS_PER_SLAB * sizeof(struct block *));
+		memcpy(index->slabs, old->slabs, most_slabs(old) * sizeof(struct block *));
 	blocks->index = index;
 }
 
-/* Blocks are a cache line each, and are aligned to one. */
-static struct block *new_slab(struct arena *arena)
+/* Blocks are a cache line each, and are aligned to one. It is untouched until used. */
+static struct block *new_slab(void)
 {
-	char *slab = arena_alloc(arena, (BLOCKS_PER_SLAB + 1) * sizeof(struct block));
-	return (void *)(slab + (-(uintptr_t)slab & (CACHE_LINE - 1)));
+	struct block *slab = aligned_alloc(CACHE_LINE, BLOCKS_PER_SLAB * sizeof *slab);
+	if (!slab)
+		memory_exhausted();
+	return slab;
 }
 
 static struct block *add(struct blocks *blocks, const struct block *model)
@@ -126,7 +136,7 @@ static struct block *add(struct blocks *blocks, const struct block *model)
 	if (!block) {
 		uint32_t number = blocks->count++;
 		if (number % BLOCKS_PER_SLAB == 0)
-			index->slabs[number / BLOCKS_PER_SLAB] = new_slab(&blocks->arena);
+			index->slabs[number / BLOCKS_PER_SLAB] = new_slab();
 		block = memcpy(block_at(index, number), model, sizeof *model);
 		block->id = number;
 		fill_slot(index, tag_of(key_of(model)) | (number + 1));
@@ -258,6 +268,13 @@ struct blocks *blocks_new(void)
 
 void blocks_free(struct blocks *blocks)
 {
+	const struct index *newest = blocks->index;
+	for (size_t i = 0; i < most_slabs(newest); i++)
+		free(newest->slabs[i]);
+	for (struct index *index = blocks->index, *older; index; index = older) {
+		older = index->older;
+		free(index);
+	}
 	table_free(&blocks->windows);
 	arena_free(&blocks->arena);
 	pthread_mutex_destroy(&blocks->lock);

@@ -5,7 +5,7 @@
 struct locator *locator_new(struct blocks *blocks, struct path_source *paths,
 			    const struct history *history)
 {
-	struct locator *locator = memory_zeroed(1, sizeof *locator);
+	struct locator *locator = memory_cleared(1, sizeof *locator);
 	locator->blocks = blocks;
 	locator->kernel = history_kernel(history);
 	paths_open(&locator->paths, paths);

@@ -39,8 +39,8 @@ static struct path_store *store_new(unsigned slot_bits)
 {
 	uint32_t slots = UINT32_C(1) << slot_bits;
 	struct path_store *store = memory_resize(NULL, STORE_SIZE, 1);
-	*store = (struct path_store){.slots = memory_zeroed(slots, sizeof *store->slots),
-				     .seen = memory_zeroed(slots, sizeof *store->seen),
+	*store = (struct path_store){.slots = memory_cleared(slots, sizeof *store->slots),
+				     .seen = memory_cleared(slots, sizeof *store->seen),
 				     .slot_mask = slots - 1,
 				     .holders = 1,
 				     .size = sizeof *store};
@@ -107,7 +107,7 @@ void paths_open(struct paths *paths, struct path_source *source)
 	*paths = (struct paths){.recent.mask = ((UINT32_C(1) << source->recent_bits) - 1) *
 					       (uint32_t)sizeof(struct recent_path),
 				.source = source};
-	char *memory = paths->recent_memory = memory_zeroed(1, CACHE_LINE + recent_size(paths));
+	char *memory = paths->recent_memory = memory_cleared(1, CACHE_LINE + recent_size(paths));
 	paths->recent.entries = (void *)(memory + -(uintptr_t)memory % CACHE_LINE);
 	take_current_store(paths);
 }
