@@ -25,17 +25,23 @@ static __attribute__((noinline)) void touch_stack(void)
 	(void)reserve[0];
 }
 
-static bool is_limited(int resource)
+static bool space_is_limited(void)
 {
-	struct rlimit limit;
-	return !getrlimit(resource, &limit) && limit.rlim_cur != RLIM_INFINITY;
+	struct rlimit space;
+	return !getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY;
+}
+
+static bool data_is_limited(void)
+{
+	struct rlimit data;
+	return !getrlimit(RLIMIT_DATA, &data) && data.rlim_cur != RLIM_INFINITY;
 }
 
 /* Under ulimit -v, a stack that cannot grow is a crash, where a heap that cannot is an error. */
 static void reserve_stack(void)
 {
 	struct rlimit stack;
-	if (!is_limited(RLIMIT_AS) || getrlimit(RLIMIT_STACK, &stack) ||
+	if (!space_is_limited() || getrlimit(RLIMIT_STACK, &stack) ||
 	    stack.rlim_cur / 2 < STACK_RESERVE)
 		return;
 	void *room = mmap(NULL, STACK_RESERVE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -52,8 +58,7 @@ void allocator_set_up(void)
 	/* One arena also spares each thread a reservation of 64 MiB, which trips ulimit -v. */
 	if (!mallopt(M_ARENA_MAX, 1))
 		return;
-	size_t size =
-	    is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? LIMITED_HUGE_HEAP : HUGE_HEAP;
+	size_t size = space_is_limited() || data_is_limited() ? LIMITED_HUGE_HEAP : HUGE_HEAP;
 	mallopt(M_MMAP_MAX, 0); /* so that the heap itself grows */
 	mallopt(M_TRIM_THRESHOLD, 2 * (int)size);
 	char *heap = malloc(size);

@@ -98,7 +98,7 @@ static void a_byte_that_is_not_printable_is_escaped_anywhere_in_a_name(void **st
 	static const char plain[] = " ~ ~ ~ ~ ~ ~ ~ ~ ~ ~";
 	for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
 		for (int at = 0; at <= (int)strlen(plain); at++) {
-			char name[32], expected[32];
+			char name[64], expected[64];
 			snprintf(name, sizeof name, "%.*s%c%s", at, plain, byte, plain + at);
 			snprintf(expected, sizeof expected, "%.*s\\x%02x%s", at, plain, byte,
 				 plain + at);
