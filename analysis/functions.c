@@ -44,7 +44,7 @@ static const struct function *known(const struct functions *functions, uintptr_t
 static const struct function *add(struct functions *functions, uintptr_t image, uint64_t key,
 				  struct function function)
 {
-	function.id = functions->count++;
+	function.id = (uint32_t)functions->by_symbol.count;
 	return table_insert(&functions->by_symbol, image, key)->pointer =
 		   arena_copy(&functions->arena, &function, sizeof function);
 }

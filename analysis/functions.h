@@ -38,7 +38,6 @@ struct block_place {
 struct functions {
 	VEC(struct block_place) by_block;
 	struct table by_symbol;
-	uint32_t count;
 	struct {
 		struct image *image;
 		uint64_t from, until;

@@ -133,7 +133,7 @@ char *lines_next_trimmed(struct lines *lines)
 	return line ? line + strspn(line, " \t") : NULL;
 }
 
-/* In kallsyms, which has megabytes, this takes a quarter of the time of memmem alone. */
+/* In kallsyms, which has megabytes, this takes about half the time of memmem alone. */
 static const uint8_t *find_word(struct bytes text, const char *word)
 {
 	enum {

@@ -46,3 +46,8 @@ void *memory_cleared(size_t count, size_t size)
 	explicit_bzero(memory, count * size); /* the compiler would make a calloc of memset */
 	return memory;
 }
+
+void *memory_aligned(size_t alignment, size_t size)
+{
+	return checked(aligned_alloc(alignment, size));
+}

@@ -19,6 +19,9 @@ void *memory_zeroed(size_t count, size_t size) NEVER_NULL;
  */
 void *memory_cleared(size_t count, size_t size) NEVER_NULL;
 
+/* Not zeroed. The size is a multiple of the alignment. */
+void *memory_aligned(size_t alignment, size_t size) NEVER_NULL;
+
 void *memory_resize(void *, size_t count, size_t size) NEVER_NULL;
 char *memory_string(const char *) NEVER_NULL;
 

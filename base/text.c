@@ -17,6 +17,12 @@ void text_repeat(struct text *text, char c, size_t count)
 	text->size += count;
 }
 
+static void pad(struct text *text, size_t digits, size_t width)
+{
+	if (width > digits)
+		text_repeat(text, ' ', width - digits);
+}
+
 /* The digits of 32 bits, the first in the lowest byte. */
 static uint64_t hex_digits(uint32_t value)
 {
@@ -33,8 +39,7 @@ static uint64_t hex_digits(uint32_t value)
 void text_hex(struct text *text, uint64_t value, size_t width)
 {
 	size_t digits = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
-	if (width > digits)
-		text_repeat(text, ' ', width - digits);
+	pad(text, digits, width);
 	value <<= 64 - 4 * digits;
 	uint64_t all[] = {hex_digits((uint32_t)(value >> 32)), hex_digits((uint32_t)value)};
 	memcpy(text_reserve(text, sizeof all), all, sizeof all);
@@ -46,8 +51,7 @@ void text_decimal(struct text *text, uint64_t value, size_t width)
 	size_t digits = 1;
 	for (uint64_t rest = value; rest >= 10; rest /= 10)
 		digits++;
-	if (width > digits)
-		text_repeat(text, ' ', width - digits);
+	pad(text, digits, width);
 	char *at = text_reserve(text, digits) + digits;
 	text->size += digits;
 	do

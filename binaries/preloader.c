@@ -1,5 +1,6 @@
 #include "binaries/preloader.h"
 
+#include "base/vec.h"
 #include "binaries/kernel/kernel.h"
 
 struct preload {
@@ -30,7 +31,6 @@ static void start(struct preloader *preloader, struct image *image,
 		return;
 	*preload = (struct preload){{.run = run, .priority = TASK_LONG}, image};
 	pool_submit(preloader->pool, &preload->task);
-	vec_push(&preloader->started, preload);
 }
 
 static bool lacks_file(const struct image *image)
@@ -73,8 +73,8 @@ void preloader_load_kernel_symbols(struct preloader *preloader)
 
 void preloader_close(struct preloader *preloader)
 {
-	vec_each (preload, &preloader->started)
-		pool_wait(preloader->pool, &(*preload)->task);
-	vec_free(&preloader->started);
+	for (size_t i = 0; preloader->by_image && i < image_set_count(preloader->images); i++)
+		if (preloader->by_image[i].image)
+			pool_wait(preloader->pool, &preloader->by_image[i].task);
 	free(preloader->by_image);
 }

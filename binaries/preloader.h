@@ -3,7 +3,6 @@
 #define BINARIES_PRELOADER_H
 
 #include "base/pool.h"
-#include "base/vec.h"
 #include "binaries/image_set.h"
 
 /* Zeroed, but for the first two, has started nothing. The set must have all its images. */
@@ -11,7 +10,6 @@ struct preloader {
 	struct image_set *images;
 	struct pool *pool;
 	struct preload *by_image;
-	VEC(struct preload *) started;
 };
 
 /*

@@ -122,10 +122,7 @@ static void replace_index(struct blocks *blocks, unsigned bits)
 /* Blocks are a cache line each, and are aligned to one. It is untouched until used. */
 static struct block *new_slab(void)
 {
-	struct block *slab = aligned_alloc(CACHE_LINE, BLOCKS_PER_SLAB * sizeof *slab);
-	if (!slab)
-		memory_exhausted();
-	return slab;
+	return memory_aligned(CACHE_LINE, BLOCKS_PER_SLAB * sizeof(struct block));
 }
 
 static struct block *add(struct blocks *blocks, const struct block *model)

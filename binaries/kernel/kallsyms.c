@@ -30,7 +30,7 @@ static bool is_blank(uint8_t byte)
 	return byte == ' ' || byte == '\t';
 }
 
-/* There are some 200,000 lines. With copies, strtoull and strspn they took three times as long. */
+/* There are some 200,000 lines. With copies, strtoull and strspn they took about twice as long. */
 static bool parse_line(struct bytes text, struct line *line)
 {
 	static const uint8_t successors[256] = {

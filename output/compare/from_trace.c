@@ -137,7 +137,7 @@ static const struct known_branch *branch_from(struct collector *collector, const
 	return branch;
 }
 
-/* A sample for each branch took five times as long. */
+/* A sample for each branch took four times as long. */
 static bool take_branches(struct sample_sink *sink, const struct run *run, enum sample_kind kind)
 {
 	(void)kind;

@@ -18,9 +18,9 @@ enum {
 
 static struct line_store *store_new(size_t size)
 {
-	struct line_store *store = size <= UINT32_MAX ? aligned_alloc(HUGE_PAGE, size) : NULL;
-	if (!store)
+	if (size > UINT32_MAX)
 		memory_exhausted();
+	struct line_store *store = memory_aligned(HUGE_PAGE, size);
 	madvise(store, size, MADV_HUGEPAGE);
 	memset(store, 0, sizeof *store);
 	((struct line_entry *)store)->key.from.start_and_taken = 1;

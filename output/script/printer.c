@@ -198,9 +198,7 @@ static bool take_whole_run(struct sample_sink *sink, const struct run *run, enum
 static bool open_workers(struct printer *printer, struct error *err)
 {
 	unsigned count = pool_size(printer->sampling->session->pool);
-	printer->workers = aligned_alloc(_Alignof(struct worker), count * sizeof(struct worker));
-	if (!printer->workers)
-		memory_exhausted();
+	printer->workers = memory_aligned(_Alignof(struct worker), count * sizeof(struct worker));
 	memset(printer->workers, 0, count * sizeof(struct worker));
 	for (unsigned i = 0; i < count; i++)
 		if (!(printer->workers[i].formatter =
