@@ -37,19 +37,24 @@ struct pool {
 	struct worker workers[];
 };
 
+static struct task *unlink_locked(struct pool *pool, struct task **link)
+{
+	struct task *task = *link;
+	if (!task)
+		return NULL;
+	*link = task->next;
+	if (!*link)
+		pool->queues[task->priority].tail = link;
+	pool->queued--;
+	return task;
+}
+
 static struct task *take_locked(struct pool *pool, enum task_priority highest)
 {
 	struct queue *queue = &pool->queues[highest];
 	while (queue > pool->queues && !queue->head)
 		queue--;
-	struct task *task = queue->head;
-	if (!task)
-		return NULL;
-	queue->head = task->next;
-	if (!queue->head)
-		queue->tail = &queue->head;
-	pool->queued--;
-	return task;
+	return unlink_locked(pool, &queue->head);
 }
 
 static void rest_locked(struct pool *pool)
@@ -220,6 +225,20 @@ void pool_wait(struct pool *pool, struct task *task)
 		pool->busy++;
 		pthread_mutex_unlock(&pool->lock);
 	}
+}
+
+void pool_run_if_queued(struct pool *pool, struct task *task)
+{
+	pthread_mutex_lock(&pool->lock);
+	struct task **link = &pool->queues[task->priority].head;
+	while (*link && *link != task)
+		link = &(*link)->next;
+	bool queued = unlink_locked(pool, link);
+	pthread_mutex_unlock(&pool->lock);
+	if (!queued)
+		return;
+	task->run(task, 0);
+	task->done = true;
 }
 
 void pool_pause_others(struct pool *pool)

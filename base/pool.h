@@ -34,6 +34,9 @@ unsigned pool_size(const struct pool *);
 void pool_submit(struct pool *, struct task *);
 void pool_wait(struct pool *, struct task *);
 
+/* Runs the task on this thread, unless another has taken it. */
+void pool_run_if_queued(struct pool *, struct task *);
+
 /* For a task: between these two, every other thread is in the pool's code, and stays there. */
 void pool_pause_others(struct pool *);
 void pool_resume_others(struct pool *);

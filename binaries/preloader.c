@@ -5,7 +5,8 @@
 
 struct preload {
 	struct task task;
-	struct image *image; /* NULL until it is started */
+	struct image *image;     /* NULL until it is started */
+	struct preload *earlier; /* the one started before */
 };
 
 static void find_file(struct task *task, unsigned worker)
@@ -29,7 +30,8 @@ static void start(struct preloader *preloader, struct image *image,
 	struct preload *preload = &preloader->by_image[image->index];
 	if (preload->image)
 		return;
-	*preload = (struct preload){{.run = run, .priority = TASK_LONG}, image};
+	*preload = (struct preload){{.run = run, .priority = TASK_LONG}, image, preloader->latest};
+	preloader->latest = preload;
 	pool_submit(preloader->pool, &preload->task);
 }
 
@@ -71,10 +73,20 @@ void preloader_load_kernel_symbols(struct preloader *preloader)
 	}
 }
 
+bool preloader_help(struct preloader *preloader)
+{
+	/* Modules start with the largest, which this thread so leaves to the others. */
+	for (struct preload *preload = preloader->latest; preload; preload = preload->earlier)
+		pool_run_if_queued(preloader->pool, &preload->task);
+	for (struct preload *preload = preloader->latest; preload; preload = preload->earlier)
+		if (!preload->task.done)
+			return true;
+	return false;
+}
+
 void preloader_close(struct preloader *preloader)
 {
-	for (size_t i = 0; preloader->by_image && i < image_set_count(preloader->images); i++)
-		if (preloader->by_image[i].image)
-			pool_wait(preloader->pool, &preloader->by_image[i].task);
+	for (struct preload *preload = preloader->latest; preload; preload = preload->earlier)
+		pool_wait(preloader->pool, &preload->task);
 	free(preloader->by_image);
 }

@@ -9,7 +9,7 @@
 struct preloader {
 	struct image_set *images;
 	struct pool *pool;
-	struct preload *by_image;
+	struct preload *by_image, *latest;
 };
 
 /*
@@ -21,6 +21,9 @@ void preloader_find_files(struct preloader *);
 
 /* They may go unused, so it does nothing where that could add a note: with --kallsyms, say. */
 void preloader_load_kernel_symbols(struct preloader *);
+
+/* Does here what no other thread has begun. True if those are still at work. */
+bool preloader_help(struct preloader *);
 
 /* Waits for what has been started. This thread helps. */
 void preloader_close(struct preloader *);

@@ -9,6 +9,7 @@
 #include "decoder/opencsd/library.h"
 #include "decoder/parallel/accounts.h"
 #include "decoder/parallel/verifier.h"
+#include "decoder/parallel/warm_up.h"
 #include "decoder/patching/inference.h"
 #include "decoder/restart.h"
 #include "decoder/versions/views.h"
@@ -26,7 +27,8 @@ struct lane {
 
 struct decoder {
 	struct plan plan;
-	struct inference *inference; /* NULL in a twin, which has that of the first */
+	bool is_twin; /* it has the inference, the blocks and the paths of the first */
+	struct inference *inference;
 	struct workers workers;
 	struct accounts accounts;
 	struct notes *notes;
@@ -35,6 +37,7 @@ struct decoder {
 	uint64_t earliest_stop; /* see find_earliest_stop; 0 if it is to be found again */
 	struct run *handed; /* the last run given out: the first lane's. NULL before the first. */
 	struct run part;    /* of a run that was split at a timestamp */
+	bool is_warm;
 	enum decoder_outcome outcome;
 	struct error error;
 };
@@ -301,21 +304,11 @@ void decoder_end_preview(struct decoder *decoder, unsigned preview)
 	*ended = (struct preview){.release = ended->release};
 }
 
-void decoder_open_first_images(struct decoder *decoder)
+void decoder_warm_up(struct decoder *decoder, bool (*goes_on)(void *context), void *context)
 {
-	enum {
-		SLICES = 12 /* whatever the number of threads, so that the notes are the same */
-	};
-	size_t count = MIN(decoder->plan.streams.count, SLICES);
-	struct stream *streams = memory_zeroed(count, sizeof *streams);
-	for (size_t i = 0; i < count; i++) {
-		stream_open(&streams[i], &decoder->workers, decoder->plan.streams.items[i],
-			    ENGINE_NATIVE, true);
-		stream_start(&streams[i], SLICES / count);
-	}
-	for (size_t i = 0; i < count; i++)
-		stream_close(&streams[i]);
-	free(streams);
+	if (!decoder->is_warm)
+		warm_up(&decoder->workers, goes_on, context);
+	decoder->is_warm = true;
 }
 
 unsigned decoder_worker_count(const struct decoder *decoder)
@@ -437,21 +430,17 @@ static void open_trace(struct decoder *decoder)
 	}
 }
 
-static struct decoder *open_decoder(const struct recording *recording,
-				    const struct history *history,
-				    const struct decoder_options *options, struct pool *pool,
-				    struct notes *notes, struct error *err)
+static struct decoder *open_decoder(struct plan plan, struct pool *pool, struct notes *notes,
+				    struct error *err)
 {
-	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
+	if (plan.options.engine >= ENGINE_OPENCSD && !opencsd_load(err))
 		return NULL;
 	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
 	decoder->notes = notes;
-	struct plan *plan = &decoder->plan;
-	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
-	plan->opencsd = opencsd_pool_new(pool);
-	workers_open(&decoder->workers, plan, pool);
+	decoder->plan = plan;
+	decoder->plan.opencsd = opencsd_pool_new(pool);
+	workers_open(&decoder->workers, &decoder->plan, pool);
 	open_trace(decoder);
-	decoder->workers.paths = path_source_new(plan->total);
 	return decoder;
 }
 
@@ -459,8 +448,14 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 			    const struct decoder_options *options, struct pool *pool,
 			    struct notes *notes, struct error *err)
 {
-	struct decoder *decoder = open_decoder(recording, history, options, pool, notes, err);
-	if (decoder && (decoder->inference = inference_run(&decoder->plan, pool)))
+	struct decoder *decoder = open_decoder(
+	    (struct plan){.recording = recording, .history = history, .options = *options}, pool,
+	    notes, err);
+	if (!decoder)
+		return NULL;
+	decoder->workers.blocks = blocks_new();
+	decoder->workers.paths = path_source_new(decoder->plan.total);
+	if ((decoder->inference = inference_run(&decoder->plan, pool)))
 		decoder->plan.open_sites = &decoder->inference->open_sites;
 	return decoder;
 }
@@ -473,10 +468,16 @@ const struct patch_summary *decoder_patch_summary(const struct decoder *decoder)
 struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
 {
 	const struct plan *plan = &decoder->plan;
-	struct decoder *twin = open_decoder(plan->recording, plan->history, &plan->options,
+	struct decoder *twin = open_decoder((struct plan){.recording = plan->recording,
+							  .history = plan->history,
+							  .options = plan->options},
 					    decoder->workers.pool, notes, err);
-	if (twin)
-		twin->plan.open_sites = plan->open_sites;
+	if (!twin)
+		return NULL;
+	twin->is_twin = true;
+	twin->plan.open_sites = plan->open_sites;
+	twin->workers.blocks = decoder->workers.blocks;
+	twin->workers.paths = decoder->workers.paths;
 	return twin;
 }
 
@@ -498,6 +499,7 @@ void decoder_drop_trace(struct decoder *decoder)
 		     .history = plan->history,
 		     .options = plan->options,
 		     .opencsd = plan->opencsd},
+	    .is_twin = decoder->is_twin,
 	    .inference = decoder->inference,
 	    .workers = decoder->workers,
 	    .notes = decoder->notes,
@@ -522,7 +524,11 @@ void decoder_free(struct decoder *decoder)
 	decoder_drop_trace(decoder);
 	opencsd_pool_free(decoder->plan.opencsd);
 	workers_close(&decoder->workers);
-	inference_free(decoder->inference);
+	if (!decoder->is_twin) {
+		path_source_free(decoder->workers.paths);
+		blocks_free(decoder->workers.blocks);
+		inference_free(decoder->inference);
+	}
 	free(decoder);
 }
 

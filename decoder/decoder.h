@@ -32,12 +32,19 @@ void *decoder_kept(const struct decoder *, unsigned preview);
 /* For a consumer that may stop before the last run. The preview is not called again. */
 void decoder_end_preview(struct decoder *, unsigned preview);
 
-/* Decodes the first few slices, only so that the images that they run are open. */
-void decoder_open_first_images(struct decoder *);
+/*
+ * For a consumer that cannot start yet. Decodes a few slices, and more for as long as it is told
+ * to, only so that the images that they run are open and their blocks are known. It does so only
+ * once.
+ */
+void decoder_warm_up(struct decoder *, bool (*goes_on)(void *context), void *context);
 
 unsigned decoder_worker_count(const struct decoder *);
 
-/* A second decoder that gives the same runs from the start, for a consumer that looks ahead. */
+/*
+ * A second decoder that gives the same runs from the start, for a consumer that looks ahead. It
+ * shares the blocks of the first, so free it before that.
+ */
 struct decoder *decoder_twin(const struct decoder *, struct notes *, struct error *);
 
 /*

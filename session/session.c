@@ -164,14 +164,19 @@ bool session_traces_kernel(const struct session *session)
 	return evsel && !evsel->exclude_kernel && !session->recording->arm_snapshot;
 }
 
+static bool load_while_warming_up(void *preloader)
+{
+	preloader_find_files(preloader);
+	preloader_load_kernel_symbols(preloader);
+	return preloader_help(preloader);
+}
+
 void session_load_symbols(const struct session *session)
 {
 	if (!session_traces_kernel(session))
 		return;
-	decoder_open_first_images(session->decoder);
 	struct preloader preloader = {.images = session->images, .pool = session->pool};
-	preloader_find_files(&preloader);
-	preloader_load_kernel_symbols(&preloader);
+	decoder_warm_up(session->decoder, load_while_warming_up, &preloader);
 	preloader_close(&preloader);
 }
 

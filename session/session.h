@@ -89,7 +89,8 @@ bool session_traces_kernel(const struct session *);
 
 /*
  * For a caller that needs the symbols of all code as it runs. Those of the kernel and its modules
- * take so long that threads would wait in turn for each. This loads the first ones side by side.
+ * take so long that threads would wait in turn for each. This loads the first ones side by side,
+ * and threads that are left over decode ahead, which finds more.
  */
 void session_load_symbols(const struct session *);
 

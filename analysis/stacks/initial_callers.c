@@ -32,6 +32,7 @@ struct initial_callers *initial_callers_find(const struct session *session, stru
 	struct decoder *decoder = decoder_twin(session->decoder, session->notes, err);
 	if (!decoder)
 		return NULL;
+	session_load_symbols(session);
 	struct initial_callers *initial_callers = memory_zeroed(1, sizeof *initial_callers);
 	initial_callers->sink = (struct call_sink){enter, leave};
 	initial_callers->stacks = callstacks_new(

@@ -199,7 +199,6 @@ void workers_open(struct workers *workers, const struct plan *plan, struct pool 
 	*workers =
 	    (struct workers){.plan = plan,
 			     .pool = pool,
-			     .blocks = blocks_new(),
 			     .locators = memory_zeroed(pool_size(pool), sizeof(struct locator *))};
 }
 
@@ -255,6 +254,4 @@ void workers_close(struct workers *workers)
 	for (unsigned i = 0; i < pool_size(workers->pool); i++)
 		locator_free(workers->locators[i]);
 	free(workers->locators);
-	path_source_free(workers->paths);
-	blocks_free(workers->blocks);
 }

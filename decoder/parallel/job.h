@@ -9,8 +9,8 @@
 struct workers {
 	const struct plan *plan;
 	struct pool *pool;
-	struct blocks *blocks;
-	struct path_source *paths;              /* set it once the plan is made */
+	struct blocks *blocks; /* the caller sets and frees these two */
+	struct path_source *paths;
 	struct locator **locators;              /* by worker; each makes its own */
 	struct job *spare;                      /* kept for their buffers, which are warm */
 	struct preview previews[PREVIEWS_MOST]; /* one that has ended has only its release */
