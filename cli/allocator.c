@@ -12,7 +12,7 @@
 
 enum {
 	HUGE_PAGE = 2 << 20,
-	HUGE_HEAP = 23 * HUGE_PAGE,
+	HUGE_HEAP = 27 * HUGE_PAGE,
 	LIMITED_HUGE_HEAP = 8 * HUGE_PAGE, /* under ulimit, where untouched pages count too */
 	USUAL_MMAP_MAX = 65536,            /* glibc's */
 	STACK_RESERVE = 1 << 20,           /* libdw reads a line table into some 200 KiB of it */

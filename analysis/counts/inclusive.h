@@ -21,7 +21,9 @@ struct inclusive_row {
 
 struct inclusive {
 	VEC(struct inclusive_row) rows;
-	struct table places;  /* by row: its place in rows, plus 1 */
+
+	/* A hash index of their places, plus 1. A struct table took 5 MB on a system-wide trace. */
+	VEC(uint32_t) slots;
 	VEC(uint32_t) frames; /* places, or INCLUSIVE_NO_ROW */
 	uint64_t starts;
 	uint64_t closed_lists; /* how many have been added, in the upper half */

@@ -86,8 +86,7 @@ void branch_stack_push(struct branch_stack *stack, const struct range *from, con
 		stack->entries = memory_resize(NULL, stack->size, sizeof *stack->entries);
 	stack->newest = stack->newest + 1 < stack->size ? stack->newest + 1 : 0;
 	stack->count += stack->count < stack->size;
-	stack->entries[stack->newest] =
-	    (struct branch){range_last(from), range_location(to, 0), BRANCH_PREDICTED};
+	stack->entries[stack->newest] = (struct stacked_branch){*from, *to};
 }
 
 void branch_stack_push_all(struct branch_stack *stack, const struct range *first,
@@ -105,6 +104,8 @@ uint32_t branch_stack_copy(const struct branch_stack *stack, struct branch *out)
 {
 	for (uint32_t i = 0, at = stack->newest; i < stack->count;
 	     i++, at = (at ? at : stack->size) - 1)
-		out[i] = stack->entries[at];
+		out[i] =
+		    (struct branch){range_last(&stack->entries[at].from),
+				    range_location(&stack->entries[at].to, 0), BRANCH_PREDICTED};
 	return stack->count;
 }

@@ -19,9 +19,14 @@ void branch_describe_instruction(struct sample *, const struct range *, uint32_t
 /* The same for a branch from the range to `next`, which may be NULL. */
 void branch_describe(struct sample *, const struct range *, const struct range *next);
 
+/* Most are never read, so their blocks are looked at only then. */
+struct stacked_branch {
+	struct range from, to;
+};
+
 /* The newest branches of a stream or a thread. */
 struct branch_stack {
-	struct branch *entries; /* size of them, made on first use */
+	struct stacked_branch *entries; /* size of them, made on first use */
 	uint32_t size, count, newest;
 };
 
