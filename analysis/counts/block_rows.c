@@ -99,10 +99,15 @@ static uint32_t only_row(struct block_rows *rows, const struct block *block)
 		return INCLUSIVE_NO_ROW;
 	if (rows->breakdown->key != BY_FUNCTION)
 		return block_rows_at(rows, block->image, block->offset);
-	uint64_t until;
-	const struct symbol *symbol = image_function_until(block->image, block->offset, &until);
-	return block->size <= until - block->offset ? function_row(rows, block->image, symbol, NULL)
-						    : INCLUSIVE_NO_ROW;
+	struct last_row *last = &rows->last;
+	if (block->image != last->image || block->offset < last->from ||
+	    block->offset >= last->until) {
+		const struct symbol *symbol =
+		    image_function_until(block->image, block->offset, &last->until);
+		*last = (struct last_row){block->image, block->offset, last->until,
+					  function_row(rows, block->image, symbol, NULL)};
+	}
+	return block->size <= last->until - block->offset ? last->row : INCLUSIVE_NO_ROW;
 }
 
 static void add_parts(struct block_rows *rows, const struct block *block)

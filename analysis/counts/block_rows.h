@@ -30,6 +30,11 @@ struct block_rows {
 	VEC(struct block_part) parts;
 	VEC(uint32_t) line_lists;
 	struct table known; /* rows plus 1, by image and symbol, or by path and line */
+	struct last_row {
+		const struct image *image;
+		uint64_t from, until;
+		uint32_t row;
+	} last; /* by function. Blocks mostly come several to one. */
 	struct names without_lines;
 };
 
