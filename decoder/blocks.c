@@ -13,13 +13,15 @@ enum {
 	 * thread memory far from the others'. So a slab holds all the blocks of most traces.
 	 */
 	BLOCKS_PER_SLAB = 1 << 16,
+	RESERVED_BLOCKS = 64, /* by a thread at a time: a lock for each cost a cache miss */
 	CACHE_LINE = 64,
 	STRIDE = 1024,
 };
 
 /*
- * Read without the lock. A full index is replaced, and stays readable until the end. A slot holds
- * a block's number from 1, under the top half of its hash, so that a probe reads no other block.
+ * Read and added to without the lock. A full index is replaced, and stays readable until the end. A
+ * slot holds a block's number from 1, under the top half of its hash, so that a probe reads no
+ * other block.
  */
 struct index {
 	unsigned bits;
@@ -28,11 +30,14 @@ struct index {
 	_Atomic uint64_t slots[];
 };
 
+/* In place of an empty slot, in an index that is being replaced. It has no number. */
+#define SLOT_CLOSED (UINT64_C(1) << 32)
+
 struct blocks {
 	struct index *_Atomic index;
 	char apart[CACHE_LINE]; /* so that adding does not slow down the readers of the above */
-	pthread_mutex_t lock;   /* for adding, and for all below */
-	uint32_t count;
+	pthread_mutex_t lock;   /* for replacing the index, and for all below */
+	uint32_t reserved;
 	struct table windows;
 	struct arena arena;
 };
@@ -71,11 +76,15 @@ static struct block *block_at(const struct index *index, uint32_t number)
 	return &index->slabs[number / BLOCKS_PER_SLAB][number % BLOCKS_PER_SLAB];
 }
 
-static struct block *look_up(const struct index *index, struct key key)
+/* Without the block, `*end` is the slot at which the search ended: an empty or a closed one. */
+static inline struct block *look_up(struct index *index, struct key key, _Atomic uint64_t **end)
 {
-	uint64_t tag = tag_of(key), slot;
-	for (size_t at = tag >> (64 - index->bits); (slot = index->slots[at % capacity(index)]);
-	     at++) {
+	uint64_t tag = tag_of(key);
+	for (size_t at = tag >> (64 - index->bits);; at++) {
+		*end = &index->slots[at % capacity(index)];
+		uint64_t slot = **end;
+		if (!(uint32_t)slot)
+			return NULL;
 		if ((slot ^ tag) >> 32)
 			continue;
 		struct block *block = block_at(index, (uint32_t)slot - 1);
@@ -84,7 +93,12 @@ static struct block *look_up(const struct index *index, struct key key)
 		    other.size == key.size && other.isa == key.isa && other.kind == key.kind)
 			return block;
 	}
-	return NULL;
+}
+
+static struct block *known_block(const struct blocks *blocks, struct key key)
+{
+	_Atomic uint64_t *end;
+	return look_up(blocks->index, key, &end);
 }
 
 void blocks_prefetch(const struct blocks *blocks, const struct window *window, uint64_t offset)
@@ -99,7 +113,7 @@ static void fill_slot(struct index *index, uint64_t slot)
 	size_t at = slot >> (64 - index->bits);
 	while (atomic_load_explicit(&index->slots[at % capacity(index)], memory_order_relaxed))
 		at++;
-	atomic_store_explicit(&index->slots[at % capacity(index)], slot, memory_order_release);
+	atomic_store_explicit(&index->slots[at % capacity(index)], slot, memory_order_relaxed);
 }
 
 static void replace_index(struct blocks *blocks, unsigned bits)
@@ -110,8 +124,8 @@ static void replace_index(struct blocks *blocks, unsigned bits)
 	index->bits = bits;
 	index->slabs = arena_alloc(&blocks->arena, most_slabs(index) * sizeof(struct block *));
 	for (size_t i = 0; old && i < capacity(old); i++) {
-		uint64_t slot = atomic_load_explicit(&old->slots[i], memory_order_relaxed);
-		if (slot)
+		uint64_t slot = old->slots[i];
+		if (slot || !atomic_compare_exchange_strong(&old->slots[i], &slot, SLOT_CLOSED))
 			fill_slot(index, slot);
 	}
 	if (old)
@@ -125,23 +139,43 @@ static struct block *new_slab(void)
 	return memory_aligned(CACHE_LINE, BLOCKS_PER_SLAB * sizeof(struct block));
 }
 
-static struct block *add(struct blocks *blocks, const struct block *model)
+static void reserve(struct block_finder *finder)
 {
+	struct blocks *blocks = finder->blocks;
 	pthread_mutex_lock(&blocks->lock);
 	struct index *index = blocks->index;
-	struct block *block = look_up(index, key_of(model));
-	if (!block) {
-		uint32_t number = blocks->count++;
-		if (number % BLOCKS_PER_SLAB == 0)
-			index->slabs[number / BLOCKS_PER_SLAB] = new_slab();
-		block = memcpy(block_at(index, number), model, sizeof *model);
-		block->id = number;
-		fill_slot(index, tag_of(key_of(model)) | (number + 1));
-		if (blocks->count > capacity(index) / 8 * 5)
-			replace_index(blocks, index->bits + 1);
-	}
+	finder->next = blocks->reserved;
+	finder->end = blocks->reserved += RESERVED_BLOCKS;
+	if (finder->next % BLOCKS_PER_SLAB == 0)
+		index->slabs[finder->next / BLOCKS_PER_SLAB] = new_slab();
+	if (blocks->reserved > capacity(index) / 8 * 5)
+		replace_index(blocks, index->bits + 1);
 	pthread_mutex_unlock(&blocks->lock);
-	return block;
+}
+
+/* Gives another thread's block, if that came first. */
+static struct block *add(struct block_finder *finder, const struct block *model)
+{
+	struct blocks *blocks = finder->blocks;
+	if (finder->next == finder->end)
+		reserve(finder);
+	struct block *own = memcpy(block_at(blocks->index, finder->next), model, sizeof *model);
+	own->id = finder->next;
+	for (struct key key = key_of(model);;) {
+		_Atomic uint64_t *end;
+		struct block *found = look_up(blocks->index, key, &end);
+		if (found)
+			return found;
+		uint64_t slot = 0;
+		if (atomic_compare_exchange_strong(end, &slot, tag_of(key) | (own->id + 1)))
+			break;
+		if (slot == SLOT_CLOSED) { /* the new index is there once the lock is free */
+			pthread_mutex_lock(&blocks->lock);
+			pthread_mutex_unlock(&blocks->lock);
+		}
+	}
+	finder->next++;
+	return own;
 }
 
 struct bytes window_code(const struct window *window, uint64_t offset)
@@ -169,10 +203,10 @@ static struct waypoint scan(const struct window *window, const uint8_t *code, si
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a block at a stride asks for no other */
-struct block *blocks_find(struct blocks *blocks, const struct window *window, uint64_t offset)
+struct block *blocks_find(struct block_finder *finder, const struct window *window, uint64_t offset)
 {
 	struct block *found =
-	    look_up(blocks->index, (struct key){.offset = offset, .window = window->id});
+	    known_block(finder->blocks, (struct key){.offset = offset, .window = window->id});
 	if (found)
 		return found;
 
@@ -183,13 +217,13 @@ struct block *blocks_find(struct blocks *blocks, const struct window *window, ui
 	uint32_t size = 0;
 	struct waypoint waypoint = scan(window, code.data, MIN(near, most), &size);
 	if (waypoint.kind == WAYPOINT_NONE && size < most) {
-		const struct block *rest = blocks_find(blocks, window, offset + size);
+		const struct block *rest = blocks_find(finder, window, offset + size);
 		size = rest ? (uint32_t)MIN(size + rest->size, most) - 4 : size;
 		waypoint = scan(window, code.data, most, &size);
 	}
 	if (!size)
 		return NULL;
-	return add(blocks, &(struct block){.offset = offset,
+	return add(finder, &(struct block){.offset = offset,
 					   .instructions = size / 4,
 					   .kind = (uint8_t)waypoint.kind,
 					   .conditional = waypoint.conditional,
@@ -202,7 +236,7 @@ struct block *blocks_find(struct blocks *blocks, const struct window *window, ui
 					   .window = window->id});
 }
 
-struct block *blocks_find_shaped(struct blocks *blocks, const struct window *window,
+struct block *blocks_find_shaped(struct block_finder *finder, const struct window *window,
 				 uint64_t offset, struct block_shape shape)
 {
 	struct block model = {.offset = offset,
@@ -215,7 +249,7 @@ struct block *blocks_find_shaped(struct blocks *blocks, const struct window *win
 			      .size = shape.size,
 			      .image = window->image,
 			      .window = window->id};
-	struct block *found = look_up(blocks->index, key_of(&model));
+	struct block *found = known_block(finder->blocks, key_of(&model));
 	if (found)
 		return found;
 
@@ -228,7 +262,7 @@ struct block *blocks_find_shaped(struct blocks *blocks, const struct window *win
 		memcpy(&last, code.data + shape.size - 4, sizeof last);
 		model.displacement = waypoint_classify(last, false).displacement;
 	}
-	return add(blocks, &model);
+	return add(finder, &model);
 }
 
 const struct window *blocks_window(struct blocks *blocks, struct window wanted)

@@ -40,6 +40,12 @@ static inline struct waypoint block_waypoint(const struct block *block)
 
 struct blocks;
 
+/* One thread's way to the store. Zeroed, but for the first, is new. */
+struct block_finder {
+	struct blocks *blocks;
+	uint32_t next, end; /* the ids that it has reserved for blocks that it adds */
+};
+
 struct blocks *blocks_new(void);
 void blocks_free(struct blocks *);
 
@@ -49,13 +55,13 @@ const struct window *blocks_window(struct blocks *, struct window);
 struct bytes window_code(const struct window *, uint64_t offset);
 
 /* The A64 block that runs from the offset to the next waypoint; NULL if there is no code. */
-struct block *blocks_find(struct blocks *, const struct window *, uint64_t offset);
+struct block *blocks_find(struct block_finder *, const struct window *, uint64_t offset);
 
 /* What blocks_find reads first. */
 void blocks_prefetch(const struct blocks *, const struct window *, uint64_t offset);
 
 /* NULL if the window does not hold that much code. */
-struct block *blocks_find_shaped(struct blocks *, const struct window *, uint64_t offset,
+struct block *blocks_find_shaped(struct block_finder *, const struct window *, uint64_t offset,
 				 struct block_shape);
 
 #endif

@@ -6,7 +6,7 @@ struct locator *locator_new(struct blocks *blocks, struct path_source *paths,
 			    const struct history *history)
 {
 	struct locator *locator = memory_cleared(1, sizeof *locator);
-	locator->blocks = blocks;
+	locator->finder.blocks = blocks;
 	locator->kernel = history_kernel(history);
 	paths_open(&locator->paths, paths);
 	return locator;
@@ -176,9 +176,9 @@ static const struct placement *place_region(struct locator *locator, uint64_t ad
 				.waits_traced = locator->waits_traced};
 	struct placement *placement =
 	    &locator->placements[locator->next_placement++ % LOCATOR_PLACEMENTS];
-	*placement =
-	    (struct placement){region.start, region.end, blocks_window(locator->blocks, window),
-			       locator_view_id(locator, address)};
+	*placement = (struct placement){region.start, region.end,
+					blocks_window(locator->finder.blocks, window),
+					locator_view_id(locator, address)};
 	return placement;
 }
 
@@ -216,8 +216,8 @@ const struct placement *locator_place(struct locator *locator, uint64_t address,
 		return NULL;
 	}
 	window.instruction = &site->instructions[value];
-	locator->open_site =
-	    (struct placement){address, address + 4, blocks_window(locator->blocks, window), 0};
+	locator->open_site = (struct placement){address, address + 4,
+						blocks_window(locator->finder.blocks, window), 0};
 	return &locator->open_site;
 }
 
@@ -231,7 +231,7 @@ struct block *locator_block(struct locator *locator, uint64_t address, struct ab
 	if (!placement)
 		return NULL;
 	struct block *block =
-	    blocks_find(locator->blocks, placement->window, placement_offset(placement, address));
+	    blocks_find(&locator->finder, placement->window, placement_offset(placement, address));
 	if (block)
 		*cached = (struct located){address, block, placement->view_id};
 	else
@@ -246,7 +246,7 @@ void locator_prefetch_block(struct locator *locator, uint64_t address)
 	if (cached->address == address)
 		__builtin_prefetch(cached->block);
 	else if ((placement = known_placement(locator, address)))
-		blocks_prefetch(locator->blocks, placement->window,
+		blocks_prefetch(locator->finder.blocks, placement->window,
 				placement_offset(placement, address));
 }
 
@@ -256,7 +256,7 @@ struct block *locator_shaped_block(struct locator *locator, uint64_t address,
 	const struct placement *placement = locator_place(locator, address, absence);
 	if (!placement)
 		return NULL;
-	struct block *block = blocks_find_shaped(locator->blocks, placement->window,
+	struct block *block = blocks_find_shaped(&locator->finder, placement->window,
 						 placement_offset(placement, address), shape);
 	if (!block)
 		*absence = why_no_code(placement->window->image);

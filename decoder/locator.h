@@ -60,7 +60,7 @@ struct locator {
 	struct trace_place place;            /* at which their keys are looked up */
 	struct placement open_site;          /* the last one that was; it is never cached */
 
-	struct blocks *blocks;
+	struct block_finder finder;
 	const struct space *kernel;
 	struct table known_ids;
 	uint32_t last_view_id;

@@ -22,7 +22,7 @@ struct block {
 	bool conditional : 1; /* the last instruction is */
 	bool shaped : 1;      /* the trace gave its end; it may then pass branches not taken */
 	uint32_t size;        /* in bytes */
-	uint32_t id;          /* counts from 0, in an order that varies from run to run */
+	uint32_t id;          /* from 0, with few gaps, in an order that varies from run to run */
 	struct image *image;  /* never NULL */
 	const uint8_t *code;  /* size bytes */
 	int32_t displacement; /* from the last instruction to its direct target; A64 only */
