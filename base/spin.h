@@ -3,13 +3,17 @@
 #define BASE_SPIN_H
 
 #include <pthread.h>
+#include <sched.h>
 
 enum {
-	SPIN_ROUNDS = 2000
+	SPIN_ROUNDS = 8000,
+	SPIN_ROUNDS_PER_YIELD = 256, /* for when there are more threads than cores */
 };
 
-static inline void spin_pause(void)
+static inline void spin_pause(int round)
 {
+	if (round % SPIN_ROUNDS_PER_YIELD == 0)
+		sched_yield();
 #if defined(__x86_64__)
 	__builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -29,7 +33,7 @@ static inline void spin_lock_init(pthread_mutex_t *lock)
 
 /* May give up with the condition still false. */
 #define SPIN_UNTIL(condition)                                                                      \
-	for (int spin_round = 0; spin_round < SPIN_ROUNDS && !(condition); spin_round++)           \
-	spin_pause()
+	for (int spin_round = 1; spin_round < SPIN_ROUNDS && !(condition); spin_round++)           \
+	spin_pause(spin_round)
 
 #endif

@@ -154,7 +154,7 @@ void stream_prefetch(struct stream *stream)
 	size_t threads = pool_size(workers->pool);
 	size_t sharing = workers->plan->timeless ? 1 : workers->plan->streams.count;
 	/* One CPU may run alone for long, so each stream gets twice its share. */
-	size_t depth = threads == 1 ? 1 : 1 + MIN(2 * threads, 4 * threads / sharing);
+	size_t depth = threads == 1 ? 1 : MIN(1 + 2 * threads, 2 + 4 * threads / sharing);
 	while (can_cut(stream) && stream->queued < depth &&
 	       (!stream->queued || may_run_ahead(workers)))
 		submit_next(stream);

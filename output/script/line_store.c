@@ -32,8 +32,11 @@ static struct line_store *store_new(size_t size)
 
 static void let_go(struct line_store *store)
 {
-	if (store && !--store->holders)
-		free(store);
+	if (!store || --store->holders)
+		return;
+	madvise(store, store->size,
+		MADV_DONTNEED); /* malloc may keep it, while the next one fills */
+	free(store);
 }
 
 struct line_store *line_store_next(struct line_source *source, struct line_store *store,
