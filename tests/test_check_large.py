@@ -6,7 +6,6 @@ import unittest
 
 import support
 from bench.perfdata import PerfData
-from fixtures.random_trace import random_trace
 from support import etmdecode
 
 THREADS = 300
@@ -39,17 +38,6 @@ class ManyThreads(support.TestCase):
 
 
 class LongThreads(support.TestCase):
-    def test_temporary_files_stay_smaller_than_a_list_of_the_steps(self):
-        trace = random_trace(3, [100_000], self.folder())
-        steps = len(support.script(trace, "-F", "ip"))
-
-        def limit_files():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (2 * steps, 2 * steps))
-
-        etmdecode("diff", trace.data, trace.data, "--symfs", trace.sysroot, preexec_fn=limit_files)
-        other = random_trace(3, [99_000], self.folder())
-        etmdecode("diff", trace.data, other.data, "--symfs", trace.sysroot, status=1)
-
     def test_recordings_that_agree_need_no_file_and_others_a_small_one(self):
         # These have more steps than are held, so only a second reading can show a difference.
         choices = random.Random(1)

@@ -74,6 +74,29 @@ static void the_owner_runs_a_long_task_only_when_it_waits_for_one(void **state)
 	pool_free(pool);
 }
 
+static void a_queued_task_can_be_run_out_of_turn_and_runs_only_once(void **state)
+{
+	(void)state;
+	static const unsigned expected[] = {2, 1, 0, 3};
+	struct pool *pool = pool_new(1);
+	struct counted tasks[COUNT_OF(expected)];
+	unsigned turns = 0;
+	for (size_t i = 0; i < COUNT_OF(tasks); i++)
+		tasks[i] = (struct counted){.task.run = count, .turns = &turns};
+	for (size_t i = 0; i < 3; i++)
+		pool_submit(pool, &tasks[i].task);
+	pool_run_if_queued(pool, &tasks[2].task);
+	pool_submit(pool, &tasks[3].task);
+	pool_run_if_queued(pool, &tasks[1].task);
+	pool_run_if_queued(pool, &tasks[1].task);
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		pool_wait(pool, &tasks[i].task);
+		assert_int_equal(tasks[i].turn, expected[i]);
+		assert_int_equal(tasks[i].runs, 1);
+	}
+	pool_free(pool);
+}
+
 struct pausing {
 	struct task task;
 	struct pool *pool;
@@ -116,6 +139,7 @@ int main(void)
 	    cmocka_unit_test(every_task_runs_once),
 	    cmocka_unit_test(urgent_tasks_go_first_and_each_kind_in_order),
 	    cmocka_unit_test(the_owner_runs_a_long_task_only_when_it_waits_for_one),
+	    cmocka_unit_test(a_queued_task_can_be_run_out_of_turn_and_runs_only_once),
 	    cmocka_unit_test(no_other_task_works_during_a_pause),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
