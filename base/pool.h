@@ -10,7 +10,7 @@ enum task_priority {
 	TASK_USUAL,
 	TASK_URGENT,
 
-	/* Goes first too, but the pool's own thread runs it only when it waits for such a task. */
+	/* Goes first too, but the pool's own thread runs one only if it asks for such a task. */
 	TASK_LONG,
 	TASK_PRIORITIES,
 };

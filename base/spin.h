@@ -3,22 +3,24 @@
 #define BASE_SPIN_H
 
 #include <pthread.h>
-#include <sched.h>
+#include <stdbool.h>
 
 enum {
 	SPIN_ROUNDS = 8000,
-	SPIN_ROUNDS_PER_YIELD = 256, /* for when there are more threads than cores */
+	SPIN_ROUNDS_PER_YIELD = 256,
 };
 
-static inline void spin_pause(int round)
+/* What is waited for may need this very core. False if it is better to sleep. */
+bool spin_yield(void);
+
+static inline bool spin_pause(int round)
 {
-	if (round % SPIN_ROUNDS_PER_YIELD == 0)
-		sched_yield();
 #if defined(__x86_64__)
 	__builtin_ia32_pause();
 #elif defined(__aarch64__)
 	__asm__ volatile("isb");
 #endif
+	return round % SPIN_ROUNDS_PER_YIELD || (round < SPIN_ROUNDS && spin_yield());
 }
 
 /* A mutex that is held so briefly that a thread does best to spin for it before it sleeps. */
@@ -33,7 +35,7 @@ static inline void spin_lock_init(pthread_mutex_t *lock)
 
 /* May give up with the condition still false. */
 #define SPIN_UNTIL(condition)                                                                      \
-	for (int spin_round = 1; spin_round < SPIN_ROUNDS && !(condition); spin_round++)           \
-	spin_pause(spin_round)
+	for (int spin_round = 1; !(condition) && spin_pause(spin_round);)                          \
+	spin_round++
 
 #endif
