@@ -13,7 +13,7 @@ enum {
 	 * thread memory far from the others'. So a slab holds all the blocks of most traces.
 	 */
 	BLOCKS_PER_SLAB = 1 << 16,
-	RESERVED_BLOCKS = 64, /* by a thread at a time: a lock for each cost a cache miss */
+	RESERVED_BLOCKS = 64, /* by a thread at a time, so that it seldom takes the lock */
 	CACHE_LINE = 64,
 	STRIDE = 1024,
 };

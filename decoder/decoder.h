@@ -34,8 +34,8 @@ void decoder_end_preview(struct decoder *, unsigned preview);
 
 /*
  * For a consumer that cannot start yet. Decodes a few slices, and more for as long as it is told
- * to, only so that the images that they run are open and their blocks are known. It does so only
- * once.
+ * to, only so that the images that they run are open and their blocks are known. It does so once
+ * for each trace.
  */
 void decoder_warm_up(struct decoder *, bool (*goes_on)(void *context), void *context);
 

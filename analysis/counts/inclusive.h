@@ -22,7 +22,7 @@ struct inclusive_row {
 struct inclusive {
 	VEC(struct inclusive_row) rows;
 
-	/* A hash index of their places, plus 1. A struct table took 5 MB on a system-wide trace. */
+	/* A hash index of their places, plus 1. Threads can be many, so it is kept small. */
 	VEC(uint32_t) slots;
 	VEC(uint32_t) frames; /* places, or INCLUSIVE_NO_ROW */
 	uint64_t starts;
