@@ -233,12 +233,12 @@ void pool_run_if_queued(struct pool *pool, struct task *task)
 	struct task **link = &pool->queues[task->priority].head;
 	while (*link && *link != task)
 		link = &(*link)->next;
-	bool queued = unlink_locked(pool, link);
+	if (unlink_locked(pool, link)) {
+		rest_locked(pool);
+		run_locked(pool, task, 0);
+		pool->busy++;
+	}
 	pthread_mutex_unlock(&pool->lock);
-	if (!queued)
-		return;
-	task->run(task, 0);
-	task->done = true;
 }
 
 void pool_pause_others(struct pool *pool)

@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/monotonic.h"
 #include "cli/message.h"
 
 enum {
@@ -23,9 +23,7 @@ static struct progress {
 
 static uint64_t milliseconds(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	return monotonic_nanoseconds() / 1000000;
 }
 
 /* Behind a narrow filter the next write, which would find this out, may be a long way off. */

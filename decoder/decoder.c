@@ -430,16 +430,19 @@ static void open_trace(struct decoder *decoder)
 	}
 }
 
-static struct decoder *open_decoder(struct plan plan, struct pool *pool, struct notes *notes,
-				    struct error *err)
+static struct decoder *open_decoder(const struct recording *recording,
+				    const struct history *history,
+				    const struct decoder_options *options, struct pool *pool,
+				    struct notes *notes, struct error *err)
 {
-	if (plan.options.engine >= ENGINE_OPENCSD && !opencsd_load(err))
+	if (options->engine >= ENGINE_OPENCSD && !opencsd_load(err))
 		return NULL;
 	struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
 	decoder->notes = notes;
-	decoder->plan = plan;
-	decoder->plan.opencsd = opencsd_pool_new(pool);
-	workers_open(&decoder->workers, &decoder->plan, pool);
+	struct plan *plan = &decoder->plan;
+	*plan = (struct plan){.recording = recording, .history = history, .options = *options};
+	plan->opencsd = opencsd_pool_new(pool);
+	workers_open(&decoder->workers, plan, pool);
 	open_trace(decoder);
 	return decoder;
 }
@@ -448,9 +451,7 @@ struct decoder *decoder_new(const struct recording *recording, const struct hist
 			    const struct decoder_options *options, struct pool *pool,
 			    struct notes *notes, struct error *err)
 {
-	struct decoder *decoder = open_decoder(
-	    (struct plan){.recording = recording, .history = history, .options = *options}, pool,
-	    notes, err);
+	struct decoder *decoder = open_decoder(recording, history, options, pool, notes, err);
 	if (!decoder)
 		return NULL;
 	decoder->workers.blocks = blocks_new();
@@ -468,9 +469,7 @@ const struct patch_summary *decoder_patch_summary(const struct decoder *decoder)
 struct decoder *decoder_twin(const struct decoder *decoder, struct notes *notes, struct error *err)
 {
 	const struct plan *plan = &decoder->plan;
-	struct decoder *twin = open_decoder((struct plan){.recording = plan->recording,
-							  .history = plan->history,
-							  .options = plan->options},
+	struct decoder *twin = open_decoder(plan->recording, plan->history, &plan->options,
 					    decoder->workers.pool, notes, err);
 	if (!twin)
 		return NULL;

@@ -107,15 +107,15 @@ void paths_open(struct paths *paths, struct path_source *source)
 	*paths = (struct paths){.recent.mask = ((UINT32_C(1) << source->recent_bits) - 1) *
 					       (uint32_t)sizeof(struct recent_path),
 				.source = source};
-	char *memory = paths->recent_memory = memory_cleared(1, CACHE_LINE + recent_size(paths));
-	paths->recent.entries = (void *)(memory + -(uintptr_t)memory % CACHE_LINE);
+	paths->recent.entries = memory_aligned(CACHE_LINE, recent_size(paths));
+	paths_clear_recent(paths);
 	take_current_store(paths);
 }
 
 void paths_free(struct paths *paths)
 {
 	path_store_release(paths->store);
-	free(paths->recent_memory);
+	free(paths->recent.entries);
 }
 
 /* With the room that a copy reads, which no other thread may be writing. */

@@ -87,7 +87,6 @@ void path_source_free(struct path_source *);
 /* One thread's. */
 struct paths {
 	struct recent_paths recent;
-	void *recent_memory;
 	struct path_source *source;
 	struct path_store *store;
 };

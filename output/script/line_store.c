@@ -34,8 +34,8 @@ static void let_go(struct line_store *store)
 {
 	if (!store || --store->holders)
 		return;
-	madvise(store, store->size,
-		MADV_DONTNEED); /* malloc may keep it, while the next one fills */
+	/* malloc may keep it, while the next one fills. */
+	madvise(store, store->size, MADV_DONTNEED);
 	free(store);
 }
 
